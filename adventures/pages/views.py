@@ -1,0 +1,112 @@
+"""The library and the play page's frame. Once open, the play page talks to the APIs."""
+
+from typing import cast
+from uuid import UUID
+
+from django.contrib import messages
+from django.contrib.auth.decorators import login_required
+from django.contrib.auth.models import User
+from django.core.paginator import Paginator
+from django.http import HttpRequest, HttpResponse
+from django.shortcuts import get_object_or_404, redirect, render
+from django.views.decorators.csrf import ensure_csrf_cookie
+
+from adventures import access, lifecycle
+from adventures.pages.forms import PremiseForm, QuestionsForm, RenameForm, SearchForm
+from inference.choice import describe_story_model
+from turns.errors import Refused
+
+ADVENTURES_PER_PAGE = 12
+
+
+@login_required
+def show_library(request: HttpRequest) -> HttpResponse:
+    user = get_user(request)
+    adventures = access.get_playable_adventures(user).select_related("world")
+    search = SearchForm(request.GET)
+    if search.is_valid() and search.cleaned_data["q"]:
+        adventures = lifecycle.search_adventures(adventures, search.cleaned_data["q"])
+    pages = Paginator(adventures.order_by("-played_at", "pk"), ADVENTURES_PER_PAGE)
+    context = {
+        "page": pages.get_page(request.GET.get("page")),
+        "search": search,
+        "worlds": access.get_playable_worlds(user).order_by("name"),
+        "premise_form": PremiseForm(),
+        "model": describe_story_model(),
+    }
+    return render(request, "adventures/library.html", context)
+
+
+@login_required
+def start_world(request: HttpRequest, slug: str) -> HttpResponse:
+    user = get_user(request)
+    world = get_object_or_404(access.get_playable_worlds(user), slug=slug)
+    form = QuestionsForm(
+        request.POST if request.method == "POST" else None,
+        questions=lifecycle.list_questions(world),
+    )
+    if form.is_valid():
+        try:
+            adventure = lifecycle.start_adventure(user, world=world, answers=form.get_answers())
+        except Refused as refusal:
+            form.add_error(None, str(refusal))
+        else:
+            return redirect("play", adventure.pk)
+    return render(request, "adventures/start_world.html", {"world": world, "form": form})
+
+
+@login_required
+def start_premise(request: HttpRequest) -> HttpResponse:
+    form = PremiseForm(request.POST if request.method == "POST" else None)
+    if form.is_valid():
+        try:
+            adventure = lifecycle.start_adventure(
+                get_user(request), premise=form.cleaned_data["premise"]
+            )
+        except Refused as refusal:
+            form.add_error(None, str(refusal))
+        else:
+            return redirect("play", adventure.pk)
+    return render(request, "adventures/start_premise.html", {"form": form})
+
+
+@login_required
+@ensure_csrf_cookie
+def play(request: HttpRequest, adventure_id: UUID) -> HttpResponse:
+    adventure = access.get_playable_adventure(get_user(request), adventure_id)
+    return render(request, "adventures/play.html", {"adventure": adventure})
+
+
+@login_required
+def rename(request: HttpRequest, adventure_id: UUID) -> HttpResponse:
+    adventure = access.get_playable_adventure(get_user(request), adventure_id)
+    form = RenameForm(
+        request.POST if request.method == "POST" else None, initial={"name": adventure.name}
+    )
+    if form.is_valid():
+        try:
+            lifecycle.rename_adventure(adventure, form.cleaned_data["name"])
+        except Refused as refusal:
+            form.add_error(None, str(refusal))
+        else:
+            return redirect("library")
+    return render(request, "adventures/rename.html", {"adventure": adventure, "form": form})
+
+
+@login_required
+def delete(request: HttpRequest, adventure_id: UUID) -> HttpResponse:
+    adventure = access.get_playable_adventure(get_user(request), adventure_id)
+    if request.method != "POST":
+        return render(request, "adventures/delete.html", {"adventure": adventure})
+    try:
+        lifecycle.delete_adventure(adventure)
+    except Refused as refusal:
+        messages.error(request, str(refusal))
+    else:
+        messages.success(request, f"Deleted “{adventure.name}”.")
+    return redirect("library")
+
+
+def get_user(request: HttpRequest) -> User:
+    """Return the account that `login_required` let in."""
+    return cast(User, request.user)
