@@ -1,0 +1,112 @@
+"""How a player's action reads in the story."""
+
+import regex
+
+from prose.words import split_words
+
+# A bare command gets its "You" only on evidence that it is English and starts with a verb.
+_COMMON_VERBS = frozenset(
+    """accept accuse agree answer apologize approach ask attack begin block bow break bring buy call
+    cast catch check climb close continue crawl cry dance dig dive do dodge draw drink drop duck eat
+    enter escape examine explore feel fight find flee follow get give go grab greet head help hide
+    hit hold hug inspect investigate jump keep kick kill kiss kneel knock laugh leave lie light
+    listen lock look make move nod offer open order pay peek pick play pray pretend pull punch push
+    put read refuse relax rest return ride ring run say scream search sell shake shoot shout show
+    shrug sigh sing sit sleep smell smile sneak speak stab stand start stay steal step stop swim
+    take talk tell thank think throw touch try turn unlock use visit wait wake walk watch wave
+    whisper write yell""".split()
+)
+_OBJECT_OPENERS = frozenset(
+    "the my myself your his him their them with into toward towards".split()
+)
+_NOT_VERBS = frozenset(
+    """about above across after all along and around as at before behind below beneath beside both
+    but by down for from how if in inside into is maybe meanwhile near no now of off oh ok okay on
+    once outside over perhaps please since so suddenly then through to under until up what when
+    where while who why with without yes""".split()
+)
+_SECOND_PERSON = {
+    "i": "you",
+    "i am": "you are",
+    "i was": "you were",
+    "i wasn't": "you weren't",
+    "me": "you",
+    "my": "your",
+    "myself": "yourself",
+}
+# Whatever is quoted or follows a colon is the player's speech, and stays in the first person.
+_SPEECH = r"""["“„«][^"“”»]*+["“”»]?|(?<!\w)['‘](?:[^'’]|['’](?=\w))*+|:(?!\d).*+"""
+_PRONOUN = regex.compile(
+    rf"(?:{_SPEECH})(*SKIP)(*FAIL)"
+    r"|(?<![\w.-])(?:i(?: am| wasn['’]t| was|['’]m)?|me|my|myself|your?)(?![\w-]|\.\w)",
+    regex.IGNORECASE,
+)
+_SENTENCE_START = regex.compile(r"(?<=^|[.!?][\"”]? )")
+_FIRST_PERSON_START = regex.compile(r"I['’ ]|i(?:['’]| am )")
+_QUOTED = regex.compile(r'["“]([^"“”]+)["”]')
+_LACKS_FULL_STOP = regex.compile(r"(?<=[\p{Cased}\d])")
+
+
+def phrase_action(mode: str, text: str, *, speaker: str | None = None, to: str = "") -> str:
+    """Return a do, say or whisper as one line, without the "> " that marks it in a prompt.
+
+    It reads in the second person or, given a `speaker`, as someone else would see it.
+    """
+    text = " ".join(text.split())
+    if mode == "do":
+        return f"{speaker}: *{text.strip('* ')}*" if speaker else _phrase_deed(text)
+    if mode not in ("say", "whisper"):
+        raise ValueError(f"An action in the mode {mode!r} has no phrasing.")
+
+    words = _add_full_stop(quoted[1] if (quoted := _QUOTED.fullmatch(text)) else text)
+    addressee = f" to {to}" if to else ""
+    if not speaker:
+        return f'You {mode}{addressee}, "{words}"'
+    manner = f"whispering{addressee}" if mode == "whisper" else addressee.strip()
+    return f"{speaker} ({manner}): {words}" if manner else f"{speaker}: {words}"
+
+
+def _phrase_deed(text: str) -> str:
+    """Put an English deed in the second person. When in doubt, leave it as it was typed."""
+    text = text.removeprefix("> ")
+    if text.startswith("*") and text.endswith("*") and text.count("*") == 2:
+        text = text[1:-1].strip()
+    words = split_words(text)
+    if not words or not text[0].isalpha():
+        return text
+    if words[0] == "you":
+        return _add_full_stop("Y" + text[1:])
+    if _FIRST_PERSON_START.match(text) or (words[0] == "i" and _is_command(words[1:])):
+        return _add_full_stop(_swap_person(text))
+    if _is_command(words):
+        return _add_full_stop(_swap_person(f"{text[0].lower()}{text[1:]}", subject="You "))
+    return text
+
+
+def _is_command(words: list[str]) -> bool:
+    first, second, *_ = [*words, "", ""]
+    if first in _NOT_VERBS:
+        return False
+    if first in _COMMON_VERBS or first == "don't":
+        return second not in ("is", "was", "has")
+    if first.endswith("ly") and second in _COMMON_VERBS:
+        return True
+    is_inflected = first.endswith(("s", "ed", "ing")) and not first.endswith("ss")
+    return first.isascii() and not is_inflected and second in _OBJECT_OPENERS
+
+
+def _swap_person(text: str, *, subject: str = "") -> str:
+    # In "I give you my sword", "you" is already someone else.
+    if {"you", "your"} & {pronoun.lower() for pronoun in _PRONOUN.findall(text)}:
+        return subject + text
+    return _PRONOUN.sub(_swap_pronoun, subject + text)
+
+
+def _swap_pronoun(match: regex.Match[str]) -> str:
+    pronoun = match[0].lower().replace("’", "'")
+    swapped = "you're" if pronoun == "i'm" else _SECOND_PERSON.get(pronoun, pronoun)
+    return swapped.capitalize() if _SENTENCE_START.match(match.string, match.start()) else swapped
+
+
+def _add_full_stop(text: str) -> str:
+    return f"{text}." if _LACKS_FULL_STOP.match(text, len(text)) else text

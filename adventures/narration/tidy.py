@@ -1,0 +1,92 @@
+"""Turn what a model wrote into story: no label, no lines for the player, no recited prompt."""
+
+from collections.abc import Sequence
+from functools import lru_cache
+from typing import NamedTuple
+
+import regex
+
+from prose.cleaning import clean_text
+from prose.sentences import split_sentences, trim_to_sentences
+
+_GENERIC_PLAYER_LABELS = ("You", "Player", "User")
+_HEADINGS = ("Recent Story", "World Lore", "Story Summary", "Memories", "Author['’]s note")
+
+# Every repeat is bounded, so that a search takes linear time and a stream is held back briefly.
+_GAP = r"[ \t]{0,8}"
+_EMPHASIS = r"[*_]{0,3}"
+_COLON = rf"{_EMPHASIS} ?[:：]"
+_HEADING = rf"{_GAP}(?:#{{1,6}} )?{_EMPHASIS}(?:{'|'.join(_HEADINGS)}){_COLON}"
+_AUTHORS_NOTE = r"\[Author['’]s note:"
+_NARRATOR_LABEL = regex.compile(
+    r"\*\*Narrator(?::\*\*|\*\*:)|\*Narrator(?::\*|\*:)|Narrator:", regex.IGNORECASE
+)
+
+
+class _Patterns(NamedTuple):
+    player_line: regex.Pattern[str]
+    cut: regex.Pattern[str]
+
+
+def tidy_reply(
+    text: str, *, player_names: Sequence[str], raw: bool = False, stopped: bool = False
+) -> str:
+    """Return the story in a finished reply, which may be none.
+
+    Unless `raw`, it is trimmed to whole sentences. A reply that has none is kept as it is,
+    unless the player `stopped` it.
+    """
+    patterns = _compile_patterns(tuple(player_names))
+    echo, story = _split_echo(clean_text(text) + "\n", patterns)
+    if cut := patterns.cut.search(story):
+        story = story[: cut.start()]
+    # Small models go on with the story on the very line where they repeated the action.
+    if not story.strip() and echo.startswith("> You"):
+        story = echo.removeprefix(split_sentences(echo)[0])
+    story = story.strip()
+    if raw:
+        return story
+    return trim_to_sentences(story) or ("" if stopped else story)
+
+
+def show_so_far(text: str, *, player_names: Sequence[str]) -> tuple[str, bool]:
+    """Return the part of an unfinished reply that is safe to show, and whether it reached a cut.
+
+    As the reply grows, what is shown only grows. After a cut the model can be stopped.
+    """
+    patterns = _compile_patterns(tuple(player_names))
+    _, story = _split_echo(clean_text(text), patterns)
+    if (label := _NARRATOR_LABEL.match(story, partial=True)) and label.partial:
+        return "", False
+    if cut := patterns.cut.search(story, partial=True):
+        return story[: cut.start()].rstrip(), not cut.partial
+    return story.rstrip(), False
+
+
+def _split_echo(text: str, patterns: _Patterns) -> tuple[str, str]:
+    """Return the first line if it repeats the player's action, and the rest without its label."""
+    story = _drop_narrator_label(text)
+    if not patterns.player_line.match(story):
+        return "", story
+    echo, _, story = story.partition("\n")
+    return echo, _drop_narrator_label(story)
+
+
+def _drop_narrator_label(text: str) -> str:
+    text = text.lstrip()
+    label = _NARRATOR_LABEL.match(text)
+    return text[label.end() :].lstrip() if label else text
+
+
+@lru_cache(maxsize=256)
+def _compile_patterns(player_names: tuple[str, ...]) -> _Patterns:
+    names = [regex.escape(" ".join(name.split())) for name in player_names if name.strip()]
+    anyone = "|".join([*names, *_GENERIC_PLAYER_LABELS])
+    action = rf">{_GAP}{_EMPHASIS}You\W"
+    label = rf"(?:>{_GAP})?{_EMPHASIS}(?:{anyone}){_EMPHASIS}(?: \([^()\n]{{1,80}}\))?{_COLON}"
+    player_line = rf"{_GAP}(?:{action}|{label})"
+    flags = regex.IGNORECASE | regex.MULTILINE
+    return _Patterns(
+        player_line=regex.compile(player_line, flags),
+        cut=regex.compile(rf"^(?:{player_line}|{_HEADING})|{_AUTHORS_NOTE}", flags),
+    )

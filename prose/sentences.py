@@ -1,0 +1,111 @@
+"""Where sentences end, in any script."""
+
+from collections.abc import Iterator
+from typing import NamedTuple
+
+import regex
+
+# Abbreviations that stand before a name, and so never end a sentence.
+TITLES = frozenset("mr mrs ms mx dr prof st mt fr rev capt cpt sgt lt cmdr mme mlle sra vs".split())
+
+_CLOSERS = dict(zip("\"'“‘„«»「『([（【", "\"'”’“»«」』)]）】", strict=True)) | {
+    stars: stars for stars in ("*", "**", "***")
+}
+_MARK = regex.compile(
+    r"(?P<stop>[\p{Sentence_Terminal}…។།]++"
+    # Thai and Lao end a sentence with a space, and chat ends one with an emoji or a tilde.
+    r"|[\p{Thai}\p{Lao}](?=$| [\p{Thai}\p{Lao}])"
+    r"|[\p{Extended_Pictographic}\p{Emoji_Modifier}\p{Regional_Indicator}~～]\ufe0f?$)"
+    r"""|\*{1,3}|["'“”‘’„«»「」『』()\[\]（）【】]"""
+)
+_FALSE_STOP = regex.compile(
+    r"[.!?](?=[\p{Cased}\d,;])"  # 3.14, example.org
+    rf"|(?<=\b(?i:{'|'.join(sorted(TITLES))}|e\.g|i\.e))\."
+    r"|(?<=(?<![\w'’])(?!I)\p{Lu})\.(?= \w)"  # J. Vane
+    r"|(?<=\b(?i:no))\.(?= \d)"
+    r"|(?<=^ {0,8}\d{1,3})\.(?= )"  # A numbered list
+)
+_OPENER = regex.compile(
+    r"[“„«「『(\[（【]"
+    r"|»(?=\w)"
+    r'|(?<![\d\p{Cased}])(?:"|\*{1,3}+)(?=\S)'
+    r"|(?<!\w)['‘](?!T(?:is|was)\b)(?=[\p{Lu}\p{Lo}])"
+)
+_APOSTROPHE = regex.compile(r"(?<=\w)['’](?=\p{Cased})|(?<=s|in)['’](?= \w)")
+_RUNS_ON = regex.compile(r" *+[\p{Ll},;:，、とっ]")
+_PLAIN_STOP = regex.compile(r"(?<=(?<!\.\.|\.\w\.|\b(?:etc|[JjSs]r)\.)[.!?])")
+
+
+class _End(NamedTuple):
+    """A place where a line could stop, and the marks that would close what is open there."""
+
+    position: int
+    closers: str
+
+
+def split_sentences(text: str) -> list[str]:
+    """Return the sentences, an unfinished one too. A line break ends one; a quotation is whole."""
+    sentences = []
+    for line in text.splitlines():
+        start = 0
+        for end in _find_ends(line.rstrip()):
+            if not end.closers and not _runs_on(line, end.position):
+                sentences.append(line[start : end.position].strip())
+                start = end.position
+        sentences.append(line[start:].strip())
+    return [sentence for sentence in sentences if sentence]
+
+
+def trim_to_sentences(text: str) -> str:
+    """Drop the unfinished tail, and close a quotation or action that the cut leaves open.
+
+    Returns "" when there is no whole sentence.
+    """
+    lines = text.split("\n")
+    while lines:
+        line = lines.pop().rstrip()
+        if ends := _find_ends(line):
+            position, closers = ends[-1]
+            return "\n".join([*lines, line[:position] + closers]).strip()
+    return ""
+
+
+def _runs_on(line: str, position: int) -> bool:
+    """Say whether the sentence goes on past a possible end, as in: "Go!" she said."""
+    return bool(_RUNS_ON.match(line, position)) and not _PLAIN_STOP.match(line, position)
+
+
+def _find_ends(line: str) -> list[_End]:
+    ends: list[_End] = []
+    for mark, opened_at, closers in _read_marks(line):
+        last_end = ends[-1].position if ends else 0
+        if ends and mark.start() - last_end <= 1 and not line[last_end : mark.start()].strip():
+            ends[-1] = _End(mark.end(), closers)
+        elif mark["stop"] or (opened_at is not None and _stands_alone(mark, opened_at - last_end)):
+            ends.append(_End(mark.end(), closers))
+    return ends
+
+
+def _stands_alone(closer: regex.Match[str], lead_chars: int) -> bool:
+    """Say whether a closed quotation or action is whole although it has no full stop."""
+    line = closer.string
+    if line[closer.start() - 1] in ",，、:":
+        return False
+    return closer.end() == len(line) or (lead_chars <= 1 and not _RUNS_ON.match(line, closer.end()))
+
+
+def _read_marks(line: str) -> Iterator[tuple[regex.Match[str], int | None, str]]:
+    """Yield each full stop and closing mark, where its pair opened, and what still needs closing."""
+    awaited: dict[str, int] = {}
+    for mark in _MARK.finditer(line):
+        sign, start = mark[0], mark.start()
+        if mark["stop"]:
+            if len(sign) > 1 or not _FALSE_STOP.match(line, start):
+                yield mark, None, "".join(reversed(awaited))
+        elif _APOSTROPHE.match(line, start):
+            continue
+        elif sign not in awaited and _OPENER.match(line, start):
+            awaited.setdefault(_CLOSERS[sign], start)
+        else:
+            opened_at = awaited.pop(sign, None)
+            yield mark, opened_at, "".join(reversed(awaited))

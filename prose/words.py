@@ -1,0 +1,60 @@
+"""What counts as a word, in any script."""
+
+import unicodedata
+
+import regex
+
+_UNSPACED = r"[\p{Han}\p{Hiragana}\p{Katakana}ー\p{Thai}\p{Lao}\p{Khmer}\p{Myanmar}\p{Tibetan}]"
+_SPACED = rf"[[\p{{L}}\p{{N}}]--{_UNSPACED}--\p{{Hangul}}]"
+_TOKEN = regex.compile(
+    # "Don't" stays whole, so that it never reads as the name Don.
+    rf"{_SPACED}[{_SPACED}\p{{M}}]*+(?:(?<=n)'t\b)?"
+    r"|\p{Hangul}++"
+    r"|\p{Regional_Indicator}{2}"
+    r"|\S\p{M}*+",
+    regex.VERSION1,
+)
+_POSSESSIVE = regex.compile(r"(?<=\w)'s\b")
+_APOSTROPHE = regex.compile("[‘’ʼ´]")
+# Soft hyphens, joiners and variation selectors change how a word looks, not which word it is.
+_INVISIBLE = regex.compile(r"\p{Default_Ignorable_Code_Point}")
+# Unicode normalization takes quadratic time in a run of marks, and no language stacks this many.
+_EXCESS_MARKS = regex.compile(r"(\p{Grapheme_Extend}{30})\p{Grapheme_Extend}+")
+# The syllables of which Korean particles, honorifics and the copula are made.
+_PARTICLE_SYLLABLES = "은는이가을를의에서게께한테와과도만로으랑부터까지처럼보다나야아여요님씨들라고며든조차마저밖뿐하입니였었예인"
+
+
+def split_words(text: str) -> list[str]:
+    """Return the words, normalized so that letter case, width and possessives don't matter.
+
+    In a script without spaces, each character is a word.
+    """
+    tokens = _tokenize(_POSSESSIVE.sub("", _normalize(text)))
+    return [token for token in tokens if token[0].isalnum()]
+
+
+def split_tokens(text: str) -> list[str]:
+    """Return the normalized words, and each punctuation mark and symbol between them."""
+    return _tokenize(_normalize(text))
+
+
+def _normalize(text: str) -> str:
+    if text.isascii():
+        return text.lower()
+    visible = _INVISIBLE.sub("", text.replace("\N{ZERO WIDTH SPACE}", " "))
+    plain = _EXCESS_MARKS.sub(r"\1", _APOSTROPHE.sub("'", visible))
+    folded = unicodedata.normalize("NFKC", plain).casefold()
+    # Turkish İ folds to an i with a second dot.
+    return folded.replace("i\N{COMBINING DOT ABOVE}", "i")
+
+
+def _tokenize(normalized: str) -> list[str]:
+    tokens = []
+    for token in _TOKEN.findall(normalized):
+        if token[-1] in _PARTICLE_SYLLABLES:
+            # Syllable by syllable, so that a noun splits alike with and without its particle.
+            stem = token.rstrip(_PARTICLE_SYLLABLES) or token[0]
+            tokens += [stem, *token[len(stem) :]]
+        else:
+            tokens.append(token)
+    return tokens
