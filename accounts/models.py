@@ -1,0 +1,43 @@
+from typing import Any
+
+from django.contrib.auth.models import AbstractUser
+from django.db import models
+
+SHA256_HEX_LENGTH = 64
+
+
+class User(AbstractUser):
+    """A site account. Everyone plays, creators also make worlds, and superusers run the site."""
+
+    is_creator = models.BooleanField(
+        "creator", default=False, help_text="May enter the admin and make worlds."
+    )
+
+    def save(self, *args: Any, **kwargs: Any) -> None:
+        self.is_creator |= self.is_superuser
+        self.is_staff |= self.is_creator
+        super().save(*args, **kwargs)
+
+
+class ApiToken(models.Model):
+    """Lets a program act as a user. The token itself is shown once and never stored."""
+
+    user = models.ForeignKey(User, models.CASCADE, related_name="api_tokens")
+    digest = models.CharField(max_length=SHA256_HEX_LENGTH, unique=True, editable=False)
+    hint = models.CharField("starts with", max_length=16, editable=False)
+    created_at = models.DateTimeField(auto_now_add=True)
+
+    class Meta:
+        verbose_name = "API token"
+
+    def __str__(self) -> str:
+        return f"{self.hint}…"
+
+
+class OwnerInvitation(models.Model):
+    """The one-time link that creates the owner. Using the link deletes the row."""
+
+    digest = models.CharField(max_length=SHA256_HEX_LENGTH, unique=True)
+
+    def __str__(self) -> str:
+        return "Invitation to become the owner"
