@@ -1,0 +1,1 @@
+"""One module for each kind of model. `inference.guard` adds what they all share."""

@@ -1,0 +1,60 @@
+"""What a backend owes to `inference.guard`."""
+
+from collections.abc import AsyncGenerator
+from dataclasses import dataclass
+from itertools import groupby
+from typing import Protocol
+
+from inference.interface import Chunk, Failure, ModelError, Part, Request, Reset, Usage, Waiting
+
+PART_SEPARATOR = "\n\n"
+
+
+@dataclass(frozen=True)
+class Ended:
+    """The model said that it was done. A stream without this was cut short."""
+
+    usage: Usage = Usage()  # noqa: RUF009 (frozen)
+    cut_off: bool = False
+
+
+RawEvent = Chunk | Reset | Waiting | Ended
+
+# A sign of life with no story in it: the model is reasoning, or the request waits in line.
+HEARTBEAT = Chunk("")
+
+
+class PassingError(ModelError):
+    """A failure that may be gone on a second try."""
+
+    def __init__(self, failure: Failure, message: str, wait_seconds: float | None = None) -> None:
+        super().__init__(failure, message)
+        self.wait_seconds = wait_seconds
+
+
+class Backend(Protocol):
+    @property
+    def name(self) -> str: ...
+
+    @property
+    def built_in(self) -> bool: ...
+
+    @property
+    def small(self) -> bool: ...
+
+    def generate(self, request: Request) -> AsyncGenerator[RawEvent]:
+        """Make one attempt, and yield the text as it comes, reasoning tags and all."""
+
+
+def group_parts(request: Request) -> list[tuple[str, list[Part]]]:
+    """Return each message's role and parts, without the blank parts that servers refuse."""
+    parts = (part for part in request.parts if part.text.strip())
+    return [(role, list(run)) for role, run in groupby(parts, key=lambda part: part.role)]
+
+
+def build_chat_messages(request: Request) -> list[dict[str, str]]:
+    system = [{"role": "system", "content": request.system}] if request.system.strip() else []
+    return system + [
+        {"role": role, "content": PART_SEPARATOR.join(part.text for part in parts)}
+        for role, parts in group_parts(request)
+    ]

@@ -1,0 +1,158 @@
+"""Claude, through Anthropic's SDK."""
+
+from collections.abc import AsyncGenerator, Set
+from dataclasses import replace
+from typing import TYPE_CHECKING, Any
+
+from inference.backends import failures
+from inference.backends.base import HEARTBEAT, PART_SEPARATOR, Ended, RawEvent, group_parts
+from inference.backends.clients import ClientsByLoop
+from inference.backends.remote import Rejected, RemoteBackend, ask_for_schema_in_words
+from inference.interface import Chunk, Failure, ModelError, Request, Usage
+from inference.spec import Endpoint, Service
+
+if TYPE_CHECKING:
+    from anthropic import AsyncAnthropic, AsyncStream
+    from anthropic.types import MessageDeltaUsage, RawMessageStreamEvent
+    from anthropic.types import Usage as MessageUsage
+
+MAX_CACHE_MARKS = 4
+# Thinking counts toward `max_tokens`, so a model that can't turn it off needs the room.
+THINKING_ALLOWANCE_TOKENS = 4000
+
+
+class ClaudeBackend(RemoteBackend):
+    service = Service.ANTHROPIC
+
+    def __init__(self, model: str, endpoint: Endpoint) -> None:
+        super().__init__(model, endpoint)
+        self._clients = ClientsByLoop(self._build_client)
+
+    async def generate(self, request: Request) -> AsyncGenerator[RawEvent]:
+        stream = await self.negotiate(request, self._send)
+        import anthropic
+        import httpx2
+
+        stop_reason, usage = None, Usage()
+        try:
+            async with stream:
+                async for event in stream:
+                    if event.type == "message_start":
+                        usage = _update_usage(usage, event.message.usage)
+                    elif event.type == "message_delta":
+                        usage = _update_usage(usage, event.usage)
+                        stop_reason = event.delta.stop_reason
+                    if event.type == "content_block_delta" and event.delta.type == "text_delta":
+                        yield Chunk(event.delta.text)
+                    else:
+                        yield HEARTBEAT
+        except (anthropic.APIConnectionError, httpx2.RequestError, ValueError):
+            pass  # Broken off or garbled. The reply stands only if its end had arrived.
+        except anthropic.APIError as error:
+            raise failures.explain_rejection(self._endpoint, 200, error.body, {}) from None
+
+        if stop_reason == "refusal":
+            raise ModelError(Failure.REFUSAL, failures.REFUSAL)
+        if stop_reason == "model_context_window_exceeded":
+            raise ModelError(Failure.CONTEXT_OVERFLOW, failures.CONTEXT_OVERFLOW)
+        if stop_reason:
+            yield Ended(usage, cut_off=stop_reason == "max_tokens")
+
+    def blame_feature(self, request: Request, complaint: str, unsupported: Set[str]) -> str | None:
+        suspects = ["thinking"] if "thinking" in complaint else []
+        if request.schema:
+            suspects.append("output_config")
+        return next((suspect for suspect in suspects if suspect not in unsupported), None)
+
+    def _build_client(self) -> "AsyncAnthropic":
+        if not self._endpoint.key:
+            raise ModelError(
+                Failure.WRONG_KEY,
+                "Claude needs an API key. Enter one in the model settings, "
+                "or set ANTHROPIC_API_KEY.",
+            )
+        import anthropic
+
+        client = anthropic.AsyncAnthropic(
+            base_url=self._endpoint.address, api_key=self._endpoint.key, max_retries=0, timeout=None
+        )
+        client.messages  # noqa: B018 (imports the rest of the SDK while off the loop)
+        return client
+
+    async def _send(
+        self, request: Request, unsupported: Set[str]
+    ) -> "AsyncStream[RawMessageStreamEvent]":
+        client = await self._clients.get()
+        import anthropic
+
+        try:
+            return await client.messages.create(
+                model=self._model, stream=True, **_build_fields(request, unsupported)
+            )
+        except anthropic.APIStatusError as error:
+            raise Rejected(error.status_code, error.body, dict(error.response.headers)) from None
+        except anthropic.APIConnectionError:
+            raise failures.explain_unreachable(self._endpoint) from None
+
+
+def _build_fields(request: Request, unsupported: Set[str]) -> dict[str, Any]:
+    fields: dict[str, Any] = {
+        "messages": _build_messages(request),
+        "max_tokens": request.max_tokens,
+    }
+    if "thinking" in unsupported:
+        fields["max_tokens"] += THINKING_ALLOWANCE_TOKENS
+    else:
+        fields["thinking"] = {"type": "disabled"}
+
+    if request.schema:
+        schema = None if "output_config" in unsupported else _adapt_schema(dict(request.schema))
+        if schema:
+            fields["output_config"] = {"format": {"type": "json_schema", "schema": schema}}
+        else:
+            request = ask_for_schema_in_words(request)
+    if request.system.strip():
+        fields["system"] = request.system
+    # Claude refuses a stop string that is all white space. The guard still applies it.
+    if stop := [text for text in request.stop if text.strip()]:
+        fields["stop_sequences"] = stop
+    return fields
+
+
+def _adapt_schema(schema: dict[str, Any]) -> dict[str, Any] | None:
+    """Return the schema in the subset that Claude enforces, if it can be put that way."""
+    import anthropic
+
+    try:
+        return anthropic.transform_schema(schema)
+    except (ValueError, AssertionError):
+        return None
+
+
+def _build_messages(request: Request) -> list[dict[str, Any]]:
+    # Each part is a block of its own: the cache finds an earlier prompt only at a block's end.
+    messages, cacheable = [], []
+    for role, parts in group_parts(request):
+        blocks: list[dict[str, Any]] = []
+        for part in parts:
+            blocks.append({"type": "text", "text": (PART_SEPARATOR if blocks else "") + part.text})
+            if part.cache:
+                cacheable.append(blocks[-1])
+        messages.append({"role": role, "content": blocks})
+    for block in cacheable[-MAX_CACHE_MARKS:]:
+        block["cache_control"] = {"type": "ephemeral"}
+    return messages
+
+
+def _update_usage(usage: Usage, report: "MessageUsage | MessageDeltaUsage | None") -> Usage:
+    if report is None:
+        return usage
+    # Claude leaves what it read from or wrote to the cache out of `input_tokens`.
+    cached = report.cache_read_input_tokens or 0
+    read = (report.input_tokens or 0) + (report.cache_creation_input_tokens or 0) + cached
+    return replace(
+        usage,
+        input_tokens=max(usage.input_tokens, read),
+        output_tokens=report.output_tokens or 0,
+        cached_tokens=max(usage.cached_tokens, cached),
+    )

@@ -1,0 +1,93 @@
+"""The built-in model as a `Backend`."""
+
+import asyncio
+import json
+import threading
+from collections.abc import AsyncGenerator
+from contextlib import suppress
+from typing import Any
+
+from inference.backends.base import HEARTBEAT, Ended, RawEvent, build_chat_messages
+from inference.backends.local.engine import Engine, Job
+from inference.backends.local.loader import DEFAULT_MODEL, FALLBACK_MODEL, Loader
+from inference.interface import ModelError, Request
+from inference.spec import Service
+
+STATUS_INTERVAL_SECONDS = 0.25
+
+PROSE_TEMPERATURE = 0.7
+SMALL_MODEL_TEMPERATURE = 0.5
+FORMAT_TEMPERATURE = 0.3
+SAMPLING = {"top_k": 40, "top_p": 0.9, "min_p": 0.05}
+PROSE_PENALTIES = {"repetition_penalty": 1.1}
+
+_backends: dict[str, "LocalBackend"] = {}
+_backends_lock = threading.Lock()
+
+
+def get_local_backend(source: str) -> "LocalBackend":
+    """Return this process's one backend for a hub id or a folder, or for "" the default one."""
+    with _backends_lock:
+        if source not in _backends:
+            loader = Loader(source) if source else Loader(DEFAULT_MODEL, FALLBACK_MODEL)
+            _backends[source] = LocalBackend(loader)
+        return _backends[source]
+
+
+class LocalBackend:
+    built_in = True
+
+    def __init__(self, loader: Loader) -> None:
+        self.loader = loader
+        self.engine = Engine(loader)
+
+    @property
+    def name(self) -> str:
+        return f"{Service.LOCAL}:{self.loader.source}"
+
+    @property
+    def small(self) -> bool:
+        return self.loader.small
+
+    async def generate(self, request: Request) -> AsyncGenerator[RawEvent]:
+        loop = asyncio.get_running_loop()
+        events: asyncio.Queue[RawEvent | ModelError] = asyncio.Queue()
+
+        def emit(event: RawEvent | ModelError) -> None:
+            with suppress(RuntimeError):  # The caller has left, and closed its loop.
+                loop.call_soon_threadsafe(events.put_nowait, event)
+
+        job = Job(_build_fields(request, small=self.small), request.background, emit)
+        self.engine.submit(job)
+        try:
+            event: RawEvent | ModelError = HEARTBEAT
+            while not isinstance(event, Ended):
+                try:
+                    async with asyncio.timeout(STATUS_INTERVAL_SECONDS):
+                        event = await events.get()
+                except TimeoutError:
+                    if job.is_running:
+                        continue  # Only now does silence count against the model.
+                    event = self.loader.status or HEARTBEAT
+                if isinstance(event, ModelError):
+                    raise event
+                yield event
+        finally:
+            self.engine.withdraw(job)
+
+
+def _build_fields(request: Request, *, small: bool) -> dict[str, Any]:
+    fields: dict[str, Any] = {
+        "messages": build_chat_messages(request),
+        "max_tokens": request.max_tokens,
+        "enable_thinking": False,
+        **SAMPLING,
+    }
+    if request.schema:
+        fields |= {"grammar_type": "json_schema", "grammar": json.dumps(dict(request.schema))}
+        temperature = FORMAT_TEMPERATURE
+    else:
+        fields |= PROSE_PENALTIES
+        temperature = SMALL_MODEL_TEMPERATURE if small else PROSE_TEMPERATURE
+    fields["temperature"] = temperature if request.temperature is None else request.temperature
+    return fields

@@ -1,0 +1,124 @@
+"""Choose, download and load the built-in model, and say how that is going."""
+
+import logging
+from importlib.util import find_spec
+from pathlib import Path
+
+from inference.backends.local.process import WorkerProcess
+from inference.backends.local.weights import find_weights, is_hub_id, is_small
+from inference.interface import Failure, ModelError, Waiting
+
+DEFAULT_MODEL = "Qwen/Qwen3-1.7B"
+FALLBACK_MODEL = "HuggingFaceTB/SmolLM2-360M-Instruct"
+BYTES_PER_MEGABYTE = 1_000_000
+# A download's total grows as its files start. Below this, the weights aren't in it yet.
+MIN_MEASURABLE_BYTES = 50 * BYTES_PER_MEGABYTE
+
+logger = logging.getLogger(__name__)
+
+
+class Loader:
+    """Starts `wanted`, or `fallback` when that can't be had."""
+
+    def __init__(self, wanted: str, fallback: str = "") -> None:
+        self._wanted = wanted
+        self._fallback = fallback
+        self.status: Waiting | None = None
+        self._settle_on(self._list_candidates()[0])
+        # Until the download is done, the fallback may yet be the one to answer.
+        self.small: bool = self.small or bool(fallback and not find_weights(wanted))
+
+    @property
+    def label(self) -> str:
+        return Path(self.source).name
+
+    @property
+    def notice(self) -> str:
+        if self.source == self._wanted:
+            return ""
+        return (
+            f"{Path(self._wanted).name} could not be downloaded or loaded, so the much smaller "
+            f"{self.label} is telling the story. It loses the thread easily: for a better "
+            "story, choose another model in the model settings."
+        )
+
+    def start(self) -> WorkerProcess:
+        """Block until a model is ready to answer, or raise `ModelError`."""
+        if find_spec("mistralrs") is None:
+            raise ModelError(
+                Failure.MISCONFIGURED,
+                "The built-in model needs the mistralrs package, which isn't installed here. "
+                "Choose Claude or an OpenAI-compatible server in the model settings.",
+            )
+        *preferred, last = self._list_candidates()
+        try:
+            for source in preferred:
+                try:
+                    return self._start(source)
+                except ModelError as error:
+                    logger.warning("%s Falling back to %s.", error, last)
+            return self._start(last)
+        finally:
+            self.status = None
+
+    def _list_candidates(self) -> list[str]:
+        if not self._fallback:
+            return [self._wanted]
+        if find_weights(self._fallback) and not find_weights(self._wanted):
+            return [self._fallback]  # What is on disk plays now, with no wait for the network.
+        return [self._wanted, self._fallback]
+
+    def _settle_on(self, source: str) -> None:
+        self.source = source
+        self.small = is_small(source)
+
+    def _start(self, source: str) -> WorkerProcess:
+        self._settle_on(source)
+        folder = find_weights(source)
+        if folder is None and not is_hub_id(source):
+            raise ModelError(
+                Failure.MISCONFIGURED,
+                "The built-in model must be a Hugging Face id, or a folder with a config, "
+                "a tokenizer and safetensors weights.",
+            )
+        self.status = Waiting(f"{'Loading' if folder else 'Downloading'} {self.label}…")
+        is_standing_in = source != self._wanted and not find_weights(self._wanted)
+        process = WorkerProcess(str(folder or source), self._wanted if is_standing_in else "")
+        try:
+            self._await_ready(process)
+        except ModelError:
+            process.kill()
+            raise
+        self._settle_on(source)  # Its true size is known now.
+        return process
+
+    def _await_ready(self, process: WorkerProcess) -> None:
+        most_bytes = 0
+        while True:
+            match process.receive():
+                case {"type": "downloading", "done": done, "total": total}:
+                    most_bytes = max(most_bytes, done)
+                    if total >= MIN_MEASURABLE_BYTES:
+                        self.status = _describe_download(self.label, most_bytes, total)
+                case {"type": "loading"}:
+                    self.status = Waiting(f"Loading {self.label}…")
+                case {"type": "ready"}:
+                    return
+                case {"type": "download_failed"}:
+                    raise ModelError(
+                        Failure.UNAVAILABLE,
+                        f"{self.source} could not be downloaded from Hugging Face. Check its name, "
+                        "the connection and the free disk space.",
+                    )
+                case message:
+                    detail = message.get("detail", "it stopped, perhaps for lack of memory")
+                    raise ModelError(
+                        Failure.UNAVAILABLE, f"{self.label} could not be loaded: {detail}."
+                    )
+
+
+def _describe_download(label: str, done_bytes: int, total_bytes: int) -> Waiting:
+    done, total = (size // BYTES_PER_MEGABYTE for size in (done_bytes, total_bytes))
+    return Waiting(
+        f"Downloading {label}: {done:,} of {total:,} MB", min(1.0, done_bytes / total_bytes)
+    )

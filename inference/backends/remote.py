@@ -1,0 +1,70 @@
+"""What the backends that call a server have in common."""
+
+import json
+from abc import ABC, abstractmethod
+from collections.abc import Awaitable, Callable, Set
+from dataclasses import replace
+from http import HTTPStatus
+from typing import ClassVar, TypeVar
+
+from inference.backends.base import PART_SEPARATOR
+from inference.backends.failures import explain_rejection
+from inference.interface import Failure, Request
+from inference.spec import Endpoint, Service
+
+StreamT = TypeVar("StreamT")
+
+
+class Rejected(Exception):
+    """The server answered with an error, in words that may hold the key."""
+
+    def __init__(self, status: int, body: object, headers: dict[str, str]) -> None:
+        super().__init__(status)
+        self.status, self.body, self.headers = status, body, headers
+
+
+class RemoteBackend(ABC):
+    service: ClassVar[Service]
+    built_in = False
+    small = False
+
+    def __init__(self, model: str, endpoint: Endpoint) -> None:
+        self.name = f"{self.service}:{model}"
+        self._model = model
+        self._endpoint = endpoint
+        self._unsupported: frozenset[str] = frozenset()
+
+    @abstractmethod
+    def blame_feature(self, request: Request, complaint: str, unsupported: Set[str]) -> str | None:
+        """Name a feature, not yet among `unsupported`, that the server may have objected to."""
+
+    async def negotiate(
+        self, request: Request, send: Callable[[Request, Set[str]], Awaitable[StreamT]]
+    ) -> StreamT:
+        """Open a stream, doing without each feature that the server rejects, now and later."""
+        unsupported = self._unsupported
+        while True:
+            try:
+                stream = await send(request, unsupported)
+            except Rejected as answer:
+                error = explain_rejection(
+                    self._endpoint, answer.status, answer.body, answer.headers
+                )
+                complaint = str(answer.body).lower()
+                # Some servers answer a feature that they lack with a 500 that names it.
+                is_negotiable = (
+                    error.failure is Failure.MISCONFIGURED and answer.status != HTTPStatus.NOT_FOUND
+                ) or (error.failure is Failure.UNAVAILABLE and "response_format" in complaint)
+                feature = is_negotiable and self.blame_feature(request, complaint, unsupported)
+                if not feature:
+                    raise error from None
+                unsupported |= {feature}
+            else:
+                self._unsupported = unsupported
+                return stream
+
+
+def ask_for_schema_in_words(request: Request) -> Request:
+    """Put the schema in the system prompt, for a server that can't enforce it."""
+    instruction = f"Reply with only JSON that fits this schema: {json.dumps(request.schema)}"
+    return replace(request, system=f"{request.system}{PART_SEPARATOR}{instruction}".lstrip())

@@ -1,0 +1,172 @@
+"""The model settings form. It takes keys, and never gives one back."""
+
+from typing import Any
+
+from django import forms
+
+from inference.choice import (
+    ADDRESS_VARIABLES,
+    KEY_VARIABLES,
+    NO_MODEL,
+    RECOMMENDED_CLAUDE,
+    STORY_VARIABLE,
+    UPKEEP_VARIABLE,
+    find_endpoint,
+    read_variable,
+)
+from inference.interface import ModelError
+from inference.models import ModelChoice
+from inference.sealing import seal_key
+from inference.spec import Service, is_valid_address, is_valid_key, parse_model_name
+
+MAX_NAME_LENGTH = 400
+MAX_KEY_LENGTH = 1000
+SERVICES = [
+    (Service.LOCAL, "Built in: free and private, but slow and plain"),
+    (Service.ANTHROPIC, "Claude: recommended, needs an API key"),
+    (Service.OPENAI, "OpenAI-compatible: Ollama, LM Studio, llama.cpp, OpenRouter…"),
+]
+VERBATIM = {"autocapitalize": "off", "autocomplete": "off", "spellcheck": "false"}
+
+
+def _build_name_field(label: str, help_text: str) -> forms.CharField:
+    widget = forms.TextInput(VERBATIM)
+    return forms.CharField(
+        label=label, help_text=help_text, required=False, max_length=MAX_NAME_LENGTH, widget=widget
+    )
+
+
+def _build_key_field() -> forms.CharField:
+    # Browsers would otherwise fill in the account's password.
+    widget = forms.PasswordInput({"autocomplete": "new-password"})
+    return forms.CharField(
+        label="API key", required=False, max_length=MAX_KEY_LENGTH, widget=widget
+    )
+
+
+class ModelChoiceForm(forms.Form):
+    service = forms.ChoiceField(
+        label="Who tells the story", choices=SERVICES, widget=forms.RadioSelect
+    )
+
+    local_model = _build_name_field(
+        "Model", "A Hugging Face id, or a folder on the server. Leave it empty for the default."
+    )
+    anthropic_model = _build_name_field("Model", f"Leave it empty for {RECOMMENDED_CLAUDE}.")
+    anthropic_key = _build_key_field()
+    anthropic_forget_key = forms.BooleanField(label="Remove the saved key", required=False)
+    openai_address = _build_name_field(
+        "Address", "Such as http://localhost:11434/v1 for Ollama. Leave it empty for OpenAI."
+    )
+    openai_model = _build_name_field("Model", "As the server names it.")
+    openai_key = _build_key_field()
+    openai_forget_key = forms.BooleanField(label="Remove the saved key", required=False)
+
+    upkeep_model = _build_name_field(
+        "Upkeep model",
+        "Leave it empty to follow the story model. Otherwise anthropic:MODEL, openai:MODEL, "
+        "local:MODEL, or none to do without a model.",
+    )
+
+    def __init__(self, data: Any = None, *, choice: ModelChoice) -> None:
+        super().__init__(data, initial=_read_initial(choice), label_suffix="")
+        self.choice = choice
+        for service in KEY_VARIABLES:
+            self.fields[f"{service}_key"].help_text = _describe_key(service, choice)
+        story_fields = ["service", *(f"{service}_model" for service in Service)]
+        self._lock(STORY_VARIABLE, *story_fields)
+        self._lock(UPKEEP_VARIABLE, "upkeep_model")
+        self._lock(ADDRESS_VARIABLES[Service.OPENAI], "openai_address")
+
+    @property
+    def services_with_saved_keys(self) -> set[str]:
+        return set(self.choice.sealed_keys)
+
+    def clean_openai_address(self) -> str:
+        address = self.cleaned_data["openai_address"].rstrip("/").removesuffix("/chat/completions")
+        if address and not is_valid_address(address):
+            raise forms.ValidationError("Enter an address that starts with http:// or https://.")
+        if "@" in address or "?" in address:
+            raise forms.ValidationError("Leave passwords and keys out of the address.")
+        return address
+
+    def clean_upkeep_model(self) -> str:
+        name = self.cleaned_data["upkeep_model"]
+        if name and name.lower() != NO_MODEL:
+            try:
+                parse_model_name(name)
+            except ModelError as error:
+                raise forms.ValidationError(str(error)) from None
+        return name
+
+    def clean(self) -> None:
+        typed = self.cleaned_data
+        for service in KEY_VARIABLES:
+            if not is_valid_key(typed.get(f"{service}_key", "")):
+                self.add_error(f"{service}_key", "This holds characters that no key has.")
+        is_choosing = not self.fields["service"].disabled
+        if is_choosing and typed.get("service") == Service.OPENAI and not typed.get("openai_model"):
+            self.add_error("openai_model", "Name the model that the server should run.")
+
+    def build_choice(self) -> ModelChoice:
+        """Return the choice as the form has it, unsaved. What the environment sets is left be."""
+        typed, saved = self.cleaned_data, self.choice
+        choice = ModelChoice(
+            story_model=saved.story_model,
+            upkeep_model=saved.upkeep_model,
+            openai_address=saved.openai_address,
+            sealed_keys=dict(saved.sealed_keys),
+        )
+        if not self.fields["service"].disabled:
+            service = typed["service"]
+            default = RECOMMENDED_CLAUDE if service == Service.ANTHROPIC else ""
+            model = typed[f"{service}_model"] or default
+            choice.story_model = f"{service}:{model}" if model else ""
+        for name in ("upkeep_model", "openai_address"):
+            if not self.fields[name].disabled:
+                setattr(choice, name, typed[name])
+
+        for service in KEY_VARIABLES:
+            address = find_endpoint(service, choice).address
+            has_moved = address != find_endpoint(service, saved).address
+            if key := typed[f"{service}_key"]:
+                choice.sealed_keys[service] = seal_key(key, address=address)
+            elif has_moved or typed[f"{service}_forget_key"]:
+                choice.sealed_keys.pop(service, None)
+        return choice
+
+    def _lock(self, variable: str, *names: str) -> None:
+        if read_variable(variable):
+            for name in names:
+                self.fields[name].disabled = True
+                self.fields[name].help_text = f"Set by {variable}, which wins over this page."
+
+
+def _read_initial(choice: ModelChoice) -> dict[str, str]:
+    """Return what is in force. The environment's address may hold a password, so it stays out."""
+    try:
+        service, model = parse_model_name(read_variable(STORY_VARIABLE) or choice.story_model)
+    except ModelError:
+        service, model = Service.LOCAL, ""
+    is_address_fixed = read_variable(ADDRESS_VARIABLES[Service.OPENAI])
+    return {
+        "service": service,
+        f"{service}_model": model,
+        "openai_address": "" if is_address_fixed else choice.openai_address,
+        "upkeep_model": "" if read_variable(UPKEEP_VARIABLE) else choice.upkeep_model,
+    }
+
+
+def _describe_key(service: Service, choice: ModelChoice) -> str:
+    endpoint, variable = find_endpoint(service, choice), KEY_VARIABLES[service]
+    if not endpoint.key:
+        need = "Servers on your own machine rarely need one. " if service is Service.OPENAI else ""
+        return f"{need}It is stored encrypted, and never shown again."
+    if endpoint.key == read_variable(variable):
+        return (
+            f"{variable} is set. If you choose this service, that key goes to {endpoint.host}, "
+            "and wins over one typed here."
+        )
+    return (
+        f"A key for {endpoint.host} is saved. Leave this empty to keep it; a new address drops it."
+    )

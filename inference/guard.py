@@ -1,0 +1,130 @@
+"""Hold every backend to the promises of `LanguageModel`."""
+
+import asyncio
+from collections.abc import AsyncGenerator
+from contextlib import aclosing
+from dataclasses import replace
+
+from inference.backends import failures
+from inference.backends.base import Backend, Ended, PassingError, RawEvent
+from inference.draft import Draft
+from inference.interface import Chunk, Event, Failure, Finished, ModelError, Request, Reset, Waiting
+from inference.tokens import count_tokens
+
+RETRY_DELAY_SECONDS = 0.3
+# Past this, a player is better served by an error than by a silent wait.
+MAX_RETRY_DELAY_SECONDS = 30.0
+# A server that ignores the length limit is stopped this far beyond it.
+RUNAWAY_FACTOR = 8
+RUNAWAY_MARGIN_CHARACTERS = 4000
+# No tokenizer packs prose this tightly, so a server that claims to has dropped some of it.
+IMPLAUSIBLE_CHARACTERS_PER_TOKEN = 6
+IMPLAUSIBLE_SHARE_OF_ESTIMATE = 0.3
+# No server's context is so short that it would cut a prompt below this.
+MIN_TRUNCATED_PROMPT_TOKENS = 500
+
+
+class GuardedModel:
+    """A backend with a timeout, one retry, and replies that hold nothing but the reply."""
+
+    def __init__(self, backend: Backend) -> None:
+        self._backend = backend
+
+    @property
+    def name(self) -> str:
+        return self._backend.name
+
+    @property
+    def built_in(self) -> bool:
+        return self._backend.built_in
+
+    @property
+    def small(self) -> bool:
+        return self._backend.small
+
+    async def stream(self, request: Request) -> AsyncGenerator[Event]:
+        has_shown_text = False
+        try:
+            async with aclosing(self._attempt(request)) as events:
+                async for event in events:
+                    has_shown_text |= isinstance(event, Chunk)
+                    yield event
+            return
+        except PassingError as error:
+            delay = RETRY_DELAY_SECONDS if error.wait_seconds is None else error.wait_seconds
+            if delay > min(MAX_RETRY_DELAY_SECONDS, request.timeout_seconds):
+                raise
+
+        if has_shown_text:
+            yield Reset()
+        await asyncio.sleep(delay)
+        async with aclosing(self._attempt(request)) as events:
+            async for event in events:
+                yield event
+
+    async def _attempt(self, request: Request) -> AsyncGenerator[Event]:
+        draft = Draft(request.stop)
+        max_characters = request.max_tokens * RUNAWAY_FACTOR + RUNAWAY_MARGIN_CHARACTERS
+        ended = None
+        async with aclosing(self._backend.generate(request)) as events:
+            while ended is None:
+                match event := await _await_next(events, request.timeout_seconds):
+                    case Ended():
+                        ended = event
+                    case Waiting():
+                        yield event
+                    case Reset():
+                        draft = Draft(request.stop)
+                        yield event
+                    case Chunk(text) if text:
+                        for change in draft.add(text):
+                            yield change
+                        if draft.reached_stop or len(draft.text) > max_characters:
+                            ended = Ended(cut_off=not draft.reached_stop)
+
+        for change in draft.finish():
+            yield change
+        yield self._conclude(request, draft, ended)
+
+    def _conclude(self, request: Request, draft: Draft, ended: Ended) -> Finished:
+        if not draft.text:
+            raise ModelError(
+                Failure.EMPTY,
+                "The model spent the whole reply on reasoning. Raise the reply length, "
+                "or turn its reasoning off."
+                if ended.cut_off
+                else "The model sent an empty reply.",
+            )
+        prompt = request.system + "".join(part.text for part in request.parts)
+        usage = replace(
+            ended.usage,
+            input_tokens=ended.usage.input_tokens or count_tokens(prompt),
+            output_tokens=ended.usage.output_tokens or count_tokens(draft.raw),
+        )
+        warnings = _warn_of_truncation(prompt, usage.input_tokens)
+        return Finished(draft.text, self.name, usage, ended.cut_off, warnings)
+
+
+async def _await_next(events: AsyncGenerator[RawEvent], timeout_seconds: float) -> RawEvent:
+    try:
+        async with asyncio.timeout(timeout_seconds):
+            return await anext(events)
+    except StopAsyncIteration:
+        raise PassingError(Failure.CUT_SHORT, failures.CUT_SHORT) from None
+    except TimeoutError:
+        raise ModelError(
+            Failure.TIMEOUT, f"The model sent nothing for {timeout_seconds:g} seconds."
+        ) from None
+
+
+def _warn_of_truncation(prompt: str, read_tokens: int) -> tuple[str, ...]:
+    sent_tokens = count_tokens(prompt)
+    fewest_plausible = max(
+        len(prompt) / IMPLAUSIBLE_CHARACTERS_PER_TOKEN, sent_tokens * IMPLAUSIBLE_SHARE_OF_ESTIMATE
+    )
+    if sent_tokens < MIN_TRUNCATED_PROMPT_TOKENS or read_tokens >= fewest_plausible:
+        return ()
+    return (
+        f"The model's server read only {read_tokens:,} of about {sent_tokens:,} tokens, so it is "
+        "probably cutting the prompt. Raise its context length, or lower this adventure's.",
+    )

@@ -1,0 +1,29 @@
+from typing import Self
+
+from django.db import models
+
+ONLY_ROW_ID = 1
+
+
+class ModelChoice(models.Model):
+    """What the settings page chose. Models are named as in `HEARSAY_MODEL`; blank is the default."""
+
+    id = models.PositiveSmallIntegerField(primary_key=True, default=ONLY_ROW_ID, editable=False)
+    story_model = models.CharField(max_length=500, blank=True)
+    upkeep_model = models.CharField(max_length=500, blank=True)
+    openai_address = models.CharField(max_length=500, blank=True)
+    # By service, each as `inference.sealing` left it.
+    sealed_keys = models.JSONField(default=dict, editable=False)
+
+    class Meta:
+        constraints = [
+            models.CheckConstraint(condition=models.Q(id=ONLY_ROW_ID), name="one_model_choice")
+        ]
+
+    def __str__(self) -> str:
+        return self.story_model or "The built-in model"
+
+    @classmethod
+    def load(cls) -> Self:
+        """Return the saved choice, or an unsaved one with the defaults."""
+        return cls.objects.first() or cls()

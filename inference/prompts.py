@@ -1,0 +1,105 @@
+"""A prompt as named sections, so that it can be budgeted, sent and explained."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass, field
+from functools import cached_property
+from typing import Any, Literal
+
+from inference.interface import Part
+from inference.tokens import count_tokens
+
+# What the line breaks after an item or a heading may cost.
+BREAK_TOKENS = 1
+
+
+@dataclass(frozen=True)
+class Item:
+    text: str
+    label: str = ""
+    # Why it is in the prompt, or why it was dropped.
+    why: str = ""
+    memory_id: int | None = None
+    role: Literal["user", "assistant"] = "user"
+
+    @cached_property
+    def tokens(self) -> int:
+        return count_tokens(self.text) + BREAK_TOKENS
+
+
+@dataclass
+class Section:
+    name: str
+    title: str
+    items: list[Item] = field(default_factory=list)
+    heading: str = ""
+    dropped: list[Item] = field(default_factory=list)
+    # The prompt up to the end of this section is worth caching.
+    cache: bool = False
+
+    @classmethod
+    def of_text(cls, name: str, title: str, text: str) -> "Section":
+        return cls(name, title, [Item(text.strip())] if text.strip() else [])
+
+    @property
+    def heading_tokens(self) -> int:
+        return count_tokens(self.heading) + BREAK_TOKENS
+
+    @property
+    def tokens(self) -> int:
+        return self.heading_tokens + sum_tokens(self.items) if self.items else 0
+
+    @property
+    def text(self) -> str:
+        lines = [self.heading, *(item.text for item in self.items)] if self.items else []
+        return "\n".join(filter(None, lines))
+
+
+@dataclass(frozen=True)
+class Prompt:
+    system: list[Section]
+    body: list[Section]
+    layout: str
+    budget_tokens: int
+
+    @property
+    def sections(self) -> list[Section]:
+        return [*self.system, *self.body]
+
+    @property
+    def system_text(self) -> str:
+        return "\n\n".join(section.text for section in self.system if section.items)
+
+    @property
+    def parts(self) -> tuple[Part, ...]:
+        return tuple(Part(each.text, cache=each.cache) for each in self.body if each.items)
+
+    def describe(self) -> dict[str, Any]:
+        """Return the prompt as the inspector shows it."""
+        return {
+            "layout": self.layout,
+            "budget_tokens": self.budget_tokens,
+            "total_tokens": sum(section.tokens for section in self.sections),
+            "sections": [
+                {
+                    "name": section.name,
+                    "title": section.title,
+                    "tokens": section.tokens,
+                    "items": [_describe(item) | {"text": item.text} for item in section.items],
+                }
+                for section in self.sections
+                if section.items
+            ],
+            "dropped": [
+                _describe(item) | {"section": section.title}
+                for section in self.sections
+                for item in section.dropped
+            ],
+        }
+
+
+def sum_tokens(items: Iterable[Item]) -> int:
+    return sum(item.tokens for item in items)
+
+
+def _describe(item: Item) -> dict[str, Any]:
+    return {"label": item.label, "why": item.why, "tokens": item.tokens, "memory": item.memory_id}

@@ -1,0 +1,46 @@
+from asgiref.sync import async_to_sync
+from django.contrib import messages
+from django.contrib.auth.decorators import login_required
+from django.core.exceptions import PermissionDenied
+from django.http import HttpRequest, HttpResponse
+from django.shortcuts import redirect, render
+from django.views.decorators.cache import never_cache
+from django.views.decorators.debug import sensitive_post_parameters, sensitive_variables
+
+from inference.choice import describe_story_model, get_story_model, get_upkeep_model
+from inference.forms import ModelChoiceForm
+from inference.models import ModelChoice
+from inference.trial import try_model
+
+
+@sensitive_post_parameters()
+@sensitive_variables()
+@never_cache
+@login_required
+def edit_model_settings(request: HttpRequest) -> HttpResponse:
+    if not request.user.is_superuser:
+        raise PermissionDenied
+    data = request.POST if request.method == "POST" else None
+    form = ModelChoiceForm(data, choice=ModelChoice.load())
+    if form.is_valid():
+        choice = form.build_choice()
+        # Saved even if the test fails, since the page can't hand a typed key back for a new try.
+        choice.save()
+        messages.success(request, "The model settings are saved.")
+        if "test" in request.POST:
+            _report_trials(request, choice)
+        return redirect("model-settings")
+
+    context = {"form": form, "story": describe_story_model(), "upkeep": get_upkeep_model()}
+    return render(request, "inference/model_settings.html", context)
+
+
+def _report_trials(request: HttpRequest, choice: ModelChoice) -> None:
+    story, upkeep = get_story_model(choice), get_upkeep_model(choice)
+    models = {"Story": story}
+    if upkeep and upkeep.name != story.name:
+        models["Upkeep"] = upkeep
+    for role, model in models.items():
+        verdict = async_to_sync(try_model)(model)
+        level = messages.ERROR if verdict.has_failed else messages.SUCCESS
+        messages.add_message(request, level, f"{role} model: {verdict.message}")
