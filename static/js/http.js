@@ -1,0 +1,54 @@
+const REQUEST_TIMEOUT_MS = 30_000;
+const UNREACHABLE = "Hearsay can't be reached. Check that it is running, then try again.";
+const SIGNED_OUT = "You are signed out. Reload the page to sign in again.";
+
+/** A request that failed. Its message is written for the player. */
+export class RequestFailed extends Error {
+  constructor(message, { status = 0, fieldErrors = {} } = {}) {
+    super(message);
+    this.status = status;
+    this.fieldErrors = fieldErrors;
+  }
+}
+
+/** Send JSON as the signed-in player and return the JSON answer, or throw `RequestFailed`. */
+export async function request(method, url, body, headers = {}) {
+  let response, text;
+  try {
+    response = await fetch(url, {
+      method,
+      body: body && JSON.stringify(body),
+      headers: {
+        Accept: "application/json",
+        "Content-Type": "application/json",
+        "X-CSRFToken": readCsrfToken(),
+        ...headers,
+      },
+      cache: "no-store",
+      signal: AbortSignal.timeout(REQUEST_TIMEOUT_MS),
+    });
+    text = await response.text();
+  } catch {
+    throw new RequestFailed(UNREACHABLE);
+  }
+
+  const { status } = response;
+  const isJson = text && response.headers.get("Content-Type")?.includes("json");
+  const answer = isJson ? JSON.parse(text) : null;
+  if (response.ok) return answer;
+  if (status === 401) throw new RequestFailed(SIGNED_OUT, { status });
+  const message = answer?.detail ?? `The server answered with an error (${status}). Try again.`;
+  throw new RequestFailed(message, { status, fieldErrors: answer?.errors ?? {} });
+}
+
+/** Return a page's `next` link as a path. Behind a proxy, the server may not know its own origin. */
+export function findNextPath(page) {
+  if (!page.next) return null;
+  const { pathname, search } = new URL(page.next, location.href);
+  return pathname + search;
+}
+
+// Read each time, because signing in again from another tab changes it.
+function readCsrfToken() {
+  return document.cookie.match(/(?:^|; )csrftoken=([^;]*)/)?.[1] ?? "";
+}

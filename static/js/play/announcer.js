@@ -1,0 +1,22 @@
+import { build } from "../dom.js";
+import { renderMarkdown } from "../markdown.js";
+
+/** Read each finished reply to a screen reader once, and none of the pieces that it came in. */
+export function announceReplies(region, conversation) {
+  let newestId;
+  let wasWriting = false;
+
+  conversation.addEventListener("change", () => {
+    if (!conversation.status) return;
+    const newest = conversation.turns.at(-1);
+    const isWriting = conversation.live !== null;
+    if (isWriting && !wasWriting) {
+      region.textContent = "The narrator is writing.";
+    } else if (!isWriting && newestId && newest && newest.id !== newestId) {
+      const blocks = build("div", {}, ...renderMarkdown(newest.line)).childNodes;
+      region.textContent = [...blocks].map((block) => block.textContent).join(" ");
+    }
+    newestId = newest?.id;
+    wasWriting = isWriting;
+  });
+}

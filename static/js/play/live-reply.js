@@ -1,0 +1,30 @@
+/** A reply that is still being written. Its pieces may arrive twice, late or not at all. */
+export class LiveReply {
+  /** `{message, fraction}` while the model downloads or loads. */
+  waiting = null;
+  /** The id of the turn that it became, once it is stored. */
+  turnId = null;
+  #codePoints = [];
+
+  constructor(id) {
+    this.id = id;
+  }
+
+  /** The text up to the first missing piece. */
+  get text() {
+    const gap = this.#codePoints.findIndex((codePoint) => codePoint === undefined);
+    return (gap < 0 ? this.#codePoints : this.#codePoints.slice(0, gap)).join("");
+  }
+
+  /** Put `text` in its place, and tell whether something before it was missed. */
+  write(offset, text) {
+    const missed = offset > this.#codePoints.length;
+    [...text].forEach((codePoint, index) => (this.#codePoints[offset + index] = codePoint));
+    if (text) this.waiting = null;
+    return missed;
+  }
+
+  reset() {
+    this.#codePoints = [];
+  }
+}

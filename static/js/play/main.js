@@ -1,0 +1,85 @@
+// The play page's wiring: one conversation, the views of it, and the socket that keeps it fresh.
+
+import { findParts, formatCount } from "../dom.js";
+import { Adventure } from "./adventure.js";
+import { announceReplies } from "./announcer.js";
+import { createApi } from "./api.js";
+import { createCommands } from "./commands.js";
+import { runComposer } from "./composer.js";
+import { runControls } from "./controls.js";
+import { Conversation } from "./conversation.js";
+import { Draft } from "./draft.js";
+import { Notices } from "./notices.js";
+import { CardsView } from "./panels/cards.js";
+import { InspectorView } from "./panels/inspector.js";
+import { SettingsView } from "./panels/settings.js";
+import { Scroller } from "./scroller.js";
+import { listenForShortcuts } from "./shortcuts.js";
+import { SidePanel } from "./side-panel.js";
+import { keepConnected } from "./socket.js";
+import { showStoryEnd } from "./story-end.js";
+import { Transcript } from "./transcript.js";
+
+const page = document.getElementById("play");
+const parts = findParts(page);
+const { adventureId } = page.dataset;
+
+const api = createApi(adventureId);
+const adventure = new Adventure(api);
+const conversation = new Conversation(api);
+const scroller = new Scroller(parts.viewport, parts.jump);
+const notices = new Notices(parts.notices);
+const panel = new SidePanel(parts, {
+  cards: new CardsView(document.getElementById("cards-panel"), api),
+  settings: new SettingsView(document.getElementById("settings-panel"), adventure),
+  context: new InspectorView(document.getElementById("context-panel"), { api, conversation }),
+});
+const commands = {
+  ...createCommands({ api, conversation, scroller, errorLine: parts.commandError }),
+  inspect: (turn) => panel.open("context", turn),
+};
+
+showStoryEnd(parts, conversation);
+new Transcript(parts, { conversation, scroller, commands });
+announceReplies(parts.announcer, conversation);
+runControls(parts, { conversation, commands });
+runComposer(parts.composer, { draft: new Draft(adventureId), commands });
+listenForShortcuts();
+
+parts.tokensUsed.addEventListener("click", () => panel.open("settings"));
+adventure.addEventListener("change", showAdventure);
+conversation.addEventListener("change", () => {
+  // A failure here needs no message of its own: the story's load error already shows.
+  if (conversation.isIdle && !conversation.loadError) adventure.refresh().catch(() => {});
+});
+if ("premise" in page.dataset) conversation.addEventListener("change", answerPremise);
+
+conversation.refresh();
+keepConnected(`/ws/adventures/${adventureId}/`, {
+  onEvent: (event) => conversation.receive(event),
+  onOpen() {
+    parts.offline.hidden = true;
+    conversation.reload();
+  },
+  onDrop: () => (parts.offline.hidden = false),
+  onRefused: () => conversation.refresh(),
+});
+
+function showAdventure() {
+  const { name, usage, model } = adventure.details;
+  parts.name.textContent = name;
+  document.title = `${name} · Hearsay`;
+  parts.tokensUsed.textContent = formatCount(usage.input_tokens + usage.output_tokens, "token");
+  parts.tokensUsed.hidden = false;
+  notices.show([model.notice, ...conversation.warnings]);
+}
+
+/** Have the narrator begin an adventure that is so far only its premise. */
+function answerPremise() {
+  const { status, turns, isIdle } = conversation;
+  if (!status) return;
+  conversation.removeEventListener("change", answerPremise);
+  const isUntouched = turns.length === 1 && status.head_id === turns[0].id && !status.can_redo;
+  // A fixed request id, so that two tabs opening at once get one reply.
+  if (isIdle && isUntouched && !status.failure) commands.carryOn("premise");
+}

@@ -1,0 +1,67 @@
+import { cloneTemplate, findParts, showText } from "../../dom.js";
+import { openCardEditor } from "./card-editor.js";
+
+/** The story cards that apply to the adventure. */
+export class CardsView {
+  #api;
+  #root;
+  #parts;
+  #cards = [];
+
+  constructor(root, api) {
+    this.#api = api;
+    this.#root = root;
+    this.#parts = findParts(root);
+    this.#parts.add.addEventListener("click", () => this.#edit(null));
+    this.#parts.filter.addEventListener("input", () => this.#draw());
+  }
+
+  async show() {
+    try {
+      const cards = await this.#api.readCards();
+      const replaced = new Set(cards.map((card) => card.replaces));
+      this.#cards = cards.filter((card) => !replaced.has(card.id));
+    } catch (error) {
+      return showText(this.#parts.loadProblem, error.message);
+    }
+    showText(this.#parts.loadProblem, "");
+    this.#draw();
+  }
+
+  #draw() {
+    const { filter, list, none } = this.#parts;
+    const wanted = filter.value.trim().toLowerCase();
+    const cards = this.#cards.filter(({ title, keys, text }) =>
+      [title, text, ...keys].some((words) => words.toLowerCase().includes(wanted)),
+    );
+    list.replaceChildren(...cards.map((card) => this.#drawCard(card)));
+    none.hidden = cards.length > 0;
+  }
+
+  #drawCard(card) {
+    const item = cloneTemplate("card-template");
+    const { open, title, origin, keys, text } = findParts(item);
+    item.classList.toggle("off", !card.enabled);
+    title.textContent = card.title || "Untitled";
+    origin.textContent = describeOrigin(card);
+    keys.textContent = card.always_on ? "Always on" : card.keys.join(" · ");
+    text.textContent = card.text;
+    open.addEventListener("click", () => this.#edit(card));
+    return item;
+  }
+
+  async #edit(card) {
+    const { browser, add } = this.#parts;
+    browser.hidden = true;
+    await openCardEditor(this.#root, { card, api: this.#api });
+    browser.hidden = false;
+    add.focus();
+    await this.show();
+  }
+}
+
+function describeOrigin({ enabled, replaces, adventure }) {
+  if (!enabled) return "Off";
+  if (replaces) return "Changed";
+  return adventure ? "Yours" : "World";
+}

@@ -1,0 +1,82 @@
+import { build, cloneTemplate, findParts, formatCount, showText } from "../../dom.js";
+
+/** What the model was sent for one reply: the one asked for, or else always the newest. */
+export class InspectorView {
+  #api;
+  #conversation;
+  #parts;
+  #pinned = false;
+  #turnId = null;
+
+  constructor(root, { api, conversation }) {
+    this.#api = api;
+    this.#conversation = conversation;
+    this.#parts = findParts(root);
+    conversation.addEventListener("change", () => {
+      const isStale = !this.#pinned && this.#findNewest()?.id !== this.#turnId;
+      if (isStale && !root.closest("[hidden]")) this.show();
+    });
+  }
+
+  async show(asked) {
+    const turn = asked ?? this.#findNewest();
+    const { report, none, loadProblem } = this.#parts;
+    this.#pinned = turn?.id !== this.#findNewest()?.id;
+    this.#turnId = turn?.id;
+    none.hidden = Boolean(turn);
+    report.hidden = true;
+    showText(loadProblem, "");
+    if (!turn) return;
+    try {
+      const context = await this.#api.readContext(turn.id);
+      if (turn.id === this.#turnId) this.#draw(turn, context);
+    } catch (error) {
+      showText(loadProblem, error.message);
+    }
+  }
+
+  #findNewest() {
+    return this.#conversation.turns.findLast((turn) => turn.inspectable);
+  }
+
+  #draw(turn, context) {
+    const parts = this.#parts;
+    const { total_tokens: total, budget_tokens: budget } = context;
+    parts.excerpt.textContent = turn.line;
+    parts.total.textContent = `${total.toLocaleString("en")} of ${formatCount(budget, "token")}`;
+    parts.model.textContent = `${context.model} · ${context.layout} layout`;
+    parts.warnings.replaceChildren(
+      ...context.warnings.map((text) => build("p", { className: "message warning" }, text)),
+    );
+    parts.bar.replaceChildren(...context.sections.map(({ tokens }) => drawShare(tokens / budget)));
+    parts.sections.replaceChildren(...context.sections.map(drawSection));
+    parts.dropped.replaceChildren(...context.dropped.map(drawItem));
+    parts.nothingDropped.hidden = context.dropped.length > 0;
+    parts.report.hidden = false;
+  }
+}
+
+function drawShare(fraction) {
+  const share = build("span");
+  share.style.width = `${fraction * 100}%`;
+  return share;
+}
+
+function drawSection({ title, tokens, items }) {
+  const section = cloneTemplate("context-section-template");
+  const parts = findParts(section);
+  parts.title.textContent = title;
+  parts.tokens.textContent = formatCount(tokens, "token");
+  parts.items.append(...items.map(drawItem));
+  return section;
+}
+
+function drawItem({ label, why, tokens, text }) {
+  const item = cloneTemplate("context-item-template");
+  const parts = findParts(item);
+  parts.label.textContent = label;
+  parts.tokens.textContent = formatCount(tokens, "token");
+  showText(parts.why, why);
+  showText(parts.text, text);
+  return item;
+}

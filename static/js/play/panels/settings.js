@@ -1,0 +1,78 @@
+import { findParts, formatCount, showText } from "../../dom.js";
+import { listFields, readField, showFormError, writeField } from "./fields.js";
+
+/** The adventure's own settings. Only what the player touched is saved, or overrides the world. */
+export class SettingsView {
+  #adventure;
+  #parts;
+  #touched = new Set();
+
+  constructor(root, adventure) {
+    this.#adventure = adventure;
+    this.#parts = findParts(root);
+    const { settingsForm: form, saved } = this.#parts;
+
+    adventure.addEventListener("change", () => this.#draw());
+    form.addEventListener("input", ({ target }) => {
+      this.#touched.add(target.name);
+      saved.textContent = "Not saved yet";
+    });
+    form.addEventListener("submit", (event) => {
+      event.preventDefault();
+      const names = [...this.#touched];
+      this.#save(Object.fromEntries(names.map((name) => [name, readField(form.elements[name])])));
+    });
+    form.addEventListener("click", ({ target }) => {
+      const name = target.dataset.restore;
+      if (!name) return;
+      form.elements[name].focus();
+      this.#save({ [name]: null });
+    });
+  }
+
+  async show() {
+    const { loadProblem } = this.#parts;
+    await this.#adventure.refresh().then(
+      () => showText(loadProblem, ""),
+      (error) => showText(loadProblem, error.message),
+    );
+  }
+
+  async #save(changes) {
+    const { settingsForm: form, error, saved } = this.#parts;
+    const sent = Object.keys(changes).map((name) => [name, form.elements[name].value]);
+    try {
+      await this.#adventure.change(changes);
+    } catch (failure) {
+      return showFormError(form, error, failure);
+    }
+    for (const [name, value] of sent) {
+      if (form.elements[name].value === value) this.#touched.delete(name);
+    }
+    showFormError(form, error, null);
+    saved.textContent = this.#touched.size ? "Not saved yet" : "Saved";
+    this.#draw();
+  }
+
+  #draw() {
+    const { details } = this.#adventure;
+    const { settingsForm: form, model, usage } = this.#parts;
+    form.hidden = false;
+    for (const field of listFields(form)) {
+      if (!this.#touched.has(field.name)) writeField(field, details[field.name]);
+    }
+    for (const button of form.querySelectorAll("[data-restore]")) {
+      button.hidden = !details.world || !details.overridden.includes(button.dataset.restore);
+    }
+    model.textContent = details.model.label;
+    usage.textContent = describeUsage(details.usage);
+  }
+}
+
+function describeUsage({ input_tokens, output_tokens, cached_tokens, calls }) {
+  const cached = cached_tokens ? ` (${cached_tokens.toLocaleString("en")} cached)` : "";
+  return (
+    `${formatCount(input_tokens, "token")} read${cached} and ` +
+    `${output_tokens.toLocaleString("en")} written, in ${formatCount(calls, "call")}.`
+  );
+}

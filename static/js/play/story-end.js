@@ -1,0 +1,42 @@
+import { showText } from "../dom.js";
+import { renderMarkdown } from "../markdown.js";
+
+/** Show what follows the last turn: the reply being written, or why there is none. */
+export function showStoryEnd(parts, conversation) {
+  let frame = null;
+  let shownText = "";
+
+  function draw() {
+    cancelAnimationFrame(frame);
+    const { live, status, loadError } = conversation;
+    const text = live?.text ?? "";
+    if (text !== shownText) parts.liveProse.replaceChildren(...renderMarkdown(text));
+    shownText = text;
+    parts.live.hidden = !live;
+    drawWaiting(parts, live?.waiting);
+
+    const failure = live ? null : status?.failure;
+    parts.failure.hidden = !failure;
+    showText(parts.failureText, failure?.detail);
+
+    parts.loading.hidden = Boolean(status || loadError);
+    parts.empty.hidden = !conversation.isIdle || conversation.turns.length > 0;
+    parts.loadError.hidden = !loadError;
+    showText(parts.loadErrorText, loadError && `The story couldn't be loaded. ${loadError.message}`);
+  }
+
+  conversation.addEventListener("change", draw);
+  conversation.addEventListener("stream", () => {
+    cancelAnimationFrame(frame);
+    frame = requestAnimationFrame(draw);
+  });
+  parts.reload.addEventListener("click", () => conversation.reload());
+}
+
+function drawWaiting({ waiting, waitingText, waitingProgress }, progress) {
+  waiting.hidden = !progress;
+  if (!progress) return;
+  showText(waitingText, progress.message);
+  if (progress.fraction === null) waitingProgress.removeAttribute("value");
+  else waitingProgress.value = progress.fraction;
+}

@@ -1,0 +1,53 @@
+import { cloneTemplate, findParts } from "../dom.js";
+import { renderMarkdown } from "../markdown.js";
+import { openTurnEditor } from "./turn-editor.js";
+
+const MODE_LABELS = {
+  opening: "Opening",
+  do: "Your action",
+  say: "Your words",
+  story: "Your narration",
+  reply: "Narrator",
+};
+
+/** One turn on the page, with its tools. */
+export class TurnView {
+  element = cloneTemplate("turn-template");
+  isEditing = false;
+  #parts = findParts(this.element);
+  #turn = null;
+
+  constructor(commands) {
+    const { edit, inspect, fork, erase } = this.#parts;
+    edit.addEventListener("click", () => this.#edit(commands));
+    inspect.addEventListener("click", () => commands.inspect(this.#turn));
+    fork.addEventListener("click", () => commands.fork(this.#turn));
+    erase.addEventListener("click", () => commands.erase(this.#turn));
+    this.setTabStop(false);
+  }
+
+  show(turn) {
+    const unchanged = turn.line === this.#turn?.line;
+    this.#turn = turn;
+    this.#parts.inspect.hidden = !turn.inspectable;
+    if (unchanged) return;
+    this.element.dataset.mode = turn.mode;
+    this.element.ariaLabel = MODE_LABELS[turn.mode] ?? turn.speaker;
+    this.#parts.prose.replaceChildren(...renderMarkdown(turn.line));
+  }
+
+  setTabStop(isStop) {
+    for (const element of [this.element, ...this.#parts.tools.children]) {
+      element.tabIndex = isStop ? 0 : -1;
+    }
+  }
+
+  async #edit(commands) {
+    const { prose, tools } = this.#parts;
+    this.isEditing = prose.hidden = tools.hidden = true;
+    await openTurnEditor(this.element, { getTurn: () => this.#turn, save: commands.edit });
+    this.isEditing = prose.hidden = tools.hidden = false;
+    this.element.focus({ preventScroll: true });
+    commands.refresh();
+  }
+}
