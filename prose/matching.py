@@ -32,7 +32,7 @@ class Matcher:
         self._link_fallbacks()
 
     def find(self, text: str) -> set[str]:
-        """Return the keys, as they were given, that occur as whole words. An empty key never does."""
+        """Return the keys, as given, that occur as whole words. An empty key never does."""
         found: set[str] = set()
         reported = {self._root}
         node = self._root

@@ -6,34 +6,38 @@ from typing import NamedTuple
 import regex
 
 # Abbreviations that stand before a name, and so never end a sentence.
-TITLES = frozenset("mr mrs ms mx dr prof st mt fr rev capt cpt sgt lt cmdr mme mlle sra vs".split())
+TITLES = frozenset("mr mrs ms mx dr prof st mt fr rev capt cpt sgt lt cmdr mme mlle sra vs".split())  # noqa: SIM905
 
 _CLOSERS = dict(zip("\"'“‘„«»「『([（【", "\"'”’“»«」』)]）】", strict=True)) | {
-    stars: stars for stars in ("*", "**", "***")
+    emphasis: emphasis for emphasis in ("*", "**", "***", "_", "__", "___")
 }
 _MARK = regex.compile(
     r"(?P<stop>[\p{Sentence_Terminal}…។།]++"
     # Thai and Lao end a sentence with a space, and chat ends one with an emoji or a tilde.
     r"|[\p{Thai}\p{Lao}](?=$| [\p{Thai}\p{Lao}])"
     r"|[\p{Extended_Pictographic}\p{Emoji_Modifier}\p{Regional_Indicator}~～]\ufe0f?$)"
-    r"""|\*{1,3}|["'“”‘’„«»「」『』()\[\]（）【】]"""
+    r"""|\*{1,3}|_{1,3}|["'“”‘’„«»「」『』()\[\]（）【】]"""
 )
 _FALSE_STOP = regex.compile(
     r"[.!?](?=[\p{Cased}\d,;])"  # 3.14, example.org
+    r"|[.…]{1,3}(?=\p{Cased})"  # ...and then
     rf"|(?<=\b(?i:{'|'.join(sorted(TITLES))}|e\.g|i\.e))\."
     r"|(?<=(?<![\w'’])(?!I)\p{Lu})\.(?= \w)"  # J. Vane
     r"|(?<=\b(?i:no))\.(?= \d)"
-    r"|(?<=^ {0,8}\d{1,3})\.(?= )"  # A numbered list
+    r"|(?<=^ {0,8}\d{1,2})\.(?= |$)"  # A numbered list
 )
 _OPENER = regex.compile(
     r"[“„«「『(\[（【]"
     r"|»(?=\w)"
-    r'|(?<![\d\p{Cased}])(?:"|\*{1,3}+)(?=\S)'
+    r"""|(?<=^| )["'‘*]{1,3}$"""
+    r'|(?<![\d\p{Cased}])(?:"|\*{1,3}+|_{1,3}+)(?=\S)'
     r"|(?<!\w)['‘](?!T(?:is|was)\b)(?=[\p{Lu}\p{Lo}])"
 )
-_APOSTROPHE = regex.compile(r"(?<=\w)['’](?=\p{Cased})|(?<=s|in)['’](?= \w)")
-_RUNS_ON = regex.compile(r" *+[\p{Ll},;:，、とっ]")
-_PLAIN_STOP = regex.compile(r"(?<=(?<!\.\.|\.\w\.|\b(?:etc|[JjSs]r)\.)[.!?])")
+_APOSTROPHE = regex.compile(r"(?<=\w)['’](?=\p{Cased})")
+_RUNS_ON = regex.compile(
+    r" *+(?:[\p{Ll},;:，、とっ]|\p{Lu}\w{1,20} (?:says|said|(?:ask|shout|whisper)(?:s|ed))\b)"
+)
+_PLAIN_STOP = regex.compile(r"(?<=[.!?])(?<!\.\.|\.\w\.|\b(?:etc|[JjSs]r)\.)")
 
 
 class _End(NamedTuple):
@@ -95,12 +99,12 @@ def _stands_alone(closer: regex.Match[str], lead_chars: int) -> bool:
 
 
 def _read_marks(line: str) -> Iterator[tuple[regex.Match[str], int | None, str]]:
-    """Yield each full stop and closing mark, where its pair opened, and what still needs closing."""
+    """Yield each full stop and closing mark, where its pair opened, and what is still open."""
     awaited: dict[str, int] = {}
     for mark in _MARK.finditer(line):
         sign, start = mark[0], mark.start()
         if mark["stop"]:
-            if len(sign) > 1 or not _FALSE_STOP.match(line, start):
+            if not _FALSE_STOP.match(line, start):
                 yield mark, None, "".join(reversed(awaited))
         elif _APOSTROPHE.match(line, start):
             continue

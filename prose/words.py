@@ -21,7 +21,10 @@ _INVISIBLE = regex.compile(r"\p{Default_Ignorable_Code_Point}")
 # Unicode normalization takes quadratic time in a run of marks, and no language stacks this many.
 _EXCESS_MARKS = regex.compile(r"(\p{Grapheme_Extend}{30})\p{Grapheme_Extend}+")
 # The syllables of which Korean particles, honorifics and the copula are made.
-_PARTICLE_SYLLABLES = "은는이가을를의에서게께한테와과도만로으랑부터까지처럼보다나야아여요님씨들라고며든조차마저밖뿐하입니였었예인"
+_PARTICLE_SYLLABLES = (
+    "은는이가을를의에서게께한테와과도만로으랑부터까지처럼보다"
+    "나야아여요님씨들라고며든조차마저밖뿐하입니였었예인"
+)
 
 
 def split_words(text: str) -> list[str]:

@@ -1,5 +1,7 @@
 """How a player's action reads in the story."""
 
+# ruff: noqa: SIM905 (word lists read best as text)
+
 import regex
 
 from prose.words import split_words
@@ -16,14 +18,16 @@ _COMMON_VERBS = frozenset(
     take talk tell thank think throw touch try turn unlock use visit wait wake walk watch wave
     whisper write yell""".split()
 )
-_OBJECT_OPENERS = frozenset(
-    "the my myself your his him their them with into toward towards".split()
+_OBJECT_OPENERS = frozenset("the my myself your his her him their them".split())
+_PREPOSITIONS = frozenset(
+    """about above across after along around at before behind below beneath beside by down for from
+    in inside into near of off on onto out outside over through to toward towards under up with
+    without""".split()
 )
-_NOT_VERBS = frozenset(
-    """about above across after all along and around as at before behind below beneath beside both
-    but by down for from how if in inside into is maybe meanwhile near no now of off oh ok okay on
-    once outside over perhaps please since so suddenly then through to under until up what when
-    where while who why with without yes""".split()
+_NOT_VERBS = _PREPOSITIONS | frozenset(
+    """all and as both but finally he hello hey hi how if it maybe meanwhile no now oh ok okay once
+    perhaps please she since so suddenly then they until we what when where while who why
+    yes""".split()
 )
 _SECOND_PERSON = {
     "i": "you",
@@ -36,8 +40,9 @@ _SECOND_PERSON = {
 }
 # Whatever is quoted or follows a colon is the player's speech, and stays in the first person.
 _SPEECH = r"""["“„«][^"“”»]*+["“”»]?|(?<!\w)['‘](?:[^'’]|['’](?=\w))*+|:(?!\d).*+"""
+_REGNAL_NUMBER = r"(?-i:(?<=\p{Lu}\p{Ll}{1,20} )I(?= and\b| of\b|[,.]|$))"  # Henry I
 _PRONOUN = regex.compile(
-    rf"(?:{_SPEECH})(*SKIP)(*FAIL)"
+    rf"(?:{_SPEECH}|{_REGNAL_NUMBER})(*SKIP)(*FAIL)"
     r"|(?<![\w.-])(?:i(?: am| wasn['’]t| was|['’]m)?|me|my|myself|your?)(?![\w-]|\.\w)",
     regex.IGNORECASE,
 )
@@ -84,15 +89,16 @@ def _phrase_deed(text: str) -> str:
 
 
 def _is_command(words: list[str]) -> bool:
-    first, second, *_ = [*words, "", ""]
+    first, second, third, *_ = [*words, "", "", ""]
     if first in _NOT_VERBS:
         return False
     if first in _COMMON_VERBS or first == "don't":
         return second not in ("is", "was", "has")
-    if first.endswith("ly") and second in _COMMON_VERBS:
+    if first.endswith("ly") and _is_command(words[1:3]):
         return True
     is_inflected = first.endswith(("s", "ed", "ing")) and not first.endswith("ss")
-    return first.isascii() and not is_inflected and second in _OBJECT_OPENERS
+    has_object = (third if second in _PREPOSITIONS else second) in _OBJECT_OPENERS
+    return first.isascii() and not is_inflected and has_object
 
 
 def _swap_person(text: str, *, subject: str = "") -> str:
