@@ -5,12 +5,12 @@ from uuid import UUID
 
 from django.contrib import messages
 from django.contrib.auth.decorators import login_required
-from django.contrib.auth.models import User
 from django.core.paginator import Paginator
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
 from django.views.decorators.csrf import ensure_csrf_cookie
 
+from accounts.models import User
 from adventures import access, lifecycle
 from adventures.pages.forms import PremiseForm, QuestionsForm, RenameForm, SearchForm
 from inference.choice import describe_story_model
