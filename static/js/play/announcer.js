@@ -3,6 +3,7 @@ import { renderMarkdown } from "../markdown.js";
 
 /** Read each finished reply to a screen reader once, and none of the pieces that it came in. */
 export function announceReplies(region, conversation) {
+  let isLoaded = false;
   let newestId;
   let wasWriting = false;
 
@@ -12,10 +13,11 @@ export function announceReplies(region, conversation) {
     const isWriting = conversation.live !== null;
     if (isWriting && !wasWriting) {
       region.textContent = "The narrator is writing.";
-    } else if (!isWriting && newestId && newest && newest.id !== newestId) {
+    } else if (!isWriting && isLoaded && newest && newest.id !== newestId) {
       const blocks = build("div", {}, ...renderMarkdown(newest.line)).childNodes;
       region.textContent = [...blocks].map((block) => block.textContent).join(" ");
     }
+    isLoaded = true;
     newestId = newest?.id;
     wasWriting = isWriting;
   });

@@ -13,6 +13,7 @@ export class Conversation extends EventTarget {
   /** Null until the first load succeeds. */
   status = null;
   live = null;
+  /** What the server said of the last reply that this page saw written. */
   warnings = [];
   loadError = null;
 

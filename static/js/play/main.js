@@ -52,7 +52,7 @@ conversation.addEventListener("change", () => {
   // A failure here needs no message of its own: the story's load error already shows.
   if (conversation.isIdle && !conversation.loadError) adventure.refresh().catch(() => {});
 });
-if ("premise" in page.dataset) conversation.addEventListener("change", answerPremise);
+conversation.addEventListener("change", beginIfNew);
 
 conversation.refresh();
 keepConnected(`/ws/adventures/${adventureId}/`, {
@@ -74,12 +74,14 @@ function showAdventure() {
   notices.show([model.notice, ...conversation.warnings]);
 }
 
-/** Have the narrator begin an adventure that is so far only its premise. */
-function answerPremise() {
+/** Show a new adventure from its first word, or have the narrator answer its premise. */
+function beginIfNew() {
   const { status, turns, isIdle } = conversation;
   if (!status) return;
-  conversation.removeEventListener("change", answerPremise);
-  const isUntouched = turns.length === 1 && status.head_id === turns[0].id && !status.can_redo;
+  conversation.removeEventListener("change", beginIfNew);
+  const isNew = turns.length === 1 && status.head_id === turns[0].id && !status.can_redo;
+  if (!isNew || !isIdle || status.failure) return;
   // A fixed request id, so that two tabs opening at once get one reply.
-  if (isIdle && isUntouched && !status.failure) commands.carryOn("premise");
+  if ("premise" in page.dataset) commands.carryOn("premise");
+  else scroller.rewind();
 }

@@ -24,6 +24,12 @@ export class Scroller {
     this.#lastTop = this.#viewport.scrollTop;
   }
 
+  /** Go to the top, unless the end can be seen from there. */
+  rewind() {
+    this.#viewport.scrollTop = 0;
+    this.#noteScroll();
+  }
+
   /** Make a change above the reader without moving what they are reading. */
   holdPlace(elements, change) {
     const { top } = this.#viewport.getBoundingClientRect();

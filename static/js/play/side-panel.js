@@ -12,7 +12,7 @@ export class SidePanel {
   #opener = null;
 
   /** `views` holds a view for each `data-tab` that needs one. */
-  constructor({ panel, panelToggle, panelClose }, views) {
+  constructor({ panel, panelToggle, panelClose, scrim }, views) {
     this.#panel = panel;
     this.#toggle = panelToggle;
     this.#views = views;
@@ -21,6 +21,7 @@ export class SidePanel {
 
     panelToggle.addEventListener("click", () => (panel.hidden ? this.open() : this.close()));
     panelClose.addEventListener("click", () => this.close());
+    scrim.addEventListener("click", () => this.close());
     panel.addEventListener("keydown", (event) => {
       if (event.key !== "Escape" || isComposing(event)) return;
       event.preventDefault();

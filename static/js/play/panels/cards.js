@@ -45,7 +45,8 @@ export class CardsView {
     title.textContent = card.title || "Untitled";
     origin.textContent = describeOrigin(card);
     keys.textContent = card.always_on ? "Always on" : card.keys.join(" · ");
-    text.textContent = card.text;
+    // A world's card may give its mystery away, so it shows only when opened.
+    showText(text, card.adventure && card.text);
     open.addEventListener("click", () => this.#edit(card));
     return item;
   }
