@@ -29,8 +29,10 @@ class Draft:
         return self._show(text)
 
     def finish(self) -> list[Chunk | Reset]:
-        """Release what was held back."""
-        return self._show(self._read())
+        """Release what was held back, unless it is the first half of a tag."""
+        text = self._read()
+        half_tag = _measure_overlap(text.lower(), _TAGS)
+        return self._show(text[:-half_tag] if half_tag > len("<") else text)
 
     def _read(self) -> str:
         text = remove_reasoning(self.raw).lstrip()

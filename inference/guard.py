@@ -19,7 +19,7 @@ RUNAWAY_FACTOR = 8
 RUNAWAY_MARGIN_CHARACTERS = 4000
 # No tokenizer packs prose this tightly, so a server that claims to has dropped some of it.
 IMPLAUSIBLE_CHARACTERS_PER_TOKEN = 6
-IMPLAUSIBLE_SHARE_OF_ESTIMATE = 0.3
+IMPLAUSIBLE_SHARE_OF_ESTIMATE = 0.2
 # No server's context is so short that it would cut a prompt below this.
 MIN_TRUNCATED_PROMPT_TOKENS = 500
 

@@ -6,7 +6,7 @@ ONLY_ROW_ID = 1
 
 
 class ModelChoice(models.Model):
-    """What the settings page chose. Models are named as in `HEARSAY_MODEL`; blank is the default."""
+    """What the settings page chose, named as in `HEARSAY_MODEL`. Blank is the default."""
 
     id = models.PositiveSmallIntegerField(primary_key=True, default=ONLY_ROW_ID, editable=False)
     story_model = models.CharField(max_length=500, blank=True)

@@ -21,6 +21,10 @@ MAX_STOP_STRINGS = 4
 OPTIONAL_FIELDS = ("max_tokens", "stream_options", "temperature", "stop")
 RESPONSE_FORMATS = ("json_schema", "json_object")
 
+_NAME_COMPLAINT = re.compile(
+    "max_completion_tokens|support|unknown|unrecogni|unexpected|not (permitted|allowed)|deprecated"
+)
+
 
 class OpenAICompatibleBackend(RemoteBackend):
     service = Service.OPENAI
@@ -56,6 +60,8 @@ class OpenAICompatibleBackend(RemoteBackend):
 
     def blame_feature(self, request: Request, complaint: str, unsupported: Set[str]) -> str | None:
         suspects = [field for field in OPTIONAL_FIELDS if re.search(rf"\b{field}\b", complaint)]
+        if "max_tokens" in suspects and not _NAME_COMPLAINT.search(complaint):
+            return None  # It objects to the value, and might silently ignore the other name.
         if request.schema:
             suspects += RESPONSE_FORMATS  # Servers word this complaint in too many ways to match.
         return next((suspect for suspect in suspects if suspect not in unsupported), None)
