@@ -1,4 +1,5 @@
 from django.contrib.auth.forms import UserCreationForm
+from django.forms import TextInput
 
 from accounts.models import User
 
@@ -7,4 +8,5 @@ class NewAccountForm(UserCreationForm):
     class Meta:
         model = User
         fields = ["username"]
+        widgets = {"username": TextInput(attrs={"autocomplete": "username"})}
         help_texts = {"username": "Letters, digits and @ . + - _"}

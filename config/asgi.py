@@ -1,6 +1,32 @@
-import os
+"""The ASGI application: static files, Django's views, and sockets."""
 
+import os
+from typing import Any
+
+from channels.routing import ProtocolTypeRouter, URLRouter
+from channels.security.websocket import WebsocketDenier
 from django.core.asgi import get_asgi_application
+from django.urls import re_path
 
 os.environ.setdefault("DJANGO_SETTINGS_MODULE", "config.settings")
-application = get_asgi_application()
+django_application = get_asgi_application()
+
+# These need Django's apps, which the line above loads.
+from adventures.routing import websocket_urlpatterns  # noqa: E402
+from channels.auth import AuthMiddlewareStack  # noqa: E402
+
+from config.origin import SameOriginMiddleware  # noqa: E402
+from config.static_files import build_static_application  # noqa: E402
+
+
+def route(pattern: str, target: Any) -> Any:
+    """`re_path` for an ASGI application, where Django's types expect a view."""
+    return re_path(pattern, target)
+
+
+pages = URLRouter([route("^static/", build_static_application()), route("", django_application)])
+sockets = URLRouter([*websocket_urlpatterns, route("", WebsocketDenier.as_asgi())])
+
+application = ProtocolTypeRouter(
+    {"http": pages, "websocket": SameOriginMiddleware(AuthMiddlewareStack(sockets))}
+)

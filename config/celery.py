@@ -5,7 +5,8 @@ from typing import Any
 from celery import Celery
 from celery.signals import task_postrun
 from django.apps import apps
-from django.db import connection
+
+from turns.database import release_connection
 
 # Celery's Django fix-up would put the working folder on the import path, and reopen
 # SQLite for every task.
@@ -16,7 +17,5 @@ app.set_default()
 
 
 @task_postrun.connect
-def release_connection(task: Any, **kwargs: Any) -> None:
-    """Hand a worker thread's PostgreSQL connection back to the pool."""
-    if connection.vendor == "postgresql" and not task.request.is_eager:
-        connection.close()
+def finish_task(**kwargs: Any) -> None:
+    release_connection()

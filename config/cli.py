@@ -1,11 +1,52 @@
-"""The `hearsay` command."""
+"""The `hearsay` command: Django's commands and ours, on a database that is up to date."""
 
 import os
 import sys
 
-from django.core.management import execute_from_command_line
+import django
+from django.core.exceptions import ImproperlyConfigured
+from django.core.management import CommandError, execute_from_command_line, get_commands
+
+INTERRUPTED_EXIT_CODE = 130
+
+# These don't touch the database, or look after its migrations themselves.
+COMMANDS_WITHOUT_SETUP = {
+    "check",
+    "dbshell",
+    "diffsettings",
+    "findstatic",
+    "makemigrations",
+    "optimizemigration",
+    "serve",
+    "showmigrations",
+    "spectacular",
+    "sqlmigrate",
+    "squashmigrations",
+    "startapp",
+}
 
 
 def main() -> None:
-    os.environ.setdefault("DJANGO_SETTINGS_MODULE", "config.settings")
-    execute_from_command_line(sys.argv)
+    # Not setdefault: a shell set up for another Django project must not redirect this one.
+    os.environ["DJANGO_SETTINGS_MODULE"] = "config.settings"
+    try:
+        django.setup()
+        if needs_database(sys.argv[1:]):
+            from config.database import prepare_database  # Imports models.
+
+            prepare_database()
+        execute_from_command_line(sys.argv)
+    except (CommandError, ImproperlyConfigured) as error:
+        sys.exit(str(error))
+    except KeyboardInterrupt:
+        sys.exit(INTERRUPTED_EXIT_CODE)
+
+
+def needs_database(arguments: list[str]) -> bool:
+    if not arguments or {"-h", "--help"}.intersection(arguments):
+        return False
+    command, *options = arguments
+    if command == "migrate":
+        # With a target or --plan, it must find the database as it is.
+        return {"--noinput", "--no-input"}.issuperset(options)
+    return command in get_commands().keys() - COMMANDS_WITHOUT_SETUP

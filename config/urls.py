@@ -1,6 +1,21 @@
 from django.contrib import admin
-from django.urls import path
+from django.urls import include, path
+from django.views.generic import RedirectView
+
+from config import views
+
+admin.site.site_header = admin.site.site_title = "Hearsay admin"
 
 urlpatterns = [
+    path("healthz", views.report_health, name="health"),
+    path("favicon.ico", RedirectView.as_view(url="/static/favicon.svg")),
     path("admin/", admin.site.urls),
+    path("accounts/", include("accounts.urls")),
+    path("", include("inference.urls")),
+    path("", include("adventures.urls")),
 ]
+
+handler400 = views.answer_bad_request
+handler403 = views.answer_forbidden
+handler404 = views.answer_not_found
+handler500 = views.answer_server_error

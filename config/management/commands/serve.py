@@ -1,0 +1,74 @@
+import os
+import sys
+import webbrowser
+from threading import Thread, Timer
+from typing import Any
+
+from django.conf import settings
+from django.core.management import BaseCommand, CommandError, CommandParser
+from django.urls import reverse
+
+from accounts.owner import invite_owner
+from config.addresses import LOOPBACK_NAMES, build_local_url, choose_allowed_hosts
+from config.database import serve_database
+from config.server import WebServer
+from config.worker import start_upkeep
+from turns import jobs
+from turns.database import release_connection
+
+HIGHEST_PORT = 65535
+SHUTDOWN_GRACE_SECONDS = 3
+
+
+class Command(BaseCommand):
+    help = "Serve the whole app: pages, sockets, both APIs and upkeep."
+    requires_system_checks = ()
+
+    def add_arguments(self, parser: CommandParser) -> None:
+        parser.add_argument("--host", default="127.0.0.1", help="0.0.0.0 serves your network too.")
+        parser.add_argument("--port", default=8000, type=int, help="0 picks a free port.")
+
+    def handle(self, *, host: str, port: int, **options: Any) -> None:
+        if not host or not 0 <= port <= HIGHEST_PORT:
+            raise CommandError(f"Give a host, and a port from 0 to {HIGHEST_PORT}.")
+        named_hosts = settings.ALLOWED_HOSTS
+        settings.ALLOWED_HOSTS = (
+            [*named_hosts, *LOOPBACK_NAMES] if named_hosts else choose_allowed_hosts(host)
+        )
+        with serve_database():
+            WebServer(host, port, lambda bound: self.open_doors(build_local_url(host, bound))).run()
+            stop_background_work()
+
+    def open_doors(self, url: str) -> None:
+        # Reversing loads every view, so the first visitor doesn't wait for that.
+        home = url + reverse("library")
+        secret = invite_owner()
+        release_connection()
+        start_upkeep()
+
+        self.stdout.write(f"Data folder: {settings.DATA_DIR}")
+        if secret:
+            link = url + reverse("create-owner", args=[secret])
+            self.stdout.write(f"Create the owner's account with this one-time link: {link}")
+            open_in_browser(link)
+        self.stdout.write(f"Hearsay is running at {home} (Ctrl-C stops it)")
+        self.stdout.flush()
+
+
+def open_in_browser(link: str) -> None:
+    """Open the link if a person at a desktop started the server."""
+    # Without a display, Python would start a text browser over the server's own output.
+    has_desktop = sys.platform in {"darwin", "win32"} or any(
+        os.environ.get(name) for name in ("BROWSER", "DISPLAY", "WAYLAND_DISPLAY")
+    )
+    if has_desktop and sys.stdout.isatty():
+        Thread(target=webbrowser.open, args=[link], daemon=True).start()
+
+
+def stop_background_work() -> None:
+    """Start no more jobs, and let those under way delay the exit only briefly."""
+    jobs.stopping.set()
+    # Python waits for pool threads at exit. A job cut short here runs again when its lease ends.
+    deadline = Timer(SHUTDOWN_GRACE_SECONDS, os._exit, args=[0])
+    deadline.daemon = True
+    deadline.start()

@@ -1,0 +1,57 @@
+"""The health check, and the answers for requests that no app could serve."""
+
+from http import HTTPStatus
+
+from django.db import DatabaseError, connection
+from django.http import HttpRequest, HttpResponse, JsonResponse
+from django.template.loader import render_to_string
+from django.views.decorators.cache import never_cache
+from django.views.decorators.http import require_safe
+
+
+@require_safe
+@never_cache
+def report_health(request: HttpRequest) -> JsonResponse:
+    try:
+        with connection.cursor() as cursor:
+            cursor.execute("SELECT 1")
+    except DatabaseError:
+        return JsonResponse({"status": "no database"}, status=HTTPStatus.SERVICE_UNAVAILABLE)
+    return JsonResponse({"status": "ok"})
+
+
+def answer_bad_request(request: HttpRequest, exception: Exception) -> HttpResponse:
+    detail = "The request is malformed or too large, or names a host that this server isn't."
+    return explain(request, HTTPStatus.BAD_REQUEST, detail)
+
+
+def answer_forbidden(request: HttpRequest, exception: Exception) -> HttpResponse:
+    return explain(request, HTTPStatus.FORBIDDEN, "Your account isn't allowed to do that.")
+
+
+def answer_stale_form(request: HttpRequest, reason: str = "") -> HttpResponse:
+    detail = "The page was out of date, or cookies are off. Go back, reload it and try again."
+    return explain(request, HTTPStatus.FORBIDDEN, detail)
+
+
+def answer_not_found(request: HttpRequest, exception: Exception) -> HttpResponse:
+    return explain(request, HTTPStatus.NOT_FOUND, "There is nothing at this address.")
+
+
+def answer_server_error(request: HttpRequest) -> HttpResponse:
+    detail = "Something went wrong on the server. Its console has the details."
+    return explain(request, HTTPStatus.INTERNAL_SERVER_ERROR, detail)
+
+
+def explain(request: HttpRequest, status: HTTPStatus, detail: str) -> HttpResponse:
+    """Answer an API client with problem+json, and anyone else with a page."""
+    problem = {
+        "title": status.phrase,
+        "status": status.value,
+        "detail": detail,
+        "code": status.name.lower(),
+    }
+    if request.path_info.startswith("/api/"):
+        return JsonResponse(problem, status=status, content_type="application/problem+json")
+    # Rendered without the request: its session or the database may be what failed.
+    return HttpResponse(render_to_string("error.html", problem), status=status)
