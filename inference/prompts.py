@@ -73,6 +73,9 @@ class Prompt:
     def parts(self) -> tuple[Part, ...]:
         return tuple(Part(each.text, cache=each.cache) for each in self.body if each.items)
 
+    def get_items(self, name: str) -> list[Item]:
+        return [item for section in self.sections if section.name == name for item in section.items]
+
     def describe(self) -> dict[str, Any]:
         """Return the prompt as the inspector shows it."""
         return {

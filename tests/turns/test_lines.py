@@ -2,8 +2,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from adventures.narration.lines import phrase_action
 from tests.prose.strategies import seeded
+from turns.lines import phrase_action
 
 
 @pytest.mark.parametrize(

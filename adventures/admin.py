@@ -1,0 +1,77 @@
+"""A plain admin, in which creators write their own worlds and cards."""
+
+from typing import Any, cast
+
+from django import forms
+from django.contrib import admin
+from django.db.models import QuerySet
+from django.http import HttpRequest
+
+from accounts.models import User
+from adventures import access
+from adventures.models import Card, World
+
+
+class CreatorAdmin(admin.ModelAdmin):
+    """Open to every creator. `get_queryset` decides which rows each of them can reach."""
+
+    def has_module_permission(self, request: HttpRequest, obj: Any = None) -> bool:
+        return isinstance(request.user, User) and request.user.is_creator
+
+    has_view_permission = has_add_permission = has_module_permission
+    has_change_permission = has_delete_permission = has_module_permission
+
+
+def get_worlds(request: HttpRequest) -> QuerySet[World]:
+    return access.get_editable_worlds(cast(User, request.user))
+
+
+@admin.register(World)
+class WorldAdmin(CreatorAdmin):
+    list_display = ("name", "owner", "published", "updated_at")
+    list_select_related = ("owner",)
+    search_fields = ("name", "slug")
+    prepopulated_fields = {"slug": ("name",)}
+    fields = ("name", "slug", "published", "description", "opening", *World.OVERRIDABLE)
+
+    def get_queryset(self, request: HttpRequest) -> QuerySet[World]:
+        return get_worlds(request)
+
+    def save_model(self, request: HttpRequest, obj: World, form: Any, change: bool) -> None:
+        if not change:
+            obj.owner = cast(User, request.user)
+        super().save_model(request, obj, form, change)
+
+
+class KeysField(forms.CharField):
+    """A list of keys, one to a line, so that a key may hold a comma."""
+
+    widget = forms.Textarea(attrs={"rows": 3})
+
+    def prepare_value(self, value: Any) -> Any:
+        return "\n".join(value) if isinstance(value, list) else value
+
+    def clean(self, value: Any) -> list[str]:
+        return [key.strip() for key in super().clean(value).splitlines() if key.strip()]
+
+
+class CardForm(forms.ModelForm):
+    keys = KeysField(required=False, help_text="One to a line. Whole words, in any case.")
+    secondary_keys = KeysField(required=False, help_text="One to a line.")
+
+
+@admin.register(Card)
+class CardAdmin(CreatorAdmin):
+    form = CardForm
+    exclude = ("adventure", "replaces")
+    list_display = ("__str__", "world", "enabled", "always_on", "priority")
+    list_filter = (("world", admin.RelatedOnlyFieldListFilter), "enabled", "always_on")
+    list_select_related = ("world",)
+    search_fields = ("title", "text")
+
+    def get_queryset(self, request: HttpRequest) -> QuerySet[Card]:
+        return Card.objects.filter(world__in=get_worlds(request))
+
+    def formfield_for_foreignkey(self, db_field: Any, request: HttpRequest, **kwargs: Any) -> Any:
+        kwargs |= {"queryset": get_worlds(request), "required": True}
+        return super().formfield_for_foreignkey(db_field, request, **kwargs)

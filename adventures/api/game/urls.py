@@ -1,0 +1,77 @@
+"""`/api/game/v1/`: what a running game calls."""
+
+from http import HTTPStatus
+from typing import Any
+
+from django.core.exceptions import RequestDataTooBig
+from django.http import Http404, HttpRequest, HttpResponse
+from ninja import NinjaAPI
+from ninja.errors import AuthenticationError, HttpError, ValidationError
+from ninja.parser import Parser
+
+from adventures.api import problems
+from adventures.api.auth import BAD_TOKEN, GameSession, GameToken
+from adventures.api.game import story
+from adventures.api.parsers import parse_object
+from turns.errors import Refused
+from turns.replies.attempts import ReplyFailed
+
+
+class CleanParser(Parser):
+    def parse_body(self, request: HttpRequest) -> dict[str, Any]:
+        return parse_object(request.body)
+
+
+api = NinjaAPI(
+    title="Hearsay game API",
+    version="1",
+    urls_namespace="game",
+    auth=[GameToken(), GameSession()],
+    parser=CleanParser(),
+)
+api.add_router("adventures", story.router)
+
+
+@api.exception_handler(Refused)
+def answer_refusal(request: HttpRequest, error: Refused) -> HttpResponse:
+    return problems.respond(problems.describe_refusal(error))
+
+
+@api.exception_handler(ReplyFailed)
+def answer_failure(request: HttpRequest, error: ReplyFailed) -> HttpResponse:
+    return problems.respond(problems.describe_failure(error))
+
+
+@api.exception_handler(Http404)
+def answer_missing(request: HttpRequest, error: Http404) -> HttpResponse:
+    return problems.respond(problems.describe_missing())
+
+
+@api.exception_handler(RequestDataTooBig)
+def answer_too_big(request: HttpRequest, error: RequestDataTooBig) -> HttpResponse:
+    return problems.respond(problems.describe_too_big())
+
+
+@api.exception_handler(AuthenticationError)
+def answer_stranger(request: HttpRequest, error: AuthenticationError) -> HttpResponse:
+    problem = problems.describe_problem(HTTPStatus.UNAUTHORIZED, "not_authenticated", BAD_TOKEN)
+    return problems.respond(problem)
+
+
+@api.exception_handler(HttpError)
+def answer_http_error(request: HttpRequest, error: HttpError) -> HttpResponse:
+    # Ninja wraps whatever the parser raises.
+    if isinstance(error.__cause__, Refused):
+        return answer_refusal(request, error.__cause__)
+    return problems.respond(problems.describe_problem(error.status_code, "refused", str(error)))
+
+
+@api.exception_handler(ValidationError)
+def answer_invalid(request: HttpRequest, error: ValidationError) -> HttpResponse:
+    errors: dict[str, list[str]] = {}
+    for each in error.errors:
+        # A location starts with where the value was sent, and for a body with the parameter's name.
+        source, *path = each["loc"]
+        field = ".".join(map(str, path[1:] if source == "body" else path)) or source
+        errors.setdefault(field, []).append(each["msg"].rstrip(".") + ".")
+    return problems.respond(problems.describe_invalid(errors))

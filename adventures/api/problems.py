@@ -1,0 +1,61 @@
+"""The one form in which both APIs answer errors: `application/problem+json`."""
+
+from collections.abc import Mapping
+from http import HTTPStatus
+from typing import Any
+
+from django.conf import settings
+from django.http import JsonResponse
+
+from inference.budget import PromptTooLong
+from inference.interface import Failure
+from turns.errors import Invalid, Refused
+from turns.replies.attempts import ReplyFailed
+
+# Any other failure of a reply is the model's, and answers 502.
+_FAILURE_STATUS: dict[str, HTTPStatus] = {
+    PromptTooLong.code: HTTPStatus.UNPROCESSABLE_ENTITY,
+    "stopped": HTTPStatus.CONFLICT,
+    "server_error": HTTPStatus.INTERNAL_SERVER_ERROR,
+    Failure.RATE_LIMIT: HTTPStatus.SERVICE_UNAVAILABLE,
+    Failure.UNAVAILABLE: HTTPStatus.SERVICE_UNAVAILABLE,
+    Failure.TIMEOUT: HTTPStatus.GATEWAY_TIMEOUT,
+}
+
+
+def describe_problem(status: int, code: str, detail: str, **more: Any) -> dict[str, Any]:
+    title = HTTPStatus(status).phrase
+    return {"title": title, "status": int(status), "code": code, "detail": detail, **more}
+
+
+def describe_invalid(errors: Mapping[str, list[str]]) -> dict[str, Any]:
+    detail = " ".join(f"{field}: {' '.join(messages)}" for field, messages in errors.items())
+    return describe_problem(HTTPStatus.BAD_REQUEST, Invalid.code, detail, errors=errors)
+
+
+def describe_missing() -> dict[str, Any]:
+    return describe_problem(HTTPStatus.NOT_FOUND, "not_found", "There is no such thing here.")
+
+
+def describe_too_big() -> dict[str, Any]:
+    detail = f"The body is larger than {settings.DATA_UPLOAD_MAX_MEMORY_SIZE:,} bytes."
+    return describe_problem(HTTPStatus.REQUEST_ENTITY_TOO_LARGE, "too_large", detail)
+
+
+def describe_refusal(refusal: Refused) -> dict[str, Any]:
+    more = {"errors": {refusal.field: [str(refusal)]}} if isinstance(refusal, Invalid) else {}
+    return describe_problem(refusal.status, refusal.code, str(refusal), **more)
+
+
+def describe_failure(failure: ReplyFailed) -> dict[str, Any]:
+    status = _FAILURE_STATUS.get(failure.code, HTTPStatus.BAD_GATEWAY)
+    return describe_problem(status, failure.code, str(failure))
+
+
+def respond(problem: dict[str, Any]) -> JsonResponse:
+    response = JsonResponse(
+        problem, status=problem["status"], content_type="application/problem+json"
+    )
+    if problem["status"] == HTTPStatus.UNAUTHORIZED:
+        response["WWW-Authenticate"] = "Bearer"
+    return response

@@ -1,0 +1,118 @@
+from dataclasses import asdict
+from typing import Any
+
+from django.db.models import QuerySet
+from drf_spectacular.types import OpenApiTypes
+from drf_spectacular.utils import extend_schema
+from rest_framework import mixins, serializers, status
+from rest_framework.decorators import action
+from rest_framework.request import Request
+from rest_framework.response import Response
+
+from adventures import access, lifecycle
+from adventures.api.resources.base import UUID_PATTERN, Reachable, Resource, Strict
+from adventures.models import Adventure, World
+from adventures.narration.tuning import tune
+from inference.choice import describe_story_model, get_story_model
+from turns import players, usage
+from turns.models.log import TURN_TEXT_LIMIT
+from turns.status import describe_conversation
+
+
+class OverrideField(serializers.CharField):
+    """One of the world's texts as it applies to an adventure. Null goes back to the world's."""
+
+    def __init__(self) -> None:
+        super().__init__(
+            required=False, allow_blank=True, allow_null=True, max_length=TURN_TEXT_LIMIT
+        )
+
+    def get_attribute(self, instance: Adventure) -> str:
+        return instance.get_text(str(self.field_name))
+
+
+class StartSerializer(Strict):
+    world = Reachable(access.get_playable_worlds, "slug", required=False)
+    premise = serializers.CharField(required=False, help_text="To start with no world.")
+    answers = serializers.DictField(child=serializers.CharField(allow_blank=True), required=False)
+    name = serializers.CharField(required=False, allow_blank=True)
+
+    def validate(self, attrs: dict[str, Any]) -> dict[str, Any]:
+        if ("world" in attrs) == ("premise" in attrs):
+            raise serializers.ValidationError({"world": "Give either a world or a premise."})
+        return attrs
+
+
+class AdventureSerializer(serializers.ModelSerializer):
+    world: Any = serializers.SlugRelatedField(slug_field="slug", read_only=True)
+
+    class Meta:
+        model = Adventure
+        fields: tuple[str, ...] = ("id", "name", "world", "created_at", "played_at")
+
+
+class AdventureDetailSerializer(Strict, AdventureSerializer):
+    instructions = OverrideField()
+    plot_essentials = OverrideField()
+    authors_note = OverrideField()
+    front_memory = OverrideField()
+    overridden = serializers.SerializerMethodField()
+    usage = serializers.SerializerMethodField()
+    model = serializers.SerializerMethodField()
+
+    class Meta(AdventureSerializer.Meta):
+        fields = (
+            *AdventureSerializer.Meta.fields,
+            *World.OVERRIDABLE,
+            *("context_tokens", "response_tokens", "temperature", "layout"),
+            *("candidates", "raw_output", "overridden", "usage", "model"),
+        )
+
+    def get_overridden(self, adventure: Adventure) -> list[str]:
+        return [field for field in World.OVERRIDABLE if field in adventure.overrides]
+
+    def get_usage(self, adventure: Adventure) -> dict[str, int]:
+        return usage.sum_usage(adventure.pk)
+
+    def get_model(self, adventure: Adventure) -> dict[str, Any]:
+        return asdict(describe_story_model())
+
+    def to_representation(self, instance: Adventure) -> dict[str, Any]:
+        return super().to_representation(instance) | asdict(tune(instance, get_story_model()))
+
+    def update(self, instance: Adventure, validated_data: dict[str, Any]) -> Adventure:
+        return lifecycle.change_settings(instance, validated_data)
+
+
+class Adventures(
+    Resource,
+    mixins.ListModelMixin,
+    mixins.RetrieveModelMixin,
+    mixins.UpdateModelMixin,
+    mixins.DestroyModelMixin,
+):
+    queryset = Adventure.objects.none()
+    lookup_value_regex = UUID_PATTERN
+    ordered_by = "created_at"
+
+    def get_queryset(self) -> QuerySet[Adventure]:
+        return access.get_playable_adventures(self.user)
+
+    def get_serializer_class(self) -> type[AdventureSerializer]:
+        return AdventureSerializer if self.action == "list" else AdventureDetailSerializer
+
+    @extend_schema(request=StartSerializer)
+    def create(self, request: Request) -> Response:
+        adventure = lifecycle.start_adventure(self.user, **self.read_body(StartSerializer))
+        return Response(self.get_serializer(adventure).data, status.HTTP_201_CREATED)
+
+    def perform_destroy(self, instance: Adventure) -> None:
+        lifecycle.delete_adventure(instance)
+
+    @extend_schema(responses=OpenApiTypes.OBJECT)
+    @action(detail=True)
+    def conversation(self, request: Request, pk: str) -> Response:
+        """What can be done next, and the reply that is being written or has failed."""
+        adventure = self.get_object()
+        player = players.get_player(adventure.pk, user_id=self.user.pk)
+        return Response(describe_conversation(adventure.story, player))

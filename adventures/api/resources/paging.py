@@ -1,0 +1,34 @@
+from typing import Any
+
+from django.core.exceptions import ValidationError
+from rest_framework.pagination import CursorPagination
+from rest_framework.request import Request
+from rest_framework.response import Response
+
+from turns.errors import Invalid
+
+
+class Pages(CursorPagination):
+    """Lists run oldest first, or with `?order=newest` the other way."""
+
+    page_size = 100
+    page_size_query_param = "limit"
+    max_page_size = 1_000
+
+    def get_ordering(self, request: Request, queryset: Any, view: Any) -> tuple[str]:
+        field = getattr(view, "ordered_by", "pk")
+        return (f"-{field}" if request.query_params.get("order") == "newest" else field,)
+
+    def paginate_queryset(self, queryset: Any, request: Request, view: Any = None) -> Any:
+        try:
+            return super().paginate_queryset(queryset, request, view)
+        except (ValueError, ValidationError) as error:
+            raise Invalid("cursor", "That cursor didn't come from this list.") from error
+
+    def get_paginated_response(self, data: Any) -> Response:
+        return Response({"results": data, "next": self.get_next_link()})
+
+    def get_paginated_response_schema(self, schema: Any) -> dict[str, Any]:
+        described = super().get_paginated_response_schema(schema)
+        del described["properties"]["previous"]
+        return described

@@ -1,0 +1,63 @@
+from django.db.models import Exists, OuterRef, QuerySet
+from django.http import Http404
+from drf_spectacular.types import OpenApiTypes
+from drf_spectacular.utils import extend_schema
+from rest_framework import mixins, serializers
+from rest_framework.decorators import action
+from rest_framework.request import Request
+from rest_framework.response import Response
+
+from adventures import access, history
+from adventures.api.resources.base import Resource, Strict
+from turns import log
+from turns.lines import phrase_action
+from turns.models import PromptRecord, Turn
+from turns.replies.records import read_prompt
+
+
+class TurnSerializer(serializers.ModelSerializer):
+    line = serializers.SerializerMethodField(help_text="How it reads in the story.")
+    inspectable = serializers.BooleanField(read_only=True)
+
+    class Meta:
+        model = Turn
+        fields = ("id", "depth", "mode", "speaker", "text", "line", "revision", "at", "inspectable")
+
+    def get_line(self, turn: Turn) -> str:
+        if turn.mode in (Turn.Mode.DO, Turn.Mode.SAY, Turn.Mode.WHISPER):
+            return phrase_action(turn.mode, turn.text, to=turn.addressee)
+        return turn.text
+
+
+class EditSerializer(Strict):
+    text = serializers.CharField()
+    revision = serializers.IntegerField(required=False, help_text="The one that was edited.")
+
+
+class Turns(Resource, mixins.ListModelMixin, mixins.RetrieveModelMixin, mixins.DestroyModelMixin):
+    """The story's active path, less the turns that have no words."""
+
+    queryset = Turn.objects.none()
+    serializer_class = TurnSerializer
+    ordered_by = "depth"
+
+    def get_queryset(self) -> QuerySet[Turn]:
+        adventure = access.get_playable_adventure(self.user, self.kwargs["adventure_id"])
+        recorded = PromptRecord.objects.filter(turn=OuterRef("pk"))
+        return log.get_path(adventure.story).exclude(text="").annotate(inspectable=Exists(recorded))
+
+    @extend_schema(request=EditSerializer)
+    def partial_update(self, request: Request, **kwargs: str) -> Response:
+        history.edit_turn(self.get_object(), **self.read_body(EditSerializer))
+        return self.retrieve(request)
+
+    def perform_destroy(self, instance: Turn) -> None:
+        history.erase_turn(instance)
+
+    @extend_schema(responses=OpenApiTypes.OBJECT)
+    @action(detail=True)
+    def context(self, request: Request, **kwargs: str) -> Response:
+        """What was sent to the model for this reply, and what was dropped."""
+        if (prompt := read_prompt(self.get_object())) is None:
+            raise Http404
+        return Response(prompt)

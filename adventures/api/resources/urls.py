@@ -1,0 +1,22 @@
+"""`/api/v1/`: worlds, adventures and what they hold."""
+
+from django.urls import path
+from drf_spectacular.views import SpectacularJSONAPIView, SpectacularSwaggerSplitView
+from rest_framework.routers import SimpleRouter
+
+from adventures.api.resources import adventures, cards, turns, worlds
+from adventures.api.resources.base import UUID_PATTERN
+
+app_name = "resources"
+
+router = SimpleRouter()
+router.register("worlds", worlds.Worlds)
+router.register("cards", cards.Cards)
+router.register("adventures", adventures.Adventures)
+router.register(f"adventures/(?P<adventure_id>{UUID_PATTERN})/turns", turns.Turns)
+
+urlpatterns = [
+    path("openapi.json", SpectacularJSONAPIView.as_view(), name="schema"),
+    path("docs", SpectacularSwaggerSplitView.as_view(url_name="resources:schema"), name="docs"),
+    *router.urls,
+]

@@ -1,0 +1,108 @@
+"""Starting, finding, renaming and deleting adventures."""
+
+from collections.abc import Mapping
+from textwrap import shorten
+from typing import Any
+
+from django.db import transaction
+from django.db.models import Exists, OuterRef, Q, QuerySet
+
+from accounts.models import User
+from adventures.models import Adventure, World
+from adventures.saves import purging
+from adventures.worlds.questions import fill_answers, find_player_name, find_questions
+from memory import bank
+from memory.models import Mind
+from turns.audience import EVERYONE
+from turns.models import Conversation, Player, Turn
+from turns.models.log import NARRATOR
+from turns.models.players import NAME_LENGTH
+from turns.texts import require_text
+
+ANSWER_LIMIT = 1_000
+TITLE_LENGTH = 60
+
+
+def list_questions(world: World) -> list[str]:
+    cards = world.cards.filter(enabled=True, text__contains="${").order_by("pk")
+    texts = [getattr(world, field) for field in ("opening", *World.OVERRIDABLE)]
+    return find_questions([*texts, *cards.values_list("text", flat=True)])
+
+
+@transaction.atomic
+def start_adventure(
+    owner: User,
+    *,
+    world: World | None = None,
+    premise: str = "",
+    answers: Mapping[str, str] | None = None,
+    name: str = "",
+) -> Adventure:
+    """Begin in a world, or with no world from a line of premise."""
+    answers = {
+        question: require_text("answers", answer, limit=ANSWER_LIMIT)
+        for question, answer in (answers or {}).items()
+        if answer.strip()
+    }
+    if world:
+        opening, title, overrides = fill_answers(world.opening, answers).strip(), world.name, {}
+    else:
+        opening = require_text("premise", premise)
+        title = shorten(opening, TITLE_LENGTH, placeholder="…").removeprefix("…")
+        overrides = {"plot_essentials": opening}
+    adventure = Adventure.objects.create(
+        owner=owner,
+        world=world,
+        name=_check_name(name or title or opening[:TITLE_LENGTH]),
+        answers=answers,
+        overrides=overrides,
+    )
+    story = Conversation.objects.create(adventure=adventure)
+    narrator = Mind.objects.create(adventure=adventure, is_narrator=True)
+    Player.objects.create(
+        adventure=adventure, user=owner, name=find_player_name(answers)[:NAME_LENGTH]
+    )
+    if opening:
+        turn = Turn(mode=Turn.Mode.OPENING, speaker=NARRATOR, text=opening)
+        bank.record_turns(story, [turn], [narrator], solo=True)
+    return adventure
+
+
+def rename_adventure(adventure: Adventure, name: str) -> None:
+    adventure.name = _check_name(name)
+    adventure.save(update_fields=["name"])
+
+
+@transaction.atomic
+def change_settings(adventure: Adventure, changes: Mapping[str, Any]) -> Adventure:
+    """Set fields, and override the world's texts. None gives a text back to the world."""
+    adventure = Adventure.objects.select_for_update(no_key=True).get(pk=adventure.pk)
+    for field, value in changes.items():
+        if field not in World.OVERRIDABLE:
+            setattr(adventure, field, value)
+        elif value is None:
+            adventure.overrides.pop(field, None)
+        else:
+            adventure.overrides[field] = value
+    adventure.save()
+    return adventure
+
+
+@transaction.atomic
+def delete_adventure(adventure: Adventure) -> None:
+    """Hide the adventure at once. Its rows go in the background, however many there are."""
+    Adventure.objects.filter(pk=adventure.pk).update(hidden=True, world=None)
+    purging.purge_soon(adventure.pk)
+
+
+def search_adventures(adventures: QuerySet[Adventure], text: str) -> QuerySet[Adventure]:
+    turns = Turn.objects.filter(
+        conversation__adventure=OuterRef("pk"), active=True, audience=EVERYONE, text__icontains=text
+    )
+    return adventures.filter(
+        Q(name__icontains=text) | Q(world__name__icontains=text) | Exists(turns)
+    )
+
+
+def _check_name(name: str) -> str:
+    return require_text("name", " ".join(name.split()), limit=NAME_LENGTH)

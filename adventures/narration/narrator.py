@@ -1,0 +1,134 @@
+"""The narrator's reply: read the story, call the model, tidy what it wrote, store it."""
+
+import asyncio
+from dataclasses import dataclass
+from functools import partial
+
+from django.db import transaction
+
+from adventures.models import Adventure
+from adventures.narration.candidates import Candidate, rank_candidates
+from adventures.narration.prompt import build_prompt
+from adventures.narration.tidy import show_so_far, tidy_reply
+from adventures.narration.tuning import tune
+from inference.choice import get_story_model
+from inference.interface import Failure, LanguageModel, ModelError, Request
+from inference.prompts import Prompt
+from memory import bank
+from turns import log, players, usage
+from turns.database import run_unit
+from turns.models import Attempt, PromptRecord, Turn
+from turns.models.log import NARRATOR
+from turns.replies import attempts
+from turns.replies.drafting import Draft, Stopped, write_draft
+from turns.replies.live import Answer, LiveReply
+from turns.replies.records import pack_prompt
+
+# How many of the latest turns a candidate is checked against for repetition.
+COMPARED_TURNS = 6
+
+
+@dataclass(frozen=True)
+class Brief:
+    """All that is needed to write a reply, so that no connection is held meanwhile."""
+
+    adventure: Adventure
+    model: LanguageModel
+    prompt: Prompt
+    request: Request
+    player_names: list[str]
+
+
+async def narrate(adventure: Adventure, attempt: Attempt, live: LiveReply) -> Answer:
+    brief = await run_unit(_prepare, adventure, attempt)
+    live.speaker = NARRATOR
+    drafts = await _write_drafts(brief, live)
+    ranked = _rank(brief, drafts)
+    if not ranked:
+        await run_unit(_count_usage, attempt, drafts)
+        if drafts[0].stopped:
+            raise Stopped
+        raise ModelError(Failure.EMPTY, "The model wrote nothing but the player's own part.")
+    return await run_unit(_store, brief, attempt, drafts, ranked)
+
+
+def _prepare(adventure: Adventure, attempt: Attempt) -> Brief:
+    model = get_story_model()
+    tuning = tune(adventure, model)
+    prompt = build_prompt(adventure, attempt.action, tuning)
+    request = Request(
+        prompt.system_text, prompt.parts, tuning.response_tokens, adventure.temperature
+    )
+    names = [str(player) for player in players.get_story_players(adventure.pk)]
+    return Brief(adventure, model, prompt, request, names)
+
+
+async def _write_drafts(brief: Brief, live: LiveReply) -> list[Draft]:
+    """Write the candidates side by side, showing the first. One that works is enough."""
+    preview = partial(show_so_far, player_names=brief.player_names)
+    results = await asyncio.gather(
+        *(
+            write_draft(brief.model, brief.request, live, preview, shown=number == 0)
+            for number in range(brief.adventure.candidates)
+        ),
+        return_exceptions=True,
+    )
+    drafts = [result for result in results if isinstance(result, Draft)]
+    if isinstance(results[0], BaseException) and not drafts:
+        raise results[0]
+    # Stop keeps the words that the player was reading.
+    return drafts[:1] if drafts[0].stopped else drafts
+
+
+def _rank(brief: Brief, drafts: list[Draft]) -> list[tuple[str, Draft]]:
+    """Return each usable draft with its tidied text, best first."""
+    tidied = {}
+    for draft in drafts:
+        text = tidy_reply(
+            draft.call.text,
+            player_names=brief.player_names,
+            raw=brief.adventure.raw_output,
+            stopped=draft.stopped,
+        )
+        if text:
+            tidied[Candidate(text, draft.call.cut_off)] = draft
+    ranked = list(tidied)
+    if len(ranked) > 1:
+        recent = [item.text for item in brief.prompt.get_items("recent")[-COMPARED_TURNS:]]
+        ranked = rank_candidates(ranked, recent=recent)
+    return [(candidate.text, tidied[candidate]) for candidate in ranked]
+
+
+@transaction.atomic
+def _store(
+    brief: Brief, attempt: Attempt, drafts: list[Draft], ranked: list[tuple[str, Draft]]
+) -> Answer:
+    """Put the best candidate on the path, and keep the others beside it as spares."""
+    story = attempts.finish(attempt)
+    replies: list[Turn] = []
+    for text, draft in ranked:
+        if replies:
+            log.set_aside(story, replies[-1])
+        reply = Turn(
+            mode=Turn.Mode.REPLY,
+            speaker=NARRATOR,
+            text=text,
+            answers=attempt.action,
+            player=attempt.player,
+            spare=bool(replies),
+        )
+        bank.record_turns(story, [reply], [brief.adventure.narrator], solo=True)
+        PromptRecord.objects.create(turn=reply, packed=pack_prompt(brief.prompt, draft.call))
+        replies.append(reply)
+    if len(replies) > 1:
+        log.set_aside(story, replies[-1])
+        log.take_up(story, replies[0])
+    _count_usage(attempt, drafts)
+    return Answer(replies[:1], ranked[0][1].call.warnings)
+
+
+def _count_usage(attempt: Attempt, drafts: list[Draft]) -> None:
+    calls = [draft.call for draft in drafts]
+    usage.record_calls(
+        attempt.conversation.adventure_id, calls, purpose="story", player_id=attempt.player_id
+    )

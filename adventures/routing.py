@@ -1,0 +1,7 @@
+from django.urls import path
+
+from adventures.consumers import AdventureConsumer
+
+websocket_urlpatterns = [
+    path("ws/adventures/<uuid:adventure_id>/", AdventureConsumer.as_asgi()),
+]

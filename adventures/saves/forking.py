@@ -1,0 +1,125 @@
+"""A fork: a new adventure that shares no rows with the one it came from."""
+
+from collections import defaultdict
+
+from django.db import transaction
+from django.db.models import OuterRef, QuerySet, Subquery
+from django.utils import timezone
+
+from adventures.models import Adventure, Card
+from adventures.saves import purging
+from adventures.saves.copying import Copier
+from memory.models import Memory, Mind, Thread
+from turns import log
+from turns.audience import for_group, for_player
+from turns.errors import Conflict, Invalid
+from turns.models import Conversation, Group, Job, Player, PromptRecord, Provenance, Source, Turn
+from turns.models.players import NAME_LENGTH
+
+
+def fork_adventure(
+    adventure: Adventure, *, at_turn_id: int | None = None, name: str = ""
+) -> Adventure:
+    """Copy an adventure as it was at a turn of its story. Nobody sees the copy until it's whole."""
+    turns = _get_turns_until(adventure, at_turn_id)
+    revisions = dict(turns.values_list("pk", "revision"))
+    fork = _start_hidden_copy(adventure, name)
+    try:
+        copier = Copier()
+        copier.ids[Adventure][adventure.pk] = fork.pk
+        _copy_people(copier, adventure)
+        _copy_log(copier, adventure, list(revisions))
+        _copy_derived(copier, adventure)
+        if not revisions.items() <= dict(turns.values_list("pk", "revision")).items():
+            raise Conflict("The story was changed while it was being copied. Fork it again.")
+    except Exception:
+        purging.purge_soon(fork.pk)
+        raise
+    _publish(fork)
+    return fork
+
+
+def _get_turns_until(adventure: Adventure, turn_id: int | None) -> QuerySet[Turn]:
+    turns = Turn.objects.filter(conversation__adventure=adventure, active=True)
+    if turn_id is None:
+        return turns
+    if not log.get_path(adventure.story).filter(pk=turn_id).exists():
+        raise Invalid("turn_id", "That turn isn't part of this story.")
+    # Ids rise along every path, so they also order the turns of different conversations.
+    return turns.filter(pk__lte=turn_id)
+
+
+@transaction.atomic
+def _start_hidden_copy(adventure: Adventure, name: str) -> Adventure:
+    fork = Adventure.objects.get(pk=adventure.pk)
+    fork.pk = None
+    fork.hidden = True
+    fork.name = name.strip() or f"{adventure.name[: NAME_LENGTH - 7]} (fork)"
+    fork.created_at = fork.played_at = timezone.now()
+    fork.save(force_insert=True)
+    purging.purge_if_abandoned(fork.pk)
+    return fork
+
+
+def _copy_people(copier: Copier, adventure: Adventure) -> None:
+    copier.copy(Card.objects.filter(adventure=adventure))
+    copier.copy(Mind.objects.filter(adventure=adventure))
+    copier.copy(Player.objects.filter(adventure=adventure))
+    copier.copy(Group.objects.filter(adventure=adventure))
+    copier.copy(Group.members.through.objects.filter(group__adventure=adventure))
+    for model, to_audience in ((Player, for_player), (Group, for_group)):
+        for original, copy in copier.ids[model].items():
+            copier.audiences[to_audience(original)] = to_audience(copy)
+
+
+def _copy_log(copier: Copier, adventure: Adventure, turn_ids: list[int]) -> None:
+    def clear_head(conversation: Conversation) -> None:
+        conversation.head = None
+
+    copier.copy(Conversation.objects.filter(adventure=adventure), change=clear_head)
+    copier.copy(Turn.objects.all(), only=turn_ids, then=_link_copied_turns)
+    copier.copy(PromptRecord.objects.all(), only=turn_ids)
+
+
+def _link_copied_turns(turns: list[Turn]) -> None:
+    """Point copies at the copies of their parent and action: those at the same depth."""
+
+    def find_copy(link: str) -> Subquery:
+        original = Turn.objects.filter(pk=OuterRef(OuterRef(link)))
+        copies = Turn.objects.filter(conversation=OuterRef("conversation"), active=True)
+        return Subquery(copies.filter(depth=Subquery(original.values("depth"))).values("pk"))
+
+    Turn.objects.filter(pk__in=[turn.pk for turn in turns]).update(
+        parent=find_copy("parent"), answers=find_copy("answers")
+    )
+
+
+def _copy_derived(copier: Copier, adventure: Adventure) -> None:
+    copier.copy(Provenance.objects.all(), only=_find_supported(adventure, set(copier.ids[Turn])))
+    copier.copy(Source.objects.filter(derived__adventure=adventure))
+    copier.copy(Thread.objects.filter(mind__adventure=adventure))
+    copier.copy(Memory.objects.filter(mind__adventure=adventure))
+
+
+def _find_supported(adventure: Adventure, turn_ids: set[int]) -> set[int]:
+    """Return the provenances that rest on nothing but these turns."""
+    rows = list(Provenance.objects.filter(adventure=adventure).values_list("pk", "turn"))
+    sources = Source.objects.filter(echo=False, derived__adventure=adventure)
+    cited = defaultdict(set)
+    for derived_id, cited_id in sources.values_list("derived", "cited"):
+        cited[derived_id].add(cited_id)
+    supported: set[int] = set()
+    # A row is always newer than what it cites.
+    for pk, turn_id in sorted(rows):
+        if (turn_id is None or turn_id in turn_ids) and cited[pk] <= supported:
+            supported.add(pk)
+    return supported
+
+
+@transaction.atomic
+def _publish(fork: Adventure) -> None:
+    newest = Turn.objects.filter(conversation=OuterRef("pk"), active=True).order_by("-depth")
+    fork.conversations.update(head=Subquery(newest.values("pk")[:1]))
+    Job.objects.filter(adventure=fork, kind=purging.PURGE).delete()
+    fork.hidden = False
+    fork.save(update_fields=["hidden"])

@@ -1,0 +1,65 @@
+from functools import cached_property
+from uuid import uuid4
+
+from django.conf import settings
+from django.core.validators import MaxValueValidator, MinValueValidator
+from django.db import models
+from django.utils import timezone
+
+from adventures.worlds.models import World
+from adventures.worlds.questions import fill_answers
+from memory.models import Mind
+from turns.models import Conversation
+from turns.models.players import NAME_LENGTH
+
+
+def between(least: int, most: int) -> list[MinValueValidator | MaxValueValidator]:
+    return [MinValueValidator(least), MaxValueValidator(most)]
+
+
+class Adventure(models.Model):
+    """One running copy of a world. A setting left empty suits whichever model is playing."""
+
+    class Layout(models.TextChoices):
+        CLASSIC = "classic"
+        CACHED = "cached"
+
+    id = models.UUIDField(primary_key=True, default=uuid4, editable=False)
+    name = models.CharField(max_length=NAME_LENGTH)
+    world = models.ForeignKey(
+        World, models.PROTECT, null=True, blank=True, related_name="adventures"
+    )
+    owner = models.ForeignKey(settings.AUTH_USER_MODEL, models.PROTECT, related_name="adventures")
+    hidden = models.BooleanField(default=False, help_text="Being copied, or being deleted.")
+    answers = models.JSONField(default=dict, blank=True, help_text="To the world's questions.")
+    overrides = models.JSONField(default=dict, blank=True, help_text="Of the world's texts.")
+
+    context_tokens = models.PositiveIntegerField(
+        null=True, blank=True, validators=between(1_000, 1_000_000)
+    )
+    response_tokens = models.PositiveIntegerField(
+        null=True, blank=True, validators=between(1, 16_000)
+    )
+    temperature = models.FloatField(null=True, blank=True, validators=between(0, 2))
+    layout = models.CharField(max_length=10, choices=Layout, blank=True)
+    candidates = models.PositiveSmallIntegerField(default=1, validators=between(1, 3))
+    raw_output = models.BooleanField(default=False, help_text="Keep an unfinished last sentence.")
+
+    created_at = models.DateTimeField(default=timezone.now, editable=False)
+    played_at = models.DateTimeField(default=timezone.now, editable=False)
+
+    def __str__(self) -> str:
+        return self.name
+
+    @cached_property
+    def story(self) -> Conversation:
+        return self.conversations.get(kind=Conversation.Kind.STORY)
+
+    @cached_property
+    def narrator(self) -> Mind:
+        return self.minds.get(is_narrator=True)
+
+    def get_text(self, field: str) -> str:
+        """Return one of the world's texts as it applies here."""
+        written = self.overrides.get(field, getattr(self.world, field, ""))
+        return fill_answers(written, self.answers)

@@ -1,0 +1,37 @@
+from django.conf import settings
+from django.db import models
+
+from turns.models.log import TURN_TEXT_LIMIT
+from turns.models.players import NAME_LENGTH
+
+
+def long_text(help_text: str) -> "models.TextField[str, str]":
+    return models.TextField(blank=True, max_length=TURN_TEXT_LIMIT, help_text=help_text)
+
+
+class World(models.Model):
+    """What a creator writes. Its adventures read it afresh at every turn."""
+
+    # A player may put their own words in place of these, for one adventure.
+    OVERRIDABLE = ("instructions", "plot_essentials", "authors_note", "front_memory")
+
+    slug = models.SlugField(max_length=100, unique=True, allow_unicode=True)
+    name = models.CharField(max_length=NAME_LENGTH)
+    owner = models.ForeignKey(
+        settings.AUTH_USER_MODEL, models.SET_NULL, null=True, blank=True, related_name="worlds"
+    )
+    published = models.BooleanField(default=False, help_text="Everyone with an account can play.")
+    description = long_text("Shown in the library. The model never sees it.")
+    opening = long_text("The first turn. Write ${a question} to ask it when an adventure starts.")
+    instructions = long_text("How the narrator should write. Sent as the system prompt.")
+    plot_essentials = long_text("What the narrator must always know. Sent first in every prompt.")
+    authors_note = long_text("A nudge of style or direction. Sent just before the last action.")
+    front_memory = long_text("Sent last of all, where it weighs the most.")
+    created_at = models.DateTimeField(auto_now_add=True)
+    updated_at = models.DateTimeField(auto_now=True)
+
+    class Meta:
+        ordering = ("name",)
+
+    def __str__(self) -> str:
+        return self.name

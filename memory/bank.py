@@ -1,0 +1,85 @@
+"""Putting turns into the minds that witnessed them. Every function needs a transaction."""
+
+from collections.abc import Collection, Sequence
+
+from django.db.models import Exists, F, OuterRef, QuerySet, Subquery
+
+from memory.models import Memory, Mind, Thread
+from turns import log, provenance
+from turns.batches import in_batches
+from turns.models import Conversation, Provenance, Turn
+
+
+def record_turns(
+    conversation: Conversation, turns: Sequence[Turn], witnesses: Sequence[Mind], *, solo: bool
+) -> list[Memory]:
+    """Store turns of one audience, and give each witness its own memory of each.
+
+    In a `solo` story the narrator knows the player as "you".
+    """
+    threads = lock_threads(witnesses, conversation, turns[0].audience)
+    log.append(conversation, turns)
+    memories = [
+        Memory(
+            mind=mind,
+            thread=thread,
+            turn=turn,
+            provenance=Provenance(adventure_id=conversation.adventure_id, turn=turn),
+            position=position,
+            version=thread.version,
+            mode=turn.mode,
+            speaker="" if solo and mind.is_narrator and turn.is_action else turn.speaker,
+            addressee=turn.addressee,
+            player_id=turn.player_id if turn.is_action else None,
+            text=turn.text,
+            at=turn.at,
+        )
+        for mind, (thread, next_position) in zip(witnesses, threads, strict=True)
+        for position, turn in enumerate(turns, next_position)
+    ]
+    Provenance.objects.bulk_create(memory.provenance for memory in memories)
+    return Memory.objects.bulk_create(memories)
+
+
+def lock_threads(
+    minds: Sequence[Mind], conversation: Conversation | None, audience: str
+) -> list[tuple[Thread, int]]:
+    """Return each mind's thread, at a new version, with the position of its next memory."""
+    on_path = Memory.objects.filter(thread=OuterRef("pk")).exclude(turn__active=False)
+    threads = Thread.objects.filter(mind__in=minds, conversation=conversation, audience=audience)
+    if threads.update(version=F("version") + 1) < len(minds):
+        Thread.objects.bulk_create(
+            [
+                Thread(mind=m, conversation=conversation, audience=audience, version=1)
+                for m in minds
+            ],
+            ignore_conflicts=True,
+        )
+    found = {
+        thread.mind_id: (thread, 0 if thread.last is None else thread.last + 1)
+        for thread in threads.annotate(
+            last=Subquery(on_path.order_by("-position").values("position")[:1])
+        )
+    }
+    return [found[mind.pk] for mind in minds]
+
+
+def reword_turn(conversation: Conversation, turn: Turn, text: str) -> None:
+    """Edit a turn, or with no text erase it, in the log and in every mind that holds it."""
+    log.rewrite(conversation, turn, text)
+    memories = Memory.objects.filter(turn=turn)
+    provenance.revise(list(memories.values_list("provenance", flat=True)))
+    change_memories(memories, text=text)
+
+
+def change_memories(memories: QuerySet[Memory], **changes: object) -> None:
+    """Update memories in a way that caches of their threads will notice."""
+    Thread.objects.filter(pk__in=memories.values("thread")).update(version=F("version") + 1)
+    version = Subquery(Thread.objects.filter(pk=OuterRef("thread")).values("version"))
+    memories.update(version=version, **changes)
+
+
+def copy_standing(provenance_ids: Collection[int]) -> None:
+    counts = Provenance.objects.filter(pk=OuterRef("provenance"), withdrawn=False, forgotten=False)
+    for batch in in_batches(provenance_ids):
+        change_memories(Memory.objects.filter(provenance__in=batch), valid=Exists(counts))

@@ -1,0 +1,103 @@
+from django.db import models
+from django.utils import timezone
+
+from turns.audience import AUDIENCE_LENGTH
+from turns.models import Conversation, Player, Provenance, Turn
+from turns.models.players import NAME_LENGTH
+
+
+class Mind(models.Model):
+    """Whose memory it is: a character's, or the narrator's."""
+
+    adventure = models.ForeignKey("adventures.Adventure", models.CASCADE, related_name="minds")
+    is_narrator = models.BooleanField(default=False)
+
+    class Meta:
+        constraints = (
+            models.UniqueConstraint(
+                fields=["adventure"], condition=models.Q(is_narrator=True), name="one_narrator"
+            ),
+        )
+
+    def __str__(self) -> str:
+        return "Narrator" if self.is_narrator else f"Mind {self.pk}"
+
+
+class Thread(models.Model):
+    """What one mind holds of one conversation for one audience.
+
+    Threads are what gets summarized, searched and cached, so none of those can mix audiences.
+    """
+
+    mind = models.ForeignKey(Mind, models.CASCADE, related_name="threads")
+    conversation = models.ForeignKey(
+        Conversation,
+        models.CASCADE,
+        null=True,
+        blank=True,
+        related_name="threads",
+        help_text="Empty for what came from outside any conversation, such as rumors.",
+    )
+    audience = models.CharField(max_length=AUDIENCE_LENGTH)
+    # Rises with every change to its memories. Caches are checked against it.
+    version = models.PositiveBigIntegerField(default=0)
+    # The position at which the `cached` layout's recent story starts.
+    window_start = models.PositiveIntegerField(default=0)
+
+    class Meta:
+        constraints = (
+            models.UniqueConstraint(
+                fields=["mind", "audience", "conversation"], name="one_thread_per_conversation"
+            ),
+            models.UniqueConstraint(
+                fields=["mind", "audience"],
+                condition=models.Q(conversation__isnull=True),
+                name="one_thread_outside_conversations",
+            ),
+        )
+
+    def __str__(self) -> str:
+        return f"Thread {self.pk}"
+
+
+class Memory(models.Model):
+    """One thing that a mind knows."""
+
+    class Origin(models.TextChoices):
+        WITNESSED = "witnessed"
+        TOLD = "told"
+        RUMOR = "rumor"
+        READ = "read"
+        AUTHORED = "authored"
+
+    mind = models.ForeignKey(Mind, models.CASCADE, related_name="memories")
+    thread = models.ForeignKey(Thread, models.CASCADE, related_name="memories", db_index=False)
+    turn = models.ForeignKey(Turn, models.CASCADE, null=True, blank=True, related_name="memories")
+    provenance = models.OneToOneField(Provenance, models.CASCADE, related_name="memory")
+    # Its place along the thread. A memory shares it with those of the turn's retries.
+    position = models.PositiveIntegerField()
+    # A copy of `provenance.counts`, written in the same transaction, which spares prompts a join.
+    valid = models.BooleanField(default=True)
+    # The thread's version when this row last changed.
+    version = models.PositiveBigIntegerField()
+
+    origin = models.CharField(max_length=10, choices=Origin, default=Origin.WITNESSED)
+    mode = models.CharField(max_length=10, choices=Turn.Mode, blank=True)
+    speaker = models.CharField(max_length=NAME_LENGTH, blank=True)
+    addressee = models.CharField(max_length=NAME_LENGTH, blank=True)
+    player = models.ForeignKey(
+        Player, models.CASCADE, null=True, blank=True, related_name="+", help_text="Whose words."
+    )
+    text = models.TextField(blank=True)
+    at = models.DateTimeField(default=timezone.now)
+
+    class Meta:
+        verbose_name_plural = "memories"
+        constraints = (models.UniqueConstraint(fields=["turn", "mind"], name="witnessed_once"),)
+        indexes = (
+            models.Index(fields=["thread", "position"]),
+            models.Index(fields=["thread", "version"]),
+        )
+
+    def __str__(self) -> str:
+        return self.text[:80]

@@ -1,0 +1,66 @@
+"""The latest things that a mind holds of a conversation, word for word."""
+
+from collections.abc import Sequence
+from datetime import datetime
+from functools import lru_cache
+from typing import NamedTuple
+
+from django.db.models import QuerySet
+
+from memory.models import Memory, Thread
+from turns.lines import phrase_action
+from turns.models import Turn
+from turns.models.log import NARRATOR
+
+FIRST_PAGE_ROWS = 100
+# No script packs more than this into a token, so a page this long is sure to fill its room.
+CHARACTERS_PER_TOKEN = 4
+CACHED_LINES = 4_096
+
+
+class Recollection(NamedTuple):
+    """A memory as prompts need it. Far quicker to load by the hundred than a model instance."""
+
+    id: int
+    thread_id: int
+    turn_id: int | None
+    provenance_id: int
+    position: int
+    mode: str
+    speaker: str
+    addressee: str
+    text: str
+    at: datetime
+
+    @property
+    def line(self) -> str:
+        return phrase_memory(self.mode, self.speaker, self.addressee, self.text)
+
+
+def read_memories(memories: QuerySet[Memory]) -> list[Recollection]:
+    return [Recollection(*row) for row in memories.values_list(*Recollection._fields)]
+
+
+@lru_cache(maxsize=CACHED_LINES)
+def phrase_memory(mode: str, speaker: str, addressee: str, text: str) -> str:
+    """Return a turn as it reads in a prompt. An action with no speaker is the reader's own."""
+    if mode in (Turn.Mode.DO, Turn.Mode.SAY, Turn.Mode.WHISPER):
+        return f"> {phrase_action(mode, text, speaker=speaker or None, to=addressee)}"
+    if mode in (Turn.Mode.STORY, Turn.Mode.CONTINUE) or speaker in ("", NARRATOR):
+        return text
+    return f"{speaker}: {text}"
+
+
+def read_recent(thread: Thread, *, tokens: int, at_least: int = 0) -> Sequence[Recollection]:
+    """Return, oldest first, enough of the thread's end to fill `tokens`, or all of it."""
+    newest = Memory.objects.filter(thread=thread, valid=True).exclude(text="").order_by("-position")
+    found: list[Recollection] = []
+    rows = max(FIRST_PAGE_ROWS, at_least)
+    while True:
+        older = newest.filter(position__lt=found[-1].position) if found else newest
+        page = read_memories(older[:rows])
+        found += page
+        length = sum(len(memory.line) + CHARACTERS_PER_TOKEN for memory in found)
+        if len(page) < rows or length > tokens * CHARACTERS_PER_TOKEN:
+            return found[::-1]
+        rows *= 2

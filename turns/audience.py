@@ -1,0 +1,16 @@
+"""Who may read a turn or anything derived from it: everyone, one group or one player."""
+
+from typing import NewType
+
+Audience = NewType("Audience", str)
+
+EVERYONE = Audience("everyone")
+AUDIENCE_LENGTH = 32
+
+
+def for_player(player_id: int) -> Audience:
+    return Audience(f"player.{player_id}")
+
+
+def for_group(group_id: int) -> Audience:
+    return Audience(f"group.{group_id}")

@@ -1,0 +1,40 @@
+"""Live news for open pages. Delivery is at most once: a page that misses some reads again."""
+
+import asyncio
+from typing import Any
+from uuid import UUID
+
+from channels.layers import get_channel_layer
+from django.db import transaction
+
+from turns.models import Conversation
+
+_server_loop: asyncio.AbstractEventLoop | None = None
+
+
+def name_channel_group(adventure_id: UUID, audience: str) -> str:
+    return f"{adventure_id.hex}.{audience}"
+
+
+def use_running_loop() -> None:
+    """Name the loop that sockets live on. The in-memory layer only wakes for sends made there."""
+    global _server_loop
+    _server_loop = asyncio.get_running_loop()
+
+
+def publish(adventure_id: UUID, audience: str, event: dict[str, Any]) -> None:
+    """Send an event to the audience's sockets, from any thread, without waiting."""
+    layer = get_channel_layer()
+    if layer is None or _server_loop is None or _server_loop.is_closed():
+        return
+    group = name_channel_group(adventure_id, audience)
+    sending = layer.group_send(group, {"type": "forward", "event": event})
+    asyncio.run_coroutine_threadsafe(sending, _server_loop)
+
+
+def announce_change(conversation: Conversation, **details: Any) -> None:
+    """Tell pages to read the conversation again, once the transaction commits."""
+    event = {"type": "changed", "conversation": conversation.pk, **details}
+    transaction.on_commit(
+        lambda: publish(conversation.adventure_id, conversation.audience, event), robust=True
+    )

@@ -1,0 +1,149 @@
+"""The job table is the queue. A Celery message only wakes a worker to look at a row.
+
+A handler catches its subject up with whatever is missing, so it may run twice or late, and asking
+for the same work again needs no second row.
+"""
+
+import logging
+import threading
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from datetime import datetime, timedelta
+from uuid import UUID, uuid4
+
+from celery import current_app
+from django.db import connection, transaction
+from django.db.models import Count, Q, QuerySet
+from django.utils import timezone
+
+from turns.models import Job
+
+LEASE = timedelta(seconds=15)
+FIRST_BACK_OFF = timedelta(seconds=1)
+FAILURES_ALLOWED = 8
+SWEEP_ROWS = 100
+
+logger = logging.getLogger(__name__)
+
+# Takes the job's subject. Returns None when done, or how long to wait before it runs again.
+Handler = Callable[[str], timedelta | None]
+AT_ONCE = timedelta()
+
+# Set at shutdown, so that messages already fetched don't start new work.
+stopping = threading.Event()
+
+_handlers: dict[str, Handler] = {}
+
+
+def handles(kind: str) -> Callable[[Handler], Handler]:
+    def register(handler: Handler) -> Handler:
+        _handlers[kind] = handler
+        return handler
+
+    return register
+
+
+def enqueue(adventure_id: UUID, kind: str, subject: object) -> None:
+    """Ask for work in the transaction that causes it. A worker is woken on commit."""
+    [job] = Job.objects.bulk_create(
+        [Job(adventure_id=adventure_id, kind=kind, subject=str(subject))],
+        update_conflicts=True,
+        unique_fields=["kind", "subject"],
+        update_fields=["ticket", "due_at", "failed", "periodic"],
+    )
+    transaction.on_commit(lambda: wake(job.pk), robust=True)
+
+
+def schedule(adventure_id: UUID, kind: str, subject: object, *, due_at: datetime) -> None:
+    """Ask for work at a later time, unless it has been asked for already."""
+    job = Job(
+        adventure_id=adventure_id, kind=kind, subject=str(subject), due_at=due_at, periodic=True
+    )
+    Job.objects.bulk_create(
+        [job], update_conflicts=True, unique_fields=["kind", "subject"], update_fields=["ticket"]
+    )
+
+
+def wake(job_id: int) -> None:
+    current_app.send_task("turns.run_job", [job_id], ignore_result=True)
+
+
+def get_due_jobs() -> QuerySet[Job]:
+    now = timezone.now()
+    unleased = Q(leased_until__isnull=True) | Q(leased_until__lt=now)
+    return Job.objects.filter(unleased, failed=False, due_at__lte=now).order_by("due_at")
+
+
+def count_jobs(adventure_id: UUID) -> dict[str, int]:
+    return Job.objects.filter(adventure=adventure_id).aggregate(
+        pending=Count("pk", filter=Q(failed=False, periodic=False)),
+        failed=Count("pk", filter=Q(failed=True)),
+    )
+
+
+def retry_failed(jobs: QuerySet[Job]) -> int:
+    return jobs.update(failed=False, failures=0, due_at=timezone.now())
+
+
+def wake_due_jobs() -> None:
+    """Send again for whatever is due: a message may have been lost, or never sent."""
+    for job_id in get_due_jobs().values_list("pk", flat=True)[:SWEEP_ROWS]:
+        wake(job_id)
+
+
+def run(job_id: int) -> None:
+    """Claim the job and do it, unless it is done, taken or not due."""
+    worker = uuid4()
+    unclaimed = get_due_jobs().filter(pk=job_id)
+    if stopping.is_set() or not unclaimed.update(worker=worker, leased_until=_end_lease()):
+        return
+    claimed = Job.objects.filter(pk=job_id, worker=worker)
+    if (job := claimed.first()) is None:
+        return
+    try:
+        with _renewing(claimed):
+            wait = _handlers[job.kind](job.subject)
+    except Exception as error:
+        logger.exception("Job %s failed", job)
+        _back_off(claimed, job.failures + 1, error)
+        return
+
+    if wait is None and claimed.filter(ticket=job.ticket).delete()[0]:
+        return
+    due_at = timezone.now() + (wait or AT_ONCE)
+    claimed.update(worker=None, leased_until=None, due_at=due_at, failures=0, error="")
+    if not wait:
+        wake(job_id)
+
+
+def _back_off(claimed: QuerySet[Job], failures: int, error: Exception) -> None:
+    claimed.update(
+        worker=None,
+        leased_until=None,
+        due_at=timezone.now() + FIRST_BACK_OFF * 2 ** min(failures - 1, FAILURES_ALLOWED),
+        failures=failures,
+        failed=failures >= FAILURES_ALLOWED,
+        error=f"{type(error).__name__}: {error}",
+    )
+
+
+def _end_lease() -> datetime:
+    return timezone.now() + LEASE
+
+
+@contextmanager
+def _renewing(claimed: QuerySet[Job]) -> Iterator[None]:
+    finished = threading.Event()
+
+    def renew() -> None:
+        while not finished.wait(LEASE.total_seconds() / 3):
+            try:
+                claimed.update(leased_until=_end_lease())
+            finally:
+                connection.close()
+
+    threading.Thread(target=renew, name="job-lease", daemon=True).start()
+    try:
+        yield
+    finally:
+        finished.set()

@@ -1,0 +1,140 @@
+"""Moving along a conversation's tree of turns.
+
+Whatever writes here needs a transaction and a conversation that came from `lock`.
+"""
+
+from collections.abc import Sequence
+
+from django.db.models import F, QuerySet
+
+from turns import events, provenance
+from turns.errors import Conflict
+from turns.models import Conversation, Turn
+from turns.signals import path_changed
+
+
+def lock(conversation_id: int) -> Conversation:
+    """Return the conversation as it is now, and keep other writers out until the commit."""
+    # With no_key, upkeep can still insert rows that point at the conversation.
+    return Conversation.objects.select_for_update(no_key=True).get(pk=conversation_id)
+
+
+def get_path(conversation: Conversation) -> QuerySet[Turn]:
+    return Turn.objects.filter(conversation=conversation, active=True).order_by("depth")
+
+
+def get_last_action(conversation: Conversation) -> Turn | None:
+    return get_path(conversation).filter(mode__in=Turn.ACTION_MODES).last()
+
+
+def get_last_reply(conversation: Conversation) -> Turn | None:
+    """Return the first turn of the answer that ends the path, if an answer does end it."""
+    head = conversation.head
+    if head is None or head.is_action:
+        return None
+    while head.answers_id and head.parent and head.parent.answers_id == head.answers_id:
+        head = head.parent
+    return head
+
+
+def get_retryable_action(conversation: Conversation) -> Turn | None:
+    """Return the action that ends the path, or that the end of the path answers."""
+    head = conversation.head
+    action = head if head is None or head.is_action else head.answers
+    return None if action is None or action.mode == Turn.Mode.OBSERVED else action
+
+
+def get_alternatives(reply: Turn) -> QuerySet[Turn]:
+    """Return the reply and its retries, oldest first."""
+    siblings = Turn.objects.filter(parent=reply.parent_id, answers=reply.answers_id)
+    return siblings.filter(conversation=reply.conversation_id, mode=reply.mode).order_by("pk")
+
+
+def append(conversation: Conversation, turns: Sequence[Turn]) -> None:
+    """Store unsaved turns at the end of the path. What was undone can no longer be redone."""
+    parent = conversation.head
+    for turn in turns:
+        turn.conversation = conversation
+        turn.depth = parent.depth + 1 if parent else 0
+        turn.parent = parent
+        turn.save(force_insert=True)
+        parent = turn
+    _close_redo(conversation)
+    _move_head(conversation, parent)
+
+
+def undo(conversation: Conversation) -> None:
+    """Take back the last action with its replies."""
+    action = get_last_action(conversation)
+    if action is None:
+        raise Conflict("There is nothing to undo.")
+    _retreat(conversation, action, redoable=True)
+
+
+def redo(conversation: Conversation) -> None:
+    """Bring back the action that was undone last, with the replies that it had."""
+    undone = conversation.turns.filter(redoable=True).order_by("depth")
+    actions = undone.filter(mode__in=Turn.ACTION_MODES).values_list("depth", flat=True)[:2]
+    match list(actions):
+        case []:
+            raise Conflict("There is nothing to redo.")
+        case [_, next_action_depth]:
+            undone = undone.filter(depth__lt=next_action_depth)
+    _advance(conversation, list(undone))
+
+
+def set_aside(conversation: Conversation, reply: Turn) -> None:
+    """Take the last answer off the path, to make room for an alternative."""
+    _close_redo(conversation)
+    _retreat(conversation, reply, redoable=False)
+
+
+def take_up(conversation: Conversation, reply: Turn) -> None:
+    """Put an answer that was set aside back at the end of the path."""
+    answer = [reply]
+    while reply.answers_id and (
+        rest := answer[-1].children.filter(answers=reply.answers_id).last()
+    ):
+        answer.append(rest)
+    _advance(conversation, answer)
+
+
+def rewrite(conversation: Conversation, turn: Turn, text: str) -> None:
+    """Give a turn new words, or with none leave a tombstone. Later turns stay."""
+    Turn.objects.filter(pk=turn.pk).update(text=text, erased=not text, revision=F("revision") + 1)
+    turn.refresh_from_db()
+    # Unseen candidates were written for the old words, so Retry should write a new one.
+    if reply := get_last_reply(conversation):
+        get_alternatives(reply).update(spare=False)
+    _follow(conversation, [turn])
+    events.announce_change(conversation, turn_id=turn.pk)
+
+
+def _retreat(conversation: Conversation, first: Turn, *, redoable: bool) -> None:
+    leaving = get_path(conversation).filter(depth__gte=first.depth)
+    turns = list(leaving)
+    leaving.update(active=False, redoable=redoable)
+    _move_head(conversation, first.parent)
+    _follow(conversation, turns)
+
+
+def _advance(conversation: Conversation, turns: Sequence[Turn]) -> None:
+    joining = Turn.objects.filter(pk__in=[turn.pk for turn in turns])
+    joining.update(active=True, redoable=False, spare=False)
+    _move_head(conversation, turns[-1])
+    _follow(conversation, turns)
+
+
+def _follow(conversation: Conversation, turns: Sequence[Turn]) -> None:
+    provenance.follow_turns(turns)
+    path_changed.send(Turn, conversation=conversation, turns=turns)
+
+
+def _close_redo(conversation: Conversation) -> None:
+    Turn.objects.filter(conversation=conversation, redoable=True).update(redoable=False)
+
+
+def _move_head(conversation: Conversation, head: Turn | None) -> None:
+    conversation.head = head
+    conversation.save(update_fields=["head"])
+    events.announce_change(conversation)

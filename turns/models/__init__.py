@@ -1,0 +1,18 @@
+from turns.models.jobs import Job
+from turns.models.log import Conversation, Turn
+from turns.models.players import Group, Player
+from turns.models.provenance import Provenance, Source
+from turns.models.replies import Attempt, ModelCall, PromptRecord
+
+__all__ = [
+    "Attempt",
+    "Conversation",
+    "Group",
+    "Job",
+    "ModelCall",
+    "Player",
+    "PromptRecord",
+    "Provenance",
+    "Source",
+    "Turn",
+]

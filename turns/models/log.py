@@ -1,0 +1,116 @@
+from django.db import models
+from django.utils import timezone
+
+from turns.audience import AUDIENCE_LENGTH, EVERYONE
+from turns.models.players import NAME_LENGTH, Player
+
+TURN_TEXT_LIMIT = 20_000
+NARRATOR = "Narrator"
+
+
+class Conversation(models.Model):
+    """A line of turns with one writer at a time."""
+
+    class Kind(models.TextChoices):
+        STORY = "story"
+        PRIVATE = "private"
+        GROUP = "group"
+        # What a character saw or heard in public, as a game reported it.
+        PUBLIC = "public"
+
+    adventure = models.ForeignKey(
+        "adventures.Adventure", models.CASCADE, related_name="conversations"
+    )
+    kind = models.CharField(max_length=10, choices=Kind, default=Kind.STORY)
+    audience = models.CharField(max_length=AUDIENCE_LENGTH, default=EVERYONE)
+    # Turns are deleted only along with their conversation, so links among them need no cascade.
+    head = models.ForeignKey("Turn", models.DO_NOTHING, null=True, blank=True, related_name="+")
+
+    class Meta:
+        constraints = (
+            models.UniqueConstraint(
+                fields=["adventure"], condition=models.Q(kind="story"), name="one_story"
+            ),
+        )
+
+    def __str__(self) -> str:
+        return f"{self.get_kind_display()} {self.pk}"
+
+
+class Turn(models.Model):
+    """One action, reply or observed event. The active turns form a path from root to head."""
+
+    class Mode(models.TextChoices):
+        OPENING = "opening"
+        DO = "do"
+        SAY = "say"
+        WHISPER = "whisper"
+        STORY = "story"
+        CONTINUE = "continue"
+        OBSERVED = "observed"
+        REPLY = "reply"
+
+    # Undo goes back to just before the newest of these.
+    ACTION_MODES = (Mode.DO, Mode.SAY, Mode.WHISPER, Mode.STORY, Mode.CONTINUE, Mode.OBSERVED)
+
+    conversation = models.ForeignKey(Conversation, models.CASCADE, related_name="turns")
+    parent = models.ForeignKey(
+        "self", models.DO_NOTHING, null=True, blank=True, related_name="children"
+    )
+    answers = models.ForeignKey(
+        "self", models.DO_NOTHING, null=True, blank=True, related_name="replies"
+    )
+    depth = models.PositiveIntegerField()
+    revision = models.PositiveIntegerField(default=1)
+    active = models.BooleanField(default=True)
+    erased = models.BooleanField(default=False)
+    redoable = models.BooleanField(default=False, help_text="Undone, with no action since.")
+    spare = models.BooleanField(default=False, help_text="A candidate that nobody has seen yet.")
+
+    mode = models.CharField(max_length=10, choices=Mode)
+    speaker = models.CharField(max_length=NAME_LENGTH, blank=True)
+    addressee = models.CharField(max_length=NAME_LENGTH, blank=True)
+    text = models.TextField(blank=True)
+    at = models.DateTimeField(default=timezone.now)
+    player = models.ForeignKey(
+        Player,
+        models.CASCADE,
+        null=True,
+        blank=True,
+        related_name="turns",
+        help_text="Who acted, or whose action this answers.",
+    )
+    audience = models.CharField(max_length=AUDIENCE_LENGTH, default=EVERYONE)
+    witnesses = models.ManyToManyField("memory.Mind", through="memory.Memory", related_name="+")
+
+    # Digests of the caller's id for this action and of its body, which make a repeat harmless.
+    request_key = models.CharField(max_length=64, blank=True, editable=False)
+    request_digest = models.CharField(max_length=64, blank=True, editable=False)
+
+    class Meta:
+        constraints = (
+            models.UniqueConstraint(
+                fields=["conversation", "depth"],
+                condition=models.Q(active=True),
+                name="one_active_path",
+            ),
+            models.UniqueConstraint(
+                fields=["conversation", "player", "request_key"],
+                condition=models.Q(request_key__gt=""),
+                name="one_turn_per_request",
+            ),
+        )
+        indexes = (
+            models.Index(
+                fields=["conversation", "depth"],
+                condition=models.Q(redoable=True),
+                name="redoable_turns",
+            ),
+        )
+
+    def __str__(self) -> str:
+        return f"Turn {self.depth}"
+
+    @property
+    def is_action(self) -> bool:
+        return self.mode in self.ACTION_MODES

@@ -1,0 +1,56 @@
+from django.conf import settings
+from django.db import models
+
+from turns.audience import Audience, for_group, for_player
+
+NAME_LENGTH = 200
+
+
+class Player(models.Model):
+    """Someone in an adventure: a site account, an id that a game supplies, or both."""
+
+    adventure = models.ForeignKey("adventures.Adventure", models.CASCADE, related_name="players")
+    user = models.ForeignKey(
+        settings.AUTH_USER_MODEL, models.SET_NULL, null=True, blank=True, related_name="players"
+    )
+    external_id = models.CharField(max_length=NAME_LENGTH, blank=True)
+    name = models.CharField(max_length=NAME_LENGTH, blank=True)
+    in_story = models.BooleanField(default=False, help_text="Takes part in the story itself.")
+
+    class Meta:
+        constraints = (
+            models.UniqueConstraint(fields=["adventure", "user"], name="one_player_per_account"),
+            models.UniqueConstraint(
+                fields=["adventure", "external_id"],
+                condition=~models.Q(external_id=""),
+                name="one_player_per_external_id",
+            ),
+        )
+        indexes = (models.Index(fields=["adventure", "external_id"]),)
+
+    def __str__(self) -> str:
+        return self.name or self.external_id or "Player"
+
+    @property
+    def audience(self) -> Audience:
+        return for_player(self.pk)
+
+
+class Group(models.Model):
+    """Players who share a chat."""
+
+    adventure = models.ForeignKey("adventures.Adventure", models.CASCADE, related_name="groups")
+    external_id = models.CharField(max_length=NAME_LENGTH)
+    members = models.ManyToManyField(Player, related_name="groups")
+
+    class Meta:
+        constraints = (
+            models.UniqueConstraint(fields=["adventure", "external_id"], name="one_group_per_id"),
+        )
+
+    def __str__(self) -> str:
+        return self.external_id
+
+    @property
+    def audience(self) -> Audience:
+        return for_group(self.pk)

@@ -1,0 +1,28 @@
+"""Finding who is acting."""
+
+from uuid import UUID
+
+from turns.audience import EVERYONE, Audience, for_group
+from turns.models import Player
+
+
+def get_player(adventure_id: UUID, *, user_id: int, external_id: str | None = None) -> Player:
+    """Return the player that a game names, or else the account's own. A new one is created."""
+    identity = {"external_id": external_id} if external_id else {"user_id": user_id}
+    return Player.objects.get_or_create(adventure_id=adventure_id, **identity)[0]
+
+
+def get_audiences(player: Player) -> list[Audience]:
+    """Return every audience that the player belongs to."""
+    groups = player.groups.values_list("pk", flat=True)
+    return [EVERYONE, player.audience, *map(for_group, groups)]
+
+
+def join_story(player: Player) -> None:
+    if not player.in_story:
+        player.in_story = True
+        player.save(update_fields=["in_story"])
+
+
+def get_story_players(adventure_id: UUID) -> list[Player]:
+    return list(Player.objects.filter(adventure=adventure_id, in_story=True).order_by("pk"))

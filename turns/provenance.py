@@ -1,0 +1,108 @@
+"""What derives from a turn counts only while that turn does.
+
+Each derived row has a `Provenance` that cites its direct sources. Any change is passed down the
+citations at once, inside the transaction that made it.
+"""
+
+from collections.abc import Collection, Iterable, Sequence
+from typing import NamedTuple
+from uuid import UUID
+
+from django.db.models import Exists, F, OuterRef, Q
+
+from turns.batches import in_batches
+from turns.models import Provenance, Source, Turn
+from turns.signals import standing_changed
+
+
+class Citation(NamedTuple):
+    """A source as it was read: its provenance, and the revision that it had."""
+
+    provenance_id: int
+    revision: int
+
+
+_BROKEN_SOURCE = Q(echo=False) & (
+    Q(cited__withdrawn=True) | Q(cited__forgotten=True) | ~Q(cited__revision=F("revision"))
+)
+# An echo outlives an edit of what it repeats, and doesn't pass from one reply to the next:
+# otherwise one forgotten line would unravel the whole story after it.
+_BROKEN_ECHO = Q(echo=True) & (
+    Q(cited__forgotten=True)
+    | Q(cited__turn__active=False)
+    | Q(cited__turn__isnull=True, cited__withdrawn=True)
+)
+
+
+def derive(adventure_id: UUID, citations: Collection[Citation] = ()) -> Provenance | None:
+    """Start a derived row, or return None if a source has changed since it was read.
+
+    Call it in the transaction that stores the row. The sources stay locked until that ends, so an
+    undo either comes first and is seen here, or comes after and finds the new row.
+    """
+    current = (
+        Provenance.objects.select_for_update()
+        .filter(pk__in=[citation.provenance_id for citation in citations])
+        .filter(withdrawn=False, forgotten=False)
+        .order_by("pk")
+    )
+    if citations and set(current.values_list("pk", "revision")) != set(citations):
+        return None
+    provenance = Provenance.objects.create(adventure_id=adventure_id)
+    Source.objects.bulk_create(
+        Source(derived=provenance, cited_id=cited_id, revision=revision)
+        for cited_id, revision in set(citations)
+    )
+    return provenance
+
+
+def follow_turns(turns: Sequence[Turn]) -> None:
+    """Withdraw or restore what derives from these turns, to match their place in the log."""
+    copies = Provenance.objects.filter(turn__in=turns)
+    _reassess(copies.values_list("pk", flat=True))
+
+
+def revise(provenance_ids: Collection[int]) -> None:
+    """Record that these rows were reworded, which withdraws what cites their old words."""
+    Provenance.objects.filter(pk__in=provenance_ids).update(revision=F("revision") + 1)
+    _reassess(provenance_ids)
+
+
+def set_forgotten(provenance_ids: Collection[int], forgotten: bool) -> None:
+    """Forget these rows and all that derives from them, or bring them back."""
+    Provenance.objects.filter(pk__in=provenance_ids).update(forgotten=forgotten)
+    _reassess(provenance_ids)
+
+
+def _reassess(provenance_ids: Iterable[int]) -> None:
+    wave = set(provenance_ids)
+    changed = set(wave)
+    for batch in in_batches(wave):
+        _update_standing(batch)
+    while wave:
+        citing = {
+            pk
+            for batch in in_batches(wave)
+            for pk in Source.objects.filter(cited__in=batch).values_list("derived", flat=True)
+        }
+        wave = {pk for batch in in_batches(citing) for pk in _update_standing(batch)}
+        changed |= wave
+    if changed:
+        standing_changed.send(Provenance, provenance_ids=changed)
+
+
+def _update_standing(provenance_ids: Sequence[int]) -> list[int]:
+    """Set `withdrawn` from each row's sources, and return the rows for which that changed."""
+    rows = Provenance.objects.filter(pk__in=provenance_ids).annotate(
+        unsupported=Exists(
+            Source.objects.filter(_BROKEN_SOURCE | _BROKEN_ECHO, derived=OuterRef("pk"))
+        )
+        | Exists(Turn.objects.filter(Q(active=False) | Q(erased=True), pk=OuterRef("turn")))
+    )
+    flipped: dict[bool, list[int]] = {True: [], False: []}
+    for pk, withdrawn, unsupported in rows.values_list("pk", "withdrawn", "unsupported"):
+        if withdrawn != unsupported:
+            flipped[unsupported].append(pk)
+    for withdrawn, pks in flipped.items():
+        Provenance.objects.filter(pk__in=pks).update(withdrawn=withdrawn)
+    return flipped[True] + flipped[False]

@@ -1,0 +1,115 @@
+"""The stored side of writing a reply: who holds the lease, and how the attempt ended."""
+
+from datetime import timedelta
+
+from django.db import transaction
+from django.db.models import QuerySet
+from django.utils import timezone
+
+from turns import events, log
+from turns.errors import ReplyInProgress
+from turns.models import Attempt, Conversation, Player, Turn
+
+LEASE = timedelta(seconds=15)
+INTERRUPTED = "interrupted"
+
+
+class ReplyFailed(Exception):
+    """No reply was stored. The action stays, and can be retried."""
+
+    def __init__(self, code: str, detail: str) -> None:
+        super().__init__(detail)
+        self.code = code
+
+
+class Interrupted(ReplyFailed):
+    def __init__(self) -> None:
+        super().__init__(INTERRUPTED, "The reply was interrupted before it was finished.")
+
+
+def get_writing(conversation_id: int) -> QuerySet[Attempt]:
+    return Attempt.objects.filter(conversation=conversation_id, status=Attempt.Status.WRITING)
+
+
+def get_live_attempt(action: Turn) -> Attempt | None:
+    writing = get_writing(action.conversation_id).filter(action=action)
+    return writing.filter(leased_until__gte=timezone.now()).first()
+
+
+def require_idle(conversation: Conversation, player: Player | None = None) -> None:
+    """Refuse while a reply is being written to that player, or with no player to anyone."""
+    for attempt in get_writing(conversation.pk):
+        if attempt.leased_until < timezone.now():
+            _record_failure(conversation, attempt, Interrupted())
+        elif player is None or attempt.player_id == player.pk:
+            raise ReplyInProgress
+
+
+def begin(
+    conversation: Conversation, player: Player, action: Turn, *, replaces: Turn | None = None
+) -> Attempt:
+    events.announce_change(conversation)
+    return Attempt.objects.create(
+        conversation=conversation,
+        player=player,
+        action=action,
+        replaces=replaces,
+        leased_until=timezone.now() + LEASE,
+    )
+
+
+def is_next(attempt: Attempt) -> bool:
+    """Say whether every reply that was asked for earlier has been written."""
+    earlier = get_writing(attempt.conversation_id).filter(pk__lt=attempt.pk)
+    return not earlier.filter(leased_until__gte=timezone.now()).exists()
+
+
+def keep_lease(attempt: Attempt) -> bool:
+    """Renew the lease if it needs it. Return False when the writing should stop."""
+    mine = get_writing(attempt.conversation_id).filter(pk=attempt.pk, stop_requested=False)
+    now = timezone.now()
+    if attempt.leased_until - now > LEASE * 2 / 3:
+        return mine.exists()
+    attempt.leased_until = now + LEASE
+    return bool(mine.update(leased_until=attempt.leased_until))
+
+
+def request_stop(conversation: Conversation, player: Player) -> list[int]:
+    """Ask for the player's reply to stop, in whichever process, and return its attempts."""
+    writing = get_writing(conversation.pk).filter(player=player)
+    writing.update(stop_requested=True)
+    return list(writing.values_list("pk", flat=True))
+
+
+def finish(attempt: Attempt) -> Conversation:
+    """Mark the attempt done, and return its conversation, locked, for the reply to be stored."""
+    conversation = log.lock(attempt.conversation_id)
+    if not get_writing(conversation.pk).filter(pk=attempt.pk).update(status=Attempt.Status.DONE):
+        raise Interrupted
+    return conversation
+
+
+@transaction.atomic
+def fail(attempt: Attempt, failure: ReplyFailed) -> None:
+    writing = get_writing(attempt.conversation_id).filter(pk=attempt.pk)
+    if writing.exists():
+        conversation = log.lock(attempt.conversation_id)
+        if current := writing.first():
+            _record_failure(conversation, current, failure)
+
+
+def fail_abandoned() -> None:
+    """Fail the replies whose writer has stopped renewing its lease."""
+    lapsed = Attempt.objects.filter(status=Attempt.Status.WRITING, leased_until__lt=timezone.now())
+    for attempt in lapsed:
+        fail(attempt, Interrupted())
+
+
+def _record_failure(conversation: Conversation, attempt: Attempt, failure: ReplyFailed) -> None:
+    attempt.status = Attempt.Status.FAILED
+    attempt.failure = failure.code
+    attempt.detail = str(failure)
+    attempt.save(update_fields=["status", "failure", "detail"])
+    if attempt.replaces and attempt.replaces.parent_id == conversation.head_id:
+        log.take_up(conversation, attempt.replaces)
+    events.announce_change(conversation)

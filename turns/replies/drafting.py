@@ -1,0 +1,76 @@
+"""One call to the model, shown as it streams and ended early by Stop."""
+
+import asyncio
+from collections.abc import Callable
+from contextlib import aclosing
+from dataclasses import dataclass
+
+from inference.interface import (
+    Chunk,
+    Finished,
+    LanguageModel,
+    Request,
+    Reset,
+    Usage,
+    Waiting,
+)
+from inference.tokens import count_tokens
+from turns.replies.attempts import ReplyFailed
+from turns.replies.live import LiveReply
+
+# Takes the text so far. Returns what is safe to show, and whether the rest is of no use.
+Preview = Callable[[str], tuple[str, bool]]
+
+
+class Stopped(ReplyFailed):
+    def __init__(self) -> None:
+        super().__init__("stopped", "The reply was stopped before its first whole sentence.")
+
+
+@dataclass(frozen=True)
+class Draft:
+    call: Finished
+    stopped: bool = False
+
+
+async def write_draft(
+    model: LanguageModel, request: Request, live: LiveReply, preview: Preview, *, shown: bool = True
+) -> Draft:
+    """Return what the model wrote, all of it or as much as came before Stop."""
+    text = ""
+
+    async def read() -> Finished | None:
+        nonlocal text
+        async with aclosing(model.stream(request)) as stream:
+            async for event in stream:
+                match event:
+                    case Finished():
+                        return event
+                    case Waiting():
+                        live.show_waiting(event)
+                    case Reset():
+                        text = ""
+                    case Chunk():
+                        text += event.text
+                visible, over = preview(text)
+                if shown:
+                    live.show(visible)
+                if over:
+                    break
+        return None
+
+    reading = asyncio.create_task(read())
+    stopping = asyncio.create_task(live.stopped.wait())
+    try:
+        await asyncio.wait([reading, stopping], return_when=asyncio.FIRST_COMPLETED)
+        stopped = not reading.done()
+        finished = None if stopped else reading.result()
+    finally:
+        reading.cancel()
+        stopping.cancel()
+    return Draft(finished or Finished(text, model.name, _estimate_usage(request, text)), stopped)
+
+
+def _estimate_usage(request: Request, text: str) -> Usage:
+    sent = count_tokens(request.system) + sum(count_tokens(part.text) for part in request.parts)
+    return Usage(input_tokens=sent, output_tokens=count_tokens(text))

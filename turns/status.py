@@ -1,0 +1,41 @@
+"""What a page needs to know of a conversation besides its turns."""
+
+from typing import Any
+
+from turns import log
+from turns.models import Attempt, Conversation, Player
+from turns.players import get_audiences
+from turns.replies import attempts, runner
+
+
+def describe_conversation(conversation: Conversation, player: Player) -> dict[str, Any]:
+    audiences = get_audiences(player)
+    writing = attempts.get_writing(conversation.pk).filter(action__audience__in=audiences).first()
+    return {
+        "id": conversation.pk,
+        "head_id": conversation.head_id,
+        "can_undo": log.get_last_action(conversation) is not None,
+        "can_redo": conversation.turns.filter(redoable=True).exists(),
+        "can_retry": log.get_retryable_action(conversation) is not None,
+        "alternatives": _describe_alternatives(conversation),
+        "writing": writing and {"reply_id": writing.pk, "text": runner.get_text_so_far(writing.pk)},
+        "failure": _describe_failure(conversation, player),
+    }
+
+
+def _describe_alternatives(conversation: Conversation) -> dict[str, Any] | None:
+    if reply := log.get_last_reply(conversation):
+        ids = list(log.get_alternatives(reply).values_list("pk", flat=True))
+        return {"ids": ids, "index": ids.index(reply.pk)}
+    return None
+
+
+def _describe_failure(conversation: Conversation, player: Player) -> dict[str, str] | None:
+    """Describe the player's last attempt if it failed, and the path has not moved on since."""
+    last = conversation.attempts.filter(player=player).order_by("pk").last()
+    if last is None or last.status != Attempt.Status.FAILED:
+        return None
+    standing = log.get_last_reply(conversation) or conversation.head
+    if standing is None or standing.pk not in (last.action_id, last.replaces_id):
+        return None
+    return {"code": last.failure, "detail": last.detail}

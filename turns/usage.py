@@ -1,0 +1,35 @@
+"""Counting the tokens that an adventure has used."""
+
+from collections.abc import Iterable
+from uuid import UUID
+
+from django.db.models import Count, Sum
+
+from inference.interface import Finished
+from turns.models import ModelCall
+
+
+def record_calls(
+    adventure_id: UUID, calls: Iterable[Finished], *, purpose: str, player_id: int | None = None
+) -> None:
+    ModelCall.objects.bulk_create(
+        ModelCall(
+            adventure_id=adventure_id,
+            player_id=player_id,
+            purpose=purpose,
+            model=call.model,
+            input_tokens=call.usage.input_tokens,
+            output_tokens=call.usage.output_tokens,
+            cached_tokens=call.usage.cached_tokens,
+        )
+        for call in calls
+    )
+
+
+def sum_usage(adventure_id: UUID) -> dict[str, int]:
+    return ModelCall.objects.filter(adventure=adventure_id).aggregate(
+        calls=Count("pk"),
+        input_tokens=Sum("input_tokens", default=0),
+        output_tokens=Sum("output_tokens", default=0),
+        cached_tokens=Sum("cached_tokens", default=0),
+    )
