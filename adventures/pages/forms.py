@@ -3,20 +3,22 @@ from typing import Any
 
 from django import forms
 
-MAX_NAME_CHARACTERS = 120
-MAX_ANSWER_CHARACTERS = 500
-MAX_PREMISE_CHARACTERS = 2_000
+from adventures.lifecycle import ANSWER_LIMIT
+from turns.models.players import NAME_LENGTH
+
+PREMISE_LIMIT = 2_000
+SEARCH_LIMIT = 200
 
 
 class SearchForm(forms.Form):
-    q = forms.CharField(required=False, max_length=200)
+    q = forms.CharField(required=False, max_length=SEARCH_LIMIT)
 
 
 class PremiseForm(forms.Form):
     premise = forms.CharField(
         label="Your premise",
         label_suffix="",
-        max_length=MAX_PREMISE_CHARACTERS,
+        max_length=PREMISE_LIMIT,
         widget=forms.TextInput(
             {
                 "placeholder": "You keep a lighthouse, and tonight the sea is gone.",
@@ -34,7 +36,7 @@ class QuestionsForm(forms.Form):
         # Numbered, because a question is free text and can't be a field's name.
         self.questions = {f"answer_{number}": text for number, text in enumerate(questions, 1)}
         for name, question in self.questions.items():
-            self.fields[name] = forms.CharField(label=question, max_length=MAX_ANSWER_CHARACTERS)
+            self.fields[name] = forms.CharField(label=question, max_length=ANSWER_LIMIT)
 
     def get_answers(self) -> dict[str, str]:
         return {question: self.cleaned_data[name] for name, question in self.questions.items()}
@@ -42,5 +44,5 @@ class QuestionsForm(forms.Form):
 
 class RenameForm(forms.Form):
     name = forms.CharField(
-        label_suffix="", max_length=MAX_NAME_CHARACTERS, widget=forms.TextInput({"autofocus": True})
+        label_suffix="", max_length=NAME_LENGTH, widget=forms.TextInput({"autofocus": True})
     )

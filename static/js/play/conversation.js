@@ -147,8 +147,6 @@ export class Conversation extends EventTarget {
     // A reply that began during this read is newer than the status, and stays.
     if (status.writing) this.#follow(status.writing.reply_id).write(0, status.writing.text);
     else if (this.live === liveBefore) this.live = null;
-    if (this.live && turns.some(({ id }) => id === (this.live.turnId ?? this.live.id))) {
-      this.live = null;
-    }
+    if (turns.some(({ id }) => id === this.live?.turnId)) this.live = null;
   }
 }

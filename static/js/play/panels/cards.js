@@ -18,9 +18,7 @@ export class CardsView {
 
   async show() {
     try {
-      const cards = await this.#api.readCards();
-      const replaced = new Set(cards.map((card) => card.replaces));
-      this.#cards = cards.filter((card) => !replaced.has(card.id));
+      this.#cards = await this.#api.readCards();
     } catch (error) {
       return showText(this.#parts.loadProblem, error.message);
     }

@@ -71,10 +71,11 @@ function drawSection({ title, tokens, items }) {
   return section;
 }
 
-function drawItem({ label, why, tokens, text }) {
+function drawItem({ section, label, why, tokens, text }) {
   const item = cloneTemplate("context-item-template");
   const parts = findParts(item);
-  parts.label.textContent = label;
+  parts.label.textContent = [section, label].filter(Boolean).join(": ");
+  parts.heading.hidden = !parts.label.textContent;
   parts.tokens.textContent = formatCount(tokens, "token");
   showText(parts.why, why);
   showText(parts.text, text);

@@ -1,0 +1,118 @@
+"""One real server, one scripted model and one Chromium, shared by the browser tests.
+
+They are scoped to this package because Playwright keeps an event loop running in this thread,
+under which later tests could neither use the ORM nor start a loop of their own.
+"""
+
+from uuid import uuid4
+
+import pytest
+from playwright.sync_api import expect, sync_playwright
+
+from tests.browser.play_page import PlayPage
+from tests.chromium import find_chromium
+from tests.live_server import LiveServer
+from tests.model_server import ModelServer
+
+PATIENCE_MS = 20_000
+OWNER = "owner"
+PASSWORD = "a long walk to the lighthouse"
+
+
+@pytest.fixture(scope="package")
+def browser():
+    expect.set_options(timeout=PATIENCE_MS)
+    with sync_playwright() as playwright:
+        yield playwright.chromium.launch(executable_path=find_chromium())
+
+
+@pytest.fixture(scope="package")
+def model_server():
+    with ModelServer() as model_server:
+        yield model_server
+
+
+@pytest.fixture
+def model(model_server):
+    model_server.requests.clear()
+    return model_server
+
+
+@pytest.fixture(scope="package")
+def server(tmp_path_factory, model_server):
+    with LiveServer(tmp_path_factory.mktemp("site"), env=model_server.environment()) as server:
+        yield server
+
+
+@pytest.fixture(scope="package")
+def owner_cookies(browser, server):
+    with browser.new_context() as context:
+        page = context.new_page()
+        page.goto(server.owner_link)
+        page.get_by_label("Username").fill(OWNER)
+        for field in page.locator("[type=password]").all():
+            field.fill(PASSWORD)
+        with page.expect_navigation():
+            page.get_by_role("button", name="Create account").click()
+        return context.storage_state()
+
+
+@pytest.fixture(scope="package")
+def call_api(server, owner_cookies):
+    token = server.issue_token(OWNER)
+
+    def call_api(method, path, body=None):
+        answer = server.request(method, path, body, token=token)
+        assert answer.status < 300, answer.text
+        return answer.json()
+
+    return call_api
+
+
+@pytest.fixture
+def context(browser, server, owner_cookies):
+    """The owner's browser. A script error or a breach of the content policy fails the test."""
+    problems = []
+
+    def note_console(message):
+        # The browser also logs refused requests, which some tests cause on purpose.
+        if message.type == "error" and not message.text.startswith("Failed to load resource"):
+            problems.append(message.text)
+
+    def note_response(response):
+        if response.status >= 400 and "/static/" in response.url:
+            problems.append(f"{response.status} {response.url}")
+
+    def note_request(request):
+        if not request.url.startswith(server.url):
+            problems.append(f"Another host: {request.url}")
+
+    with browser.new_context(base_url=server.url, storage_state=owner_cookies) as context:
+        context.set_default_timeout(PATIENCE_MS)
+        context.on("console", note_console)
+        context.on("response", note_response)
+        context.on("request", note_request)
+        context.on("weberror", lambda error: problems.append(str(error.error)))
+        yield context
+    assert problems == []
+
+
+@pytest.fixture
+def adventure_id(call_api):
+    slug = f"inn-{uuid4().hex}"
+    world = {"slug": slug, "name": "The Inn", "opening": "Rain falls.", "authors_note": "Be eerie."}
+    call_api("POST", "/api/v1/worlds/", world)
+    card = {"world": slug, "title": "Lantern", "keys": ["lantern"], "text": "It burns green."}
+    call_api("POST", "/api/v1/cards/", card)
+    return call_api("POST", "/api/v1/adventures/", {"world": slug})["id"]
+
+
+@pytest.fixture
+def tab(context, adventure_id, model):
+    """A tab that has not opened the adventure yet."""
+    return PlayPage(context.new_page(), adventure_id)
+
+
+@pytest.fixture
+def play(tab):
+    return tab.open()

@@ -1,0 +1,61 @@
+import pytest
+from playwright.sync_api import expect
+
+pytestmark = pytest.mark.browser
+
+
+def test_the_inspector_shows_which_key_fired_which_card(play):
+    play.take_turn("lift the lantern")
+
+    play.use_tool(play.turns.last, "Inspect")
+    play.panel.locator("summary", has_text="Lore").click()
+
+    expect(play.panel.get_by_text('key "lantern"')).to_be_visible()
+    expect(play.panel.get_by_text("It burns green.")).to_be_visible()
+    expect(play.page.get_by_title("Tokens that this adventure")).not_to_have_text("0 tokens")
+
+
+def test_a_card_added_in_play_reaches_the_narrator(play, model):
+    play.open_tab("Cards")
+    play.panel.get_by_role("button", name="New card").click()
+    play.panel.get_by_label("Title").fill("Admiral")
+    play.panel.get_by_label("Keys", exact=True).fill("tomcat, cat")
+    play.panel.get_by_label("What the narrator is told").fill("He has one ear.")
+    play.panel.get_by_role("button", name="Save card").click()
+    expect(play.panel.get_by_role("button", name="Admiral")).to_be_visible()
+
+    play.take_turn("greet the cat")
+
+    assert "He has one ear." in model.requests[0].prompt
+
+
+def test_a_worlds_card_can_be_changed_and_brought_back(play):
+    card = play.panel.get_by_role("button", name="Lantern")
+    play.open_tab("Cards")
+    card.click()
+    play.panel.get_by_label("What the narrator is told").fill("It burns blue.")
+    play.panel.get_by_role("button", name="Save card").click()
+    expect(card).to_contain_text("It burns blue.")
+
+    card.click()
+    play.panel.get_by_role("button", name="Back to the world's").click()
+    play.confirm("Delete")
+
+    expect(card).to_contain_text("World")
+    card.click()
+    expect(play.panel.get_by_label("What the narrator is told")).to_have_value("It burns green.")
+
+
+def test_a_text_can_be_overridden_and_go_back_to_the_worlds(play, model):
+    note = play.panel.get_by_role("textbox", name="Author's note")
+    back = play.panel.get_by_role("button", name="back to the world's")
+    play.open_tab("Settings")
+    note.fill("Be jolly.")
+    play.panel.get_by_role("button", name="Save settings").click()
+    expect(back).to_have_count(1)
+
+    play.take_turn("knock")
+    assert "Be jolly." in model.requests[0].prompt
+
+    back.click()
+    expect(note).to_have_value("Be eerie.")
