@@ -12,6 +12,11 @@ import pytest
 
 from tests.live_server import POLL_SECONDS, TIMEOUT_SECONDS, LiveServer
 
+START_AND_DELETE_AN_ADVENTURE = """
+from adventures.lifecycle import delete_adventure, start_adventure
+delete_adventure(start_adventure(User.objects.create_user("ada"), premise="A heist."))
+"""
+
 needs_signals = pytest.mark.skipif(os.name == "nt", reason="Windows has no such signals")
 
 
@@ -27,6 +32,17 @@ def read_refusal(process):
     return line
 
 
+def wait_until(condition):
+    deadline = time.monotonic() + TIMEOUT_SECONDS
+    while not condition():
+        assert time.monotonic() < deadline
+        time.sleep(POLL_SECONDS)
+
+
+def connect_to_database(server):
+    return closing(sqlite3.connect(server.data_dir / "hearsay.sqlite3"))
+
+
 def test_a_new_folder_is_served_with_an_owner_link_and_no_warning(server):
     page = server.request("GET", server.owner_link.removeprefix(server.url))
 
@@ -37,6 +53,15 @@ def test_a_new_folder_is_served_with_an_owner_link_and_no_warning(server):
 
 def test_a_token_made_beside_the_server_reaches_the_sample_world(server):
     assert server.request("GET", "/api/v1/worlds/", token=server.token).json()["results"]
+
+
+def test_the_server_runs_a_job_that_a_command_left_beside_it(server):
+    command = server.run("shell", "--command", START_AND_DELETE_AN_ADVENTURE)
+    assert command.returncode == 0, command.stderr
+
+    with connect_to_database(server) as database:
+        wait_until(lambda: not database.execute("SELECT 1 FROM adventures_adventure").fetchall())
+        wait_until(lambda: not database.execute("SELECT 1 FROM turns_job").fetchall())
 
 
 @pytest.mark.parametrize("name", ["css/base.css", "admin/css/base.css", "ninja/swagger-ui.css"])
@@ -72,7 +97,7 @@ def test_a_port_in_use_is_explained(server, tmp_path):
 @needs_signals
 def test_an_upgrade_waits_until_ctrl_c_has_stopped_the_server(tmp_path):
     with LiveServer(tmp_path) as server:
-        with closing(sqlite3.connect(server.data_dir / "hearsay.sqlite3")) as database:
+        with connect_to_database(server) as database:
             database.executescript(
                 "DROP TABLE django_session; DELETE FROM django_migrations WHERE app = 'sessions'"
             )
@@ -88,10 +113,7 @@ def test_an_upgrade_waits_until_ctrl_c_has_stopped_the_server(tmp_path):
 def test_a_task_that_never_ends_does_not_keep_the_server_from_stopping(tmp_path):
     command = [sys.executable, "-m", "tests.config.busy_hearsay"]
     with LiveServer(tmp_path, command=command) as server:
-        deadline = time.monotonic() + TIMEOUT_SECONDS
-        while "Hanging" not in server.output:
-            assert time.monotonic() < deadline, server.output
-            time.sleep(POLL_SECONDS)
+        wait_until(lambda: "Hanging" in server.output)
 
         assert server.stop() == 0
 
