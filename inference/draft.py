@@ -35,7 +35,7 @@ class Draft:
         return self._show(text[:-half_tag] if half_tag > len("<") else text)
 
     def _read(self) -> str:
-        text = remove_reasoning(self.raw).lstrip()
+        text = remove_reasoning(_make_storable(self.raw)).lstrip()
         ends = [index for stop in self._stop if (index := text.find(stop)) >= 0]
         self.reached_stop = bool(ends)
         return text[: min(ends, default=None)]
@@ -60,6 +60,11 @@ def remove_reasoning(raw: str) -> str:
             kept = "" if is_closing else kept + raw[position : tag.start()]
         position, is_reasoning = tag.end(), not is_closing
     return kept if is_reasoning else kept + raw[position:]
+
+
+def _make_storable(raw: str) -> str:
+    """Rejoin surrogate pairs that were split between chunks, and drop lone halves and NULs."""
+    return raw.encode("utf-16", "surrogatepass").decode("utf-16", "ignore").replace("\0", "")
 
 
 def _measure_overlap(text: str, markers: Iterable[str]) -> int:

@@ -1,5 +1,6 @@
 """The model settings form. It takes keys, and never gives one back."""
 
+from copy import deepcopy
 from typing import Any
 
 from django import forms
@@ -111,12 +112,7 @@ class ModelChoiceForm(forms.Form):
     def build_choice(self) -> ModelChoice:
         """Return the choice as the form has it, unsaved. What the environment sets is left be."""
         typed, saved = self.cleaned_data, self.choice
-        choice = ModelChoice(
-            story_model=saved.story_model,
-            upkeep_model=saved.upkeep_model,
-            openai_address=saved.openai_address,
-            sealed_keys=dict(saved.sealed_keys),
-        )
+        choice = deepcopy(saved)
         if not self.fields["service"].disabled:
             service = typed["service"]
             default = RECOMMENDED_CLAUDE if service == Service.ANTHROPIC else ""

@@ -6,7 +6,7 @@ from contextlib import aclosing
 from dataclasses import replace
 
 from inference.backends import failures
-from inference.backends.base import Backend, Ended, PassingError, RawEvent
+from inference.backends.base import Backend, Ended, PassingError, RawEvent, join_prompt
 from inference.draft import Draft
 from inference.interface import Chunk, Event, Failure, Finished, ModelError, Request, Reset, Waiting
 from inference.tokens import count_tokens
@@ -95,7 +95,7 @@ class GuardedModel:
                 if ended.cut_off
                 else "The model sent an empty reply.",
             )
-        prompt = request.system + "".join(part.text for part in request.parts)
+        prompt = join_prompt(request)
         usage = replace(
             ended.usage,
             input_tokens=ended.usage.input_tokens or count_tokens(prompt),

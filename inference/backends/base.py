@@ -46,6 +46,10 @@ class Backend(Protocol):
         """Make one attempt, and yield the text as it comes, reasoning tags and all."""
 
 
+def join_prompt(request: Request) -> str:
+    return request.system + "".join(part.text for part in request.parts)
+
+
 def group_parts(request: Request) -> list[tuple[str, list[Part]]]:
     """Return each message's role and parts, without the blank parts that servers refuse."""
     parts = (part for part in request.parts if part.text.strip())

@@ -5,14 +5,22 @@ from abc import ABC, abstractmethod
 from collections.abc import Awaitable, Callable, Set
 from dataclasses import replace
 from http import HTTPStatus
-from typing import ClassVar, TypeVar
+from typing import TYPE_CHECKING, ClassVar, Protocol, TypeVar
 
 from inference.backends.base import PART_SEPARATOR
 from inference.backends.failures import explain_rejection
 from inference.interface import Failure, Request
 from inference.spec import Endpoint, Service
 
-StreamT = TypeVar("StreamT")
+if TYPE_CHECKING:
+    import httpx2
+
+
+class Stream(Protocol):
+    response: "httpx2.Response"
+
+
+StreamT = TypeVar("StreamT", bound=Stream)
 
 
 class Rejected(Exception):
@@ -60,8 +68,15 @@ class RemoteBackend(ABC):
                     raise error from None
                 unsupported |= {feature}
             else:
+                await self._refuse_web_page(stream.response)
                 self._unsupported = unsupported
                 return stream
+
+    async def _refuse_web_page(self, response: "httpx2.Response") -> None:
+        """A wrong address often finds the server's own chat page, which answers 200."""
+        if "html" in response.headers.get("content-type", ""):
+            await response.aclose()
+            raise explain_rejection(self._endpoint, HTTPStatus.NOT_FOUND, "", {})
 
 
 def ask_for_schema_in_words(request: Request) -> Request:

@@ -21,6 +21,7 @@ def feed(raw, size, stop=("\n> You",)):
         ("It rains. <think>secret, never closed", "It rains."),
         ("<think>secret\n> You secret</think>It rains.", "It rains."),
         ("It rains.\n> You secret", "It rains."),
+        ("A\0 dragon: \ud83d\udc09\udc09.", "A dragon: 🐉."),
         ("3 < 4, <b>so</b>\n> Yonder <", "3 < 4, <b>so</b>\n> Yonder <"),
     ],
 )

@@ -136,7 +136,7 @@ async def test_upkeep_gives_way_to_play_and_starts_again(tiny):
         assert (await collect(tiny, ask(max_tokens=3))).text
 
         await skip_to(upkeep, lambda event: isinstance(event, Reset))
-        assert await anext(upkeep) == first
+        assert await skip_to(upkeep, lambda event: isinstance(event, Chunk)) == first
 
 
 @pytest.mark.downloads

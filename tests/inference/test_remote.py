@@ -49,6 +49,7 @@ async def test_neighbouring_parts_become_one_message(model, server):
         (Fault(400, "prompt is too long: 9 > 8"), Failure.CONTEXT_OVERFLOW, 1),
         (Fault(500, "exceeds the available context size"), Failure.CONTEXT_OVERFLOW, 1),
         (Fault(404), Failure.MISCONFIGURED, 1),
+        (Fault(200, headers={"content-type": "text/html"}), Failure.MISCONFIGURED, 1),
         (Fault(400), Failure.MISCONFIGURED, 1),
         (Fault(529), Failure.UNAVAILABLE, 2),
         (Reply("I begin, but", ending="refusal"), Failure.REFUSAL, 1),

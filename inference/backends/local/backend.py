@@ -3,17 +3,21 @@
 import asyncio
 import json
 import threading
+import time
 from collections.abc import AsyncGenerator
 from contextlib import suppress
 from typing import Any
 
-from inference.backends.base import HEARTBEAT, Ended, RawEvent, build_chat_messages
+from inference.backends.base import HEARTBEAT, Ended, RawEvent, build_chat_messages, join_prompt
 from inference.backends.local.engine import Engine, Job
 from inference.backends.local.loader import DEFAULT_MODEL, FALLBACK_MODEL, Loader
-from inference.interface import ModelError, Request
+from inference.interface import ModelError, Request, Waiting
 from inference.spec import Service
+from inference.tokens import count_tokens
 
-STATUS_INTERVAL_SECONDS = 0.25
+STATUS_INTERVAL_SECONDS = 0.5
+# A CPU can take minutes over a long prompt, so each this many tokens earn one more timeout.
+READING_TOKENS_PER_TIMEOUT = 1000
 
 PROSE_TEMPERATURE = 0.7
 SMALL_MODEL_TEMPERATURE = 0.5
@@ -66,14 +70,24 @@ class LocalBackend:
                     async with asyncio.timeout(STATUS_INTERVAL_SECONDS):
                         event = await events.get()
                 except TimeoutError:
-                    if job.is_running:
-                        continue  # Only now does silence count against the model.
-                    event = self.loader.status or HEARTBEAT
+                    if (excuse := self._excuse_silence(job, request)) is None:
+                        continue
+                    event = excuse
                 if isinstance(event, ModelError):
                     raise event
                 yield event
         finally:
             self.engine.withdraw(job)
+
+    def _excuse_silence(self, job: Job, request: Request) -> RawEvent | None:
+        """Say why there is no text yet, or return None to let the timeout run."""
+        if (started_at := job.started_at) is None:
+            return self.loader.status or HEARTBEAT
+        allowed_timeouts = count_tokens(join_prompt(request)) / READING_TOKENS_PER_TIMEOUT
+        is_overdue = time.monotonic() - started_at > allowed_timeouts * request.timeout_seconds
+        if job.has_output or is_overdue:
+            return None
+        return Waiting(f"{self.loader.label} is reading the story…")
 
 
 def _build_fields(request: Request, *, small: bool) -> dict[str, Any]:

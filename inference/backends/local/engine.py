@@ -29,7 +29,9 @@ class Job:
     fields: dict[str, Any]
     background: bool
     emit: Callable[[RawEvent | ModelError], None]
-    is_running: bool = False
+    # By `time.monotonic`, or None while it waits in line.
+    started_at: float | None = None
+    has_output: bool = False
     is_cancelled: bool = False
 
 
@@ -97,11 +99,12 @@ class Engine:
         job.emit(outcome)
 
     def _run(self, job: Job, process: WorkerProcess) -> None:
-        job.is_running = True
+        job.started_at = time.monotonic()
         process.send({"type": "generate", "fields": job.fields})
         while self._pick() is job:
             match process.receive(POLL_SECONDS):
                 case {"type": "chunk", "text": text}:
+                    job.has_output = True
                     job.emit(Chunk(text))
                 case {"type": "ended"} as message:
                     usage = Usage(message["input_tokens"], message["output_tokens"])
@@ -114,7 +117,7 @@ class Engine:
                     return self._end(job, PassingError(Failure.UNAVAILABLE, problem))
 
         # It was withdrawn, or it gives way and keeps its place in line to start again.
-        job.is_running = False
+        job.started_at, job.has_output = None, False
         job.emit(Reset())
         _halt(process, CANCEL_GRACE_SECONDS if job.is_cancelled else GIVE_WAY_GRACE_SECONDS)
         return None

@@ -5,7 +5,6 @@ Run as `python -m inference.backends.local.worker SOURCE [HUB_ID_TO_FETCH_MEANWH
 
 import json
 import os
-import platform
 import signal
 import sys
 import threading
@@ -13,7 +12,7 @@ from pathlib import Path
 from queue import SimpleQueue
 from typing import Any
 
-from inference.backends.local.weights import download_weights, find_weights
+from inference.backends.local.weights import download_weights, find_weights, is_small
 
 # Each holds a whole prompt's attention state, which runs to hundreds of megabytes.
 CACHED_PROMPTS = 4
@@ -91,10 +90,11 @@ class Worker:
 def _load(folder: Path) -> Any:
     from mistralrs import ModelDType, Runner, Which
 
-    has_metal = platform.system() == "Darwin"
-    dtype = ModelDType.Auto if has_metal else ModelDType.F32
+    # On a CPU, Auto can mean 32-bit weights: the quickest, but twice the size of the download.
+    # Quantizing as it loads would save little more memory, and reads prompts much more slowly.
+    dtype = ModelDType.Auto if is_small(str(folder)) else ModelDType.BF16
     return Runner(
-        Which.Plain(model_id=str(folder), dtype=dtype),
+        Which.Plain(model_id=str(folder), dtype=dtype),  # type: ignore[arg-type]
         prefix_cache_n=CACHED_PROMPTS,
         token_source="none",
     )
