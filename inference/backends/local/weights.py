@@ -48,11 +48,12 @@ def is_small(source: str) -> bool:
 def download_weights(hub_id: str, report: Callable[[int, int], None]) -> Path | None:
     """Fetch a model into the Hugging Face cache, and report bytes done and bytes in all."""
     from huggingface_hub import snapshot_download
-    from tqdm import tqdm
+    from tqdm.auto import tqdm
 
     class Progress(tqdm):
         def __init__(self, *args: Any, **kwargs: Any) -> None:
-            super().__init__(*args, **kwargs | {"file": io.StringIO(), "disable": False})
+            kwargs.update(file=io.StringIO(), disable=False)
+            super().__init__(*args, **kwargs)
 
         def display(self, *args: Any, **kwargs: Any) -> None:
             if self.unit == "B" and self.total:
