@@ -12,9 +12,9 @@ os.environ.setdefault("DJANGO_SETTINGS_MODULE", "config.settings")
 django_application = get_asgi_application()
 
 # These need Django's apps, which the line above loads.
-from adventures.routing import websocket_urlpatterns  # noqa: E402
 from channels.auth import AuthMiddlewareStack  # noqa: E402
 
+from adventures.routing import websocket_urlpatterns  # noqa: E402
 from config.origin import SameOriginMiddleware  # noqa: E402
 from config.static_files import build_static_application  # noqa: E402
 
@@ -25,8 +25,11 @@ def route(pattern: str, target: Any) -> Any:
 
 
 pages = URLRouter([route("^static/", build_static_application()), route("", django_application)])
-sockets = URLRouter([*websocket_urlpatterns, route("", WebsocketDenier.as_asgi())])
+socket_routes: list[Any] = [*websocket_urlpatterns, route("", WebsocketDenier.as_asgi())]
 
 application = ProtocolTypeRouter(
-    {"http": pages, "websocket": SameOriginMiddleware(AuthMiddlewareStack(sockets))}
+    {
+        "http": pages,
+        "websocket": SameOriginMiddleware(AuthMiddlewareStack(URLRouter(socket_routes))),
+    }
 )
