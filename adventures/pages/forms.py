@@ -1,7 +1,7 @@
 from collections.abc import Sequence
-from typing import Any
 
 from django import forms
+from django.http import QueryDict
 
 from adventures.lifecycle import ANSWER_LIMIT
 from turns.models.players import NAME_LENGTH
@@ -31,8 +31,8 @@ class PremiseForm(forms.Form):
 class QuestionsForm(forms.Form):
     """Asks each of a world's questions."""
 
-    def __init__(self, *args: Any, questions: Sequence[str], **kwargs: Any) -> None:
-        super().__init__(*args, label_suffix="", **kwargs)
+    def __init__(self, data: QueryDict | None, *, questions: Sequence[str]) -> None:
+        super().__init__(data, label_suffix="")
         # Numbered, because a question is free text and can't be a field's name.
         self.questions = {f"answer_{number}": text for number, text in enumerate(questions, 1)}
         for name, question in self.questions.items():

@@ -133,3 +133,14 @@ def test_a_phone_needs_no_sideways_scrolling(play):
     story = play.page.get_by_role("region", name="Story")
     assert story.evaluate("story => story.scrollWidth <= story.clientWidth")
     expect(play.find_control("Redo")).to_be_in_viewport(ratio=1)
+
+
+def test_the_story_stays_at_its_end_when_the_phone_is_turned(play, model):
+    model.queue(
+        "\n\n".join(f"Wave {number} breaks on the long grey shore." for number in range(30))
+    )
+    play.take_turn("watch the sea")
+
+    for width, height in [(360, 740), (740, 360), (360, 740)]:
+        play.page.set_viewport_size({"width": width, "height": height})
+        expect(play.turns.get_by_text("Wave 29")).to_be_in_viewport()

@@ -1,3 +1,4 @@
+import json
 from threading import Event
 
 import pytest
@@ -126,3 +127,32 @@ def test_an_edit_does_not_silently_replace_one_from_another_tab(play):
     play.page.get_by_role("button", name="Save").click()
 
     other.expect_story("Snow falls.")
+
+
+def test_a_download_shows_its_progress_while_the_action_waits(tab, model, call_api):
+    sockets = []
+    tab.page.route_web_socket("**/ws/**", lambda socket: sockets.append(socket))
+    model.queue(Reply(hold=Event()))
+    tab.open().send("knock")
+    expect(tab.live_reply).to_be_visible()
+    status = call_api("GET", f"/api/v1/adventures/{tab.adventure_id}/conversation/")
+
+    reply = {"conversation": status["id"], "reply_id": status["writing"]["reply_id"]}
+    progress = {"type": "waiting", "message": "Downloading the model", "fraction": 0.4}
+    sockets[-1].send(json.dumps(reply | progress))
+
+    bar = tab.page.get_by_role("progressbar", name="Downloading the model")
+    expect(bar).to_have_attribute("value", "0.4")
+    tab.press("Stop")
+    expect(bar).to_be_hidden()
+
+
+def test_a_warning_about_the_model_shows_until_it_is_dismissed(play, model):
+    warning = play.page.locator(".desk .warning")
+    model.queue(Reply("The door opens.", input_tokens=5))
+
+    play.take_turn("knock and " * 500)
+    expect(warning).to_contain_text("tokens")
+
+    warning.get_by_role("button", name="Dismiss").click()
+    expect(warning).to_have_count(0)

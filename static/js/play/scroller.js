@@ -5,7 +5,7 @@ export class Scroller {
   #viewport;
   #jumpButton;
   #following = true;
-  #lastTop = 0;
+  #last = {};
 
   constructor(viewport, jumpButton) {
     this.#viewport = viewport;
@@ -13,7 +13,7 @@ export class Scroller {
     viewport.addEventListener("scroll", () => this.#noteScroll(), { passive: true });
     jumpButton.addEventListener("click", () => this.follow());
 
-    const sizes = new ResizeObserver(() => this.#following && this.follow());
+    const sizes = new ResizeObserver(() => (this.#following ? this.follow() : this.#noteScroll()));
     sizes.observe(viewport);
     sizes.observe(viewport.firstElementChild);
   }
@@ -21,11 +21,12 @@ export class Scroller {
   follow() {
     this.#setFollowing(true);
     this.#viewport.scrollTop = this.#viewport.scrollHeight;
-    this.#lastTop = this.#viewport.scrollTop;
+    this.#last = this.#measure();
   }
 
   /** Go to the top, unless the end can be seen from there. */
   rewind() {
+    this.#last = this.#measure();
     this.#viewport.scrollTop = 0;
     this.#noteScroll();
   }
@@ -45,11 +46,17 @@ export class Scroller {
   }
 
   #noteScroll() {
+    const now = this.#measure();
+    // New text or a turned phone also moves the end away; only the reader's scrolling counts.
+    const scrolledBack = now.top < this.#last.top && now.range === this.#last.range;
+    if (now.range - now.top < NEAR_END_PX) this.#setFollowing(true);
+    else if (scrolledBack) this.#setFollowing(false);
+    this.#last = now;
+  }
+
+  #measure() {
     const { scrollTop, scrollHeight, clientHeight } = this.#viewport;
-    // Text that arrives also moves the end away, so only scrolling up stops the following.
-    if (scrollHeight - scrollTop - clientHeight < NEAR_END_PX) this.#setFollowing(true);
-    else if (scrollTop < this.#lastTop) this.#setFollowing(false);
-    this.#lastTop = scrollTop;
+    return { top: scrollTop, range: scrollHeight - clientHeight };
   }
 
   #setFollowing(following) {
