@@ -58,7 +58,7 @@ class Copier:
 
     def _repoint(self, row: Model, links: list[ForeignKey]) -> bool:
         moves = [(link.attname, self.ids[link.related_model]) for link in links]
-        if hasattr(row, "audience"):
+        if "audience" in vars(row):
             moves.append(("audience", self.audiences))
         for attribute, copies in moves:
             if (original := getattr(row, attribute)) is not None:

@@ -66,7 +66,8 @@ async def _write(attempt: Attempt, live: LiveReply, writer: Writer) -> None:
     heartbeat = asyncio.create_task(_keep_lease(attempt, live))
     outcome: Answer | ReplyFailed = Interrupted()
     try:
-        while not live.stopped.is_set() and not await run_unit(attempts.is_next, attempt):
+        # Polled, because the writer that this one waits for may be in another process.
+        while not (live.stopped.is_set() or await run_unit(attempts.is_next, attempt)):  # noqa: ASYNC110
             await asyncio.sleep(POLL_SECONDS)
         outcome = await writer(attempt, live)
         live.show(outcome.turns[-1].text)

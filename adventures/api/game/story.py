@@ -36,7 +36,7 @@ class ActionIn(Body):
 
 
 class ConversationIn(Body):
-    conversation: int | None = Field(None, description="The story, unless given.")
+    conversation: int | None = Field(default=None, description="The story, unless given.")
     player_id: ExternalId | None = None
 
 
@@ -45,7 +45,9 @@ class ChoiceIn(ConversationIn):
 
 
 class ForkIn(Body):
-    turn_id: int | None = Field(None, description="The last turn to copy. By default, all are.")
+    turn_id: int | None = Field(
+        default=None, description="The last turn to copy. By default, all are."
+    )
     name: Annotated[str, Field(max_length=NAME_LENGTH)] = ""
 
 

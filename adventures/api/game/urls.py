@@ -1,10 +1,13 @@
 """`/api/game/v1/`: what a running game calls."""
 
+from collections.abc import Awaitable, Callable
+from functools import wraps
 from http import HTTPStatus
+from inspect import iscoroutinefunction
 from typing import Any
 
 from django.core.exceptions import RequestDataTooBig
-from django.http import Http404, HttpRequest, HttpResponse
+from django.http import Http404, HttpRequest, HttpResponse, HttpResponseNotAllowed
 from ninja import NinjaAPI
 from ninja.errors import AuthenticationError, HttpError, ValidationError
 from ninja.parser import Parser
@@ -15,6 +18,8 @@ from adventures.api.game import story
 from adventures.api.parsers import parse_object
 from turns.errors import Refused
 from turns.replies.attempts import ReplyFailed
+
+AsyncView = Callable[..., Awaitable[HttpResponse]]
 
 
 class CleanParser(Parser):
@@ -75,3 +80,27 @@ def answer_invalid(request: HttpRequest, error: ValidationError) -> HttpResponse
         field = ".".join(map(str, path[1:] if source == "body" else path)) or source
         errors.setdefault(field, []).append(each["msg"].rstrip(".") + ".")
     return problems.respond(problems.describe_invalid(errors))
+
+
+def explain_wrong_method(view: AsyncView) -> AsyncView:
+    """Ninja answers a wrong method in plain text, before any handler can see it."""
+
+    @wraps(view)
+    async def explained(request: HttpRequest, **kwargs: Any) -> HttpResponse:
+        response = await view(request, **kwargs)
+        if not isinstance(response, HttpResponseNotAllowed):
+            return response
+        detail = f"This route takes {response['Allow']}."
+        problem = problems.describe_problem(response.status_code, "method_not_allowed", detail)
+        explanation = problems.respond(problem)
+        explanation["Allow"] = response["Allow"]
+        return explanation
+
+    return explained
+
+
+urlpatterns: list[Any] = api.urls[0]
+app_name = api.urls_namespace
+for route in urlpatterns:
+    if iscoroutinefunction(route.callback):
+        route.callback = explain_wrong_method(route.callback)

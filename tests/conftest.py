@@ -1,0 +1,33 @@
+import pytest
+
+from inference import choice
+from tests.game import Caller, Game
+from tests.scripted import ScriptedModel
+from turns import jobs
+
+
+@pytest.fixture
+def model(monkeypatch):
+    """The story's model. Upkeep has none, and waits for `Game.run_upkeep`."""
+    models = {"story": ScriptedModel()}
+    monkeypatch.setenv("HEARSAY_MODEL", "story")
+    monkeypatch.setenv("HEARSAY_UPKEEP_MODEL", "none")
+    monkeypatch.setattr(choice, "_get_model", lambda name, _: models[name])
+    monkeypatch.setattr(choice, "parse_model_name", lambda name: ("test", name))
+    monkeypatch.setattr(jobs, "wake", lambda job_id: None)
+    return models["story"]
+
+
+@pytest.fixture
+def start_game(transactional_db, model):
+    return lambda **world: Game.start(model, **world)
+
+
+@pytest.fixture
+def game(start_game):
+    return start_game()
+
+
+@pytest.fixture
+def stranger(transactional_db):
+    return Caller()

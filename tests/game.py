@@ -1,0 +1,154 @@
+"""An adventure, played through the two APIs as a client would."""
+
+import json
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import contextmanager
+from itertools import count
+
+from django.db import connection
+from django.test import Client
+from django.utils import timezone
+
+from accounts.models import User
+from accounts.tokens import issue_token
+from tests.scripted import Hold
+from turns import jobs
+from turns.models import Job
+
+PATIENCE_SECONDS = 20
+
+_numbers = count()
+
+
+class Caller:
+    """A creator with an API token."""
+
+    def __init__(self, **account):
+        self.user = User.objects.create_user(f"user{next(_numbers)}", is_creator=True, **account)
+        self.headers = {"Authorization": f"Bearer {issue_token(self.user)}"}
+
+    def send(self, method, path, body=None, **headers):
+        content = body if isinstance(body, bytes) else "" if body is None else json.dumps(body)
+        return Client().generic(
+            method, path, content, "application/json", headers=self.headers | headers
+        )
+
+    def ask(self, method, path, body=None):
+        """Send a request that must work, and return what it answers."""
+        response = self.send(method, path, body)
+        assert response.status_code < 300, response.content
+        return response.json() if response.content else None
+
+    def list(self, path):
+        results = []
+        while path:
+            page = self.ask("GET", path)
+            results += page["results"]
+            path = page["next"]
+        return results
+
+
+class Game:
+    def __init__(self, model, caller, world, adventure_id):
+        self.model = model
+        self.caller = caller
+        self.world = world
+        self.id = adventure_id
+        self.resource = f"/api/v1/adventures/{adventure_id}/"
+        self.url = f"/api/game/v1/adventures/{adventure_id}/"
+
+    @classmethod
+    def start(cls, model, answers=None, **world):
+        caller = Caller()
+        slug = f"world-{next(_numbers)}"
+        world = {"slug": slug, "name": "Test", "opening": "You stand at the gate."} | world
+        caller.ask("POST", "/api/v1/worlds/", world)
+        start = {"world": slug, "answers": answers or {}}
+        return cls(model, caller, slug, caller.ask("POST", "/api/v1/adventures/", start)["id"])
+
+    def post(self, route, **body):
+        return self.caller.send("POST", self.url + route, body)
+
+    def call(self, route, **body):
+        return self.caller.ask("POST", self.url + route, body)
+
+    def act(self, mode, text=None, *, reply=None, **more):
+        if reply is not None:
+            self.model.queue(reply)
+        return self.call("actions", mode=mode, text=text, **more)
+
+    def do(self, text, **more):
+        return self.act("do", text, **more)
+
+    def undo(self, **body):
+        return self.call("undo", **body)
+
+    def redo(self, **body):
+        return self.call("redo", **body)
+
+    def retry(self, reply=None, **body):
+        if reply is not None:
+            self.model.queue(reply)
+        return self.call("retry", **body)
+
+    def fork(self, **body):
+        return type(self)(self.model, self.caller, self.world, self.call("fork", **body)["id"])
+
+    def edit(self, turn_id, text):
+        return self.caller.ask("PATCH", f"{self.resource}turns/{turn_id}/", {"text": text})
+
+    def erase(self, turn_id):
+        self.caller.ask("DELETE", f"{self.resource}turns/{turn_id}/")
+
+    def configure(self, **settings):
+        return self.caller.ask("PATCH", self.resource, settings)
+
+    def add_card(self, keys, text, **more):
+        card = {"world": self.world, "title": text[:20], "keys": keys, "text": text} | more
+        return self.caller.ask("POST", "/api/v1/cards/", card)
+
+    def inspect(self, reply):
+        return self.caller.ask("GET", f"{self.resource}turns/{reply['turn_id']}/context/")
+
+    @property
+    def turns(self):
+        return self.caller.list(f"{self.resource}turns/")
+
+    @property
+    def story(self):
+        return [turn["text"] for turn in self.turns]
+
+    @property
+    def status(self):
+        return self.caller.ask("GET", f"{self.resource}conversation/")
+
+    @property
+    def prompt(self):
+        return self.model.last_prompt
+
+    def run_upkeep(self):
+        """Run jobs until none is left that could run now, without waiting out a back-off."""
+        Job.objects.filter(periodic=False).update(due_at=timezone.now())
+        while job := jobs.get_due_jobs().first():
+            jobs.run(job.pk)
+
+    @contextmanager
+    def while_writing(self, reply, route="actions", **body):
+        """Send a request whose reply streams `reply` and then hangs, and yield its future."""
+
+        def send():
+            try:
+                return self.post(route, **body)
+            finally:
+                connection.close()
+
+        hold = Hold(reply)
+        self.model.queue(hold)
+        with ThreadPoolExecutor(1) as pool:
+            pending = pool.submit(send)
+            pending.hold = hold
+            try:
+                assert hold.reached.wait(PATIENCE_SECONDS)
+                yield pending
+            finally:
+                hold.released.set()
