@@ -144,3 +144,16 @@ def test_the_story_stays_at_its_end_when_the_phone_is_turned(play, model):
     for width, height in [(360, 740), (740, 360), (360, 740)]:
         play.page.set_viewport_size({"width": width, "height": height})
         expect(play.turns.get_by_text("Wave 29")).to_be_in_viewport()
+
+
+def test_a_reader_who_scrolls_back_keeps_their_place_when_the_reply_ends(play, model):
+    finish = Event()
+    model.queue(Reply("\n\n".join(f"Wave {number} breaks." for number in range(60)), hold=finish))
+    play.send("watch the sea")
+    expect(play.live_reply.get_by_text("Wave 59")).to_be_in_viewport()
+
+    play.live_reply.get_by_text("Wave 30").evaluate("line => line.scrollIntoView()")
+    expect(play.page.get_by_role("button", name="Go to the newest turn")).to_be_visible()
+    finish.set()
+
+    expect(play.turns.get_by_text("Wave 32")).to_be_in_viewport()

@@ -39,8 +39,9 @@ const commands = {
   inspect: (turn) => panel.open("context", turn),
 };
 
-showStoryEnd(parts, conversation);
+// In this order a stored reply is added before its live copy goes, so the page doesn't jump.
 new Transcript(parts, { conversation, scroller, commands });
+showStoryEnd(parts, conversation);
 announceReplies(parts.announcer, conversation);
 runControls(parts, { conversation, commands });
 runComposer(parts.composer, { draft: new Draft(adventureId), commands });

@@ -13,7 +13,10 @@ export class Scroller {
     viewport.addEventListener("scroll", () => this.#noteScroll(), { passive: true });
     jumpButton.addEventListener("click", () => this.follow());
 
-    const sizes = new ResizeObserver(() => (this.#following ? this.follow() : this.#noteScroll()));
+    const sizes = new ResizeObserver(() => {
+      this.#noteScroll();
+      if (this.#following) this.follow();
+    });
     sizes.observe(viewport);
     sizes.observe(viewport.firstElementChild);
   }
@@ -33,6 +36,7 @@ export class Scroller {
 
   /** Make a change above the reader without moving what they are reading. */
   holdPlace(elements, change) {
+    this.#noteScroll(); // The event for the reader's latest scroll may not have come yet.
     const { top } = this.#viewport.getBoundingClientRect();
     const anchor = this.#following
       ? null
@@ -47,16 +51,17 @@ export class Scroller {
 
   #noteScroll() {
     const now = this.#measure();
-    // New text or a turned phone also moves the end away; only the reader's scrolling counts.
-    const scrolledBack = now.top < this.#last.top && now.range === this.#last.range;
+    // A story that got shorter, or a turned phone, also moves the position. Neither is the reader.
+    const shrunk = Math.max(0, this.#last.range - now.range);
+    const scrolledBack = now.width === this.#last.width && now.top < this.#last.top - shrunk - 1;
     if (now.range - now.top < NEAR_END_PX) this.#setFollowing(true);
     else if (scrolledBack) this.#setFollowing(false);
     this.#last = now;
   }
 
   #measure() {
-    const { scrollTop, scrollHeight, clientHeight } = this.#viewport;
-    return { top: scrollTop, range: scrollHeight - clientHeight };
+    const { scrollTop, scrollHeight, clientHeight, clientWidth } = this.#viewport;
+    return { top: scrollTop, range: scrollHeight - clientHeight, width: clientWidth };
   }
 
   #setFollowing(following) {
