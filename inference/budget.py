@@ -2,12 +2,15 @@
 
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
+from typing import TypeVar
 
 from inference.prompts import BREAK_TOKENS, Item, Section
 from inference.tokens import clip_to_tokens
 
 # A clipped turn shorter than this says too little to be worth its room.
 SHORTEST_CLIP_TOKENS = 16
+
+K = TypeVar("K")
 
 
 class PromptTooLong(Exception):
@@ -27,7 +30,7 @@ def find_room(required: Sequence[Section], budget_tokens: int) -> int:
     return budget_tokens - needed
 
 
-def share_out(room: int, shares: Mapping[str, float], needs: Mapping[str, int]) -> dict[str, int]:
+def share_out(room: int, shares: Mapping[K, float], needs: Mapping[K, int]) -> dict[K, int]:
     """Divide room by shares. What one section doesn't need goes to the others."""
     allotted = {}
     shares_left = sum(shares.values())

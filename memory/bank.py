@@ -1,17 +1,27 @@
 """Putting turns into the minds that witnessed them. Every function needs a transaction."""
 
 from collections.abc import Collection, Sequence
+from typing import Any
+from uuid import UUID
 
 from django.db.models import Exists, F, OuterRef, QuerySet, Subquery
 
+from memory import upkeep
 from memory.models import Memory, Mind, Thread
+from memory.salience import make_gist, rate_importance
+from memory.summaries.blocks import count_settled
 from turns import log, provenance
 from turns.batches import in_batches
 from turns.models import Conversation, Provenance, Turn
 
 
 def record_turns(
-    conversation: Conversation, turns: Sequence[Turn], witnesses: Sequence[Mind], *, solo: bool
+    conversation: Conversation,
+    turns: Sequence[Turn],
+    witnesses: Sequence[Mind],
+    *,
+    place: str = "",
+    solo: bool = False,
 ) -> list[Memory]:
     """Store turns of one audience, and give each witness its own memory of each.
 
@@ -19,6 +29,7 @@ def record_turns(
     """
     threads = lock_threads(witnesses, conversation, turns[0].audience)
     log.append(conversation, turns)
+    worded = {turn: describe_words(turn.text) for turn in turns}
     memories = [
         Memory(
             mind=mind,
@@ -30,15 +41,29 @@ def record_turns(
             mode=turn.mode,
             speaker="" if solo and mind.is_narrator and turn.is_action else turn.speaker,
             addressee=turn.addressee,
-            player_id=turn.player_id if turn.is_action else None,
-            text=turn.text,
+            player_id=turn.author_id,
             at=turn.at,
+            place=place,
+            **worded[turn],
         )
         for mind, (thread, next_position) in zip(witnesses, threads, strict=True)
         for position, turn in enumerate(turns, next_position)
     ]
     Provenance.objects.bulk_create(memory.provenance for memory in memories)
-    return Memory.objects.bulk_create(memories)
+    Memory.objects.bulk_create(memories)
+
+    # Upkeep that started now would compete with the reply for the processor.
+    wake = not turns[-1].is_action or turns[-1].mode == Turn.Mode.OBSERVED
+    for thread, length in threads:
+        if count_settled(length + len(turns)) > count_settled(length):
+            upkeep.summarize_soon(conversation.adventure_id, thread.pk, wake=wake)
+    upkeep.index_soon(conversation.adventure_id, wake=wake)
+    return memories
+
+
+def describe_words(text: str) -> dict[str, Any]:
+    """Return the fields of a memory that follow from its words."""
+    return {"text": text, "gist": make_gist(text), "importance": rate_importance(text)}
 
 
 def lock_threads(
@@ -67,9 +92,14 @@ def lock_threads(
 def reword_turn(conversation: Conversation, turn: Turn, text: str) -> None:
     """Edit a turn, or with no text erase it, in the log and in every mind that holds it."""
     log.rewrite(conversation, turn, text)
-    memories = Memory.objects.filter(turn=turn)
+    reword_memories(conversation.adventure_id, Memory.objects.filter(turn=turn), text)
+
+
+def reword_memories(adventure_id: UUID, memories: QuerySet[Memory], text: str) -> None:
+    """Give memories new words. Whatever was derived from the old ones is withdrawn."""
     provenance.revise(list(memories.values_list("provenance", flat=True)))
-    change_memories(memories, text=text)
+    change_memories(memories, **describe_words(text))
+    upkeep.index_soon(adventure_id)
 
 
 def change_memories(memories: QuerySet[Memory], **changes: object) -> None:

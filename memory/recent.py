@@ -11,6 +11,7 @@ from memory.models import Memory, Thread
 from turns.lines import phrase_action
 from turns.models import Turn
 from turns.models.log import NARRATOR
+from turns.provenance import Citation
 
 FIRST_PAGE_ROWS = 100
 # No script packs more than this into a token, so a page this long is sure to fill its room.
@@ -30,20 +31,41 @@ class Recollection(NamedTuple):
     speaker: str
     addressee: str
     text: str
+    gist: str
+    origin: str
     at: datetime
 
     @property
     def line(self) -> str:
         return phrase_memory(self.mode, self.speaker, self.addressee, self.text)
 
+    @property
+    def short_line(self) -> str:
+        return phrase_memory(self.mode, self.speaker, self.addressee, self.gist).removeprefix("> ")
+
 
 def read_memories(memories: QuerySet[Memory]) -> list[Recollection]:
     return [Recollection(*row) for row in memories.values_list(*Recollection._fields)]
 
 
+def read_cited(memories: QuerySet[Memory]) -> dict[Citation, Recollection]:
+    """Return memories along with the means to cite them as they read now."""
+    rows = memories.values_list("provenance", "provenance__revision", *Recollection._fields)
+    return {Citation(*row[:2]): Recollection(*row[2:]) for row in rows}
+
+
+def count_positions(thread_id: int) -> int:
+    """Return the length of a thread along the active path, erased and forgotten turns included."""
+    on_path = Memory.objects.filter(thread=thread_id).exclude(turn__active=False)
+    last = on_path.order_by("position").values_list("position", flat=True).last()
+    return 0 if last is None else last + 1
+
+
 @lru_cache(maxsize=CACHED_LINES)
 def phrase_memory(mode: str, speaker: str, addressee: str, text: str) -> str:
     """Return a turn as it reads in a prompt. An action with no speaker is the reader's own."""
+    if not text:
+        return ""
     if mode in (Turn.Mode.DO, Turn.Mode.SAY, Turn.Mode.WHISPER):
         return f"> {phrase_action(mode, text, speaker=speaker or None, to=addressee)}"
     if mode in (Turn.Mode.STORY, Turn.Mode.CONTINUE) or speaker in ("", NARRATOR):

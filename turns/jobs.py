@@ -43,15 +43,16 @@ def handles(kind: str) -> Callable[[Handler], Handler]:
     return register
 
 
-def enqueue(adventure_id: UUID, kind: str, subject: object) -> None:
-    """Ask for work in the transaction that causes it. A worker is woken on commit."""
+def enqueue(adventure_id: UUID, kind: str, subject: object, *, wake_worker: bool = True) -> None:
+    """Ask for work in the transaction that causes it. Unless woken, a worker waits for the sweep."""
     [job] = Job.objects.bulk_create(
         [Job(adventure_id=adventure_id, kind=kind, subject=str(subject))],
         update_conflicts=True,
         unique_fields=["kind", "subject"],
         update_fields=["ticket", "due_at", "failed", "periodic"],
     )
-    transaction.on_commit(lambda: wake(job.pk), robust=True)
+    if wake_worker:
+        transaction.on_commit(lambda: wake(job.pk), robust=True)
 
 
 def schedule(adventure_id: UUID, kind: str, subject: object, *, due_at: datetime) -> None:

@@ -3,13 +3,21 @@
 from uuid import UUID
 
 from turns.audience import EVERYONE, Audience, for_group
-from turns.models import Player
+from turns.models import Group, Player
 
 
 def get_player(adventure_id: UUID, *, user_id: int, external_id: str | None = None) -> Player:
     """Return the player that a game names, or else the account's own. A new one is created."""
     identity = {"external_id": external_id} if external_id else {"user_id": user_id}
     return Player.objects.get_or_create(adventure_id=adventure_id, **identity)[0]
+
+
+def get_group(adventure_id: UUID, external_id: str, member: Player | None) -> Group:
+    """Return the group that a game names, with this player in it. A new one is created."""
+    group, _ = Group.objects.get_or_create(adventure_id=adventure_id, external_id=external_id)
+    if member and not group.members.contains(member):
+        group.members.add(member)
+    return group
 
 
 def get_audiences(player: Player) -> list[Audience]:

@@ -23,6 +23,9 @@ class Conversation(models.Model):
     )
     kind = models.CharField(max_length=10, choices=Kind, default=Kind.STORY)
     audience = models.CharField(max_length=AUDIENCE_LENGTH, default=EVERYONE)
+    character = models.ForeignKey(
+        "personas.Character", models.CASCADE, null=True, blank=True, related_name="conversations"
+    )
     # Turns are deleted only along with their conversation, so links among them need no cascade.
     head = models.ForeignKey("Turn", models.DO_NOTHING, null=True, blank=True, related_name="+")
 
@@ -31,6 +34,7 @@ class Conversation(models.Model):
             models.UniqueConstraint(
                 fields=["adventure"], condition=models.Q(kind="story"), name="one_story"
             ),
+            models.UniqueConstraint(fields=["character", "audience"], name="one_chat_per_audience"),
         )
 
     def __str__(self) -> str:
@@ -80,9 +84,20 @@ class Turn(models.Model):
         related_name="turns",
         help_text="Who acted, or whose action this answers.",
     )
+    character = models.ForeignKey(
+        "personas.Character",
+        models.CASCADE,
+        null=True,
+        blank=True,
+        related_name="turns",
+        help_text="Who spoke this reply, was addressed by this action, or observed this event.",
+    )
     audience = models.CharField(max_length=AUDIENCE_LENGTH, default=EVERYONE)
     witnesses = models.ManyToManyField("memory.Mind", through="memory.Memory", related_name="+")
 
+    ref = models.CharField(
+        max_length=NAME_LENGTH, blank=True, help_text="A game's id for an event."
+    )
     # Digests of the caller's id for this action and of its body, which make a repeat harmless.
     request_key = models.CharField(max_length=64, blank=True, editable=False)
     request_digest = models.CharField(max_length=64, blank=True, editable=False)
@@ -99,6 +114,11 @@ class Turn(models.Model):
                 condition=models.Q(request_key__gt=""),
                 name="one_turn_per_request",
             ),
+            models.UniqueConstraint(
+                fields=["character", "player", "ref"],
+                condition=models.Q(ref__gt=""),
+                name="one_event_per_ref",
+            ),
         )
         indexes = (
             models.Index(
@@ -114,3 +134,11 @@ class Turn(models.Model):
     @property
     def is_action(self) -> bool:
         return self.mode in self.ACTION_MODES
+
+    @property
+    def author_id(self) -> int | None:
+        """The player whose own words these are, if they are any player's."""
+        if self.mode == self.Mode.OBSERVED and self.player:
+            names = (self.player.name.casefold(), self.player.external_id.casefold(), "player")
+            return self.player_id if self.speaker.casefold() in names else None
+        return self.player_id if self.is_action else None

@@ -89,7 +89,11 @@ class Memory(models.Model):
         Player, models.CASCADE, null=True, blank=True, related_name="+", help_text="Whose words."
     )
     text = models.TextField(blank=True)
+    gist = models.TextField(blank=True)
+    importance = models.FloatField(default=0, help_text="From 0 to 1.")
+    pinned = models.BooleanField(default=False, help_text="In every prompt that has room for it.")
     at = models.DateTimeField(default=timezone.now)
+    place = models.CharField(max_length=NAME_LENGTH, blank=True)
 
     class Meta:
         verbose_name_plural = "memories"
@@ -97,6 +101,9 @@ class Memory(models.Model):
         indexes = (
             models.Index(fields=["thread", "position"]),
             models.Index(fields=["thread", "version"]),
+            models.Index(
+                fields=["thread"], condition=models.Q(pinned=True), name="pinned_memories"
+            ),
         )
 
     def __str__(self) -> str:

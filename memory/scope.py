@@ -1,0 +1,46 @@
+"""Which of a mind's memories one prompt may hold."""
+
+from dataclasses import dataclass
+
+from django.db.models import Q, QuerySet
+
+from memory.models import Memory, Mind, Thread
+from turns.audience import EVERYONE, for_group
+from turns.models import Group, Player
+
+
+@dataclass(frozen=True)
+class Scope:
+    """What a mind knows that everyone who will read its reply may know too."""
+
+    mind_id: int
+    audiences: tuple[str, ...] = (EVERYONE,)
+    # From these groups only what `player_id` said there, which follows them into private.
+    groups: tuple[str, ...] = ()
+    player_id: int | None = None
+
+    @classmethod
+    def in_public(cls, mind: Mind) -> "Scope":
+        return cls(mind.pk)
+
+    @classmethod
+    def in_group(cls, mind: Mind, group: Group) -> "Scope":
+        return cls(mind.pk, (EVERYONE, group.audience))
+
+    @classmethod
+    def alone_with(cls, mind: Mind, player: Player) -> "Scope":
+        groups = tuple(map(for_group, player.groups.values_list("pk", flat=True)))
+        return cls(mind.pk, (EVERYONE, player.audience), groups, player.pk)
+
+    def get_threads(self) -> QuerySet[Thread]:
+        """Return the threads that hold any of it. One of `groups` holds others' words too."""
+        return Thread.objects.filter(mind=self.mind_id, audience__in=self.audiences + self.groups)
+
+    def get_memories(self) -> QuerySet[Memory]:
+        """Return the valid memories, read from the database: the last word on what may be used."""
+        readable = Q(thread__audience__in=self.audiences)
+        if self.groups:
+            readable |= Q(thread__audience__in=self.groups, player=self.player_id)
+        return Memory.objects.filter(readable, thread__mind=self.mind_id, valid=True).exclude(
+            text=""
+        )

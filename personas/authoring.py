@@ -1,0 +1,30 @@
+"""What a creator does to a persona."""
+
+from collections.abc import Mapping
+from typing import Any
+
+from django.core.exceptions import ValidationError
+from django.db import transaction
+from django.utils import timezone
+
+from accounts.models import User
+from personas.models import Persona
+from turns.errors import Invalid
+
+
+@transaction.atomic
+def lock_persona(world_id: int, slug: str, traits: Mapping[str, Any], *, by: User) -> Persona:
+    """Create a persona or replace these traits, even on a locked one, and lock it."""
+    persona = Persona.objects.filter(world=world_id, slug=slug).first() or Persona(
+        world_id=world_id, slug=slug, name=slug.replace("-", " ").replace("_", " ").title()
+    )
+    for trait, value in traits.items():
+        setattr(persona, trait, value)
+    persona.locked, persona.locked_at, persona.locked_by = True, timezone.now(), by
+    try:
+        persona.clean_fields()
+    except ValidationError as error:
+        field, [message, *_] = next(iter(error.message_dict.items()))
+        raise Invalid(field, f"{field}: {message}") from error
+    persona.save()
+    return persona
