@@ -1,0 +1,145 @@
+"""One thread's memories, held in arrays and listed by their terms."""
+
+from array import array
+from collections.abc import Iterable
+from datetime import datetime
+from functools import lru_cache
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from memory.recall.terms import compute_checksum, find_name_terms, find_terms, split_passages
+
+# What a term costs before its first passage: the string, its array and their place in a dict.
+TERM_BYTES = 200
+MEMORY_BYTES = 180
+CACHED_NAMES = 4_096
+
+_COLUMNS = {
+    "id": np.int64,
+    "checksum": np.int64,
+    "position": np.int32,
+    "valid": np.bool_,
+    "player": np.int64,
+    "day": np.int32,
+    "importance": np.float32,
+}
+
+
+class Entry(NamedTuple):
+    """The fields of a memory that the catalog reads."""
+
+    id: int
+    position: int
+    valid: bool
+    player_id: int | None
+    at: datetime
+    importance: float
+    speaker: str
+    addressee: str
+    place: str
+    text: str
+
+
+def tag_speaker(term: str) -> str:
+    return f"by {term}"
+
+
+def tag_addressee(term: str) -> str:
+    return f"to {term}"
+
+
+@lru_cache(maxsize=CACHED_NAMES)
+def tag_place(place: str) -> str:
+    return f"at {' '.join(find_terms(place)) or place}"
+
+
+class Catalog:
+    """Each memory has a slot in `columns`. New words get a new slot, and the old one is retired."""
+
+    def __init__(self) -> None:
+        self.version = -1
+        self.columns: dict[str, NDArray] = {
+            name: np.empty(0, kind) for name, kind in _COLUMNS.items()
+        }
+        self._slots: dict[int, tuple[int, int]] = {}
+        self._passage_slots = array("i")
+        self._passage_lengths = array("i")
+        # A passage is listed once for each time that it has the term.
+        self._postings: dict[str, array[int]] = {}
+        self._posting_count = 0
+
+    @property
+    def size_bytes(self) -> int:
+        return (
+            len(self.columns["id"]) * MEMORY_BYTES
+            + len(self._postings) * TERM_BYTES
+            + self._posting_count * self._passage_slots.itemsize
+        )
+
+    @property
+    def mean_length(self) -> float:
+        """Terms in a passage."""
+        return max(1.0, self._posting_count / max(1, len(self._passage_lengths)))
+
+    def update(self, entries: Iterable[Entry]) -> None:
+        """Take in new and changed memories, each at most once."""
+        added: list[tuple] = []
+        for entry in entries:
+            row = _describe(entry)
+            wording = hash((entry.text, entry.speaker, entry.addressee, entry.place))
+            slot, known_wording = self._slots.get(entry.id, (None, None))
+            if wording == known_wording:
+                for column, value in zip(self.columns.values(), row, strict=True):
+                    column[slot] = value
+                continue
+            if slot is not None:
+                self.columns["valid"][slot] = False
+            slot = len(self.columns["id"]) + len(added)
+            self._slots[entry.id] = slot, wording
+            self._list_terms(slot, entry)
+            added.append(row)
+        for (name, kind), values in zip(_COLUMNS.items(), zip(*added, strict=True), strict=False):
+            self.columns[name] = np.concatenate([self.columns[name], np.array(values, kind)])
+
+    def find_passages(self, term: str) -> NDArray[np.int32]:
+        return np.array(self._postings.get(term, ()), np.int32)
+
+    def copy_passages(self) -> tuple[NDArray[np.int32], NDArray[np.int32]]:
+        """Return the slot and the length of each passage."""
+        return np.array(self._passage_slots), np.array(self._passage_lengths)
+
+    def _list_terms(self, slot: int, entry: Entry) -> None:
+        tags = _tag(entry.speaker, entry.addressee, entry.place)
+        for passage in split_passages(entry.text):
+            terms = find_terms(passage)
+            number = len(self._passage_slots)
+            self._passage_slots.append(slot)
+            self._passage_lengths.append(len(terms))
+            self._posting_count += len(terms)
+            for term in (*terms, *tags):
+                if term not in self._postings:
+                    self._postings[term] = array("i")
+                self._postings[term].append(number)
+
+
+def _describe(entry: Entry) -> tuple:
+    return (
+        entry.id,
+        compute_checksum(entry.text),
+        entry.position,
+        entry.valid and bool(entry.text),
+        entry.player_id or 0,
+        entry.at.toordinal(),
+        entry.importance,
+    )
+
+
+@lru_cache(maxsize=CACHED_NAMES)
+def _tag(speaker: str, addressee: str, place: str) -> tuple[str, ...]:
+    return (
+        *map(tag_speaker, find_name_terms(speaker)),
+        *map(tag_addressee, find_name_terms(addressee)),
+        *([tag_place(place)] if place else []),
+    )

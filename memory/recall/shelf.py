@@ -1,0 +1,117 @@
+"""The memories that one recall may choose from, laid out for arithmetic."""
+
+from collections.abc import Collection, Mapping, Sequence
+from dataclasses import dataclass
+from typing import NamedTuple
+from uuid import UUID
+
+import numpy as np
+from numpy.typing import NDArray
+
+from memory.models import Memory, Thread
+from memory.recall.cache import Cache
+from memory.recall.catalog import Catalog, Entry
+from memory.scope import Scope
+from turns.batches import in_batches
+
+CACHE_BYTES = 96 * 2**20
+READ_ROWS = 5_000
+
+_catalogs = Cache(Catalog, limit_bytes=CACHE_BYTES)
+
+
+class Passages(NamedTuple):
+    # The row of each passage's memory, or -1 if that is not on the shelf.
+    rows: NDArray[np.intp]
+    # As a share of the usual length.
+    lengths: NDArray[np.float32]
+
+
+@dataclass(frozen=True)
+class Shelf:
+    """One row for each memory, thread after thread, in story order."""
+
+    # The catalog's columns, and: `line`, which neighbours share, and `wanted`.
+    columns: Mapping[str, NDArray]
+    passages: Passages
+    # For each term that was asked for, its passages on the shelf, once for each occurrence.
+    postings: Mapping[str, NDArray[np.intp]]
+
+    def __len__(self) -> int:
+        return len(self.columns["id"])
+
+    def find_rows(self, terms: Collection[str]) -> NDArray[np.bool_]:
+        """Mark the rows that have any of the terms."""
+        found = np.zeros(len(self), np.bool_)
+        for term in terms:
+            found[self.passages.rows[self.postings[term]]] = True
+        return found
+
+
+def build_shelf(
+    adventure_id: UUID,
+    scope: Scope,
+    threads: Sequence[Thread],
+    terms: Collection[str],
+    before: Mapping[int, int],
+) -> Shelf:
+    """Lay out what the scope allows of the threads. Only memories `before` are `wanted`."""
+    shelves = []
+    for thread in threads:
+        # A database that is emptied or restored hands out thread ids again, but never a UUID.
+        with _catalogs.borrow((adventure_id, thread.pk)) as catalog:
+            _catch_up(catalog, thread)
+            shelves.append(_lay_out(catalog, scope, thread, terms, before.get(thread.pk)))
+    return shelves[0] if len(shelves) == 1 else _join(shelves)
+
+
+def _catch_up(catalog: Catalog, thread: Thread) -> None:
+    if thread.version <= catalog.version:
+        return
+    changed = Memory.objects.filter(thread=thread.pk, version__gt=catalog.version)
+    for batch in in_batches(changed.values_list(*Entry._fields).iterator(), READ_ROWS):
+        catalog.update(map(Entry._make, batch))
+    catalog.version = thread.version
+
+
+def _lay_out(
+    catalog: Catalog, scope: Scope, thread: Thread, terms: Collection[str], end: int | None
+) -> Shelf:
+    readable = catalog.columns["valid"]
+    if thread.audience not in scope.audiences:
+        readable = readable & (catalog.columns["player"] == scope.player_id)
+    slots = np.flatnonzero(readable)
+    slots = slots[np.argsort(catalog.columns["position"][slots], kind="stable")]
+    columns = {name: column[slots] for name, column in catalog.columns.items()}
+    columns["wanted"] = columns["position"] < (np.inf if end is None else end)
+    # What came from outside a conversation has nothing to do with what came next.
+    is_talk = thread.conversation_id is not None
+    columns["line"] = np.full(len(slots), -thread.pk) if is_talk else columns["id"]
+
+    rows = np.full(len(readable), -1)
+    rows[slots] = np.arange(len(slots))
+    passage_slots, lengths = catalog.copy_passages()
+    passages = Passages(rows[passage_slots], lengths.astype(np.float32) / catalog.mean_length)
+    found = {term: catalog.find_passages(term) for term in terms}
+    postings = {term: each[passages.rows[each] >= 0] for term, each in found.items()}
+    return Shelf(columns, passages, postings)
+
+
+def _join(shelves: Sequence[Shelf]) -> Shelf:
+    rows, postings = [], []
+    first_row = first_passage = 0
+    for shelf in shelves:
+        rows.append(np.where(shelf.passages.rows < 0, -1, shelf.passages.rows + first_row))
+        postings.append({term: each + first_passage for term, each in shelf.postings.items()})
+        first_row += len(shelf)
+        first_passage += len(shelf.passages.rows)
+    lengths = np.concatenate([shelf.passages.lengths for shelf in shelves])
+    return Shelf(
+        _join_arrays([shelf.columns for shelf in shelves]),
+        Passages(np.concatenate(rows), lengths),
+        _join_arrays(postings),
+    )
+
+
+def _join_arrays(parts: Sequence[Mapping[str, NDArray]]) -> dict[str, NDArray]:
+    return {name: np.concatenate([part[name] for part in parts]) for name in parts[0]}

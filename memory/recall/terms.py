@@ -1,0 +1,83 @@
+"""The units in which text is searched: passages, and the terms in them."""
+
+import re
+import zlib
+from collections.abc import Iterator
+from functools import lru_cache
+
+import regex
+from Stemmer import Stemmer
+
+from prose.words import split_words
+
+# Short enough that one detail isn't drowned by the rest, for keywords and for the embedder.
+PASSAGE_CHARACTERS = 500
+CACHED_WORDS = 50_000
+
+COMMON_WORDS = frozenset(
+    """
+    a about after again all also am an and any are as at be been before being both but by can could
+    d did do does doing for from had has have having he her here hers herself him himself his how i
+    if in into is it its itself just ll m me might more most much my myself now of off oh on once
+    only or other our ours out over re s shall she should so some such than that the their theirs
+    them themselves then there these they this those through to too up us ve very was we were what
+    when where which while who whom whose why will with would you your yours yourself
+    的 了 是 我 你 他 她 它 在 和 也 就 吗 呢 吧 这 那 们 着
+    """.split()  # noqa: SIM905
+)
+
+_PLAIN_WORD = re.compile(r"[a-z0-9]+(?:(?<=n)'t\b)?")
+_UNSPACED = regex.compile(
+    r"[\p{Han}\p{Hiragana}\p{Katakana}ー\p{Thai}\p{Lao}\p{Khmer}\p{Myanmar}\p{Tibetan}]"
+)
+_MEANINGLESS_ALONE = regex.compile(r"(?!\p{Han})" + _UNSPACED.pattern)
+# As many whole sentences as fit, else whole words, else characters.
+_PASSAGE = re.compile(
+    rf"(?s)\S(?:.{{0,{PASSAGE_CHARACTERS}}}$"
+    rf"|.{{0,{PASSAGE_CHARACTERS}}}(?:[.!?…][\"”’*]?(?=\s)|[。！？\n])"
+    rf"|.{{0,{PASSAGE_CHARACTERS}}}(?=\s)"
+    rf"|.{{0,{PASSAGE_CHARACTERS}}})"
+)
+
+
+def split_passages(text: str) -> list[str]:
+    return [passage.rstrip() for passage in _PASSAGE.findall(text)]
+
+
+def compute_checksum(text: str) -> int:
+    """Return a number that tells a memory's words from those it had before an edit."""
+    return zlib.crc32(text.encode())
+
+
+def find_terms(text: str) -> list[str]:
+    """Return the stems of the words that carry meaning, in order."""
+    return [stem(word) for word in find_keywords(text)]
+
+
+def find_keywords(text: str) -> list[str]:
+    """Return the words that carry meaning. Without spaces, each pair of characters is one too."""
+    words = _PLAIN_WORD.findall(text.lower()) if text.isascii() else _split_any_script(text)
+    return [word for word in words if word not in COMMON_WORDS]
+
+
+def find_name_terms(name: str) -> set[str]:
+    """Return the terms of which any one is enough to name this person."""
+    terms = set(find_terms(name))
+    return {term for term in terms if len(term) > 1} or terms
+
+
+@lru_cache(maxsize=CACHED_WORDS)
+def stem(word: str) -> str:
+    # A stemmer holds state, so threads can't share one.
+    return Stemmer("english", 0).stemWord(word)
+
+
+def _split_any_script(text: str) -> Iterator[str]:
+    previous = ""
+    for word in split_words(text):
+        character = word if _UNSPACED.match(word) else ""
+        if previous and character:
+            yield previous + character
+        if not _MEANINGLESS_ALONE.match(word):
+            yield word
+        previous = character
