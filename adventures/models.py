@@ -1,5 +1,6 @@
 from adventures.cards.models import Card
 from adventures.saves.models import Adventure
+from adventures.state.models import Rulebook, Step
 from adventures.worlds.models import World
 
-__all__ = ["Adventure", "Card", "World"]
+__all__ = ["Adventure", "Card", "Rulebook", "Step", "World"]

@@ -1,6 +1,7 @@
 from django.conf import settings
 from django.db import models
 
+from adventures.state.definition import validate_definition
 from turns.models.log import TURN_TEXT_LIMIT
 from turns.models.players import NAME_LENGTH
 
@@ -27,6 +28,16 @@ class World(models.Model):
     plot_essentials = long_text("What the narrator must always know. Sent first in every prompt.")
     authors_note = long_text("A nudge of style or direction. Sent just before the last action.")
     front_memory = long_text("Sent last of all, where it weighs the most.")
+    state = models.JSONField(
+        "starting state",
+        default=dict,
+        blank=True,
+        validators=[validate_definition],
+        help_text=(
+            'Such as {"location": "the inn", "stats": {"hp": {"value": 10, "max": 10}}, '
+            '"inventory": {"rope": 2}}. An adventure keeps the one that it began with.'
+        ),
+    )
     created_at = models.DateTimeField(auto_now_add=True)
     updated_at = models.DateTimeField(auto_now=True)
 

@@ -1,0 +1,101 @@
+"""The state as the narrator reads it."""
+
+from collections.abc import Iterable, Mapping
+
+from django.db.models import Case, When
+
+from adventures.models import Adventure, Step
+from adventures.state import selectors
+from adventures.state.definition import Definition, Entry, WorldField
+from adventures.state.dice import Roll
+from adventures.state.rules import show_value
+from adventures.state.values import SHEET_BYTES, TEXT_LIMIT, Sheet, Value
+from turns.models import Player, Turn
+
+DESCRIBED_PLAYERS = 8
+ASK_FOR_CHANGES = (
+    "If your reply changes this state, end with only what changed, like "
+    '<state>{"inventory":{"rope":-1},"stats":{"hp":2},"location":"X",'
+    '"quests":{"Y":"active|done|failed"},"fields":{}}</state>. Inventory and stats are +/-.'
+)
+
+
+def describe_state(adventure: Adventure, action: Turn, *, ask_for_changes: bool) -> str:
+    """Return the shared state, the players' sheets and what came of the action, or ""."""
+    definition = selectors.get_definition(adventure)
+    shared = selectors.get_shared(adventure)
+    lines = [
+        _label("Location", [shared.location]),
+        _label("Quests", [f"{name} ({status})" for name, status in shared.quests.items()]),
+        _label("Fields", _list_values(shared.fields, definition.fields)),
+        *_describe_players(adventure, action, definition),
+        *_describe_action(action, ask_for_changes=ask_for_changes),
+        ASK_FOR_CHANGES if ask_for_changes else "",
+    ]
+    return "\n".join(filter(None, lines))
+
+
+def _describe_players(adventure: Adventure, action: Turn, definition: Definition) -> list[str]:
+    """Give the acting player's sheet whole. The others share the room of one more."""
+    acting_first = Case(When(pk=action.player_id or 0, then=0), default=1)
+    players = Player.objects.filter(adventure=adventure, in_story=True).order_by(acting_first, "pk")
+    sheets = selectors.list_sheets(adventure, players[:DESCRIBED_PLAYERS])
+    if len(sheets) == 1:
+        player, sheet = sheets[0]
+        name = _label("Name", [selectors.get_name(player, sheet)[:TEXT_LIMIT]])
+        return [name, *_describe_sheet(sheet, definition)]
+
+    lines, room = [], SHEET_BYTES
+    for player, sheet in sheets:
+        name = (sheet.name or str(player))[:TEXT_LIMIT]
+        details = ". ".join(_describe_sheet(sheet, definition))
+        if player.pk == action.player_id:
+            lines.append(f"{name} (acting). {details}".strip())
+        elif (room := room - len(f"{name}{details}".encode())) >= 0:
+            lines.append(f"{name}. {details}".strip())
+    return lines
+
+
+def _describe_sheet(sheet: Sheet, definition: Definition) -> list[str]:
+    items = [name if count == 1 else f"{name} x{count}" for name, count in sheet.inventory.items()]
+    lines = [
+        _label("Class", [sheet.class_]),
+        _label("Stats", _list_values(sheet.stats, definition.stats)),
+        _label("Skills", [f"{name} {bonus:+}" for name, bonus in sheet.skills.items()]),
+        _label("Inventory", items),
+        _label("Fields", _list_values(sheet.fields, definition.fields)),
+    ]
+    return list(filter(None, lines))
+
+
+def _describe_action(action: Turn, *, ask_for_changes: bool) -> list[str]:
+    step = action.mode == Turn.Mode.DO and Step.objects.filter(turn=action, manual=False).first()
+    if not step:
+        return []
+    counted = [outcome["text"] for outcome in step.outcomes if not outcome["rejected"]]
+    label = "Already counted (reverse what fails)" if ask_for_changes else "Just now"
+    return [
+        _label(label, counted),
+        _label("Not possible", [each["text"] for each in step.outcomes if each["rejected"]]),
+        f"{Roll.model_validate(step.roll)}. Narrate that result." if step.roll else "",
+    ]
+
+
+def _list_values(values: Mapping[str, Value], defined: Mapping[str, Entry]) -> list[str]:
+    return [
+        f"{name} {show_value(value)}{_describe_bounds(defined.get(name))}"
+        for name, value in values.items()
+    ]
+
+
+def _describe_bounds(entry: Entry | None) -> str:
+    if isinstance(entry, WorldField) and entry.choices:
+        return f" ({'|'.join(entry.choices)})"
+    if entry is None or entry.max is None:
+        return ""
+    return f" ({entry.min} to {entry.max})" if entry.min else f"/{entry.max}"
+
+
+def _label(label: str, entries: Iterable[str]) -> str:
+    listed = ", ".join(entries)
+    return listed and f"{label}: {listed}"

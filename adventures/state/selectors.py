@@ -1,0 +1,68 @@
+"""Reading the state from its snapshots, at a cost that doesn't grow with the story."""
+
+from django.db.models import OuterRef, QuerySet, Subquery
+
+from adventures.models import Adventure, Rulebook, Step
+from adventures.state.definition import Definition
+from adventures.state.values import Shared, Sheet, State
+from turns.models import Player
+
+_NEWEST_FIRST = [f"-{field}" for field in Step.ORDER]
+
+
+def get_definition(adventure: Adventure) -> Definition:
+    """Return the adventure's definition. It never changes, so each `adventure` reads it once."""
+    try:
+        return Definition.model_validate_json(adventure.rulebook.definition)
+    except Rulebook.DoesNotExist:
+        return Definition()
+
+
+def get_place(adventure: Adventure) -> str:
+    """Return where the scene is now, or ""."""
+    return get_shared(adventure).location
+
+
+def get_state(adventure: Adventure, player: Player) -> State:
+    return State(get_shared(adventure), get_sheet(adventure, player.pk))
+
+
+def get_shared(adventure: Adventure, *, before_depth: int | None = None) -> Shared:
+    snapshot = (
+        _get_steps(before_depth, adventure=adventure).values_list("shared", flat=True).first()
+    )
+    if snapshot is None:
+        return get_definition(adventure).start_shared()
+    return Shared.model_validate_json(snapshot)
+
+
+def get_sheet(
+    adventure: Adventure, player_id: int | None, *, before_depth: int | None = None
+) -> Sheet:
+    if player_id is None:
+        return Sheet()
+    steps = _get_steps(before_depth, player=player_id)
+    return _read_sheet(adventure, steps.values_list("sheet", flat=True).first())
+
+
+def list_sheets(adventure: Adventure, players: QuerySet[Player]) -> list[tuple[Player, Sheet]]:
+    newest = Subquery(_get_steps(None, player=OuterRef("pk")).values("sheet")[:1])
+    return [
+        (player, _read_sheet(adventure, player.snapshot))
+        for player in players.annotate(snapshot=newest)
+    ]
+
+
+def get_name(player: Player, sheet: Sheet) -> str:
+    return sheet.name or player.name or player.external_id
+
+
+def _get_steps(before_depth: int | None, **whose: object) -> QuerySet[Step]:
+    steps = Step.objects.filter(active=True, **whose).order_by(*_NEWEST_FIRST)
+    return steps if before_depth is None else steps.filter(depth__lt=before_depth)
+
+
+def _read_sheet(adventure: Adventure, snapshot: str | None) -> Sheet:
+    if snapshot is None:
+        return get_definition(adventure).start_sheet()
+    return Sheet.model_validate_json(snapshot)

@@ -1,0 +1,95 @@
+"""The game state as typed values: a part that everyone shares, and a sheet for each player."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import Annotated, Any, Literal
+
+from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, StrictBool, StrictInt
+
+from prose.cleaning import clean_text
+
+TEXT_LIMIT = 80
+NUMBER_LIMIT = 1_000_000_000
+# Together about 450 tokens, so that the state fits whole in the smallest context.
+SHEET_BYTES = 900
+SHARED_BYTES = 600
+_SEPARATOR_BYTES = 3
+
+
+def _make_one_line(value: object) -> object:
+    return " ".join(clean_text(value).split()) if isinstance(value, str) else value
+
+
+Text = Annotated[str, Field(max_length=TEXT_LIMIT), BeforeValidator(_make_one_line)]
+Name = Annotated[str, Field(min_length=1, max_length=TEXT_LIMIT), BeforeValidator(_make_one_line)]
+Number = Annotated[StrictInt, Field(ge=-NUMBER_LIMIT, le=NUMBER_LIMIT)]
+Status = Literal["active", "done", "failed"]
+Value = bool | int | str
+Section = Literal["name", "class", "location", "stats", "skills", "inventory", "quests", "fields"]
+
+
+class Typed(BaseModel):
+    model_config = ConfigDict(extra="forbid", validate_by_name=True, serialize_by_alias=True)
+
+
+class Part(Typed):
+    fields: dict[str, Value] = {}
+
+    def count_bytes(self) -> int:
+        """Return about how much room it takes in a prompt."""
+        return sum(_count_bytes(value) for _, value in self)
+
+
+class Shared(Part):
+    location: str = ""
+    quests: dict[str, Status] = {}
+
+
+class Sheet(Part):
+    name: str = Field(default="", description="Empty while the player's own name serves.")
+    class_: str = Field(default="", alias="class")
+    stats: dict[str, int] = {}
+    skills: dict[str, int] = {}
+    inventory: dict[str, int] = {}
+
+
+@dataclass(frozen=True)
+class State:
+    """The game as one player has it."""
+
+    shared: Shared
+    sheet: Sheet
+
+    def copy(self) -> "State":
+        return State(self.shared.model_copy(deep=True), self.sheet.model_copy(deep=True))
+
+
+class Change(Typed):
+    """Set one entry, or with `relative` add to it. No value removes it."""
+
+    section: Section
+    name: str = ""
+    value: StrictBool | StrictInt | str | None = None
+    relative: bool = False
+
+
+def list_changes(sections: Mapping[str, Any], *, relative: bool = False) -> list[Change]:
+    """Flatten `{section: value or {name: value}}`. With `relative`, amounts are differences."""
+    return [
+        Change.model_validate(
+            {
+                "section": section,
+                "name": name,
+                "value": value,
+                "relative": relative and section in ("stats", "skills", "inventory"),
+            }
+        )
+        for section, entries in sections.items()
+        for name, value in (entries.items() if isinstance(entries, dict) else [("", entries)])
+    ]
+
+
+def _count_bytes(value: str | Mapping[str, Value]) -> int:
+    if isinstance(value, str):
+        return len(value.encode())
+    return sum(len(f"{name}{each}".encode()) + _SEPARATOR_BYTES for name, each in value.items())
