@@ -6,10 +6,13 @@ from django.db import transaction
 from django.db.models import OuterRef, QuerySet, Subquery
 from django.utils import timezone
 
-from adventures.models import Adventure, Card
+from adventures.models import Adventure, Card, Rulebook, Step
 from adventures.saves import purging
 from adventures.saves.copying import Copier
-from memory.models import Memory, Mind, Thread
+from memory import upkeep
+from memory.models import Memory, Mind, Summary, Thread
+from memory.summaries import building
+from personas.models import Character
 from turns import log
 from turns.audience import for_group, for_player
 from turns.errors import Conflict, Invalid
@@ -64,6 +67,7 @@ def _start_hidden_copy(adventure: Adventure, name: str) -> Adventure:
 def _copy_people(copier: Copier, adventure: Adventure) -> None:
     copier.copy(Card.objects.filter(adventure=adventure))
     copier.copy(Mind.objects.filter(adventure=adventure))
+    copier.copy(Character.objects.filter(adventure=adventure))
     copier.copy(Player.objects.filter(adventure=adventure))
     copier.copy(Group.objects.filter(adventure=adventure))
     copier.copy(Group.members.through.objects.filter(group__adventure=adventure))
@@ -97,8 +101,11 @@ def _link_copied_turns(turns: list[Turn]) -> None:
 def _copy_derived(copier: Copier, adventure: Adventure) -> None:
     copier.copy(Provenance.objects.all(), only=_find_supported(adventure, set(copier.ids[Turn])))
     copier.copy(Source.objects.filter(derived__adventure=adventure))
+    copier.copy(Rulebook.objects.filter(adventure=adventure))
+    copier.copy(Step.objects.filter(adventure=adventure, active=True))
     copier.copy(Thread.objects.filter(mind__adventure=adventure))
     copier.copy(Memory.objects.filter(mind__adventure=adventure))
+    copier.copy(Summary.objects.filter(thread__mind__adventure=adventure))
 
 
 def _find_supported(adventure: Adventure, turn_ids: set[int]) -> set[int]:
@@ -121,5 +128,8 @@ def _publish(fork: Adventure) -> None:
     newest = Turn.objects.filter(conversation=OuterRef("pk"), active=True).order_by("-depth")
     fork.conversations.update(head=Subquery(newest.values("pk")[:1]))
     Job.objects.filter(adventure=fork, kind=purging.PURGE).delete()
+    for thread in Thread.objects.filter(mind__adventure=fork, conversation__isnull=False):
+        building.resume(fork.pk, thread.pk)
+    upkeep.index_soon(fork.pk)
     fork.hidden = False
     fork.save(update_fields=["hidden"])
