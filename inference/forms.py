@@ -15,6 +15,7 @@ from inference.choice import (
     find_endpoint,
     read_variable,
 )
+from inference.embedding.choice import DEFAULT_EMBEDDER, EMBEDDER_VARIABLE
 from inference.interface import ModelError
 from inference.models import ModelChoice
 from inference.sealing import seal_key
@@ -68,6 +69,11 @@ class ModelChoiceForm(forms.Form):
         "Leave it empty to follow the story model. Otherwise anthropic:MODEL, openai:MODEL, "
         "local:MODEL, or none to do without a model.",
     )
+    embedder = _build_name_field(
+        "Embedder",
+        f"Leave it empty for {DEFAULT_EMBEDDER}. Otherwise a Hugging Face id or a folder with an "
+        "ONNX network, or none. A change takes effect in the background.",
+    )
 
     def __init__(self, data: Any = None, *, choice: ModelChoice) -> None:
         super().__init__(data, initial=_read_initial(choice), label_suffix="")
@@ -77,6 +83,7 @@ class ModelChoiceForm(forms.Form):
         story_fields = ["service", *(f"{service}_model" for service in Service)]
         self._lock(STORY_VARIABLE, *story_fields)
         self._lock(UPKEEP_VARIABLE, "upkeep_model")
+        self._lock(EMBEDDER_VARIABLE, "embedder")
         self._lock(ADDRESS_VARIABLES[Service.OPENAI], "openai_address")
 
     @property
@@ -118,7 +125,7 @@ class ModelChoiceForm(forms.Form):
             default = RECOMMENDED_CLAUDE if service == Service.ANTHROPIC else ""
             model = typed[f"{service}_model"] or default
             choice.story_model = f"{service}:{model}" if model else ""
-        for name in ("upkeep_model", "openai_address"):
+        for name in ("upkeep_model", "embedder", "openai_address"):
             if not self.fields[name].disabled:
                 setattr(choice, name, typed[name])
 
@@ -150,6 +157,7 @@ def _read_initial(choice: ModelChoice) -> dict[str, str]:
         f"{service}_model": model,
         "openai_address": "" if is_address_fixed else choice.openai_address,
         "upkeep_model": "" if read_variable(UPKEEP_VARIABLE) else choice.upkeep_model,
+        "embedder": "" if read_variable(EMBEDDER_VARIABLE) else choice.embedder,
     }
 
 

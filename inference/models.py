@@ -11,6 +11,7 @@ class ModelChoice(models.Model):
     id = models.PositiveSmallIntegerField(primary_key=True, default=ONLY_ROW_ID, editable=False)
     story_model = models.CharField(max_length=500, blank=True)
     upkeep_model = models.CharField(max_length=500, blank=True)
+    embedder = models.CharField(max_length=500, blank=True)
     openai_address = models.CharField(max_length=500, blank=True)
     # By service, each as `inference.sealing` left it.
     sealed_keys = models.JSONField(default=dict, editable=False)

@@ -8,6 +8,7 @@ from django.views.decorators.cache import never_cache
 from django.views.decorators.debug import sensitive_post_parameters, sensitive_variables
 
 from inference.choice import describe_story_model, get_story_model, get_upkeep_model
+from inference.embedding.choice import describe_embedder
 from inference.forms import ModelChoiceForm
 from inference.models import ModelChoice
 from inference.trial import try_model
@@ -31,7 +32,12 @@ def edit_model_settings(request: HttpRequest) -> HttpResponse:
             _report_trials(request, choice)
         return redirect("model-settings")
 
-    context = {"form": form, "story": describe_story_model(), "upkeep": get_upkeep_model()}
+    context = {
+        "form": form,
+        "story": describe_story_model(),
+        "upkeep": get_upkeep_model(),
+        "recall": describe_embedder(),
+    }
     return render(request, "inference/model_settings.html", context)
 
 

@@ -1,10 +1,49 @@
 from datetime import timedelta
+from typing import Any
+from uuid import UUID
 
+from celery import shared_task
+from django.db.models.signals import post_save
+from django.dispatch import receiver
+
+from inference.embedding.choice import get_loader
+from inference.embedding.files import find_folder
+from inference.models import ModelChoice
 from memory import upkeep
+from memory.recall import indexing
 from memory.summaries import building
 from turns import jobs
+
+# Long enough for an embedder on disk to load, short enough not to hold a worker during a download.
+EMBEDDER_PATIENCE = timedelta(seconds=1)
 
 
 @jobs.handles(upkeep.SUMMARIZE)
 def summarize_thread(thread_id: str) -> timedelta | None:
     return jobs.AT_ONCE if building.summarize_some(int(thread_id)) else None
+
+
+@jobs.handles(upkeep.INDEX)
+def index_adventure(adventure_id: str) -> timedelta | None:
+    loader = get_loader()
+    if loader and not loader.wait(EMBEDDER_PATIENCE.total_seconds()):
+        # One that can't be had is reported in the log and the settings. A later job catches up.
+        return None if loader.has_given_up else EMBEDDER_PATIENCE
+    has_more = indexing.index_some(UUID(adventure_id), loader.embedder if loader else None)
+    return jobs.AT_ONCE if has_more else None
+
+
+@shared_task(name="memory.resume_indexing", ignore_result=True)
+def resume_indexing() -> None:
+    """Load the embedder if it is on disk, and index whatever it hasn't seen. Run at each start."""
+    loader = get_loader()
+    if loader and find_folder(loader.source):
+        loader.start()
+    indexing.queue_lagging(loader.find_key() if loader else indexing.NO_EMBEDDER)
+
+
+@receiver(post_save, sender=ModelChoice)
+def follow_embedder_choice(**kwargs: Any) -> None:
+    if loader := get_loader():
+        loader.forget_failure()
+    resume_indexing()

@@ -42,7 +42,8 @@ class LiveServer:
         self.data_dir = self.folder / "data"
         self.command = command
         inherited = {k: v for k, v in os.environ.items() if not k.startswith(PRIVATE_VARIABLES)}
-        self.env = {**inherited, "HEARSAY_DATA_DIR": str(self.data_dir), **(env or {})}
+        own = {"HEARSAY_DATA_DIR": str(self.data_dir), "HEARSAY_EMBEDDER": "none"}
+        self.env = {**inherited, **own, **(env or {})}
         self.port = 0
         self.process = None
 

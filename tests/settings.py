@@ -9,6 +9,7 @@ for name in list(os.environ):
     if name.startswith(("ANTHROPIC_", "OPENAI_", "HEARSAY_", "DATABASE_URL", "REDIS_URL")):
         del os.environ[name]
 os.environ["HEARSAY_DATA_DIR"] = tempfile.mkdtemp(prefix="hearsay-tests-")
+os.environ["HEARSAY_EMBEDDER"] = "none"
 atexit.register(shutil.rmtree, os.environ["HEARSAY_DATA_DIR"], ignore_errors=True)
 
 from config.environment import describe_database  # noqa: E402

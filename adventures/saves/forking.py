@@ -10,7 +10,7 @@ from adventures.models import Adventure, Card, Rulebook, Step
 from adventures.saves import purging
 from adventures.saves.copying import Copier
 from memory import upkeep
-from memory.models import Memory, Mind, Summary, Thread
+from memory.models import Embedding, Memory, Mind, Summary, Thread
 from memory.summaries import building
 from personas.models import Character
 from turns import log
@@ -105,6 +105,7 @@ def _copy_derived(copier: Copier, adventure: Adventure) -> None:
     copier.copy(Step.objects.filter(adventure=adventure, active=True))
     copier.copy(Thread.objects.filter(mind__adventure=adventure))
     copier.copy(Memory.objects.filter(mind__adventure=adventure))
+    copier.copy(Embedding.objects.filter(thread__mind__adventure=adventure))
     copier.copy(Summary.objects.filter(thread__mind__adventure=adventure))
 
 

@@ -1,0 +1,41 @@
+"""Which embedder serves: the environment's choice, else the settings page's, else the default."""
+
+from functools import lru_cache
+
+from inference.choice import NO_MODEL, read_variable
+from inference.embedding.embedder import Embedder
+from inference.embedding.loader import Loader
+from inference.models import ModelChoice
+
+EMBEDDER_VARIABLE = "HEARSAY_EMBEDDER"
+DEFAULT_EMBEDDER = "Xenova/all-MiniLM-L6-v2"
+
+
+def get_loader() -> Loader | None:
+    """Return the loader of the chosen embedder, or None if recall should do without."""
+    name = read_variable(EMBEDDER_VARIABLE) or ModelChoice.load().embedder or DEFAULT_EMBEDDER
+    return None if name.lower() == NO_MODEL else _get_loader(name.removeprefix("local:"))
+
+
+def get_ready_embedder() -> Embedder | None:
+    """Return the chosen embedder if it is loaded. If not, set about that and return None."""
+    loader = get_loader()
+    return loader.wait(0) if loader else None
+
+
+def describe_embedder() -> str:
+    """Say, for the settings page, how memories are found just now."""
+    loader = get_loader()
+    if loader is None:
+        return "Memories are now found by keywords alone."
+    if loader.is_loading:
+        return f"{loader.source} is being loaded. Until then, memories are found by keywords."
+    if loader.problem:
+        return f"{loader.problem} Memories are found by keywords meanwhile. Save to try again."
+    return f"Memories are now found by keywords, and by meaning with {loader.source}."
+
+
+# Only one is kept, so that choosing another frees the memory of the last.
+@lru_cache(maxsize=1)
+def _get_loader(source: str) -> Loader:
+    return Loader(source)

@@ -1,0 +1,50 @@
+"""Find an embedder's files on disk, or download them."""
+
+from pathlib import Path
+
+from inference.backends.local.weights import is_hub_id
+
+TOKENIZER = "tokenizer.json"
+POOLING = "1_Pooling/config.json"
+# In order of preference. The quantized network takes half the time and a quarter of the space.
+NETWORKS = ("onnx/model_quantized.onnx", "onnx/model.onnx", "model.onnx")
+
+
+def find_folder(source: str) -> Path | None:
+    """Return the folder that holds the whole embedder, without touching the network."""
+    from huggingface_hub import try_to_load_from_cache
+
+    try:
+        if not is_hub_id(source):
+            folder = Path(source).expanduser()
+        elif isinstance(tokenizer := try_to_load_from_cache(source, TOKENIZER), str):
+            folder = Path(tokenizer).parent
+        else:
+            return None
+        return folder if (folder / TOKENIZER).is_file() and find_network(folder) else None
+    except (OSError, ValueError, RuntimeError):
+        return None
+
+
+def find_network(folder: Path) -> Path | None:
+    return next((folder / name for name in NETWORKS if (folder / name).is_file()), None)
+
+
+def download(hub_id: str) -> None:
+    """Fetch what the repository has of an embedder into the Hugging Face cache."""
+    _fetch(hub_id, POOLING)
+    if _fetch(hub_id, TOKENIZER):
+        any(_fetch(hub_id, name) for name in NETWORKS)
+
+
+def _fetch(hub_id: str, name: str) -> bool:
+    from huggingface_hub import hf_hub_download
+    from huggingface_hub.errors import HfHubHTTPError
+
+    try:
+        hf_hub_download(hub_id, name)
+    except HfHubHTTPError as error:
+        if error.response.is_client_error:
+            return False
+        raise
+    return True

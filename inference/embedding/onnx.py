@@ -1,0 +1,48 @@
+"""A sentence-embedding network, run on the processor by ONNX Runtime."""
+
+import json
+from pathlib import Path
+
+import numpy as np
+
+from inference.embedding.embedder import Vector
+from inference.embedding.files import POOLING, TOKENIZER, find_network
+
+MAX_TOKENS = 512
+
+
+class OnnxEncoder:
+    """May serve many threads at once."""
+
+    def __init__(self, folder: Path) -> None:
+        # Slow to import, and missing on some platforms.
+        import onnxruntime
+        from tokenizers import Tokenizer
+
+        self._tokenizer = Tokenizer.from_file(str(folder / TOKENIZER))
+        self._tokenizer.no_padding()
+        self._tokenizer.enable_truncation(MAX_TOKENS)
+
+        onnxruntime.disable_telemetry_events()
+        options = onnxruntime.SessionOptions()
+        # It runs on the caller's thread. A pool would spin between calls and take a core from play.
+        options.intra_op_num_threads = options.inter_op_num_threads = 1
+        self._session = onnxruntime.InferenceSession(
+            str(find_network(folder)), options, providers=["CPUExecutionProvider"]
+        )
+        self._input_names = [each.name for each in self._session.get_inputs()]
+        pooling = json.loads((folder / POOLING).read_bytes()) if (folder / POOLING).exists() else {}
+        self._uses_first_token = pooling.get("pooling_mode_cls_token", False)
+
+    def __call__(self, text: str) -> Vector:
+        # One text at a time: in a quantized network, those in a batch change each other's vectors.
+        ids = np.array([self._tokenizer.encode(text).ids], np.int64)
+        inputs = {
+            "input_ids": ids,
+            "attention_mask": np.ones_like(ids),
+            "token_type_ids": np.zeros_like(ids),
+        }
+        states = self._session.run(None, {name: inputs[name] for name in self._input_names})[0][0]
+        if states.ndim == 1:
+            return states
+        return states[0] if self._uses_first_token else states.mean(axis=0)
