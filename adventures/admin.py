@@ -26,13 +26,19 @@ def get_worlds(request: HttpRequest) -> QuerySet[World]:
     return access.get_editable_worlds(cast(User, request.user))
 
 
+class WorldForm(forms.ModelForm):
+    def clean_state(self) -> Any:
+        return self.cleaned_data["state"] or {}
+
+
 @admin.register(World)
 class WorldAdmin(CreatorAdmin):
+    form = WorldForm
     list_display = ("name", "owner", "published", "updated_at")
     list_select_related = ("owner",)
     search_fields = ("name", "slug")
     prepopulated_fields = {"slug": ("name",)}
-    fields = ("name", "slug", "published", "description", "opening", *World.OVERRIDABLE)
+    fields = ("name", "slug", "published", "description", "opening", *World.OVERRIDABLE, "state")
 
     def get_queryset(self, request: HttpRequest) -> QuerySet[World]:
         return get_worlds(request)

@@ -10,6 +10,8 @@ from django.db.models import Exists, OuterRef, Q, QuerySet
 from accounts.models import User
 from adventures.models import Adventure, World
 from adventures.saves import purging
+from adventures.state.definition import Definition
+from adventures.state.services import begin_state
 from adventures.worlds.questions import fill_answers, find_player_name, find_questions
 from memory import bank
 from memory.models import Mind
@@ -26,6 +28,7 @@ TITLE_LENGTH = 60
 def list_questions(world: World) -> list[str]:
     cards = world.cards.filter(enabled=True, text__contains="${").order_by("pk")
     texts = [getattr(world, field) for field in ("opening", *World.OVERRIDABLE)]
+    texts += Definition.model_validate(world.state).list_texts()
     return find_questions([*texts, *cards.values_list("text", flat=True)])
 
 
@@ -59,12 +62,13 @@ def start_adventure(
     )
     story = Conversation.objects.create(adventure=adventure)
     narrator = Mind.objects.create(adventure=adventure, is_narrator=True)
-    Player.objects.create(
-        adventure=adventure, user=owner, name=find_player_name(answers)[:NAME_LENGTH]
-    )
+    definition = Definition.model_validate(world.state if world else {}).fill(answers)
+    begin_state(adventure, definition)
+    player_name = find_player_name(answers)[:NAME_LENGTH] or definition.name
+    Player.objects.create(adventure=adventure, user=owner, name=player_name)
     if opening:
         turn = Turn(mode=Turn.Mode.OPENING, speaker=NARRATOR, text=opening)
-        bank.record_turns(story, [turn], [narrator], solo=True)
+        bank.record_turns(story, [turn], [narrator], place=definition.location, solo=True)
     return adventure
 
 

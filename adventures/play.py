@@ -6,6 +6,7 @@ from django.db import transaction
 from django.utils import timezone
 
 from adventures.models import Adventure
+from adventures.state.services import plan_action
 from memory import bank
 from turns import log, players
 from turns.errors import Invalid
@@ -34,7 +35,9 @@ def submit_action(adventure: Adventure, player: Player, action: Action) -> Accep
 
     players.join_story(player)
     solo = len(players.get_story_players(adventure.pk)) == 1
-    bank.record_turns(story, [turn], [adventure.narrator], solo=solo)
+    effect = plan_action(adventure, turn)
+    bank.record_turns(story, [turn], [adventure.narrator], place=effect.place, solo=solo)
+    effect.attach(turn)
     Adventure.objects.filter(pk=adventure.pk).update(played_at=timezone.now())
     return Accepted(turn, attempts.begin(story, player, turn))
 

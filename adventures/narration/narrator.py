@@ -2,7 +2,7 @@
 
 import asyncio
 from dataclasses import dataclass
-from functools import partial
+from typing import NamedTuple
 
 from django.db import transaction
 
@@ -11,6 +11,9 @@ from adventures.narration.candidates import Candidate, rank_candidates
 from adventures.narration.prompt import build_prompt
 from adventures.narration.tidy import show_so_far, tidy_reply
 from adventures.narration.tuning import tune
+from adventures.state import tags
+from adventures.state.services import plan_reply
+from adventures.state.values import Change
 from inference.choice import get_story_model
 from inference.interface import Failure, LanguageModel, ModelError, Request
 from inference.prompts import Prompt
@@ -39,6 +42,14 @@ class Brief:
     player_names: list[str]
 
 
+class Reply(NamedTuple):
+    """A draft, parted into its story and the changes of state that it proposes."""
+
+    text: str
+    proposed: list[Change]
+    draft: Draft
+
+
 async def narrate(adventure: Adventure, attempt: Attempt, live: LiveReply) -> Answer:
     brief = await run_unit(_prepare, adventure, attempt)
     live.speaker = NARRATOR
@@ -56,8 +67,10 @@ def _prepare(adventure: Adventure, attempt: Attempt) -> Brief:
     model = get_story_model()
     tuning = tune(adventure, model)
     prompt = build_prompt(adventure, attempt.action, tuning)
+    # A length that the player set is a hard limit, and a small model isn't asked for a tag.
+    tag_tokens = 0 if adventure.response_tokens or model.small else tags.TAG_TOKENS
     request = Request(
-        prompt.system_text, prompt.parts, tuning.response_tokens, adventure.temperature
+        prompt.system_text, prompt.parts, tuning.response_tokens + tag_tokens, adventure.temperature
     )
     names = [str(player) for player in players.get_story_players(adventure.pk)]
     return Brief(adventure, model, prompt, request, names)
@@ -65,7 +78,10 @@ def _prepare(adventure: Adventure, attempt: Attempt) -> Brief:
 
 async def _write_drafts(brief: Brief, live: LiveReply) -> list[Draft]:
     """Write the candidates side by side, showing the first. One that works is enough."""
-    preview = partial(show_so_far, player_names=brief.player_names)
+
+    def preview(text: str) -> tuple[str, bool]:
+        return show_so_far(tags.hide_tags(text), player_names=brief.player_names)
+
     results = await asyncio.gather(
         *(
             write_draft(brief.model, brief.request, live, preview, shown=number == 0)
@@ -80,33 +96,35 @@ async def _write_drafts(brief: Brief, live: LiveReply) -> list[Draft]:
     return drafts[:1] if drafts[0].stopped else drafts
 
 
-def _rank(brief: Brief, drafts: list[Draft]) -> list[tuple[str, Draft]]:
-    """Return each usable draft with its tidied text, best first."""
-    tidied = {}
-    for draft in drafts:
-        text = tidy_reply(
-            draft.call.text,
-            player_names=brief.player_names,
-            raw=brief.adventure.raw_output,
-            stopped=draft.stopped,
-        )
-        if text:
-            tidied[Candidate(text, draft.call.cut_off)] = draft
+def _read_draft(brief: Brief, draft: Draft) -> Reply:
+    names = brief.player_names
+    story, found = tags.split_tags(draft.call.text)
+    text = tidy_reply(
+        story, player_names=names, raw=brief.adventure.raw_output, stopped=draft.stopped
+    )
+    # A tag tells of story that isn't kept if it follows a cut, or the reply was stopped.
+    kept = [tag for at, tag in found if not show_so_far(story[:at], player_names=names)[1]]
+    proposals = [] if draft.stopped else [tags.read_proposal(tag) for tag in kept]
+    return Reply(text, next(filter(None, reversed(proposals)), []), draft)
+
+
+def _rank(brief: Brief, drafts: list[Draft]) -> list[Reply]:
+    """Return the drafts that have a story, best first."""
+    replies = (_read_draft(brief, draft) for draft in drafts)
+    tidied = {Candidate(each.text, each.draft.call.cut_off): each for each in replies if each.text}
     ranked = list(tidied)
     if len(ranked) > 1:
         recent = [item.text for item in brief.prompt.get_items("recent")[-COMPARED_TURNS:]]
         ranked = rank_candidates(ranked, recent=recent)
-    return [(candidate.text, tidied[candidate]) for candidate in ranked]
+    return [tidied[candidate] for candidate in ranked]
 
 
 @transaction.atomic
-def _store(
-    brief: Brief, attempt: Attempt, drafts: list[Draft], ranked: list[tuple[str, Draft]]
-) -> Answer:
+def _store(brief: Brief, attempt: Attempt, drafts: list[Draft], ranked: list[Reply]) -> Answer:
     """Put the best candidate on the path, and keep the others beside it as spares."""
     story = attempts.finish(attempt)
     replies: list[Turn] = []
-    for text, draft in ranked:
+    for text, proposed, draft in ranked:
         if replies:
             log.set_aside(story, replies[-1])
         reply = Turn(
@@ -117,14 +135,16 @@ def _store(
             player=attempt.player,
             spare=bool(replies),
         )
-        bank.record_turns(story, [reply], [brief.adventure.narrator], solo=True)
+        effect = plan_reply(brief.adventure, attempt.action, proposed)
+        bank.record_turns(story, [reply], [brief.adventure.narrator], place=effect.place, solo=True)
+        effect.attach(reply)
         PromptRecord.objects.create(turn=reply, packed=pack_prompt(brief.prompt, draft.call))
         replies.append(reply)
     if len(replies) > 1:
         log.set_aside(story, replies[-1])
         log.take_up(story, replies[0])
     _count_usage(attempt, drafts)
-    return Answer(replies[:1], ranked[0][1].call.warnings)
+    return Answer(replies[:1], ranked[0].draft.call.warnings)
 
 
 def _count_usage(attempt: Attempt, drafts: list[Draft]) -> None:

@@ -9,10 +9,13 @@ from adventures.state import selectors
 from adventures.state.definition import Definition, Entry, WorldField
 from adventures.state.dice import Roll
 from adventures.state.rules import show_value
-from adventures.state.values import SHEET_BYTES, TEXT_LIMIT, Sheet, Value
+from adventures.state.tags import TAG_TOKENS
+from adventures.state.values import SHEET_BYTES, Sheet, Value
 from turns.models import Player, Turn
 
 DESCRIBED_PLAYERS = 8
+SHORT_REPLY_TOKENS = 400
+WORDS_PER_TOKEN = 0.7
 ASK_FOR_CHANGES = (
     "If your reply changes this state, end with only what changed, like "
     '<state>{"inventory":{"rope":-1},"stats":{"hp":2},"location":"X",'
@@ -30,9 +33,17 @@ def describe_state(adventure: Adventure, action: Turn, *, ask_for_changes: bool)
         _label("Fields", _list_values(shared.fields, definition.fields)),
         *_describe_players(adventure, action, definition),
         *_describe_action(action, ask_for_changes=ask_for_changes),
-        ASK_FOR_CHANGES if ask_for_changes else "",
+        _ask_for_changes(adventure.response_tokens) if ask_for_changes else "",
     ]
     return "\n".join(filter(None, lines))
+
+
+def _ask_for_changes(response_tokens: int | None) -> str:
+    """A length that the player set is a hard limit, so a short one must leave room for the tag."""
+    if response_tokens is None or response_tokens > SHORT_REPLY_TOKENS:
+        return ASK_FOR_CHANGES
+    story_tokens = max(response_tokens - TAG_TOKENS, response_tokens // 2)
+    return f"{ASK_FOR_CHANGES} Tell the story in under {story_tokens * WORDS_PER_TOKEN:.0f} words."
 
 
 def _describe_players(adventure: Adventure, action: Turn, definition: Definition) -> list[str]:
@@ -42,12 +53,12 @@ def _describe_players(adventure: Adventure, action: Turn, definition: Definition
     sheets = selectors.list_sheets(adventure, players[:DESCRIBED_PLAYERS])
     if len(sheets) == 1:
         player, sheet = sheets[0]
-        name = _label("Name", [selectors.get_name(player, sheet)[:TEXT_LIMIT]])
+        name = _label("Name", [selectors.get_name(player, sheet)])
         return [name, *_describe_sheet(sheet, definition)]
 
     lines, room = [], SHEET_BYTES
     for player, sheet in sheets:
-        name = (sheet.name or str(player))[:TEXT_LIMIT]
+        name = selectors.get_name(player, sheet) or str(player)
         details = ". ".join(_describe_sheet(sheet, definition))
         if player.pk == action.player_id:
             lines.append(f"{name} (acting). {details}".strip())

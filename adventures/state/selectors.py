@@ -4,7 +4,7 @@ from django.db.models import OuterRef, QuerySet, Subquery
 
 from adventures.models import Adventure, Rulebook, Step
 from adventures.state.definition import Definition
-from adventures.state.values import Shared, Sheet, State
+from adventures.state.values import TEXT_LIMIT, Shared, Sheet, State
 from turns.models import Player
 
 _NEWEST_FIRST = [f"-{field}" for field in Step.ORDER]
@@ -54,7 +54,7 @@ def list_sheets(adventure: Adventure, players: QuerySet[Player]) -> list[tuple[P
 
 
 def get_name(player: Player, sheet: Sheet) -> str:
-    return sheet.name or player.name or player.external_id
+    return sheet.name or " ".join((player.name or player.external_id).split())[:TEXT_LIMIT].rstrip()
 
 
 def _get_steps(before_depth: int | None, **whose: object) -> QuerySet[Step]:

@@ -46,7 +46,8 @@ class Shared(Part):
 
 
 class Sheet(Part):
-    name: str = Field(default="", description="Empty while the player's own name serves.")
+    # Empty while the player's own name serves.
+    name: str = ""
     class_: str = Field(default="", alias="class")
     stats: dict[str, int] = {}
     skills: dict[str, int] = {}

@@ -1,7 +1,7 @@
-from django.db.models import Exists, OuterRef, QuerySet
+from django.db.models import Exists, OuterRef, Prefetch, QuerySet
 from django.http import Http404
 from drf_spectacular.types import OpenApiTypes
-from drf_spectacular.utils import extend_schema
+from drf_spectacular.utils import extend_schema, extend_schema_field
 from rest_framework import mixins, serializers
 from rest_framework.decorators import action
 from rest_framework.request import Request
@@ -9,24 +9,47 @@ from rest_framework.response import Response
 
 from adventures import access, history
 from adventures.api.resources.base import Resource, Strict
+from adventures.models import Step
+from adventures.state.notes import list_notes
 from turns import log
 from turns.lines import phrase_action
 from turns.models import PromptRecord, Turn
 from turns.replies.records import read_prompt
 
 
+class ChangeSerializer(serializers.Serializer):
+    kind = serializers.ChoiceField(["roll", "change", "rejected", "manual"])
+    text = serializers.CharField()
+
+
 class TurnSerializer(serializers.ModelSerializer):
     line = serializers.SerializerMethodField(help_text="How it reads in the story.")
     inspectable = serializers.BooleanField(read_only=True)
+    changes = serializers.SerializerMethodField(help_text="What it did to the game state.")
 
     class Meta:
         model = Turn
-        fields = ("id", "depth", "mode", "speaker", "text", "line", "revision", "at", "inspectable")
+        fields = (
+            "id",
+            "depth",
+            "mode",
+            "speaker",
+            "text",
+            "line",
+            "revision",
+            "at",
+            "inspectable",
+            "changes",
+        )
 
     def get_line(self, turn: Turn) -> str:
         if turn.mode in (Turn.Mode.DO, Turn.Mode.SAY, Turn.Mode.WHISPER):
             return phrase_action(turn.mode, turn.text, to=turn.addressee)
         return turn.text
+
+    @extend_schema_field(ChangeSerializer(many=True))
+    def get_changes(self, turn: Turn) -> list[dict[str, str]]:
+        return [note._asdict() for step in turn.steps.all() for note in list_notes(step)]
 
 
 class EditSerializer(Strict):
@@ -44,7 +67,13 @@ class Turns(Resource, mixins.ListModelMixin, mixins.RetrieveModelMixin, mixins.D
     def get_queryset(self) -> QuerySet[Turn]:
         adventure = access.get_playable_adventure(self.user, self.kwargs["adventure_id"])
         recorded = PromptRecord.objects.filter(turn=OuterRef("pk"))
-        return log.get_path(adventure.story).exclude(text="").annotate(inspectable=Exists(recorded))
+        steps = Step.objects.only("turn", "player", "manual", "roll", "outcomes").order_by(
+            *Step.ORDER
+        )
+        turns = log.get_path(adventure.story).exclude(text="")
+        return turns.annotate(inspectable=Exists(recorded)).prefetch_related(
+            Prefetch("steps", steps)
+        )
 
     @extend_schema(request=EditSerializer)
     def partial_update(self, request: Request, **kwargs: str) -> Response:

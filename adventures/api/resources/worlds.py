@@ -14,7 +14,15 @@ from turns.errors import Conflict
 class WorldSerializer(Strict, serializers.ModelSerializer):
     class Meta:
         model = World
-        fields = ("slug", "name", "description", "published", "opening", *World.OVERRIDABLE)
+        fields = (
+            "slug",
+            "name",
+            "description",
+            "published",
+            "opening",
+            *World.OVERRIDABLE,
+            "state",
+        )
 
 
 class WorldDetailSerializer(WorldSerializer):

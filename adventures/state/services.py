@@ -1,0 +1,159 @@
+"""Changing the state. Whatever isn't atomic here needs a transaction and the story's lock."""
+
+import secrets
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from django.db import transaction
+from django.db.models import Exists, OuterRef
+
+from adventures.models import Adventure, Rulebook, Step
+from adventures.state import deeds, selectors
+from adventures.state.definition import Definition
+from adventures.state.dice import Roll, find_skill
+from adventures.state.models import BEFORE_THE_STORY
+from adventures.state.replay import play_step, replay_from
+from adventures.state.rules import apply_changes
+from adventures.state.values import TEXT_LIMIT, Change, State
+from turns import events, log
+from turns.errors import Invalid
+from turns.models import Conversation, Player, Turn
+
+
+@dataclass(frozen=True)
+class Effect:
+    """What a turn will do once it is stored at the end of the story."""
+
+    place: str
+    step: Step | None = None
+
+    def attach(self, turn: Turn) -> None:
+        if self.step:
+            self.step.turn, self.step.depth = turn, turn.depth
+            self.step.save()
+
+
+def begin_state(adventure: Adventure, definition: Definition) -> None:
+    Rulebook.objects.create(adventure=adventure, definition=definition.model_dump_json())
+
+
+def plan_action(adventure: Adventure, action: Turn) -> Effect:
+    """Roll the check that an action calls for, and find what it plainly changes."""
+    step = Step(adventure=adventure, player_id=action.player_id)
+    _derive(adventure, step, action)
+    return _plan(adventure, step, None)
+
+
+def plan_reply(adventure: Adventure, action: Turn, proposed: Sequence[Change]) -> Effect:
+    """Judge the changes that a reply proposes for the player whose action it answers."""
+    step = Step(adventure=adventure, player_id=action.player_id, changes=_dump(proposed))
+    counted = Step.objects.filter(turn=action, manual=False).first() if proposed else None
+    return _plan(adventure, step, counted)
+
+
+@transaction.atomic
+def correct_state(adventure: Adventure, player: Player, changes: Sequence[Change]) -> None:
+    """Make all of a player's own changes, at the story's last turn, or refuse them all."""
+    story = log.lock(adventure.story.pk)
+    definition = selectors.get_definition(adventure)
+    state = selectors.get_state(adventure, player)
+    unchanged = Change(section="name", value=selectors.get_name(player, state.sheet))
+    # Removals go first, to make room.
+    changes = sorted((c for c in changes if c != unchanged), key=lambda c: bool(c.value))
+    _, outcomes = apply_changes(state, changes, definition, manual=True)
+    for outcome in outcomes:
+        if outcome.rejected:
+            field = f"{outcome.change.section}.{outcome.change.name}".rstrip(".")
+            raise Invalid(field, f"{outcome.text}.")
+    # What is sent back as it was read is no correction, and mustn't pin that value in a replay.
+    changed = {(each.change.section, each.change.name.casefold()) for each in outcomes}
+    if made := [each for each in changes if (each.section, each.name.casefold()) in changed]:
+        _add_manual_step(adventure, story, story.head, player, made)
+
+
+@transaction.atomic
+def move_to(adventure: Adventure, turn: Turn, place: str) -> None:
+    """Move the scene as of a stored turn of the story. The move counts while that turn does."""
+    story = log.lock(adventure.story.pk)
+    change = Change(section="location", value=" ".join(place.split())[:TEXT_LIMIT])
+    _add_manual_step(adventure, story, story.turns.get(pk=turn.pk), None, [change])
+
+
+def follow_path(story: Conversation, turns: Sequence[Turn]) -> None:
+    """Bring the state in line with turns that joined the path, left it, or were reworded."""
+    for turn in turns:
+        if turn.revision > 1:
+            _derive_again(story.adventure, turn)
+    on_path = Exists(Turn.objects.filter(pk=OuterRef("turn"), active=True))
+    if Step.objects.filter(turn__in=turns).update(active=on_path):
+        replay_from(story.adventure, min(turn.depth for turn in turns))
+
+
+def _plan(adventure: Adventure, step: Step, action: Step | None) -> Effect:
+    shared = selectors.get_shared(adventure)
+    if not step.changes and not step.roll:
+        return Effect(shared.location)
+    state = State(shared, selectors.get_sheet(adventure, step.player_id))
+    state = play_step(step, state, selectors.get_definition(adventure), action)
+    return Effect(state.shared.location, step)
+
+
+def _derive(adventure: Adventure, step: Step, turn: Turn) -> None:
+    """Give a step the roll and the changes that follow by rule from its turn's words."""
+    roll = _roll_check(adventure, step, turn.text) if turn.mode == Turn.Mode.DO else None
+    step.roll = roll and roll.model_dump()
+    # What a failed attempt still achieves is for the narrator to say.
+    done = turn.mode == Turn.Mode.DO and (roll is None or roll.succeeded)
+    step.changes = _dump(deeds.find_changes(turn.text)) if done else []
+    step.revision = turn.revision
+
+
+def _derive_again(adventure: Adventure, turn: Turn) -> None:
+    step = Step.objects.filter(turn=turn, manual=False).first()
+    if step is None and turn.mode == Turn.Mode.DO:
+        step = Step(adventure=adventure, turn=turn, player_id=turn.player_id, depth=turn.depth)
+    if step and step.revision != turn.revision:
+        _derive(adventure, step, turn)
+        step.save()
+
+
+def _roll_check(adventure: Adventure, step: Step, text: str) -> Roll | None:
+    definition = selectors.get_definition(adventure)
+    if definition.dice is None:
+        return None
+    before_depth = step.depth if step.turn_id else None
+    skills = selectors.get_sheet(adventure, step.player_id, before_depth=before_depth).skills
+    skill = find_skill(". ".join(deeds.strip_to_deeds(text)), skills, definition)
+    if not skill:
+        return None
+    # Rewording an action is no way to roll again.
+    die = step.roll["die"] if step.roll else throw_die(definition.dice.sides)
+    return Roll(skill=skill, die=die, bonus=skills[skill], **definition.dice.model_dump())
+
+
+def throw_die(sides: int) -> int:
+    return secrets.randbelow(sides) + 1
+
+
+def _add_manual_step(
+    adventure: Adventure,
+    story: Conversation,
+    turn: Turn | None,
+    player: Player | None,
+    changes: Sequence[Change],
+) -> None:
+    step = Step.objects.create(
+        adventure=adventure,
+        turn=turn,
+        depth=turn.depth if turn else BEFORE_THE_STORY,
+        active=turn is None or turn.active,
+        player=player,
+        manual=True,
+        changes=_dump(changes),
+    )
+    replay_from(adventure, step.depth)
+    events.announce_change(story, turn_id=step.turn_id)
+
+
+def _dump(changes: Sequence[Change]) -> list[dict[str, object]]:
+    return [change.model_dump(exclude_defaults=True) for change in changes]
