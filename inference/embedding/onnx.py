@@ -17,11 +17,12 @@ class OnnxEncoder:
     def __init__(self, folder: Path) -> None:
         # Slow to import, and missing on some platforms.
         import onnxruntime
-        from tokenizers import Tokenizer
+        from tokenizers import Tokenizer, Truncation
 
-        self._tokenizer = Tokenizer.from_file(str(folder / TOKENIZER))
-        self._tokenizer.no_padding()
-        self._tokenizer.enable_truncation(MAX_TOKENS)
+        tokenizer = Tokenizer.from_file(str(folder / TOKENIZER))
+        tokenizer.padding = None
+        tokenizer.truncation = Truncation(MAX_TOKENS)
+        self._tokenizer = tokenizer.compile()
 
         onnxruntime.disable_telemetry_events()
         options = onnxruntime.SessionOptions()
