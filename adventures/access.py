@@ -31,6 +31,10 @@ def get_moderated_adventures(user: User) -> QuerySet[Adventure]:
     return get_playable_adventures(user)
 
 
+def get_moderated_adventure(user: User, adventure_id: UUID | str) -> Adventure:
+    return get_object_or_404(get_moderated_adventures(user), pk=adventure_id)
+
+
 def get_editable_cards(user: User) -> QuerySet[Card]:
     return Card.objects.filter(
         Q(world__in=get_editable_worlds(user)) | Q(adventure__in=get_playable_adventures(user))

@@ -1,7 +1,7 @@
 """A prompt as named sections, so that it can be budgeted, sent and explained."""
 
 from collections.abc import Iterable
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any, Literal
 
@@ -9,7 +9,7 @@ from inference.interface import Part
 from inference.tokens import count_tokens
 
 # What the line breaks after an item or a heading may cost.
-BREAK_TOKENS = 1
+BREAK_TOKENS = 2
 
 
 @dataclass(frozen=True)
@@ -37,12 +37,12 @@ class Section:
     cache: bool = False
 
     @classmethod
-    def of_text(cls, name: str, title: str, text: str) -> "Section":
-        return cls(name, title, [Item(text.strip())] if text.strip() else [])
+    def of_text(cls, name: str, title: str, text: str, *, heading: str = "") -> "Section":
+        return cls(name, title, [Item(text.strip())] if text.strip() else [], heading)
 
     @property
     def heading_tokens(self) -> int:
-        return count_tokens(self.heading) + BREAK_TOKENS
+        return count_tokens(self.heading) + BREAK_TOKENS if self.heading else 0
 
     @property
     def tokens(self) -> int:
@@ -52,6 +52,18 @@ class Section:
     def text(self) -> str:
         lines = [self.heading, *(item.text for item in self.items)] if self.items else []
         return "\n".join(filter(None, lines))
+
+    @property
+    def parts(self) -> list[Part]:
+        if not self.items:
+            return []
+        if not self.cache and all(item.role == "user" for item in self.items):
+            return [Part(self.text)]
+        # A cache is looked up only where a part ends, so each item is a part: then the end of the
+        # last prompt is still such a place once the section has grown.
+        parts = [Part(item.text, item.role) for item in self.items]
+        parts[-1] = replace(parts[-1], cache=self.cache)
+        return [Part(self.heading), *parts] if self.heading else parts
 
 
 @dataclass(frozen=True)
@@ -71,7 +83,7 @@ class Prompt:
 
     @property
     def parts(self) -> tuple[Part, ...]:
-        return tuple(Part(each.text, cache=each.cache) for each in self.body if each.items)
+        return tuple(part for section in self.body for part in section.parts)
 
     def get_items(self, name: str) -> list[Item]:
         return [item for section in self.sections if section.name == name for item in section.items]

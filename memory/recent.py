@@ -7,6 +7,7 @@ from typing import NamedTuple
 
 from django.db.models import QuerySet
 
+from inference.prompts import BREAK_TOKENS
 from memory.models import Memory, Thread
 from turns.lines import phrase_action
 from turns.models import Turn
@@ -38,6 +39,10 @@ class Recollection(NamedTuple):
     @property
     def line(self) -> str:
         return phrase_memory(self.mode, self.speaker, self.addressee, self.text)
+
+    @property
+    def is_narration(self) -> bool:
+        return self.speaker == NARRATOR and self.mode in (Turn.Mode.OPENING, Turn.Mode.REPLY)
 
     @property
     def short_line(self) -> str:
@@ -82,7 +87,7 @@ def read_recent(thread: Thread, *, tokens: int, at_least: int = 0) -> Sequence[R
         older = newest.filter(position__lt=found[-1].position) if found else newest
         page = read_memories(older[:rows])
         found += page
-        length = sum(len(memory.line) + CHARACTERS_PER_TOKEN for memory in found)
+        length = sum(len(memory.line) + BREAK_TOKENS * CHARACTERS_PER_TOKEN for memory in found)
         if len(page) < rows or length > tokens * CHARACTERS_PER_TOKEN:
             return found[::-1]
         rows *= 2

@@ -1,12 +1,14 @@
 """Telling what matters from scenery, and shortening text by it, with no model."""
 
-from collections.abc import Sequence
+from collections import Counter
+from collections.abc import Callable, Sequence
 from functools import lru_cache
 
 import regex
 
 from inference.tokens import clip_to_tokens, count_tokens
 from prose.sentences import split_sentences
+from prose.words import split_words
 
 GIST_TOKENS = 40
 # A sentence that scores this much is as important as any.
@@ -78,12 +80,29 @@ def condense(text: str, tokens: int) -> str:
     return text if count_tokens(text) <= tokens else pick_passages(split_sentences(text), tokens)
 
 
-def pick_passages(passages: Sequence[str], tokens: int) -> str:
+def excerpt(text: str, subject: str, tokens: int) -> str:
+    """Condense a text, keeping first the sentences that share rare words with `subject`."""
+    if count_tokens(text) <= tokens:
+        return text
+    wanted = set(split_words(subject))
+    shared = {each: wanted.intersection(split_words(each)) for each in split_sentences(text)}
+    spread = Counter(word for words in shared.values() for word in words)
+
+    def score(sentence: str) -> float:
+        overlap = sum(min(len(word), 6) / spread[word] for word in shared[sentence])
+        return score_sentence(sentence) + overlap
+
+    return pick_passages(list(shared), tokens, score)
+
+
+def pick_passages(
+    passages: Sequence[str], tokens: int, score: Callable[[str], float] = score_sentence
+) -> str:
     """Join the most telling passages that fit, in their order. If none fits, clip the best."""
     distinct = list(dict.fromkeys(filter(None, passages)))
     costs = {passage: count_tokens(f" {passage}") for passage in distinct}
     # Dividing by a root favours the dense without letting fragments win.
-    ranked = sorted(distinct, key=lambda each: -score_sentence(each) / (costs[each] + 8) ** 0.5)
+    ranked = sorted(distinct, key=lambda each: -score(each) / (costs[each] + 8) ** 0.5)
     kept, room = set(), tokens
     for passage in ranked:
         if costs[passage] <= room:

@@ -32,6 +32,11 @@ class Scope:
         groups = tuple(map(for_group, player.groups.values_list("pk", flat=True)))
         return cls(mind.pk, (EVERYONE, player.audience), groups, player.pk)
 
+    @classmethod
+    def of_whole(cls, mind: Mind) -> "Scope":
+        """Every audience at once: for a moderator's eyes, never for a prompt."""
+        return cls(mind.pk, tuple(set(mind.threads.values_list("audience", flat=True))))
+
     def get_threads(self) -> QuerySet[Thread]:
         """Return the threads that hold any of it. One of `groups` holds others' words too."""
         return Thread.objects.filter(mind=self.mind_id, audience__in=self.audiences + self.groups)

@@ -1,8 +1,28 @@
 """Where a character meets players outside the story."""
 
+from dataclasses import dataclass
+
+from memory.scope import Scope
 from personas.models import Character
 from turns.audience import EVERYONE
 from turns.models import Conversation, Group, Player
+
+
+@dataclass(frozen=True)
+class Meeting:
+    """A character with a group, else alone with a player, else in public."""
+
+    character: Character
+    player: Player | None = None
+    group: Group | None = None
+
+    @property
+    def scope(self) -> Scope:
+        if self.group:
+            return Scope.in_group(self.character.mind, self.group)
+        if self.player:
+            return Scope.alone_with(self.character.mind, self.player)
+        return Scope.in_public(self.character.mind)
 
 
 def get_conversation(

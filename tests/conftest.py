@@ -1,21 +1,35 @@
 import pytest
 
 from inference import choice
+from memory import scribe
 from tests.game import Caller, Game
 from tests.scripted import ScriptedModel
 from turns import jobs
 
 
 @pytest.fixture
-def model(monkeypatch):
+def models():
+    return {}
+
+
+@pytest.fixture
+def model(monkeypatch, models):
     """The story's model. Upkeep has none, and waits for `Game.run_upkeep`."""
-    models = {"story": ScriptedModel()}
+    models["story"] = ScriptedModel()
     monkeypatch.setenv("HEARSAY_MODEL", "story")
     monkeypatch.setenv("HEARSAY_UPKEEP_MODEL", "none")
     monkeypatch.setattr(choice, "_get_model", lambda name, _: models[name])
     monkeypatch.setattr(choice, "parse_model_name", lambda name: ("test", name))
     monkeypatch.setattr(jobs, "wake", lambda job_id: None)
     return models["story"]
+
+
+@pytest.fixture
+def upkeep_model(monkeypatch, model, models):
+    models["upkeep"] = ScriptedModel()
+    monkeypatch.setenv("HEARSAY_UPKEEP_MODEL", "upkeep")
+    monkeypatch.setattr(scribe, "_resting_until", {})
+    return models["upkeep"]
 
 
 @pytest.fixture

@@ -1,9 +1,11 @@
 """An adventure, played through the two APIs as a client would."""
 
 import json
+import re
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 from itertools import count
+from urllib.parse import urlencode
 
 from django.db import connection
 from django.test import Client
@@ -13,11 +15,24 @@ from accounts.models import User
 from accounts.tokens import issue_token
 from tests.scripted import Hold
 from turns import jobs
-from turns.models import Job
+from turns.models import Job, Turn
 
 PATIENCE_SECONDS = 20
 
 _numbers = count()
+
+
+def in_thread(work):
+    """Do something as another request would, such as in the middle of a model call."""
+    with ThreadPoolExecutor(1) as pool:
+        return pool.submit(_then_disconnect, work).result(PATIENCE_SECONDS)
+
+
+def _then_disconnect(work):
+    try:
+        return work()
+    finally:
+        connection.close()
 
 
 class Caller:
@@ -110,6 +125,37 @@ class Game:
     def inspect(self, reply):
         return self.caller.ask("GET", f"{self.resource}turns/{reply['turn_id']}/context/")
 
+    def read_section(self, reply, name):
+        sections = [each for each in self.inspect(reply)["sections"] if each["name"] == name]
+        return "\n".join(item["text"] for section in sections for item in section["items"])
+
+    def check_spanned(self, reply):
+        """Check that the reply's summary runs from the first turn up to its recent story."""
+        sections = {each["name"]: each["items"] for each in self.inspect(reply)["sections"]}
+        reached = 0
+        for item in sections.get("summary", []):
+            first, last = map(int, re.findall(r"\d+", item["label"]))
+            assert first == reached
+            reached = last + 1
+        shown = [item["memory"] for item in sections.get("recent", [])]
+        earlier = [memory for memory in self.memories() if memory["turn"] != reply["turn_id"]]
+        action_id = Turn.objects.get(pk=reply["turn_id"]).answers_id
+        for memory in earlier:
+            assert (
+                memory["position"] < reached or memory["id"] in shown or memory["turn"] == action_id
+            )
+
+    def add_npc(self, npc, **traits):
+        path = f"/api/game/v1/worlds/{self.world}/npcs/{npc}/persona"
+        return self.caller.ask("PUT", path, {"archetype": npc} | traits)
+
+    def memories(self, npc=None, **query):
+        query |= {"adventure": self.id} | ({"npc": npc} if npc else {})
+        return self.caller.list(f"/api/v1/memories/?{urlencode(query)}")
+
+    def forget(self, memory):
+        return self.caller.ask("POST", f"/api/v1/memories/{memory['id']}/forget/")
+
     @property
     def turns(self):
         return self.caller.list(f"{self.resource}turns/")
@@ -135,17 +181,10 @@ class Game:
     @contextmanager
     def while_writing(self, reply, route="actions", **body):
         """Send a request whose reply streams `reply` and then hangs, and yield its future."""
-
-        def send():
-            try:
-                return self.post(route, **body)
-            finally:
-                connection.close()
-
         hold = Hold(reply)
         self.model.queue(hold)
         with ThreadPoolExecutor(1) as pool:
-            pending = pool.submit(send)
+            pending = pool.submit(_then_disconnect, lambda: self.post(route, **body))
             pending.hold = hold
             try:
                 assert hold.reached.wait(PATIENCE_SECONDS)

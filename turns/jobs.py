@@ -44,7 +44,7 @@ def handles(kind: str) -> Callable[[Handler], Handler]:
 
 
 def enqueue(adventure_id: UUID, kind: str, subject: object, *, wake_worker: bool = True) -> None:
-    """Ask for work in the transaction that causes it. Unless woken, a worker waits for the sweep."""
+    """Ask for work in the transaction that causes it. With no wake, the sweep finds it."""
     [job] = Job.objects.bulk_create(
         [Job(adventure_id=adventure_id, kind=kind, subject=str(subject))],
         update_conflicts=True,

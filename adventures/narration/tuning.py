@@ -17,11 +17,15 @@ class Tuning:
     context_tokens: int
     response_tokens: int
     layout: str
+    # Whether the model is too small to follow a format.
+    small: bool
 
 
 def tune(adventure: Adventure, model: LanguageModel) -> Tuning:
     return Tuning(
         adventure.context_tokens or (SMALL_CONTEXT_TOKENS if model.small else CONTEXT_TOKENS),
         adventure.response_tokens or (SMALL_RESPONSE_TOKENS if model.small else RESPONSE_TOKENS),
-        adventure.layout or Adventure.Layout.CLASSIC,
+        adventure.layout
+        or (Adventure.Layout.CACHED if model.built_in else Adventure.Layout.CLASSIC),
+        model.small,
     )

@@ -2,6 +2,7 @@
 
 import time
 from collections.abc import Collection
+from uuid import UUID
 
 from django.db import transaction
 from django.db.models import Q, QuerySet
@@ -55,6 +56,14 @@ def follow_changes(provenance_ids: Collection[int]) -> None:
         summaries = Summary.objects.filter(provenance__in=batch)
         threads.update(summaries.values_list("thread__mind__adventure", "thread"))
     for adventure_id, thread_id in sorted(threads):
+        upkeep.summarize_soon(adventure_id, thread_id)
+
+
+def resume(adventure_id: UUID, thread_id: int) -> None:
+    """Take up a copied thread, which may end inside a scene or lack some of its summaries."""
+    length = count_positions(thread_id)
+    retire(get_summaries(thread_id).filter(level=1, start__gte=Block.around(length).start))
+    if count_settled(length):
         upkeep.summarize_soon(adventure_id, thread_id)
 
 

@@ -7,6 +7,7 @@ from uuid import UUID
 import regex
 
 from inference.budget import share_out
+from inference.prompts import BREAK_TOKENS
 from inference.tokens import count_tokens
 from memory import scribe
 from memory.recent import Recollection
@@ -31,8 +32,9 @@ SCENE_INSTRUCTIONS = (
     f"tells the whole scene in at most 60 words. {_KEEP}"
 )
 ROLL_UP_INSTRUCTIONS = (
-    "You keep the record of a story. Join these summaries of consecutive stretches into one summary "
-    f"of at most 90 words that spans them all, from first to last. Write only that. {_KEEP}"
+    "You keep the record of a story. Join these summaries of consecutive stretches into one "
+    f"summary of at most 90 words that spans them all, from first to last. Write only that. "
+    f"{_KEEP}"
 )
 
 _GIST_LINE = regex.compile(r"^\W*(\d{1,2})[.):]\W* (.+)$", regex.MULTILINE)
@@ -82,6 +84,8 @@ def condense_evenly(
 ) -> list[str]:
     """Shorten texts until they fit together with a break after each. None is left out."""
     shares = dict(enumerate(weights or [1.0] * len(texts)))
-    needs = {number: count_tokens(text) + 1 for number, text in enumerate(texts)}
+    needs = {number: count_tokens(text) + BREAK_TOKENS for number, text in enumerate(texts)}
     allotted = share_out(tokens, shares, needs)
-    return [condense(text, max(0, allotted[number] - 1)) for number, text in enumerate(texts)]
+    return [
+        condense(text, max(0, allotted[number] - BREAK_TOKENS)) for number, text in enumerate(texts)
+    ]

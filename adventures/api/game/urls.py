@@ -8,13 +8,15 @@ from typing import Any
 
 from django.core.exceptions import RequestDataTooBig
 from django.http import Http404, HttpRequest, HttpResponse, HttpResponseNotAllowed
+from django.urls import register_converter
 from ninja import NinjaAPI
 from ninja.errors import AuthenticationError, HttpError, ValidationError
 from ninja.parser import Parser
 
 from adventures.api import problems
 from adventures.api.auth import BAD_TOKEN, GameSession, GameToken
-from adventures.api.game import story
+from adventures.api.converters import WordConverter
+from adventures.api.game import authoring, minds, state, story
 from adventures.api.parsers import parse_object
 from turns.errors import Refused
 from turns.replies.attempts import ReplyFailed
@@ -27,6 +29,8 @@ class CleanParser(Parser):
         return parse_object(request.body)
 
 
+register_converter(WordConverter, "word")
+
 api = NinjaAPI(
     title="Hearsay game API",
     version="1",
@@ -34,7 +38,10 @@ api = NinjaAPI(
     auth=[GameToken(), GameSession()],
     parser=CleanParser(),
 )
+api.add_router("worlds", authoring.router)
 api.add_router("adventures", story.router)
+api.add_router("adventures", state.router)
+api.add_router("adventures", minds.router)
 
 
 @api.exception_handler(Refused)

@@ -78,7 +78,9 @@ class AdventureDetailSerializer(Strict, AdventureSerializer):
         return asdict(describe_story_model())
 
     def to_representation(self, instance: Adventure) -> dict[str, Any]:
-        return super().to_representation(instance) | asdict(tune(instance, get_story_model()))
+        tuning = asdict(tune(instance, get_story_model()))
+        shown = super().to_representation(instance)
+        return {field: tuning.get(field, value) for field, value in shown.items()}
 
     def update(self, instance: Adventure, validated_data: dict[str, Any]) -> Adventure:
         return lifecycle.change_settings(instance, validated_data)

@@ -4,7 +4,7 @@ from django.urls import path
 from drf_spectacular.views import SpectacularJSONAPIView, SpectacularSwaggerSplitView
 from rest_framework.routers import SimpleRouter
 
-from adventures.api.resources import adventures, cards, turns, worlds
+from adventures.api.resources import adventures, cards, memories, summaries, turns, worlds
 from adventures.api.resources.base import UUID_PATTERN
 
 app_name = "resources"
@@ -13,6 +13,8 @@ router = SimpleRouter()
 router.register("worlds", worlds.Worlds)
 router.register("cards", cards.Cards)
 router.register("adventures", adventures.Adventures)
+router.register("memories", memories.Memories)
+router.register("summaries", summaries.Summaries)
 router.register(f"adventures/(?P<adventure_id>{UUID_PATTERN})/turns", turns.Turns)
 
 urlpatterns = [

@@ -1,0 +1,191 @@
+"""Sharing a prompt's room among lore, summary, memories and the recent story."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field, replace
+
+from inference.budget import share_out, take_newest, take_what_fits
+from inference.prompts import Item, Section, sum_tokens
+from memory.models import Thread
+from memory.recall.search import Cue
+from memory.recent import Recollection, count_positions, read_recent
+from memory.reminders import fill_reminders
+from memory.scope import Scope
+from memory.summaries.cover import cover_past
+
+SHARES = {"lore": 0.24, "summary": 0.22, "memories": 0.16, "recent": 0.38}
+# The most that these two ask for, as parts of the whole budget. Being fixed, they keep the summary
+# the same from one prompt to the next.
+SUMMARY_PART = 0.17
+MEMORIES_PART = 0.14
+# Memories change with every prompt, so a prompt that is meant to be cached has fewer.
+STEPPED_MEMORIES_PART = 0.08
+SUMMARY_STEP_TOKENS = 16
+# When a stepped window is full it shrinks to this, and undo may drain it to half of that.
+WINDOW_AFTER_STEP = 0.5
+
+
+@dataclass
+class Lore:
+    """The cards that fired, best first."""
+
+    always: list[Item] = field(default_factory=list)
+    fired: list[Item] = field(default_factory=list)
+
+
+@dataclass(frozen=True)
+class Reading:
+    """The end of a conversation as one mind holds it, and the threads that it may draw on."""
+
+    scope: Scope
+    threads: list[Thread]
+    # Those of `threads` that are in this conversation.
+    here: list[Thread]
+    recent: list[Recollection]
+
+    @classmethod
+    def load(cls, scope: Scope, conversation_id: int, *, tokens: int, turns: int = 0) -> "Reading":
+        """Read at least enough to fill `tokens`, and at least that many `turns`."""
+        threads = list(scope.get_threads().select_related("conversation").order_by("pk"))
+        here = [thread for thread in threads if thread.conversation_id == conversation_id]
+        recent = [
+            each for thread in here for each in read_recent(thread, tokens=tokens, at_least=turns)
+        ]
+        return cls(scope, threads, here, sorted(recent))
+
+    @property
+    def summarized(self) -> list[Thread]:
+        """The threads whose summaries may be read, with those of this conversation last."""
+        readable = [
+            t for t in self.threads if t.conversation and t.audience in self.scope.audiences
+        ]
+        return sorted(readable, key=lambda thread: thread in self.here)
+
+
+@dataclass
+class Context:
+    lore: Section
+    summary: Section
+    memories: Section
+    recent: Section
+
+    @property
+    def tokens(self) -> int:
+        return sum(sum_tokens(section.items) for section in vars(self).values())
+
+
+def fill_context(
+    reading: Reading,
+    lines: Sequence[Item],
+    lore: Lore,
+    cue: Cue,
+    *,
+    room: int,
+    budget: int,
+    stepped: bool,
+) -> Context:
+    """Fill `room` and no more. `lines` are those of the reading that may be the recent story.
+
+    A `stepped` window of recent story grows until it is full and then jumps, so that most prompts
+    start as the one before did.
+    """
+    context = Context(
+        Section("lore", "World lore", heading="World Lore:"),
+        Section("summary", "Story summary", heading="Story Summary:"),
+        Section("memories", "Memories", heading="Memories:"),
+        Section("recent", "Recent story", heading="Recent Story:"),
+    )
+    # Lore is counted twice, because the `cached` layout puts it in two places.
+    headings = sum(each.heading_tokens for each in (*vars(context).values(), context.lore))
+    room = max(0, room - headings)
+    always, _ = take_what_fits(lore.always, room)
+    allotted = _allot(reading, lines, lore, room - sum_tokens(always), budget, stepped)
+
+    if stepped:
+        context.recent.items = _step_window(reading, lines, allotted["recent"])
+    else:
+        context.recent.items = take_newest(lines, allotted["recent"])
+    cuts = _find_cuts(reading, lines, context.recent.items)
+    context.summary.items = _summarize(reading, cuts, allotted["summary"])
+    if any(cuts.values()) or len(reading.threads) > len(reading.here):
+        tokens = allotted["memories"] + allotted["summary"] - sum_tokens(context.summary.items)
+        tokens = allotted["memories"] if stepped else min(tokens, allotted["memories"] * 2)
+        fill_reminders(
+            context.memories, reading.scope, cue, reading.threads, before=cuts, tokens=tokens
+        )
+
+    # What is still unused goes to the cards, and then to the story.
+    context.lore.items = (
+        always + take_what_fits(lore.fired, room - context.tokens - sum_tokens(always))[0]
+    )
+    if not stepped:
+        _widen_window(context, lines, room)
+    _note_dropped(context, lines, lore)
+    return context
+
+
+def _allot(
+    reading: Reading, lines: Sequence[Item], lore: Lore, room: int, budget: int, stepped: bool
+) -> dict[str, int]:
+    needs = {"lore": sum_tokens(lore.fired), "recent": sum_tokens(lines)}
+    if sum(needs.values()) <= room and len(reading.threads) == len(reading.here):
+        return needs | {"recent": room - needs["lore"], "summary": 0, "memories": 0}
+    needs["summary"] = int(budget * SUMMARY_PART)
+    needs["memories"] = int(budget * (STEPPED_MEMORIES_PART if stepped else MEMORIES_PART))
+    allotted = share_out(room, SHARES, needs)
+    allotted["summary"] -= allotted["summary"] % SUMMARY_STEP_TOKENS
+    return allotted
+
+
+def _step_window(reading: Reading, lines: Sequence[Item], tokens: int) -> list[Item]:
+    if sum_tokens(lines) <= tokens:
+        return list(lines)
+    thread = reading.here[0]
+    positions = {m.id: m.position for m in reading.recent if m.thread_id == thread.pk}
+    first = next((pk for pk, position in positions.items() if position >= thread.window_start), 0)
+    window = [line for line in lines if first and (line.memory_id or 0) >= first]
+    if tokens * WINDOW_AFTER_STEP / 2 <= sum_tokens(window) <= tokens:
+        return window
+    window = take_newest(lines, min(tokens, max(int(tokens * WINDOW_AFTER_STEP), lines[-1].tokens)))
+    starts = [positions[line.memory_id] for line in window if line.memory_id in positions]
+    if starts and starts[0] != thread.window_start:
+        Thread.objects.filter(pk=thread.pk).update(window_start=starts[0])
+    return window
+
+
+def _find_cuts(reading: Reading, lines: Sequence[Item], window: Sequence[Item]) -> dict[int, int]:
+    """Return for each thread here the position from which the prompt holds it word for word."""
+    left_out = {line.memory_id for line in set(lines) - set(window)}
+    cuts = {thread.pk: 0 for thread in reading.here}
+    return cuts | {m.thread_id: m.position + 1 for m in reading.recent if m.id in left_out}
+
+
+def _summarize(reading: Reading, cuts: Mapping[int, int], tokens: int) -> list[Item]:
+    ends = {
+        thread.pk: cuts[thread.pk] if thread.pk in cuts else count_positions(thread.pk)
+        for thread in reading.summarized
+    }
+    told = [thread for thread in reading.summarized if ends[thread.pk]]
+    items: list[Item] = []
+    for number, thread in enumerate(told):
+        share = (tokens - sum_tokens(items)) // (len(told) - number)
+        items += cover_past(thread.pk, ends[thread.pk], share)
+    return items
+
+
+def _widen_window(context: Context, lines: Sequence[Item], room: int) -> None:
+    window = take_newest(lines, room - context.tokens + sum_tokens(context.recent.items))
+    context.recent.items = window
+    shown = {line.memory_id for line in window}
+    context.memories.items = [m for m in context.memories.items if m.memory_id not in shown]
+
+
+def _note_dropped(context: Context, lines: Sequence[Item], lore: Lore) -> None:
+    sent = set(context.lore.items)
+    context.lore.dropped = [
+        replace(card, why=f"no room ({card.why})")
+        for card in lore.always + lore.fired
+        if card not in sent
+    ]
+    if older := lines[: len(lines) - len(context.recent.items)]:
+        why = "no room word for word; the summary and the memories stand in for it"
+        context.recent.dropped = [Item("\n".join(line.text for line in older), "Older story", why)]

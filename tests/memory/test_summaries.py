@@ -1,0 +1,187 @@
+import re
+
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from inference.interface import Failure, ModelError
+from memory.models import Summary
+from memory.salience import make_gist
+from memory.summaries.blocks import SCENE_TURNS, find_cover
+from tests.game import in_thread
+from tests.scripted import CutOff
+
+
+def play(game, actions, start=0):
+    """Play turns long enough to leave a small context soon, each with a name of its own."""
+    scenery = "The mist drifts over the moor and the wind moves in the grass. " * 3
+    return [
+        game.do("walk on", reply=f"{scenery}You meet Name{number}x at the ford.")
+        for number in range(start, start + actions)
+    ]
+
+
+def read_tree(game, query=""):
+    return game.caller.ask("GET", f"/api/v1/summaries/tree/?adventure={game.id}{query}")
+
+
+def change(game, summary, **changes):
+    return game.caller.ask("PATCH", f"/api/v1/summaries/{summary['id']}/", changes)
+
+
+@pytest.fixture
+def game(game):
+    game.configure(context_tokens=1000)
+    return game
+
+
+def test_a_gist_keeps_names_numbers_and_promises_and_drops_scenery():
+    text = (
+        "The mist drifts softly over the harbour. You promise Odile 40 crowns by dawn. "
+        "Gulls wheel in the grey sky. She hides the ledger under the stairs."
+    )
+
+    assert make_gist(text) == (
+        "You promise Odile 40 crowns by dawn. She hides the ledger under the stairs."
+    )
+
+
+@settings(derandomize=True)
+@given(st.integers(0, 10_000_000))
+def test_the_cover_has_no_gap_and_grows_finer_toward_now(end):
+    cover = find_cover(end)
+
+    edges = [0, *(block.end for block in cover)]
+    assert [block.start for block in cover] == edges[:-1]
+    assert end - edges[-1] < SCENE_TURNS
+    assert [block.level for block in cover] == sorted((b.level for b in cover), reverse=True)
+    assert len(cover) <= 40
+
+
+@pytest.mark.parametrize("upkeep_runs", [True, False])
+def test_the_summary_spans_the_story_with_or_without_upkeep(game, upkeep_runs):
+    play(game, 40)
+    if upkeep_runs:
+        game.run_upkeep()
+
+    reply = game.do("rest")
+
+    game.check_spanned(reply)
+    assert "Name0x" in game.read_section(reply, "summary")
+
+
+def test_an_edit_is_withdrawn_at_once_and_only_its_ancestors_are_rebuilt(game):
+    replies = play(game, 32)
+    game.run_upkeep()
+    before = dict(Summary.objects.values_list("pk", "level"))
+
+    game.edit(replies[0]["turn_id"], "You promise Quillon 3 horses.")
+    game.do("rest")
+    assert "Name0x" not in game.prompt
+    assert "Quillon" in game.prompt
+
+    game.run_upkeep()
+    rebuilt = Summary.objects.exclude(pk__in=before).values_list("level", "start")
+    assert sorted(rebuilt) == [(1, 0), (2, 0)]
+    assert Summary.objects.count() == len(before)
+
+
+def test_a_correction_reaches_the_prompt_and_is_never_silently_overwritten(game):
+    replies = play(game, 32)
+    game.run_upkeep()
+    scene = read_tree(game, "&level=2")["entries"][0]["summary"]
+
+    change(game, scene, text="You swore to guard the Ember Crown.")
+    game.run_upkeep()
+    game.do("rest")
+    assert "Ember Crown" in game.prompt
+
+    game.erase(replies[1]["turn_id"])
+    game.run_upkeep()
+    game.do("rest")
+    assert "Ember Crown" not in game.prompt
+    assert [each["text"] for each in read_tree(game)["outdated"]] == [
+        "You swore to guard the Ember Crown."
+    ]
+
+
+def test_the_journal_opens_down_to_the_turns(game):
+    play(game, 26)
+    game.run_upkeep()
+
+    assert [entry["title"] for entry in read_tree(game)["entries"]] == ["Chapter 1", "Scene 5"]
+    assert len(read_tree(game, "&level=2")["entries"]) == 4
+    scene = read_tree(game, "&level=1&start=12")["memories"]
+    assert [memory["position"] for memory in scene] == list(range(12, 24))
+
+
+def test_what_is_forgotten_leaves_the_summary_and_can_be_restored(game):
+    play(game, 10)
+    game.run_upkeep()
+    [memory] = [each for each in game.memories() if "Name0x" in each["text"]]
+
+    game.forget(memory)
+    game.run_upkeep()
+    assert "Name0x" not in read_tree(game)["entries"][0]["summary"]["text"]
+
+    game.caller.ask("POST", f"/api/v1/memories/{memory['id']}/restore/")
+    game.run_upkeep()
+    assert "Name0x" in read_tree(game)["entries"][0]["summary"]["text"]
+
+
+def test_a_model_writes_gists_and_summaries_in_few_calls(game, upkeep_model):
+    upkeep_model.default = "1. A gate.\n2. A walk.\n**Summary:** The hero crossed the moor."
+
+    for number in range(50):
+        play(game, 1, number)
+        game.run_upkeep()
+
+    assert "The hero crossed the moor." in game.prompt
+    assert read_tree(game, "&level=1")["memories"][1]["gist"] == "A walk."
+    assert len(upkeep_model.requests) <= 50 * 0.4
+    assert all(request.background for request in upkeep_model.requests)
+
+
+@pytest.mark.parametrize(
+    "answer",
+    [
+        CutOff("SUMMARY: The hero crossed"),
+        ModelError(Failure.UNAVAILABLE, "Down."),
+        "I'm sorry, but the hero can't be summarized.",
+    ],
+)
+def test_a_bad_answer_is_never_stored(game, upkeep_model, answer):
+    upkeep_model.default = answer
+    play(game, 8)
+
+    game.run_upkeep()
+
+    summary = Summary.objects.get()
+    assert not summary.by_model
+    assert "Name0x" in summary.text
+    assert "hero" not in summary.text
+
+
+def test_a_summary_that_finishes_after_an_undo_is_dropped(game, upkeep_model):
+    play(game, 7)
+
+    def undo_meanwhile(prompt):
+        in_thread(lambda: [game.undo(), game.undo()])
+        return "SUMMARY: Too late."
+
+    upkeep_model.queue(undo_meanwhile)
+    game.run_upkeep()
+
+    assert not Summary.objects.exists()
+
+
+def test_the_cached_layout_mostly_repeats_the_start_of_the_last_prompt(game):
+    game.configure(layout="cached", context_tokens=2000)
+    for number in range(45):
+        play(game, 1, number)
+        game.run_upkeep()
+
+    pairs = list(zip(game.model.prompts[25:], game.model.prompts[26:], strict=False))
+    kept = [new.startswith(re.split("Memories:|Game State:", old)[0]) for old, new in pairs]
+    assert sum(kept) >= len(pairs) * 0.7
+    assert [part.cache for part in game.model.requests[-1].parts].count(True) == 2
