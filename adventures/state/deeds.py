@@ -50,6 +50,7 @@ _TAIL = _compile(
     r" (?:"
     + _any_of(
         "from off out on onto in into at to with for by near beside under behind over through "
+        "around about along across inside outside "
         "before after while as so because that which where lying again here there too now "
         "carefully quickly quietly slowly gently"
     )

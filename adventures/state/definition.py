@@ -9,8 +9,8 @@ from pydantic import ValidationError as PydanticError
 
 from adventures.state.values import (
     NUMBER_LIMIT,
-    SHARED_BYTES,
-    SHEET_BYTES,
+    SHARED_TOKENS,
+    SHEET_TOKENS,
     TEXT_LIMIT,
     Name,
     Number,
@@ -22,6 +22,7 @@ from adventures.state.values import (
     Value,
 )
 from adventures.worlds.questions import fill_answers
+from inference.tokens import count_tokens
 
 CHOICE_LIMIT = 8
 TRIGGER_LIMIT = 50
@@ -145,11 +146,11 @@ def validate_definition(written: object) -> None:
             for fault in error.errors()
         ]
         raise ValidationError(faults) from error
-    choices = "".join(choice for field in definition.fields.values() for choice in field.choices)
+    choices = "|".join(choice for field in definition.fields.values() for choice in field.choices)
     for what, size, limit in (
-        ("A player's sheet", definition.start_sheet().count_bytes(), SHEET_BYTES),
-        ("The shared state", definition.start_shared().count_bytes(), SHARED_BYTES),
-        ("The text of the choices", len(choices.encode()), SHARED_BYTES // 2),
+        ("A player's sheet", definition.start_sheet().measure(), SHEET_TOKENS),
+        ("The shared state", definition.start_shared().measure(), SHARED_TOKENS),
+        ("The text of the choices", count_tokens(choices), SHARED_TOKENS // 2),
     ):
         if size > limit:
-            raise ValidationError(f"{what} takes {size:,} bytes. The limit is {limit:,}.")
+            raise ValidationError(f"{what} takes {size:,} tokens. The limit is {limit:,}.")

@@ -5,21 +5,24 @@ from collections.abc import Iterable, Mapping
 from django.db.models import Case, When
 
 from adventures.models import Adventure, Step
+from adventures.narration.tuning import CONTEXT_TOKENS
 from adventures.state import selectors
 from adventures.state.definition import Definition, Entry, WorldField
 from adventures.state.dice import Roll
 from adventures.state.rules import show_value
 from adventures.state.tags import TAG_TOKENS
-from adventures.state.values import SHEET_BYTES, Sheet, Value
+from adventures.state.values import Sheet, Value
+from inference.tokens import count_tokens
 from turns.models import Player, Turn
 
 DESCRIBED_PLAYERS = 8
+OTHER_PLAYERS_SHARE = 0.1
 SHORT_REPLY_TOKENS = 400
 WORDS_PER_TOKEN = 0.7
 ASK_FOR_CHANGES = (
-    "If your reply changes this state, end with only what changed, like "
+    "If this state changes, end your reply with just the changes (amounts are +/-): "
     '<state>{"inventory":{"rope":-1},"stats":{"hp":2},"location":"X",'
-    '"quests":{"Y":"active|done|failed"},"fields":{}}</state>. Inventory and stats are +/-.'
+    '"quests":{"Y":"active|done|failed"}}</state>'
 )
 
 
@@ -33,8 +36,10 @@ def describe_state(adventure: Adventure, action: Turn, *, ask_for_changes: bool)
         _label("Fields", _list_values(shared.fields, definition.fields)),
         *_describe_players(adventure, action, definition),
         *_describe_action(action, ask_for_changes=ask_for_changes),
-        _ask_for_changes(adventure.response_tokens) if ask_for_changes else "",
     ]
+    if ask_for_changes:
+        lines.append(_ask_for_changes(adventure.response_tokens))
+        lines.append('Set a field with "fields":{"Z":value}.' if definition.fields else "")
     return "\n".join(filter(None, lines))
 
 
@@ -43,11 +48,11 @@ def _ask_for_changes(response_tokens: int | None) -> str:
     if response_tokens is None or response_tokens > SHORT_REPLY_TOKENS:
         return ASK_FOR_CHANGES
     story_tokens = max(response_tokens - TAG_TOKENS, response_tokens // 2)
-    return f"{ASK_FOR_CHANGES} Tell the story in under {story_tokens * WORDS_PER_TOKEN:.0f} words."
+    return f"{ASK_FOR_CHANGES}\nTell the story in under {story_tokens * WORDS_PER_TOKEN:.0f} words."
 
 
 def _describe_players(adventure: Adventure, action: Turn, definition: Definition) -> list[str]:
-    """Give the acting player's sheet whole. The others share the room of one more."""
+    """Give the acting player's sheet whole. Another's is given if it fits in what room is left."""
     acting_first = Case(When(pk=action.player_id or 0, then=0), default=1)
     players = Player.objects.filter(adventure=adventure, in_story=True).order_by(acting_first, "pk")
     sheets = selectors.list_sheets(adventure, players[:DESCRIBED_PLAYERS])
@@ -56,13 +61,14 @@ def _describe_players(adventure: Adventure, action: Turn, definition: Definition
         name = _label("Name", [selectors.get_name(player, sheet)])
         return [name, *_describe_sheet(sheet, definition)]
 
-    lines, room = [], SHEET_BYTES
+    # The other players' room grows with the context, so that a small one is never overrun.
+    lines, room = [], (adventure.context_tokens or CONTEXT_TOKENS) * OTHER_PLAYERS_SHARE
     for player, sheet in sheets:
         name = selectors.get_name(player, sheet) or str(player)
         details = ". ".join(_describe_sheet(sheet, definition))
         if player.pk == action.player_id:
             lines.append(f"{name} (acting). {details}".strip())
-        elif (room := room - len(f"{name}{details}".encode())) >= 0:
+        elif (room := room - count_tokens(f"{name}. {details}")) >= 0:
             lines.append(f"{name}. {details}".strip())
     return lines
 

@@ -7,8 +7,8 @@ from adventures.state.definition import Definition, Entry, Skill, Stat
 from adventures.state.names import find_name, find_spelling
 from adventures.state.values import (
     NUMBER_LIMIT,
-    SHARED_BYTES,
-    SHEET_BYTES,
+    SHARED_TOKENS,
+    SHEET_TOKENS,
     Change,
     State,
     Status,
@@ -167,14 +167,16 @@ def _change_field(state: State, change: Change, definition: Definition) -> Outco
 
 def _require_room(before: State, after: State, change: Change) -> None:
     """Refuse growth past the limits, once the oldest finished quests have given up their room."""
-    shared_limit = max(SHARED_BYTES, before.shared.count_bytes())
+    if after.shared.measure() <= SHARED_TOKENS and after.sheet.measure() <= SHEET_TOKENS:
+        return
+    shared_limit = max(SHARED_TOKENS, before.shared.measure())
     quests = after.shared.quests
     finished = [name for name, status in before.shared.quests.items() if status != "active"]
-    while finished and after.shared.count_bytes() > shared_limit:
+    while finished and after.shared.measure() > shared_limit:
         if quests.get(oldest := finished.pop(0)) != "active":
             del quests[oldest]
-    sheet_limit = max(SHEET_BYTES, before.sheet.count_bytes())
-    if after.shared.count_bytes() > shared_limit or after.sheet.count_bytes() > sheet_limit:
+    sheet_limit = max(SHEET_TOKENS, before.sheet.measure())
+    if after.shared.measure() > shared_limit or after.sheet.measure() > sheet_limit:
         raise Rejected(f"The sheet has no room left for {change.name or change.value}")
 
 

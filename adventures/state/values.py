@@ -6,14 +6,14 @@ from typing import Annotated, Any, Literal
 
 from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, StrictBool, StrictInt
 
+from inference.tokens import count_tokens
 from prose.cleaning import clean_text
 
 TEXT_LIMIT = 80
 NUMBER_LIMIT = 1_000_000_000
-# Together about 450 tokens, so that the state fits whole in the smallest context.
-SHEET_BYTES = 900
-SHARED_BYTES = 600
-_SEPARATOR_BYTES = 3
+# Small enough that the whole state fits in the smallest context.
+SHEET_TOKENS = 320
+SHARED_TOKENS = 180
 
 
 def _make_one_line(value: object) -> object:
@@ -35,9 +35,9 @@ class Typed(BaseModel):
 class Part(Typed):
     fields: dict[str, Value] = {}
 
-    def count_bytes(self) -> int:
-        """Return about how much room it takes in a prompt."""
-        return sum(_count_bytes(value) for _, value in self)
+    def measure(self) -> int:
+        """Return about how many tokens it takes in a prompt."""
+        return count_tokens(" ".join(_write_out(value) for _, value in self))
 
 
 class Shared(Part):
@@ -90,7 +90,7 @@ def list_changes(sections: Mapping[str, Any], *, relative: bool = False) -> list
     ]
 
 
-def _count_bytes(value: str | Mapping[str, Value]) -> int:
+def _write_out(value: str | Mapping[str, Value]) -> str:
     if isinstance(value, str):
-        return len(value.encode())
-    return sum(len(f"{name}{each}".encode()) + _SEPARATOR_BYTES for name, each in value.items())
+        return value
+    return ", ".join(f"{name} ({each})" for name, each in value.items())
