@@ -14,6 +14,7 @@ import { CardsView } from "./panels/cards.js";
 import { InspectorView } from "./panels/inspector.js";
 import { SettingsView } from "./panels/settings.js";
 import { Scroller } from "./scroller.js";
+import { SheetView } from "./sheet.js";
 import { listenForShortcuts } from "./shortcuts.js";
 import { SidePanel } from "./side-panel.js";
 import { keepConnected } from "./socket.js";
@@ -30,6 +31,7 @@ const conversation = new Conversation(api);
 const scroller = new Scroller(parts.viewport, parts.jump);
 const notices = new Notices(parts.notices);
 const panel = new SidePanel(parts, {
+  sheet: new SheetView(document.getElementById("sheet-panel"), { adventureId, conversation }),
   cards: new CardsView(document.getElementById("cards-panel"), api),
   settings: new SettingsView(document.getElementById("settings-panel"), adventure),
   context: new InspectorView(document.getElementById("context-panel"), { api, conversation }),

@@ -1,5 +1,6 @@
 import { cloneTemplate, findParts } from "../dom.js";
 import { renderMarkdown } from "../markdown.js";
+import { buildChanges } from "./sheet-changes.js";
 import { openTurnEditor } from "./turn-editor.js";
 
 const MODE_LABELS = {
@@ -28,6 +29,9 @@ export class TurnView {
 
   show(turn) {
     const unchanged = turn.line === this.#turn?.line;
+    if (JSON.stringify(turn.changes) !== JSON.stringify(this.#turn?.changes)) {
+      this.#parts.changes.replaceChildren(...buildChanges(turn.changes));
+    }
     this.#turn = turn;
     this.#parts.inspect.hidden = !turn.inspectable;
     if (unchanged) return;
