@@ -8,8 +8,8 @@ server is warm, the context is 4,000 tokens, and upkeep is drained between actio
 
 import statistics
 from collections.abc import Iterator
-from itertools import islice, pairwise
-from os.path import commonprefix
+from itertools import islice, pairwise, takewhile
+from operator import eq
 from uuid import uuid4
 
 from benchmarks.rig import Rig, describe_times, find_p95, make_parser, open_rig, read_lines
@@ -70,12 +70,16 @@ def report_engine_time(rig: Rig, lines: Lines, sizes: list[int]) -> None:
     print(f"Resident memory: {rig.measure_memory_mb():.0f} MB (target: under 700 MB)")
 
 
+def count_repeated(old: str, new: str) -> int:
+    return sum(1 for _ in takewhile(bool, map(eq, old, new)))
+
+
 def report_repeated_share(rig: Rig, lines: Lines, *, reply_lines: int) -> None:
     adventure_id = start_story(rig, lines, 300, "cached")
     for _ in range(1 + CACHED_ACTIONS):
         act(rig, adventure_id, lines, reply_lines=reply_lines)
     prompts = [call.system + call.prompt for call in rig.model.requests[-1 - CACHED_ACTIONS :]]
-    shares = [len(commonprefix([old, new])) / len(new) for old, new in pairwise(prompts)]
+    shares = [count_repeated(old, new) / len(new) for old, new in pairwise(prompts)]
     print(
         f"Repeated start of a cached prompt, replies of {reply_lines} line(s): "
         f"{statistics.mean(shares):.1%} (target: 70%)"

@@ -20,6 +20,8 @@ class Item:
     why: str = ""
     memory_id: int | None = None
     role: Literal["user", "assistant"] = "user"
+    # Only the world's creator or a moderator may read it in the inspector.
+    secret: bool = False
 
     @cached_property
     def tokens(self) -> int:
@@ -117,4 +119,10 @@ def sum_tokens(items: Iterable[Item]) -> int:
 
 
 def _describe(item: Item) -> dict[str, Any]:
-    return {"label": item.label, "why": item.why, "tokens": item.tokens, "memory": item.memory_id}
+    return {
+        "label": item.label,
+        "why": item.why,
+        "tokens": item.tokens,
+        "memory": item.memory_id,
+        "secret": item.secret,
+    }

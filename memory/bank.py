@@ -9,10 +9,12 @@ from django.db.models import Exists, F, OuterRef, QuerySet, Subquery
 from memory import upkeep
 from memory.models import Memory, Mind, Thread
 from memory.salience import make_gist, rate_importance
+from memory.signals import memories_formed
 from memory.summaries.blocks import count_settled
 from turns import log, provenance
 from turns.batches import in_batches
 from turns.models import Conversation, Provenance, Turn
+from turns.provenance import Citation
 
 
 def record_turns(
@@ -49,16 +51,69 @@ def record_turns(
         for mind, (thread, next_position) in zip(witnesses, threads, strict=True)
         for position, turn in enumerate(turns, next_position)
     ]
-    Provenance.objects.bulk_create(memory.provenance for memory in memories)
-    Memory.objects.bulk_create(memories)
-
     # Upkeep that started now would compete with the reply for the processor.
     wake = not turns[-1].is_action or turns[-1].mode == Turn.Mode.OBSERVED
-    for thread, length in threads:
-        if count_settled(length + len(turns)) > count_settled(length):
-            upkeep.summarize_soon(conversation.adventure_id, thread.pk, wake=wake)
-    upkeep.index_soon(conversation.adventure_id, wake=wake)
+    _store(conversation.adventure_id, memories, wake=wake)
     return memories
+
+
+def record_glimpses(conversation: Conversation, whisper: Turn, onlookers: Sequence[Mind]) -> None:
+    """Let those who didn't hear a whisper know that there was one."""
+    words = describe_words(f"{whisper.speaker} whispers something to {whisper.addressee}.")
+    memories = [
+        Memory(
+            mind=mind,
+            thread=thread,
+            turn=whisper,
+            provenance=Provenance(adventure_id=conversation.adventure_id, turn=whisper),
+            position=position,
+            version=thread.version,
+            origin=Memory.Origin.GLIMPSED,
+            at=whisper.at,
+            **words,
+        )
+        for mind, (thread, position) in zip(
+            onlookers, lock_threads(onlookers, conversation, conversation.audience), strict=True
+        )
+    ]
+    _store(conversation.adventure_id, memories, wake=False)
+
+
+def plant(
+    mind: Mind, audience: str, text: str, *, citing: Collection[Citation] = (), **details: Any
+) -> Memory | None:
+    """Give a mind something that it didn't witness. Return None if a source no longer counts."""
+    if (derived := provenance.derive(mind.adventure_id, citing)) is None:
+        return None
+    [(thread, position)] = lock_threads([mind], None, audience)
+    memory = Memory.objects.create(
+        mind=mind,
+        thread=thread,
+        provenance=derived,
+        position=position,
+        version=thread.version,
+        **describe_words(text) | details,
+    )
+    _follow_up(mind.adventure_id, [memory], wake=True)
+    return memory
+
+
+def _store(adventure_id: UUID, memories: list[Memory], *, wake: bool) -> None:
+    Provenance.objects.bulk_create(memory.provenance for memory in memories)
+    Memory.objects.bulk_create(memories)
+    _follow_up(adventure_id, memories, wake=wake)
+
+
+def _follow_up(adventure_id: UUID, memories: list[Memory], *, wake: bool) -> None:
+    memories_formed.send(Memory, adventure_id=adventure_id, memories=memories, wake=wake)
+    settling = {
+        memory.thread_id
+        for memory in memories
+        if memory.turn_id and count_settled(memory.position + 1) > count_settled(memory.position)
+    }
+    for thread_id in sorted(settling):
+        upkeep.summarize_soon(adventure_id, thread_id, wake=wake)
+    upkeep.index_soon(adventure_id, wake=wake)
 
 
 def describe_words(text: str) -> dict[str, Any]:
@@ -92,14 +147,15 @@ def lock_threads(
 def reword_turn(conversation: Conversation, turn: Turn, text: str) -> None:
     """Edit a turn, or with no text erase it, in the log and in every mind that holds it."""
     log.rewrite(conversation, turn, text)
-    reword_memories(conversation.adventure_id, Memory.objects.filter(turn=turn), text)
+    heard = Memory.objects.filter(turn=turn).exclude(origin=Memory.Origin.GLIMPSED)
+    reword_memories(conversation.adventure_id, heard, text)
 
 
 def reword_memories(adventure_id: UUID, memories: QuerySet[Memory], text: str) -> None:
     """Give memories new words. Whatever was derived from the old ones is withdrawn."""
     provenance.revise(list(memories.values_list("provenance", flat=True)))
     change_memories(memories, **describe_words(text))
-    upkeep.index_soon(adventure_id)
+    _follow_up(adventure_id, list(memories.select_related("mind", "thread", "turn")), wake=True)
 
 
 def change_memories(memories: QuerySet[Memory], **changes: object) -> None:

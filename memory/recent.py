@@ -34,10 +34,13 @@ class Recollection(NamedTuple):
     text: str
     gist: str
     origin: str
+    secret: bool
     at: datetime
 
     @property
     def line(self) -> str:
+        if self.origin == Memory.Origin.RUMOR:
+            return f"Hearsay from {self.speaker}, which may not be true: {self.text}"
         return phrase_memory(self.mode, self.speaker, self.addressee, self.text)
 
     @property

@@ -1,22 +1,83 @@
 """Finding the characters of an adventure. A persona comes alive the first time it is needed."""
 
+from collections.abc import Iterable
+from functools import lru_cache
 from uuid import UUID
 
+from django.apps import apps
 from django.db import IntegrityError, transaction
+from django.db.models import Q, QuerySet
 from django.shortcuts import get_object_or_404
 
 from memory.models import Mind
 from personas.models import Character, Persona
+from personas.signals import characters_born
+from prose.words import split_words
+
+CACHED_PLACES = 1_024
+
+
+def get_personas(adventure_id: UUID) -> QuerySet[Persona]:
+    """Return the personas of an adventure's world, and its own."""
+    adventure = apps.get_model("adventures.Adventure").objects.filter(pk=adventure_id)
+    return Persona.objects.filter(
+        Q(world__in=adventure.values("world")) | Q(adventure=adventure_id)
+    )
 
 
 def get_character(adventure_id: UUID, slug: str) -> Character:
-    alive = Character.objects.filter(adventure=adventure_id).select_related("persona", "mind")
-    if character := alive.filter(persona__slug=slug).first():
+    if character := _get_alive(adventure_id).filter(persona__slug=slug).first():
         return character
-    persona = get_object_or_404(Persona, world__adventures=adventure_id, slug=slug)
+    return bring_to_life(adventure_id, [get_object_or_404(get_personas(adventure_id), slug=slug)])[
+        0
+    ]
+
+
+def get_cast(adventure_id: UUID) -> list[Character]:
+    unborn = get_personas(adventure_id).exclude(characters__adventure=adventure_id)
+    if personas := list(unborn):
+        bring_to_life(adventure_id, personas)
+    return list(_get_alive(adventure_id))
+
+
+def bring_to_life(adventure_id: UUID, personas: Iterable[Persona]) -> list[Character]:
+    """Return these personas' characters, creating those that don't exist yet."""
+    personas = list(personas)
+    alive = _get_alive(adventure_id).filter(persona__in=personas)
+    characters = list(alive)
+    living = {character.persona_id for character in characters}
+    unborn = [persona for persona in personas if persona.pk not in living]
+    if not unborn:
+        return characters
     try:
         with transaction.atomic():
-            mind = Mind.objects.create(adventure_id=adventure_id)
-            return Character.objects.create(adventure_id=adventure_id, persona=persona, mind=mind)
-    except IntegrityError:  # Another request brought it to life first.
-        return alive.get(persona=persona)
+            minds = Mind.objects.bulk_create(Mind(adventure_id=adventure_id) for _ in unborn)
+            born = Character.objects.bulk_create(
+                Character(adventure_id=adventure_id, persona=persona, mind=mind)
+                for persona, mind in zip(unborn, minds, strict=True)
+            )
+            characters_born.send(Character, characters=born)
+    except IntegrityError:
+        if alive.all().count() == len(characters):
+            raise
+        return bring_to_life(adventure_id, personas)  # Another request got to some of them first.
+    return list(alive.all())
+
+
+def find_present(cast: Iterable[Character], place: str) -> list[Character]:
+    """Return those who are in a scene at that place."""
+    return [each for each in cast if not each.place or is_same_place(each.place, place)]
+
+
+def is_same_place(one: str, other: str) -> bool:
+    return _name_place(one) == _name_place(other)
+
+
+@lru_cache(maxsize=CACHED_PLACES)
+def _name_place(place: str) -> str:
+    return " ".join(split_words(place)).removeprefix("the ") or place
+
+
+def _get_alive(adventure_id: UUID) -> QuerySet[Character]:
+    alive = Character.objects.filter(adventure=adventure_id)
+    return alive.select_related("persona", "mind").order_by("persona")

@@ -62,6 +62,12 @@ class Card(models.Model):
     fires_others = models.BooleanField(
         default=False, help_text="Its own text is searched for the keys of other cards."
     )
+    known_to = models.JSONField(
+        default=list,
+        blank=True,
+        validators=[validate_keys],
+        help_text='Slugs of personas, and "narrator". With none, it is common knowledge.',
+    )
     # Cached decks are checked against this, so a bulk update must set it too.
     updated_at = models.DateTimeField(auto_now=True)
 

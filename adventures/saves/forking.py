@@ -12,7 +12,7 @@ from adventures.saves.copying import Copier
 from memory import upkeep
 from memory.models import Embedding, Memory, Mind, Summary, Thread
 from memory.summaries import building
-from personas.models import Character
+from personas.models import Character, Feeling, Persona
 from turns import log
 from turns.audience import for_group, for_player
 from turns.errors import Conflict, Invalid
@@ -67,6 +67,10 @@ def _start_hidden_copy(adventure: Adventure, name: str) -> Adventure:
 def _copy_people(copier: Copier, adventure: Adventure) -> None:
     copier.copy(Card.objects.filter(adventure=adventure))
     copier.copy(Mind.objects.filter(adventure=adventure))
+    # The world's personas are shared, so each is its own copy.
+    shared = Persona.objects.filter(characters__adventure=adventure, world__isnull=False)
+    copier.ids[Persona] = {pk: pk for pk in shared.values_list("pk", flat=True)}
+    copier.copy(Persona.objects.filter(adventure=adventure))
     copier.copy(Character.objects.filter(adventure=adventure))
     copier.copy(Player.objects.filter(adventure=adventure))
     copier.copy(Group.objects.filter(adventure=adventure))
@@ -106,6 +110,7 @@ def _copy_derived(copier: Copier, adventure: Adventure) -> None:
     copier.copy(Thread.objects.filter(mind__adventure=adventure))
     copier.copy(Memory.objects.filter(mind__adventure=adventure))
     copier.copy(Embedding.objects.filter(thread__mind__adventure=adventure))
+    copier.copy(Feeling.objects.filter(character__adventure=adventure))
     copier.copy(Summary.objects.filter(thread__mind__adventure=adventure))
 
 

@@ -69,6 +69,8 @@ class Memory(models.Model):
         RUMOR = "rumor"
         READ = "read"
         AUTHORED = "authored"
+        # Only that a whisper happened, and none of its words.
+        GLIMPSED = "glimpsed"
 
     mind = models.ForeignKey(Mind, models.CASCADE, related_name="memories")
     thread = models.ForeignKey(Thread, models.CASCADE, related_name="memories", db_index=False)
@@ -92,6 +94,7 @@ class Memory(models.Model):
     gist = models.TextField(blank=True)
     importance = models.FloatField(default=0, help_text="From 0 to 1.")
     pinned = models.BooleanField(default=False, help_text="In every prompt that has room for it.")
+    secret = models.BooleanField(default=False, help_text="Tells of what a creator keeps hidden.")
     at = models.DateTimeField(default=timezone.now)
     place = models.CharField(max_length=NAME_LENGTH, blank=True)
 

@@ -6,6 +6,8 @@ from turns.models.players import NAME_LENGTH, Player
 
 TURN_TEXT_LIMIT = 20_000
 NARRATOR = "Narrator"
+NEUTRAL = "neutral"
+NO_ACTION = "none"
 
 
 class Conversation(models.Model):
@@ -75,6 +77,9 @@ class Turn(models.Model):
     speaker = models.CharField(max_length=NAME_LENGTH, blank=True)
     addressee = models.CharField(max_length=NAME_LENGTH, blank=True)
     text = models.TextField(blank=True)
+    emote = models.CharField(max_length=NAME_LENGTH, default=NEUTRAL)
+    action = models.CharField(max_length=NAME_LENGTH, default=NO_ACTION, help_text="For the game.")
+    target = models.CharField(max_length=NAME_LENGTH, blank=True, help_text="Of that action.")
     at = models.DateTimeField(default=timezone.now)
     player = models.ForeignKey(
         Player,

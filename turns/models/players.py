@@ -4,6 +4,7 @@ from django.db import models
 from turns.audience import Audience, for_group, for_player
 
 NAME_LENGTH = 200
+APPEARANCE_LENGTH = 1_000
 
 
 class Player(models.Model):
@@ -15,6 +16,8 @@ class Player(models.Model):
     )
     external_id = models.CharField(max_length=NAME_LENGTH, blank=True)
     name = models.CharField(max_length=NAME_LENGTH, blank=True)
+    pronouns = models.CharField(max_length=NAME_LENGTH, blank=True)
+    appearance = models.TextField(max_length=APPEARANCE_LENGTH, blank=True)
     in_story = models.BooleanField(default=False, help_text="Takes part in the story itself.")
 
     class Meta:

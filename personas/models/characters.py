@@ -1,0 +1,74 @@
+from django.db import models
+from django.utils import timezone
+
+from memory.models import Mind
+from personas.models.personas import Persona
+from turns.audience import AUDIENCE_LENGTH
+from turns.models import Player, Provenance
+from turns.models.players import NAME_LENGTH
+
+MOOD_LENGTH = 40
+
+
+class Character(models.Model):
+    """A persona alive in one adventure, with a mind of its own."""
+
+    adventure = models.ForeignKey("adventures.Adventure", models.CASCADE, related_name="characters")
+    persona = models.ForeignKey(Persona, models.RESTRICT, related_name="characters")
+    mind = models.OneToOneField(Mind, models.CASCADE, related_name="character")
+    # Null follows the persona, whereas an empty place is everywhere.
+    moved_to = models.CharField(max_length=NAME_LENGTH, null=True, blank=True)  # noqa: DJ001
+
+    class Meta:
+        constraints = (
+            models.UniqueConstraint(fields=["adventure", "persona"], name="one_life_per_adventure"),
+        )
+
+    def __str__(self) -> str:
+        return str(self.persona)
+
+    @property
+    def place(self) -> str:
+        return self.persona.place if self.moved_to is None else self.moved_to
+
+
+class Feeling(models.Model):
+    """One shift in a character's trust and mood. Those that count add up to how it feels."""
+
+    character = models.ForeignKey(Character, models.CASCADE, related_name="feelings")
+    provenance = models.OneToOneField(Provenance, models.CASCADE, related_name="feeling")
+    audience = models.CharField(max_length=AUDIENCE_LENGTH)
+    player = models.ForeignKey(Player, models.CASCADE, null=True, blank=True, related_name="+")
+    trust_shift = models.FloatField(default=0)
+    spirits = models.FloatField(null=True, blank=True, help_text="From -1 to 1, after the shift.")
+    mood = models.CharField(max_length=MOOD_LENGTH, blank=True)
+
+    class Meta:
+        indexes = (models.Index(fields=["character", "audience"]),)
+
+    def __str__(self) -> str:
+        return self.mood or f"Trust {self.trust_shift:+.2f}"
+
+
+class Breach(models.Model):
+    """A reply that broke character, and so was never stored as story."""
+
+    class Rule(models.TextChoices):
+        ASSISTANT = "assistant", "spoke as an assistant"
+        INSTRUCTIONS = "instructions", "recited its instructions"
+        PLAYER = "player", "spoke for the player"
+        NEVER_SAY = "never_say", "said what it never says"
+
+    character = models.ForeignKey(Character, models.CASCADE, related_name="breaches")
+    player = models.ForeignKey(Player, models.CASCADE, related_name="+")
+    rule = models.CharField(max_length=20, choices=Rule)
+    evidence = models.TextField(help_text="The words that broke the rule.")
+    text = models.TextField()
+    fell_back = models.BooleanField(help_text="The fallback line was said in its place.")
+    at = models.DateTimeField(default=timezone.now)
+
+    class Meta:
+        verbose_name_plural = "breaches"
+
+    def __str__(self) -> str:
+        return f"{self.character} {self.get_rule_display()}"

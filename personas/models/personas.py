@@ -1,0 +1,117 @@
+from django.conf import settings
+from django.core.exceptions import ValidationError
+from django.core.validators import MaxValueValidator, MinValueValidator
+from django.db import models
+
+from turns.models.log import NARRATOR, TURN_TEXT_LIMIT
+from turns.models.players import NAME_LENGTH
+
+SLUG_LENGTH = 100
+TRAIT_LENGTH = 1_000
+FROM_0_TO_1 = [MinValueValidator(0), MaxValueValidator(1)]
+# Stands for the narrator wherever personas are listed by slug.
+NARRATOR_SLUG = NARRATOR.lower()
+
+
+def long_text(help_text: str) -> "models.TextField[str, str]":
+    return models.TextField(blank=True, max_length=TURN_TEXT_LIMIT, help_text=help_text)
+
+
+def split_lines(text: str) -> list[str]:
+    return [line.strip() for line in text.splitlines() if line.strip()]
+
+
+def validate_slug(slug: str) -> None:
+    if slug.lower() == NARRATOR_SLUG:
+        raise ValidationError("That name is the narrator's.")
+
+
+class Persona(models.Model):
+    """A character as authored: by a creator in a world, or by a player in one adventure."""
+
+    # What a lock holds still.
+    TRAITS = (
+        *("name", "archetype", "attachment_style", "stubbornness", "discretion", "tone"),
+        *("description", "example_lines", "greeting", "goals", "private_knowledge", "gossip"),
+        *("never_say", "fallback_line"),
+    )
+
+    world = models.ForeignKey(
+        "adventures.World", models.CASCADE, null=True, blank=True, related_name="personas"
+    )
+    adventure = models.ForeignKey(
+        "adventures.Adventure", models.CASCADE, null=True, blank=True, related_name="personas"
+    )
+    slug = models.SlugField(max_length=SLUG_LENGTH, allow_unicode=True, validators=[validate_slug])
+    name = models.CharField(max_length=NAME_LENGTH)
+    archetype = models.CharField(max_length=TRAIT_LENGTH, help_text="Such as: wary innkeeper.")
+    attachment_style = models.CharField(
+        max_length=TRAIT_LENGTH, blank=True, help_text="Secure, anxious, avoidant or fearful."
+    )
+    stubbornness = models.FloatField(
+        default=0.5, validators=FROM_0_TO_1, help_text="From 0 to 1. It slows trust and mood."
+    )
+    discretion = models.FloatField(
+        default=0.5, validators=FROM_0_TO_1, help_text="From 0 to 1. At 1 a promise always holds."
+    )
+    tone = models.CharField(max_length=TRAIT_LENGTH, blank=True, help_text="How they speak.")
+    description = long_text("Who they are, as anyone could tell.")
+    example_lines = long_text("Things that they might say, one to a line.")
+    greeting = long_text("What they say when a player first opens a chat.")
+    goals = long_text("What they want, one to a line. Hidden from players.")
+    private_knowledge = long_text("What only they know, and keep to themselves. One to a line.")
+    gossip = long_text("What only they know, but pass on along their links. One to a line.")
+    never_say = long_text("Words and phrases that they never use, one to a line.")
+    fallback_line = models.CharField(
+        max_length=TRAIT_LENGTH, blank=True, help_text="Said when no reply of theirs can be had."
+    )
+    place = models.CharField(
+        max_length=NAME_LENGTH, blank=True, help_text="With none, they are in every scene."
+    )
+
+    locked = models.BooleanField(default=False, help_text="Play never changes who they are.")
+    locked_at = models.DateTimeField(null=True, blank=True, editable=False)
+    locked_by = models.ForeignKey(
+        settings.AUTH_USER_MODEL,
+        models.SET_NULL,
+        null=True,
+        blank=True,
+        editable=False,
+        related_name="+",
+    )
+
+    class Meta:
+        constraints = (
+            models.UniqueConstraint(fields=["world", "slug"], name="one_persona_per_slug"),
+            models.UniqueConstraint(fields=["adventure", "slug"], name="one_own_persona_per_slug"),
+            models.CheckConstraint(
+                condition=models.Q(world__isnull=True) ^ models.Q(adventure__isnull=True),
+                name="persona_has_one_home",
+                violation_error_message="A persona belongs to either a world or an adventure.",
+            ),
+        )
+
+    def __str__(self) -> str:
+        return self.name
+
+
+class Link(models.Model):
+    """One persona's line to another, along which gossip runs."""
+
+    teller = models.ForeignKey(Persona, models.CASCADE, related_name="links")
+    hearer = models.ForeignKey(Persona, models.CASCADE, related_name="incoming_links")
+    relationship = models.CharField(max_length=TRAIT_LENGTH, blank=True)
+    leak_chance = models.FloatField(validators=FROM_0_TO_1, help_text="From 0 to 1.")
+
+    class Meta:
+        constraints = (
+            models.UniqueConstraint(fields=["teller", "hearer"], name="one_link_each_way"),
+            models.CheckConstraint(
+                condition=~models.Q(teller=models.F("hearer")),
+                name="no_link_to_oneself",
+                violation_error_message="A persona can't be linked to itself.",
+            ),
+        )
+
+    def __str__(self) -> str:
+        return f"{self.teller} → {self.hearer}"

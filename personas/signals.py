@@ -1,0 +1,4 @@
+from django.dispatch import Signal
+
+# Personas came alive in an adventure. Sent inside the transaction. Argument: characters.
+characters_born = Signal()
