@@ -29,6 +29,7 @@ _CLOSER = regex.compile(_CLOSING, _FLAGS)
 _DECORATION = regex.compile(r"\s{0,4}`{1,3}(?!\w)|\*{1,2}(?!\w)")
 _OBJECT = regex.compile(r"\s*+(?:`{3}\w*+\s*+)?(?P<object>\{(?:[^{}]++|(?&object))*+\})")
 _PARAGRAPH = regex.compile(r"\s*+.*?(?=\n\n(?![\s\"'{}])|\Z)", regex.DOTALL)
+_CUT_CLOSER = regex.compile(r"[}\]>,]*+(?:\s*+</?\w*+\Z)?")
 _PLUS_SIGN = regex.compile(r'(?<=": ?)\+(?=\d)')
 
 _Difference = Annotated[int, Field(ge=-NUMBER_LIMIT, le=NUMBER_LIMIT)]
@@ -82,7 +83,8 @@ def read_proposal(content: str) -> list[Change]:
 
 
 def _remove_tags(reply: str, *, finished: bool) -> tuple[str, list[tuple[int, str]]]:
-    story, tags, position = "", [], 0
+    tags: list[tuple[int, str]] = []
+    story, position = "", 0
     while opening := _OPENING.search(reply, position):
         story += reply[position : opening.start()]
         start = opening.start("bare") if opening["bare"] else opening.end()
@@ -102,5 +104,5 @@ def _remove_tags(reply: str, *, finished: bool) -> tuple[str, list[tuple[int, st
 
 def _skip_cut_closer(reply: str, end: int) -> int:
     """Take in what is left of the line of an unclosed tag, if it is only more of the tag."""
-    rest = regex.compile(r"[}\]>,]*+(?:\s*+</?\w*+\Z)?").match(reply, end)
+    rest = _CUT_CLOSER.match(reply, end)
     return rest.end() if rest else end

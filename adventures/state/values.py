@@ -48,7 +48,7 @@ class Shared(Part):
 class Sheet(Part):
     # Empty while the player's own name serves.
     name: str = ""
-    class_: str = Field(default="", alias="class")
+    class_: str = Field(default="", validation_alias="class", serialization_alias="class")
     stats: dict[str, int] = {}
     skills: dict[str, int] = {}
     inventory: dict[str, int] = {}
