@@ -4,6 +4,7 @@ from django import forms
 from django.http import QueryDict
 
 from adventures.lifecycle import ANSWER_LIMIT
+from adventures.worlds.questions import find_player_name
 from turns.models.players import NAME_LENGTH
 
 PREMISE_LIMIT = 2_000
@@ -29,10 +30,11 @@ class PremiseForm(forms.Form):
 
 
 class QuestionsForm(forms.Form):
-    """Asks each of a world's questions."""
+    """Asks each of a world's questions, the player's name first."""
 
     def __init__(self, data: QueryDict | None, *, questions: Sequence[str]) -> None:
         super().__init__(data, label_suffix="")
+        questions = sorted(questions, key=lambda text: not find_player_name({text: text}))
         # Numbered, because a question is free text and can't be a field's name.
         self.questions = {f"answer_{number}": text for number, text in enumerate(questions, 1)}
         for name, question in self.questions.items():

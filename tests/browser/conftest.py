@@ -40,7 +40,9 @@ def model(model_server):
 
 @pytest.fixture(scope="package")
 def server(tmp_path_factory, model_server):
-    with LiveServer(tmp_path_factory.mktemp("site"), env=model_server.environment()) as server:
+    # Upkeep runs without a model, or it would take the replies that a test has queued.
+    env = model_server.environment() | {"HEARSAY_UPKEEP_MODEL": "none"}
+    with LiveServer(tmp_path_factory.mktemp("site"), env=env) as server:
         yield server
 
 

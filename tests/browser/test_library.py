@@ -7,6 +7,7 @@ pytestmark = pytest.mark.browser
 def test_the_sample_world_begins_with_the_players_answers(tab):
     tab.page.goto("/")
     tab.page.get_by_role("link", name="The Late Mr. Pell", exact=True).click()
+    expect(tab.page.get_by_role("textbox").first).to_have_accessible_name("What is your name?")
     tab.page.get_by_label("What is your name?").fill("Odile")
     tab.page.get_by_label("What one thing").fill("a brass telescope")
     tab.page.get_by_role("button", name="Begin").click()

@@ -147,6 +147,36 @@ def test_a_download_shows_its_progress_while_the_action_waits(tab, model, call_a
     expect(bar).to_be_hidden()
 
 
+def test_a_wait_is_announced_once_and_ends_with_the_first_words(tab, model, call_api):
+    sockets = []
+    tab.page.route_web_socket("**/ws/**", lambda socket: sockets.append(socket))
+    model.queue(Reply("", hold=Event()))
+    tab.open().send("knock")
+    expect(tab.live_reply).to_be_visible()
+    path = f"/api/v1/adventures/{tab.adventure_id}/"
+    status = call_api("GET", f"{path}conversation/")
+    reply = {"conversation": status["id"], "reply_id": status["writing"]["reply_id"]}
+
+    def send(**event):
+        sockets[-1].send(json.dumps(reply | event))
+
+    send(type="waiting", message="Downloading: 1 MB", fraction=0.1)
+    send(type="waiting", message="Downloading: 2 MB", fraction=0.2)
+    expect(tab.live_reply).to_contain_text("2 MB")
+    expect(tab.page.locator("[data-part=announcer]")).to_have_text("Downloading: 1 MB")
+
+    details = call_api("GET", path)
+    details["model"]["notice"] = "A smaller model stands in."
+    tab.page.route(f"**{path}", lambda route: route.fulfill(json=details))
+    expect(tab.page.get_by_text("A smaller model stands in.")).to_be_visible()
+
+    send(type="chunk", offset=0, text="The door")
+    send(type="waiting", message="Reading the story", fraction=None)
+    expect(tab.live_reply).to_contain_text("The door")
+    expect(tab.page.get_by_role("progressbar")).to_be_hidden()
+    tab.press("Stop")
+
+
 def test_a_warning_about_the_model_shows_until_it_is_dismissed(play, model):
     warning = play.page.locator(".desk .warning")
     model.queue(Reply("The door opens.", input_tokens=5))

@@ -6,6 +6,16 @@ export function announceReplies(region, conversation) {
   let isLoaded = false;
   let newestId;
   let wasWriting = false;
+  let explainedReplyId;
+
+  // News of a wait repeats twice a second, so only the first is read out.
+  conversation.addEventListener("stream", () => {
+    const { live } = conversation;
+    if (!live?.waiting || live.id === explainedReplyId) return;
+    explainedReplyId = live.id;
+    wasWriting = true;
+    region.textContent = live.waiting.message;
+  });
 
   conversation.addEventListener("change", () => {
     if (!conversation.status) return;

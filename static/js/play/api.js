@@ -1,6 +1,7 @@
 import { findNextPath, request } from "../http.js";
 
 const TURNS_PER_PAGE = 50;
+const MEMORIES_PER_PAGE = 30;
 const ANSWER_AT_ONCE = { Prefer: "respond-async" };
 
 /** Return every call that the play page makes about one adventure. */
@@ -8,6 +9,9 @@ export function createApi(adventureId) {
   const adventure = `/api/v1/adventures/${adventureId}/`;
   const game = `/api/game/v1/adventures/${adventureId}/`;
   const cards = "/api/v1/cards/";
+  const memories = "/api/v1/memories/";
+  const summaries = "/api/v1/summaries/";
+  const ask = (query) => new URLSearchParams({ adventure: adventureId, ...query });
   const newestTurns = `${adventure}turns/?order=newest&limit=${TURNS_PER_PAGE}`;
 
   return {
@@ -45,5 +49,27 @@ export function createApi(adventureId) {
     addCard: (card) => request("POST", cards, { ...card, adventure: adventureId }),
     changeCard: (id, changes) => request("PATCH", `${cards}${id}/`, changes),
     deleteCard: (id) => request("DELETE", `${cards}${id}/`),
+
+    readUpkeep: () => request("GET", `${game}upkeep`),
+    /** Return what a block of the summary tree holds, or with none the top of the tree. */
+    readSummaries: (block) =>
+      request("GET", `${summaries}tree/?${ask(block && { level: block.level, start: block.start })}`),
+    changeSummary: (id, changes) => request("PATCH", `${summaries}${id}/`, changes),
+    discardSummary: (id) => request("DELETE", `${summaries}${id}/`),
+
+    /** Return the first `pages` pages of the memories that match: the newest first, or the best. */
+    async readMemories(query, pages) {
+      const found = [];
+      let path = `${memories}?${ask({ order: "newest", limit: MEMORIES_PER_PAGE, ...query })}`;
+      for (let read = 0; path && read < pages; read++) {
+        const page = await request("GET", path);
+        found.push(...page.results);
+        path = findNextPath(page);
+      }
+      return { memories: found, hasMore: path !== null };
+    },
+    changeMemory: (id, changes) => request("PATCH", `${memories}${id}/`, changes),
+    forgetMemory: (id) => request("POST", `${memories}${id}/forget/`),
+    restoreMemory: (id) => request("POST", `${memories}${id}/restore/`),
   };
 }

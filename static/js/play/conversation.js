@@ -86,7 +86,7 @@ export class Conversation extends EventTarget {
         this.#follow(event.reply_id).reset();
         break;
       case "waiting":
-        this.#follow(event.reply_id).waiting = event;
+        this.#follow(event.reply_id).wait(event);
         break;
       case "done":
         if (this.live?.id === event.reply_id) this.live.turnId = event.turn_id;

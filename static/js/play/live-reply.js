@@ -1,6 +1,6 @@
 /** A reply that is still being written. Its pieces may arrive twice, late or not at all. */
 export class LiveReply {
-  /** `{message, fraction}` while the model downloads or loads. */
+  /** `{message, fraction}` while the model downloads, loads or reads. */
   waiting = null;
   /** The id of the turn that it became, once it is stored. */
   turnId = null;
@@ -22,6 +22,11 @@ export class LiveReply {
     [...text].forEach((codePoint, index) => (this.#codePoints[offset + index] = codePoint));
     if (text) this.waiting = null;
     return missed;
+  }
+
+  /** Note what the reply is waiting for, unless its first words have overtaken the news. */
+  wait(progress) {
+    if (this.#codePoints.length === 0) this.waiting = progress;
   }
 
   reset() {

@@ -12,6 +12,7 @@ import { Draft } from "./draft.js";
 import { Notices } from "./notices.js";
 import { CardsView } from "./panels/cards.js";
 import { InspectorView } from "./panels/inspector.js";
+import { JournalView } from "./panels/journal.js";
 import { SettingsView } from "./panels/settings.js";
 import { Scroller } from "./scroller.js";
 import { SheetView } from "./sheet.js";
@@ -32,6 +33,7 @@ const scroller = new Scroller(parts.viewport, parts.jump);
 const notices = new Notices(parts.notices);
 const panel = new SidePanel(parts, {
   sheet: new SheetView(document.getElementById("sheet-panel"), { adventureId, conversation }),
+  journal: new JournalView(document.getElementById("journal-panel"), { api, conversation }),
   cards: new CardsView(document.getElementById("cards-panel"), api),
   settings: new SettingsView(document.getElementById("settings-panel"), adventure),
   context: new InspectorView(document.getElementById("context-panel"), { api, conversation }),
@@ -52,8 +54,10 @@ listenForShortcuts();
 parts.tokensUsed.addEventListener("click", () => panel.open("settings"));
 adventure.addEventListener("change", showAdventure);
 conversation.addEventListener("change", () => {
+  // The model's notice can change during a download, so it is read with each poll of a wait too.
+  const mayHaveChanged = conversation.isIdle || conversation.live?.waiting;
   // A failure here needs no message of its own: the story's load error already shows.
-  if (conversation.isIdle && !conversation.loadError) adventure.refresh().catch(() => {});
+  if (mayHaveChanged && !conversation.loadError) adventure.refresh().catch(() => {});
 });
 conversation.addEventListener("change", beginIfNew);
 

@@ -23,7 +23,7 @@ export class SidePanel {
     panelClose.addEventListener("click", () => this.close());
     scrim.addEventListener("click", () => this.close());
     panel.addEventListener("keydown", (event) => {
-      if (event.key !== "Escape" || isComposing(event)) return;
+      if (event.key !== "Escape" || event.defaultPrevented || isComposing(event)) return;
       event.preventDefault();
       this.close();
     });

@@ -1,7 +1,7 @@
 import { cloneTemplate, findParts } from "../dom.js";
 import { renderMarkdown } from "../markdown.js";
 import { buildChanges } from "./sheet-changes.js";
-import { openTurnEditor } from "./turn-editor.js";
+import { openTextEditor } from "./text-editor.js";
 
 const MODE_LABELS = {
   opening: "Opening",
@@ -49,7 +49,11 @@ export class TurnView {
   async #edit(commands) {
     const { prose, tools } = this.#parts;
     this.isEditing = prose.hidden = tools.hidden = true;
-    await openTurnEditor(this.element, { getTurn: () => this.#turn, save: commands.edit });
+    await openTextEditor(this.element, {
+      label: "Text of this turn",
+      getCurrent: () => this.#turn,
+      save: commands.edit,
+    });
     this.isEditing = prose.hidden = tools.hidden = false;
     this.element.focus({ preventScroll: true });
     commands.refresh();

@@ -1,5 +1,10 @@
 import { build, cloneTemplate, findParts, formatCount, showText } from "../../dom.js";
 
+const SECTION_HINTS = {
+  summary: "Everything before the recent story, told more briefly the further back it lies.",
+  memories: "Earlier turns recalled for this moment, in the order that they happened.",
+};
+
 /** What the model was sent for one reply: the one asked for, or else always the newest. */
 export class InspectorView {
   #api;
@@ -49,7 +54,10 @@ export class InspectorView {
       ...context.warnings.map((text) => build("p", { className: "message warning" }, text)),
     );
     parts.bar.replaceChildren(...context.sections.map(({ tokens }) => drawShare(tokens / budget)));
-    parts.sections.replaceChildren(...context.sections.map(drawSection));
+    const opened = [...parts.sections.querySelectorAll("[open]")].map(({ dataset }) => dataset.title);
+    const sections = context.sections.map(drawSection);
+    for (const section of sections) section.open = opened.includes(section.dataset.title);
+    parts.sections.replaceChildren(...sections);
     parts.dropped.replaceChildren(...context.dropped.map(drawItem));
     parts.nothingDropped.hidden = context.dropped.length > 0;
     parts.report.hidden = false;
@@ -62,10 +70,13 @@ function drawShare(fraction) {
   return share;
 }
 
-function drawSection({ title, tokens, items }) {
+function drawSection({ name, title, tokens, items }, index, sections) {
   const section = cloneTemplate("context-section-template");
   const parts = findParts(section);
-  parts.title.textContent = title;
+  // The cached layout sends the steady part of a section early, and the rest late.
+  const isRepeat = sections.findIndex((other) => other.name === name) < index;
+  parts.title.textContent = section.dataset.title = isRepeat ? `${title}, continued` : title;
+  showText(parts.hint, SECTION_HINTS[name]);
   parts.tokens.textContent = formatCount(tokens, "token");
   parts.items.append(...items.map(drawItem));
   return section;

@@ -2,11 +2,12 @@ import { cloneTemplate, findParts, isComposing, showText } from "../dom.js";
 
 const CHANGED_ELSEWHERE = "This turn was changed elsewhere. Save again to replace that change.";
 
-/** Edit a turn in place. Resolves once it is saved or cancelled; a failure keeps the text. */
-export function openTurnEditor(container, { getTurn, save }) {
-  const form = cloneTemplate("turn-editor-template");
+/** Edit a text in place. Resolves once it is saved or cancelled; a failure keeps the text. */
+export function openTextEditor(container, { label, getCurrent, save }) {
+  const form = cloneTemplate("text-editor-template");
   const { text, cancel, error } = findParts(form);
-  let base = getTurn();
+  let base = getCurrent();
+  text.ariaLabel = label;
   text.value = base.text;
   container.append(form);
   text.focus();
@@ -25,11 +26,12 @@ export function openTurnEditor(container, { getTurn, save }) {
     form.addEventListener("submit", async (event) => {
       event.preventDefault();
       try {
-        if (text.value !== getTurn().text) await save(base, text.value);
+        if (text.value !== getCurrent().text) await save(base, text.value);
         close();
       } catch (failure) {
-        showText(error, base.revision === getTurn().revision ? failure.message : CHANGED_ELSEWHERE);
-        base = getTurn();
+        const isSame = base.revision === getCurrent().revision;
+        showText(error, isSame ? failure.message : CHANGED_ELSEWHERE);
+        base = getCurrent();
       }
     });
   });

@@ -1,0 +1,88 @@
+import { findParts, formatCount, showText } from "../../dom.js";
+import { MemoryList } from "../journal/memory-list.js";
+import { SummaryTree } from "../journal/summary-tree.js";
+
+// Upkeep sends no event when it is done, so the journal asks while some is pending.
+const UPKEEP_POLL_MS = 2_000;
+
+/** What the narrator remembers. While it is in sight, it follows the story and its upkeep. */
+export class JournalView {
+  #root;
+  #api;
+  #parts;
+  #current;
+  #pollTimer;
+
+  constructor(root, { api, conversation }) {
+    this.#root = root;
+    this.#api = api;
+    this.#parts = findParts(root);
+    const { journalSearch: form, journalViews: choices } = this.#parts;
+    const { search } = form.elements;
+
+    const shared = { api, onChange: () => this.show() };
+    const list = (query, whenEmpty) => new MemoryList(query, { ...shared, whenEmpty });
+    const views = {
+      story: new SummaryTree(shared),
+      pinned: list({ pinned: true }, "No memory is pinned. Pin one to keep it in the narrator's mind."),
+      forgotten: list({ forgotten: true }, "Nothing has been forgotten."),
+    };
+    const showChosen = () => {
+      search.value = "";
+      this.#switchTo(views[choices.elements.view.value]);
+    };
+
+    this.#current = views.story;
+    this.#parts.journalPage.append(this.#current.element);
+    choices.addEventListener("change", showChosen);
+    search.addEventListener("input", () => search.value || this.#leaveSearch());
+    form.addEventListener("submit", (event) => {
+      event.preventDefault();
+      if (!search.value.trim()) return this.#leaveSearch();
+      for (const choice of choices.elements.view) choice.checked = false;
+      this.#switchTo(list({ search: search.value }, "No memory matches that."));
+    });
+    conversation.addEventListener("change", () => this.#follow());
+  }
+
+  async show() {
+    const hadFocus = this.#root.contains(document.activeElement);
+    // Upkeep is read first: if none is pending, what is read next is final.
+    await this.#showUpkeep();
+    await this.#current.refresh();
+    // The button that was pressed may have gone with its row.
+    if (hadFocus && document.activeElement === document.body) {
+      this.#parts.journalPage.focus({ preventScroll: true });
+    }
+  }
+
+  #follow() {
+    if (!this.#root.closest("[hidden]")) this.show();
+  }
+
+  #leaveSearch() {
+    const { view } = this.#parts.journalViews.elements;
+    if (!view.value) view[0].click();
+  }
+
+  #switchTo(view) {
+    this.#current = view;
+    this.#parts.journalPage.replaceChildren(view.element);
+    this.show();
+  }
+
+  async #showUpkeep() {
+    const { upkeepPending, upkeepFailed } = this.#parts;
+    // A failure needs no message of its own: the view's read, which comes next, gives one.
+    const upkeep = await this.#api.readUpkeep().catch(() => null);
+    clearTimeout(this.#pollTimer);
+    if (!upkeep || upkeep.pending) this.#pollTimer = setTimeout(() => this.#follow(), UPKEEP_POLL_MS);
+    if (!upkeep) return showText(upkeepPending, "");
+
+    const { pending, failed } = upkeep;
+    const idle = failed ? "" : "Up to date";
+    showText(upkeepPending, pending ? `Catching up: ${formatCount(pending, "job")}` : idle);
+    const failure = `${formatCount(failed, "upkeep job")} failed. No turn is lost, and the admin shows why.`;
+    showText(upkeepFailed, failed ? failure : "");
+  }
+}
