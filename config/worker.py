@@ -21,6 +21,7 @@ def start_upkeep() -> None:
     clock = Service(app, scheduler_cls=Scheduler)
     for entry in app.conf.beat_schedule.values():
         app.send_task(entry["task"])
+    app.send_task("memory.resume_indexing")
     # Jobs live in the database, so these threads hold nothing that must be saved at exit.
     Thread(target=worker.start, name="upkeep", daemon=True).start()
     Thread(target=clock.start, name="upkeep-clock", daemon=True).start()

@@ -5,6 +5,7 @@ from functools import lru_cache
 from itertools import combinations
 
 import numpy as np
+import regex
 from numpy.typing import NDArray
 
 Vector = NDArray[np.float32]
@@ -18,6 +19,11 @@ _UNRELATED_TEXTS = (
     "The king has raised the tax on wool.",
     "My knee hurts when I run.",
 )
+_TRANSLATIONS = ("The dog is sleeping in the garden.", "狗在花园里睡觉。")
+# An embedder that finds them this alike knows more languages than English.
+TRANSLATED_SIMILARITY = 0.4
+_LATIN = regex.compile(r"\p{Latin}")
+_OTHER_LETTER = regex.compile(r"(?!\p{Latin})\p{L}")
 
 
 class Embedder:
@@ -29,7 +35,18 @@ class Embedder:
         self.embed = lru_cache(CACHED_TEXTS)(self._embed)
         # Near 0 for some models and 0.7 for others, so similarities are measured from here.
         pairs = combinations(map(self.embed, _UNRELATED_TEXTS), 2)
-        self.unrelated_similarity = float(np.mean([first @ second for first, second in pairs]))
+        self._unrelated = float(np.mean([first @ second for first, second in pairs]))
+        original, translation = map(self.embed, _TRANSLATIONS)
+        self._is_multilingual = self.rescale(float(original @ translation)) > TRANSLATED_SIMILARITY
+
+    def rescale(self, similarity: float) -> float:
+        """Turn the product of two vectors into 0 for unrelated texts and up to 1 for the same."""
+        return max(0.0, similarity - self._unrelated) / max(1 - self._unrelated, 1e-6)
+
+    def can_read(self, text: str) -> bool:
+        """To an English model, all texts in another script look much alike."""
+        latin, other = len(_LATIN.findall(text)), len(_OTHER_LETTER.findall(text))
+        return latin > other or (self._is_multilingual and other > 0)
 
     def _embed(self, text: str) -> Vector:
         vector = np.nan_to_num(self._encode(text))

@@ -3,18 +3,17 @@
 from array import array
 from collections.abc import Iterable
 from datetime import datetime
-from functools import lru_cache
 from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
-from memory.recall.terms import compute_checksum, find_name_terms, find_terms, split_passages
+from memory.recall.tags import tag_memory
+from memory.recall.terms import compute_checksum, find_terms, split_passages
 
 # What a term costs before its first passage: the string, its array and their place in a dict.
 TERM_BYTES = 200
 MEMORY_BYTES = 180
-CACHED_NAMES = 4_096
 
 _COLUMNS = {
     "id": np.int64,
@@ -40,19 +39,6 @@ class Entry(NamedTuple):
     addressee: str
     place: str
     text: str
-
-
-def tag_speaker(term: str) -> str:
-    return f"by {term}"
-
-
-def tag_addressee(term: str) -> str:
-    return f"to {term}"
-
-
-@lru_cache(maxsize=CACHED_NAMES)
-def tag_place(place: str) -> str:
-    return f"at {' '.join(find_terms(place)) or place}"
 
 
 class Catalog:
@@ -111,7 +97,7 @@ class Catalog:
         return np.array(self._passage_slots), np.array(self._passage_lengths)
 
     def _list_terms(self, slot: int, entry: Entry) -> None:
-        tags = _tag(entry.speaker, entry.addressee, entry.place)
+        tags = tag_memory(entry.speaker, entry.addressee, entry.place)
         for passage in split_passages(entry.text):
             terms = find_terms(passage)
             number = len(self._passage_slots)
@@ -133,13 +119,4 @@ def _describe(entry: Entry) -> tuple:
         entry.player_id or 0,
         entry.at.toordinal(),
         entry.importance,
-    )
-
-
-@lru_cache(maxsize=CACHED_NAMES)
-def _tag(speaker: str, addressee: str, place: str) -> tuple[str, ...]:
-    return (
-        *map(tag_speaker, find_name_terms(speaker)),
-        *map(tag_addressee, find_name_terms(addressee)),
-        *([tag_place(place)] if place else []),
     )

@@ -1,13 +1,24 @@
 """What a recall starts from."""
 
+from collections.abc import Set
 from dataclasses import dataclass
 from functools import cached_property
 
-from memory.recall.catalog import tag_addressee, tag_place, tag_speaker
-from memory.recall.terms import find_keywords, find_name_terms, split_passages, stem
+import regex
 
-# Bounds the time that a very long action takes.
-MAX_KEYWORDS = 200
+from memory.recall import tags
+from memory.recall.terms import find_keywords, find_terms, stem
+
+# These bound the time that a very long action or reply takes. In each, the end counts.
+MAX_KEYWORDS = 100
+CONTEXT_CHARACTERS = 1_000
+EMBEDDED_CHARACTERS = 300
+
+_WORD = regex.compile(r"\w+(?:['’]s\b)?")
+_CAPITALIZED = regex.compile(r"\b\p{Lu}\w+")
+_NAME = regex.compile(r"(?<=[\p{L},;] )\p{Lu}\w+|\p{Katakana}[\p{Katakana}ー]+")
+# "Mara, look!" speaks to Mara and not about her.
+_ADDRESS = regex.compile(r"^\W*(?:\w+ )?(\w+)(?=,)|(?<=, )(\w+)(?=\W*$)")
 
 
 @dataclass(frozen=True)
@@ -28,30 +39,54 @@ class Cue:
 
     @cached_property
     def scene_keywords(self) -> dict[str, str]:
-        """Likewise for the place, the people and the context, less what the text has."""
-        latest = split_passages(self.context)[-2:]
-        found = _read_keywords(" . ".join([*latest, self.place, *self.people]))
-        return {term: word for term, word in found.items() if term not in self.keywords}
+        """Likewise for the context, the place and the people."""
+        return _read_keywords(self.context[-CONTEXT_CHARACTERS:]) | self.scene_names
 
     @cached_property
-    def speaker_tags(self) -> set[str]:
-        return set(map(tag_speaker, self.keywords))
+    def scene_names(self) -> dict[str, str]:
+        """Those of them that name someone or somewhere."""
+        names = [*_NAME.findall(self.context), *self.people, self.place]
+        return _read_keywords(" ".join(names))
 
     @cached_property
-    def company_tags(self) -> list[set[str]]:
-        """For each of the people, the tags of what they said and were told."""
-        names = map(find_name_terms, self.people)
-        return [{*map(tag_speaker, terms), *map(tag_addressee, terms)} for terms in names]
+    def speaker_tags(self) -> dict[str, set[str]]:
+        """For each term of the text, the tags that it would have if it named a speaker."""
+        capitalized = set(find_terms(" ".join(_CAPITALIZED.findall(self.text))))
+        return {
+            term: tags.guess_speaker(term, like_a_name=term in capitalized or not term.islower())
+            for term in self.keywords
+        }
 
     @cached_property
-    def place_tags(self) -> set[str]:
-        return {tag_place(self.place)} if self.place else set()
+    def addressed(self) -> set[str]:
+        """The terms that stand where the name of someone spoken to would."""
+        return set(find_terms(" ".join(map("".join, _ADDRESS.findall(self.text)))))
+
+    @cached_property
+    def company_tags(self) -> list[str]:
+        return list(map(tags.tag_person, self.people))
+
+    @cached_property
+    def place_tags(self) -> list[str]:
+        return [tags.tag_place(self.place)] if self.place else []
 
     @property
     def terms(self) -> set[str]:
         """All that ranking looks up."""
-        tags = self.speaker_tags.union(self.place_tags, *self.company_tags)
-        return {*self.keywords, *self.scene_keywords, *tags}
+        own = {*self.keywords, *self.scene_keywords, *self.company_tags, *self.place_tags}
+        return own.union(*self.speaker_tags.values())
+
+    def phrase_subject(self, speakers: Set[str]) -> str:
+        """Return the words to embed. A name would draw every greeting of that person to it."""
+
+        def drop_speaker(word: regex.Match[str]) -> str:
+            terms = set(find_terms(word[0]))
+            return "" if terms and terms <= speakers else word[0]
+
+        text = (self.text.strip() or self.context.strip())[-EMBEDDED_CHARACTERS:]
+        if speakers and self.keywords.keys() - speakers:
+            return " ".join(_WORD.sub(drop_speaker, text).split())
+        return text
 
 
 def _read_keywords(text: str) -> dict[str, str]:

@@ -46,7 +46,9 @@ def find_periods(text: str) -> list[Period]:
     periods = []
     for form in _FORMS:
         for found in form.finditer(text):
-            periods.append(Period(*(_read_number(found.groupdict().get(p)) for p in Period._fields)))
+            periods.append(
+                Period(*(_read_number(found.groupdict().get(p)) for p in Period._fields))
+            )
         text = form.sub(" ", text)
     return periods
 

@@ -1,10 +1,12 @@
 """Telling a memory that says the same again from one that says something new."""
 
 import re
+from collections.abc import Iterable
 from functools import lru_cache
 from typing import NamedTuple
 
 from memory.recall.terms import find_terms
+from memory.recent import Recollection
 
 SHARED_TERMS = 0.75
 CACHED_LINES = 4_096
@@ -19,6 +21,26 @@ class Wording(NamedTuple):
     distinct: frozenset[str]
 
 
+def skip_repeats(
+    memories: Iterable[Recollection], prompt_lines: Iterable[str], limit: int
+) -> list[Recollection]:
+    """Take memories until there are `limit` that repeat neither the prompt nor each other.
+
+    Of two that say the same, the later is kept, for what was said between may have differed.
+    """
+    shown = list(map(read_wording, prompt_lines))
+    kept: dict[Wording, Recollection] = {}
+    for memory in memories:
+        wording = read_wording(memory.line)
+        if any(is_repeat(wording, other) for other in shown):
+            continue
+        twin = next((other for other in kept if is_repeat(wording, other)), wording)
+        kept[twin] = max(kept.get(twin, memory), memory, key=lambda each: (each.at, each.id))
+        if len(kept) == limit:
+            break
+    return list(kept.values())
+
+
 @lru_cache(maxsize=CACHED_LINES)
 def read_wording(line: str) -> Wording:
     terms = tuple(find_terms(line)) or (line,)
@@ -30,8 +52,10 @@ def is_repeat(first: Wording, second: Wording) -> bool:
 
     A word that is swapped for another always makes a new fact, however long the rest.
     """
+    if not (first.distinct <= second.distinct or second.distinct <= first.distinct):
+        return False
     short, long = (first, second) if len(first.terms) <= len(second.terms) else (second, first)
-    if len(short.terms) < SHARED_TERMS * len(long.terms) or not short.distinct <= long.distinct:
+    if len(short.terms) < SHARED_TERMS * len(long.terms):
         return False
     remaining = iter(long.terms)
     return all(term in remaining for term in short.terms) and not any(

@@ -1,80 +1,161 @@
 """How much each memory on a shelf has to do with a cue. The same on every database."""
 
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
 from memory.recall.cue import Cue
 from memory.recall.dates import find_periods, mark_days
+from memory.recall.keywords import rate_rarity, score_keywords, weigh_terms
+from memory.recall.meaning import Meaning
 from memory.recall.shelf import Shelf
 
 Scores = NDArray[np.floating]
 
-# BM25's k1 and b.
-SATURATION = 1.2
-LENGTH_PENALTY = 0.5
-
 # In each weight, 1 is worth a keyword that only one memory has.
-MEANING = 4.0
-SCENE = 0.7
-SPEAKER = 0.5
+MEANING = 4.5
+SPEAKER = 1.0
 DATE = 1.0
-PLACE = 0.8
-COMPANY = 0.5
-IMPORTANCE = 0.3
-# What a memory gets of the score of those one and two turns away.
-NEIGHBOURS = (0.35, 0.2)
+IMPORTANCE = 0.2
+# What a memory gets of the score of the one this many turns before it, or if negative after it.
+NEIGHBOURS = {1: 0.4, -1: 0.25, 2: 0.25, -2: 0.25}
+
+# A match this good is no coincidence, however much of the text it leaves unmatched.
+CONVINCING_KEYWORDS = 2.0
+LEAST_TRUST = 0.2
+
+# The scene counts for little beside the text, but every third hit is its own.
+SCENE = 0.2
+SCENE_EVERY = 3
+SCENE_HITS = 40
+# What the scene's other words count for, beside its names.
+SCENE_DETAIL = 0.5
+
+# With less evidence than this of every kind, a memory has plainly nothing to do with the cue.
+RELEVANT_EVIDENCE = 0.3
+RELEVANT_SIMILARITY = 0.2
 
 
-def score_memories(shelf: Shelf, cue: Cue, closeness: Scores) -> dict[str, Scores]:
-    """Return the parts that add up to each row's score."""
-    speakers = {
-        term for term in cue.keywords if len(shelf.postings[f"by {term}"])
+class Ranking(NamedTuple):
+    # These add up to each row's score.
+    parts: dict[str, Scores]
+    relevant: NDArray[np.bool_]
+
+
+def find_speakers(shelf: Shelf, cue: Cue) -> set[str]:
+    """Return the terms of the cue's text that name someone who has spoken."""
+    return {
+        term
+        for term, tags in cue.speaker_tags.items()
+        if any(len(shelf.postings[tag]) for tag in tags)
     }
+
+
+def rank_memories(shelf: Shelf, cue: Cue, meaning: Meaning) -> Ranking:
+    lines = shelf.columns["line"]
+    keywords = score_keywords(shelf, cue.keywords)
+    subjects = find_speakers(shelf, cue) - cue.addressed
+    has_meaning = meaning.similarity.any()
+    trust = _trust_keywords(shelf, cue, keywords) if has_meaning and not subjects else 1.0
+
     parts = {
-        "keywords": score_keywords(shelf, cue.keywords),
-        "meaning": MEANING * closeness,
-        "scene": SCENE * score_keywords(shelf, cue.scene_keywords),
+        "keywords": trust * keywords,
+        "meaning": MEANING * np.maximum(0, meaning.similarity - meaning.ordinary),
     }
-    parts["neighbours"] = lend_to_neighbours(
-        parts["keywords"] + parts["meaning"], shelf.columns["line"]
+    parts["neighbours"] = trust * lend_to_neighbours(parts["keywords"] + parts["meaning"], lines)
+    parts["speaker"] = SPEAKER * shelf.find_rows(
+        [tag for term in subjects for tag in cue.speaker_tags[term]]
     )
-    parts["speaker"] = SPEAKER * shelf.find_rows(cue.speaker_tags)
     parts["date"] = DATE * mark_days(shelf.columns["day"], find_periods(cue.text))
-    parts["place"] = PLACE * shelf.find_rows(cue.place_tags)
-    parts["importance"] = IMPORTANCE * shelf.columns["importance"] * (sum(parts.values()) > 0)
-    return parts
-
-
-def score_keywords(shelf: Shelf, terms: Iterable[str]) -> Scores:
-    """Return the BM25 of each row's best passage."""
-    rows, lengths = shelf.passages
-    scores = np.zeros(len(shelf))
-    found = [shelf.postings[term] for term in terms if len(shelf.postings[term])]
-    if not found:
-        return scores
-    passage_scores = np.zeros(len(rows))
-    for postings in found:
-        passages, counts = np.unique(postings, return_counts=True)
-        damping = SATURATION * (1 - LENGTH_PENALTY + LENGTH_PENALTY * lengths[passages])
-        rarity = rate_rarity(len(passages), len(rows))
-        passage_scores[passages] += rarity * counts * (SATURATION + 1) / (counts + damping)
-    matched = np.flatnonzero(passage_scores)
-    np.maximum.at(scores, rows[matched], passage_scores[matched])
-    return scores
-
-
-def rate_rarity(count: int, total: int) -> float:
-    """Return 1 for what one in all has, down to nearly 0 for what all have."""
-    return float(np.log((total + 1) / (count + 0.5)) / np.log((total + 1) / 1.5))
+    scores = add_up(parts.values())
+    parts["importance"] = trust * IMPORTANCE * shelf.columns["importance"] * (scores > 0)
+    relevant = (
+        (keywords >= RELEVANT_EVIDENCE)
+        | (meaning.similarity >= RELEVANT_SIMILARITY)
+        | (parts["neighbours"] + parts["speaker"] + parts["date"] >= RELEVANT_EVIDENCE)
+    )
+    if cue.scene_keywords or cue.place or cue.people:
+        scene_parts = _score_scene(shelf, cue)
+        scene = add_up(scene_parts.values())
+        weights = _reserve_room(scores * shelf.columns["wanted"], scene)
+        for name, part in scene_parts.items():
+            parts[name] = parts.get(name, 0) + weights * part
+        relevant |= scene >= RELEVANT_EVIDENCE
+    return Ranking(parts, relevant)
 
 
 def lend_to_neighbours(scores: Scores, lines: NDArray[np.int64]) -> Scores:
     """Return what each row gains from those around it: an answer seldom repeats its question."""
     gains = np.zeros(len(scores))
-    for distance, share in enumerate(NEIGHBOURS, 1):
-        shares = share * (lines[distance:] == lines[:-distance])
-        gains[distance:] += shares * scores[:-distance]
-        gains[:-distance] += shares * scores[distance:]
+    lenders = np.flatnonzero(scores)
+    for distance, share in NEIGHBOURS.items():
+        inside = lenders[(lenders + distance >= 0) & (lenders + distance < len(scores))]
+        beside = inside[lines[inside] == lines[inside + distance]]
+        gains[beside + distance] += share * scores[beside]
     return gains
+
+
+def find_best(scores: Scores, count: int) -> NDArray[np.intp]:
+    """Return the rows with the highest scores above 0, best first. In a tie, the later wins."""
+    rows = np.flatnonzero(scores > 0)
+    if len(rows) > count:
+        rows = rows[scores[rows] >= np.partition(scores[rows], -count)[-count]]
+    return rows[np.argsort(scores[rows], kind="stable")][::-1][:count]
+
+
+def _trust_keywords(shelf: Shelf, cue: Cue, keywords: Scores) -> float:
+    """Say how far the text asks for something by its words.
+
+    If no memory has most of them, such matches as there are came by chance, and must not crowd out
+    a reminder that shares only meaning: "Shall we take the ferry?", "I nearly drowned once."
+    """
+    if not (best := keywords.max(initial=0, where=shelf.columns["wanted"])):
+        return LEAST_TRUST
+    matched_share = best / min(CONVINCING_KEYWORDS, weigh_terms(shelf, cue.keywords))
+    return float(np.clip(matched_share**2, LEAST_TRUST, 1))
+
+
+def _score_scene(shelf: Shelf, cue: Cue) -> dict[str, Scores]:
+    wanted = shelf.columns["wanted"]
+
+    def score_words(terms: Collection[str]) -> Scores:
+        # Capped, or a long description would outweigh everything by its length alone.
+        scores = score_keywords(shelf, terms) * wanted
+        return scores / max(1, scores.max())
+
+    def score_tags(tags: Iterable[str]) -> Scores:
+        scores = np.zeros(len(shelf))
+        for tag in tags:
+            rows = shelf.find_rows([tag]) & wanted
+            scores[rows] += rate_rarity(int(rows.sum()), len(shelf))
+        return scores
+
+    names = score_words(cue.scene_names)
+    words = names + SCENE_DETAIL * score_words(cue.scene_keywords.keys() - cue.scene_names.keys())
+    parts = {
+        "scene": words,
+        "neighbours": lend_to_neighbours(words, shelf.columns["line"]) * wanted,
+        "place": score_tags(cue.place_tags),
+        "company": score_tags(cue.company_tags),
+    }
+    # Of all that happened at a place, what mattered comes back first.
+    parts["importance"] = shelf.columns["importance"] * np.minimum(1, add_up(parts.values()))
+    return parts
+
+
+def _reserve_room(scores: Scores, scene: Scores) -> Scores:
+    """Return a weight for each row's scene score that lifts the best to their share of places."""
+    weights = np.full(len(scene), SCENE)
+    lifted = find_best(scene * (scene >= RELEVANT_EVIDENCE), SCENE_HITS)
+    others = SCENE_EVERY - 1
+    rivals = scores[find_best(scores, others * len(lifted))][others - 1 :: others]
+    lifted = lifted[: len(rivals)]
+    weights[lifted] = np.maximum(SCENE, (rivals - scores[lifted]) / scene[lifted])
+    return weights
+
+
+def add_up(parts: Iterable[Scores]) -> Scores:
+    first, *rest = parts
+    return sum(rest, first)

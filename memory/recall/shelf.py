@@ -8,7 +8,7 @@ from uuid import UUID
 import numpy as np
 from numpy.typing import NDArray
 
-from memory.models import Memory, Thread
+from memory.models import Memory, Mind, Thread
 from memory.recall.cache import Cache
 from memory.recall.catalog import Catalog, Entry
 from memory.scope import Scope
@@ -27,11 +27,22 @@ class Passages(NamedTuple):
     lengths: NDArray[np.float32]
 
 
+class Part(NamedTuple):
+    """One thread's share of a shelf."""
+
+    thread_id: int
+    size: int
+    # Its memories that are not wanted: undone, out of scope or in the prompt.
+    skipped_ids: NDArray[np.int64]
+
+
 @dataclass(frozen=True)
 class Shelf:
     """One row for each memory, thread after thread, in story order."""
 
-    # The catalog's columns, and: `line`, which neighbours share, and `wanted`.
+    adventure_id: UUID
+    parts: Sequence[Part]
+    # Those of the catalog, and `line`, which neighbours share, and `wanted`.
     columns: Mapping[str, NDArray]
     passages: Passages
     # For each term that was asked for, its passages on the shelf, once for each occurrence.
@@ -49,20 +60,29 @@ class Shelf:
 
 
 def build_shelf(
-    adventure_id: UUID,
-    scope: Scope,
-    threads: Sequence[Thread],
-    terms: Collection[str],
-    before: Mapping[int, int],
-) -> Shelf:
-    """Lay out what the scope allows of the threads. Only memories `before` are `wanted`."""
+    scope: Scope, threads: Sequence[Thread], terms: Collection[str], before: Mapping[int, int]
+) -> Shelf | None:
+    """Lay out what the scope allows of the threads, or return None if none of it is wanted."""
+    audiences = {*scope.audiences, *scope.groups}
+    threads = [
+        thread
+        for thread in threads
+        if thread.mind_id == scope.mind_id
+        and thread.audience in audiences
+        and before.get(thread.pk) != 0
+    ]
+    if not threads:
+        return None
+    # A database that is emptied hands out its thread ids again, but never a UUID.
+    adventure_id = Mind.objects.values_list("adventure", flat=True).get(pk=scope.mind_id)
     shelves = []
     for thread in threads:
-        # A database that is emptied or restored hands out thread ids again, but never a UUID.
         with _catalogs.borrow((adventure_id, thread.pk)) as catalog:
             _catch_up(catalog, thread)
-            shelves.append(_lay_out(catalog, scope, thread, terms, before.get(thread.pk)))
-    return shelves[0] if len(shelves) == 1 else _join(shelves)
+            end = before.get(thread.pk)
+            shelves.append(_lay_out(adventure_id, catalog, scope, thread, terms, end))
+    shelf = shelves[0] if len(shelves) == 1 else _join(shelves)
+    return shelf if shelf.columns["wanted"].any() else None
 
 
 def _catch_up(catalog: Catalog, thread: Thread) -> None:
@@ -75,7 +95,12 @@ def _catch_up(catalog: Catalog, thread: Thread) -> None:
 
 
 def _lay_out(
-    catalog: Catalog, scope: Scope, thread: Thread, terms: Collection[str], end: int | None
+    adventure_id: UUID,
+    catalog: Catalog,
+    scope: Scope,
+    thread: Thread,
+    terms: Collection[str],
+    end: int | None,
 ) -> Shelf:
     readable = catalog.columns["valid"]
     if thread.audience not in scope.audiences:
@@ -94,7 +119,12 @@ def _lay_out(
     passages = Passages(rows[passage_slots], lengths.astype(np.float32) / catalog.mean_length)
     found = {term: catalog.find_passages(term) for term in terms}
     postings = {term: each[passages.rows[each] >= 0] for term, each in found.items()}
-    return Shelf(columns, passages, postings)
+
+    ids = catalog.columns["id"]
+    skipped_ids = ids[~np.isin(ids, columns["id"][columns["wanted"]])]
+    return Shelf(
+        adventure_id, [Part(thread.pk, len(ids), skipped_ids)], columns, passages, postings
+    )
 
 
 def _join(shelves: Sequence[Shelf]) -> Shelf:
@@ -107,6 +137,8 @@ def _join(shelves: Sequence[Shelf]) -> Shelf:
         first_passage += len(shelf.passages.rows)
     lengths = np.concatenate([shelf.passages.lengths for shelf in shelves])
     return Shelf(
+        shelves[0].adventure_id,
+        [part for shelf in shelves for part in shelf.parts],
         _join_arrays([shelf.columns for shelf in shelves]),
         Passages(np.concatenate(rows), lengths),
         _join_arrays(postings),

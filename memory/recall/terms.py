@@ -60,12 +60,6 @@ def find_keywords(text: str) -> list[str]:
     return [word for word in words if word not in COMMON_WORDS]
 
 
-def find_name_terms(name: str) -> set[str]:
-    """Return the terms of which any one is enough to name this person."""
-    terms = set(find_terms(name))
-    return {term for term in terms if len(term) > 1} or terms
-
-
 @lru_cache(maxsize=CACHED_WORDS)
 def stem(word: str) -> str:
     # A stemmer holds state, so threads can't share one.
