@@ -2,3 +2,6 @@ from django.dispatch import Signal
 
 # Personas came alive in an adventure. Sent inside the transaction. Argument: characters.
 characters_born = Signal()
+
+# A character's place changed. Sent inside the transaction. Argument: character.
+character_moved = Signal()
