@@ -1,7 +1,11 @@
+from functools import cache
+
 import pytest
 
 from inference import choice
+from inference.embedding import choice as embedder_choice
 from memory import scribe
+from tests.embedder import make_loader
 from tests.game import Caller, Game
 from tests.scripted import ScriptedModel
 from turns import jobs
@@ -45,3 +49,11 @@ def game(start_game):
 @pytest.fixture
 def stranger(transactional_db):
     return Caller()
+
+
+@pytest.fixture
+def embedder(monkeypatch):
+    """Any embedder's name gets a stand-in. Tests without this fixture recall by keywords alone."""
+    monkeypatch.setenv("HEARSAY_EMBEDDER", "first")
+    monkeypatch.setattr(embedder_choice, "_get_loader", cache(make_loader))
+    return embedder_choice.get_loader().encoder

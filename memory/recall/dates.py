@@ -10,9 +10,9 @@ from numpy.typing import NDArray
 # People tell of a thing some days after it happened.
 TOLD_WITHIN_DAYS = 7
 
-_MONTHS = (
-    "january february march april may june july august september october november december"
-).split()
+_MONTHS = """
+    january february march april may june july august september october november december
+""".split()  # noqa: SIM905
 _MONTH = "|".join(f"{name[:3]}(?:{name[3:]})?" for name in _MONTHS) + "|sept"
 _DAY = r"[0-3]?[0-9]"
 _YEAR = r"[12][0-9]{3}"

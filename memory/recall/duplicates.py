@@ -5,7 +5,7 @@ from collections.abc import Iterable
 from functools import lru_cache
 from typing import NamedTuple
 
-from memory.recall.terms import find_terms
+from memory.recall.terms import find_words, stem
 from memory.recent import Recollection
 
 SHARED_TERMS = 0.75
@@ -43,7 +43,8 @@ def skip_repeats(
 
 @lru_cache(maxsize=CACHED_LINES)
 def read_wording(line: str) -> Wording:
-    terms = tuple(find_terms(line)) or (line,)
+    # Common words count here: a lamp that is on is not one that is off.
+    terms = tuple(map(stem, find_words(line))) or (line,)
     return Wording(terms, frozenset(terms))
 
 

@@ -55,9 +55,12 @@ def find_terms(text: str) -> list[str]:
 
 
 def find_keywords(text: str) -> list[str]:
-    """Return the words that carry meaning. Without spaces, each pair of characters is one too."""
-    words = _PLAIN_WORD.findall(text.lower()) if text.isascii() else _split_any_script(text)
-    return [word for word in words if word not in COMMON_WORDS]
+    return [word for word in find_words(text) if word not in COMMON_WORDS]
+
+
+def find_words(text: str) -> list[str]:
+    """Return the words. In a script without spaces, each pair of characters is one."""
+    return _PLAIN_WORD.findall(text.lower()) if text.isascii() else list(_split_any_script(text))
 
 
 @lru_cache(maxsize=CACHED_WORDS)
