@@ -1,0 +1,81 @@
+from django.db import models
+
+from memory.models.bank import Memory, Thread
+from turns.models import Player, Provenance
+
+TOPIC_LENGTH = 120
+
+
+class Notebook(models.TextChoices):
+    LONG_TERM = "long_term", "Long-term"
+    SELF = "self", "Self"
+    EXPERIENCES = "experiences", "Experiences"
+    RECENT = "recent", "Recent"
+    TO_SORT = "to_sort", "To sort"
+
+
+class Note(models.Model):
+    """One line of a character's notebooks. It has the audience of its thread."""
+
+    thread = models.ForeignKey(Thread, models.CASCADE, related_name="notes", db_index=False)
+    provenance = models.OneToOneField(Provenance, models.CASCADE, related_name="note")
+    memory = models.ForeignKey(
+        Memory, models.CASCADE, related_name="notes", help_text="Its source, or the last of them."
+    )
+    player = models.ForeignKey(
+        Player,
+        models.CASCADE,
+        null=True,
+        blank=True,
+        related_name="+",
+        help_text="Whom it is about. Empty for a line that its whole audience shares.",
+    )
+    notebook = models.CharField(max_length=12, choices=Notebook)
+    text = models.TextField()
+    # Being superseded is never stored: so it ends the moment that the later line stops counting.
+    topic = models.CharField(
+        max_length=TOPIC_LENGTH, blank=True, help_text="A later line on it supersedes this one."
+    )
+    terms = models.TextField(blank=True, help_text="What it is looked up by, between spaces.")
+    importance = models.FloatField(default=0, help_text="From 0 to 1.")
+    asked = models.BooleanField(default=False, help_text="The player asked to have it remembered.")
+    shelved = models.BooleanField(default=False, help_text="In a prompt only when looked up.")
+    secret = models.BooleanField(default=False, help_text="Tells of what a creator keeps hidden.")
+    by_model = models.BooleanField(default=False)
+
+    class Meta:
+        indexes = (
+            models.Index(fields=["thread", "notebook", "shelved"]),
+            models.Index(fields=["thread", "topic", "memory"]),
+        )
+
+    def __str__(self) -> str:
+        return self.text[:80]
+
+
+class SortMark(models.Model):
+    """How far a thread has been sorted, in the order in which its memories last changed."""
+
+    thread = models.OneToOneField(Thread, models.CASCADE, related_name="sort_mark")
+    version = models.PositiveBigIntegerField(default=0)
+    position = models.PositiveIntegerField(default=0)
+
+    def __str__(self) -> str:
+        return f"{self.thread_id} sorted to version {self.version}"
+
+
+class Command(models.Model):
+    """A player's "remember this" or "forget that", as it was carried out."""
+
+    class Kind(models.TextChoices):
+        REMEMBER = "remember"
+        FORGET = "forget"
+
+    memory = models.OneToOneField(Memory, models.CASCADE, related_name="command")
+    kind = models.CharField(max_length=10, choices=Kind)
+    found = models.BooleanField(help_text="There was something to remember or forget.")
+    holds = models.BooleanField(default=True, help_text="Its turn is on the path, and still asks.")
+    forgets = models.ManyToManyField(Provenance, related_name="commands")
+
+    def __str__(self) -> str:
+        return self.get_kind_display()

@@ -1,0 +1,176 @@
+"""Finding the lasting facts in what someone says of themselves, with no model."""
+
+from collections.abc import Iterator
+from typing import NamedTuple
+
+import regex
+
+from memory.recall.terms import find_terms
+from prose.sentences import split_sentences
+
+TOPIC_TERMS = 6
+# Longer than this, a clause is a story rather than a fact.
+CLAUSE_CHARACTERS = 240
+
+_NAME = r"(?-i:\p{Lu}[\w'-]*+)"
+_KIN = (
+    r"(?:(?:little|big|older|younger|elder|twin|best|late|old) )?"
+    r"(?:(?:grand|step)?(?:mother|father|son|daughter|parents)|mum|mom|dad|sister|brother|wife"
+    r"|husband|partner|fianc[eé]e?|(?:girl|boy)?friend|uncle|aunt|cousin|niece|nephew|child(?:ren)?"
+    r"|kid|family|dog|cat|horse|pet)s?"
+)
+_TRADE = (
+    r"(?:\w+ )?(?:\w{2,}(?:er|or|ist|ian|smith|wright|man|maid)|nurse|knight|mage|wizard|witch|cook"
+    r"|chef|bard|thief|guard|priest|monk|student|merchant|pilot|spy|scribe|clerk|vet|architect)\b"
+)
+_NOT = r"(?:(?:do not|don't|no longer|never) )"
+
+# A kind, how much it matters, and how it is told. A fact supersedes an earlier one of its kind that
+# has the same `key`, so a kind without one holds a single fact.
+_RULES = (
+    ("name", 1.0, r"my (?:(?:real|true|full|first) )?name is (?!not\b)\w.*"),
+    ("name", 1.0, rf"I (?:am(?: called| named)?|go by) {_NAME}(?: {_NAME}){{0,2}}(?:, not .+)?"),
+    ("age", 0.7, r"I am (?:\d{1,3}|[\w-]+ years old)"),
+    ("birthday", 0.7, r"my birthday is .+"),
+    ("origin", 0.7, r"I (?:(?:am|come) from|grew up (?:in|on|near)|was (?:born|raised) in) .+"),
+    ("home", 0.8, rf"I {_NOT}?(?:live (?:in|at|on|near|by|above)|(?:have )?moved to) .+"),
+    ("home", 0.8, r"my (?:home|house) is .+"),
+    ("work", 0.8, rf"I {_NOT}?work (?:as|at|for|in) .+|my (?:job|trade|profession) is .+"),
+    ("work", 0.8, rf"I am (?:not |no longer )?an? {_TRADE}(?: (?:at|in|by|for|from|now)\b.*)?"),
+    ("allergy", 0.9, r"I am (?:not |no longer )?allergic to (?P<key>.+)"),
+    (
+        "fear",
+        0.7,
+        rf"I (?:am (?:not |no longer )?(?:afraid|scared|terrified|frightened) of|{_NOT}?fear)"
+        r" (?P<key>.+)",
+    ),
+    ("favorite", 0.6, r"my favou?rite (?P<key>.+?) (?:is|are) .+"),
+    (
+        "taste",
+        0.6,
+        rf"I (?:{_NOT}?(?:like|love|enjoy|adore|prefer|hate|dislike|detest|loathe|despise|eat|drink)"
+        r"|can(?:'t|not) stand|am (?:not )?fond of) (?P<key>.+)",
+    ),
+    ("family", 0.8, rf"my (?P<key>{_KIN})(?:'s name is| is (?:called|named)) .+"),
+    ("family", 0.8, rf"my (?P<key>{_KIN}) is {_NAME}"),
+    ("family", 0.7, rf"my (?P<key>{_KIN}\b.+)|I have (?P<key>(?:\w+ ){{1,2}}{_KIN}\b.*)"),
+    ("marriage", 0.8, r"I am (?:not |no longer )?(?:married|engaged|widowed|divorced|single)\b.*"),
+    ("promise", 0.9, r"I (?:promise|swear|vow)d?,? (?P<key>(?:to|that|I|you|never|not)\b.+)"),
+    ("promise", 0.8, r"I owe (?P<key>.+)"),
+    (
+        "possession",
+        0.5,
+        rf"I (?:{_NOT}?(?:own|carry|keep|have(?: got)?)|sold|lost) (?:an?|the|my|two|three|\d+) "
+        r"(?!(?:question|idea|feeling|look|moment|minute|problem|thought|point|clue)s?\b)(?P<key>.+)",
+    ),
+    (
+        "trait",
+        0.6,
+        r"I am (?:not |no longer )?(?:an? )?(?P<key>vegan|vegetarian|orphan|blind|deaf)",
+    ),
+    ("trait", 0.5, r"my (?P<key>\w+(?: \w+)?) is (?:called|named) .+"),
+)
+_COMPILED_RULES = [(kind, weight, regex.compile(f"(?i){rule}")) for kind, weight, rule in _RULES]
+
+# Words for a kind of fact that its telling needn't contain: "forget what I said about my job".
+KINDS_BY_WORD = {
+    word: kind
+    for kind, words in {
+        "name": "name",
+        "age": "age",
+        "home": "home live address",
+        "work": "job work trade profession",
+        "family": "family",
+        "fear": "fear",
+        "allergy": "allergy",
+        "promise": "promise",
+    }.items()
+    for word in find_terms(words)
+}
+
+_REWRITES = [
+    (regex.compile(f"(?i){pattern}"), replacement)
+    for pattern, replacement in (
+        (r"\*[^*]*+\*", ""),
+        (r"’", "'"),
+        (r"\bI'm\b", "I am"),
+        (r"\bI've\b", "I have"),
+        (r"\b(?:my|the) name's\b", "my name is"),
+        (r"\bmy name (?:isn't|is not) \w+[,;] it(?:'s| is)\b", "my name is"),
+        (r"(?<=^|, )(?:(?:you can|just|please|they|people|everyone) )?calls? me(?= (?-i:\p{Lu}))", "my name is"),
+        (r"(?<=\bI(?: am)?(?: don't)?) (?:really|actually|also|just|still|now|absolutely|truly)\b", ""),
+        (r"(?<=\bis) (?:really|actually)\b", ""),
+        (r"(?<=\bI am) (?:very|so|deathly|terribly)\b", ""),
+    )
+]  # fmt: skip
+_QUOTATION = regex.compile(r'["“][^"“”]*+["”]')
+_CLAUSE_BREAK = regex.compile(r"(?i)(?:[,;:]| ?[—–]|,? (?:and|but|though)) ?(?=(?:I|my) )")
+_LEAD_IN = regex.compile(
+    r"(?i)^(?:(?:actually|well|oh|no|yes|sorry|wait|and|but|also|so|honestly|by the way|hi|hello"
+    r"|hey|in fact|anyway|you know|these days|now|remember(?: that)?)\b[\s,:]*+)+"
+)
+_NOT_ASSERTED = regex.compile(
+    r"(?i)\b(?:if|suppose|imagine|pretend|wish|maybe|perhaps|sa(?:id|ys?)|thinks?|claims?|wrote"
+    r"|kidding|joking)\b"
+)
+_KEY_END = regex.compile(
+    r"(?i),| (?:any ?more|now|too|a lot|very much|so much|because|after all)\b"
+)
+_THIRD_PERSON = {
+    "i am": "they are",
+    "i was": "they were",
+    "i": "they",
+    "me": "them",
+    "my": "their",
+    "mine": "theirs",
+    "myself": "themselves",
+}
+_FIRST_PERSON = regex.compile(rf"(?i)\b(?:{'|'.join(_THIRD_PERSON)})\b")
+
+
+class Fact(NamedTuple):
+    # In the first person, as it was said.
+    words: str
+    topic: str
+    importance: float
+
+
+def find_facts(text: str) -> list[Fact]:
+    """Return what the speaker states. Questions, quotations and suppositions state nothing."""
+    facts = (_match_rules(clause) for clause in _split_clauses(text))
+    return list({fact.topic: fact for fact in facts if fact}.values())
+
+
+def name_topic(kind: str, words: str) -> str:
+    return " ".join([kind, *sorted(set(find_terms(words)[:TOPIC_TERMS]))])
+
+
+def retell(words: str) -> str:
+    """Return first-person words as a sentence about their speaker."""
+    words = regex.sub(r"(?i)\bI['’]m\b", "I am", words)
+    told = _FIRST_PERSON.sub(lambda word: _THIRD_PERSON[word[0].lower()], words).rstrip(" .!")
+    return f"{told[:1].upper()}{told[1:]}."
+
+
+def _split_clauses(text: str) -> Iterator[str]:
+    if _QUOTATION.fullmatch(text := text.strip()):
+        text = text[1:-1]
+    for sentence in split_sentences(_QUOTATION.sub("…", text)):
+        for pattern, replacement in _REWRITES:
+            sentence = pattern.sub(replacement, sentence)
+        clauses = _CLAUSE_BREAK.split(sentence.strip())
+        for clause in clauses[:-1] if sentence.rstrip("! ").endswith("?") else clauses:
+            if _NOT_ASSERTED.search(clause):
+                break
+            if len(clause) <= CLAUSE_CHARACTERS:
+                yield _LEAD_IN.sub("", clause).strip(" .!…,")
+
+
+def _match_rules(clause: str) -> Fact | None:
+    for kind, importance, rule in _COMPILED_RULES:
+        if match := rule.fullmatch(clause):
+            key = match.groupdict().get("key")
+            topic = name_topic(kind, _KEY_END.split(key or "")[0])
+            # "I like that" names nothing that would last.
+            return None if key and topic == kind else Fact(clause, topic, importance)
+    return None

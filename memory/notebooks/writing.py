@@ -1,0 +1,96 @@
+"""Putting a line into a notebook."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import NamedTuple
+from uuid import UUID
+
+from django.db.models import QuerySet
+
+from memory.models import Memory, Note, Notebook
+from memory.models.notes import TOPIC_LENGTH
+from memory.recall.terms import find_terms
+from memory.recent import phrase_memory
+from memory.salience import condense
+from turns import provenance
+from turns.models import Provenance, Turn
+from turns.provenance import Citation
+
+LINE_TOKENS = 70
+
+
+class Heard(NamedTuple):
+    """A memory as a source of lines."""
+
+    id: int
+    provenance_id: int
+    provenance__revision: int
+    version: int
+    position: int
+    mode: str
+    speaker: str
+    addressee: str
+    # Set only if these are that player's own words.
+    player_id: int | None
+    text: str
+    gist: str
+    importance: float
+    secret: bool
+    turn__character__mind: int | None
+    mind_id: int
+
+    @property
+    def citation(self) -> Citation:
+        return Citation(self.provenance_id, self.provenance__revision)
+
+    @property
+    def is_own_reply(self) -> bool:
+        return self.mode == Turn.Mode.REPLY and self.turn__character__mind == self.mind_id
+
+    def phrase(self, words: str) -> str:
+        return phrase_memory(self.mode, self.speaker, self.addressee, words).removeprefix("> ")
+
+
+@dataclass(frozen=True)
+class Draft:
+    notebook: Notebook
+    text: str
+    # The last is the one that it is filed under.
+    sources: Sequence[Heard]
+    player_id: int | None = None
+    topic: str = ""
+    importance: float = 0
+    asked: bool = False
+    by_model: bool = False
+
+
+def read_heard(memories: QuerySet[Memory]) -> list[Heard]:
+    return [Heard(*row) for row in memories.values_list(*Heard._fields)]
+
+
+def write_note(adventure_id: UUID, thread_id: int, draft: Draft) -> Note | None:
+    """Store a line, unless one of its sources has changed. Needs a transaction."""
+    derived = provenance.derive(adventure_id, [source.citation for source in draft.sources])
+    if derived is None:
+        return None
+    text = condense(" ".join(draft.text.split()), LINE_TOKENS)
+    return Note.objects.create(
+        thread_id=thread_id,
+        provenance=derived,
+        memory_id=draft.sources[-1].id,
+        player_id=draft.player_id,
+        notebook=draft.notebook,
+        text=text,
+        topic=draft.topic[:TOPIC_LENGTH],
+        terms=f" {' '.join(dict.fromkeys(find_terms(text)))} ",
+        importance=draft.importance,
+        asked=draft.asked,
+        shelved=draft.notebook == Notebook.EXPERIENCES,
+        secret=any(source.secret for source in draft.sources),
+        by_model=draft.by_model,
+    )
+
+
+def delete_notes(notes: QuerySet[Note]) -> None:
+    if provenance_ids := list(notes.values_list("provenance", flat=True)):
+        Provenance.objects.filter(pk__in=provenance_ids).delete()
