@@ -2,14 +2,16 @@
 
 import django.db.models.deletion
 import memory.models.vectors
+from django.apps.registry import Apps
 from django.core.management import CommandError
 from django.db import DatabaseError, migrations, models
+from django.db.backends.base.schema import BaseDatabaseSchemaEditor
 
 # The first version with iterative index scans.
 OLDEST_PGVECTOR = (0, 8)
 
 
-def create_extension(apps, schema_editor):
+def create_extension(apps: Apps, schema_editor: BaseDatabaseSchemaEditor) -> None:
     if schema_editor.connection.vendor != "postgresql":
         return
     advice = (
@@ -29,7 +31,7 @@ def create_extension(apps, schema_editor):
         raise CommandError(f"{advice} It has {version}.")
 
 
-def create_indexes(apps, schema_editor):
+def create_indexes(apps: Apps, schema_editor: BaseDatabaseSchemaEditor) -> None:
     """An HNSW index holds vectors of one size, so each common size gets its own."""
     if schema_editor.connection.vendor != "postgresql":
         return

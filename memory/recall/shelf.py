@@ -46,7 +46,7 @@ class Shelf:
     columns: Mapping[str, NDArray]
     passages: Passages
     # For each term that was asked for, its passages on the shelf, once for each occurrence.
-    postings: Mapping[str, NDArray[np.intp]]
+    postings: Mapping[str, NDArray[np.integer]]
 
     def __len__(self) -> int:
         return len(self.columns["id"])
