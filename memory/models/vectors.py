@@ -9,6 +9,7 @@ from pgvector import HalfVector
 from memory.models.bank import Memory, Thread
 
 KEY_LENGTH = 16
+STORED_FLOAT = np.dtype("<f2")
 
 
 class HalfVectorField(models.Field):
@@ -22,12 +23,12 @@ class HalfVectorField(models.Field):
     ) -> str | bytes:
         if connection.vendor == "postgresql":
             return HalfVector(value).to_text()
-        return np.asarray(value, "<f2").tobytes()
+        return np.asarray(value, STORED_FLOAT).tobytes()
 
     def from_db_value(self, value: str | bytes, *_: Any) -> NDArray[np.float16]:
         if isinstance(value, str):
             return HalfVector.from_text(value).to_numpy()
-        return np.frombuffer(value, "<f2")
+        return np.frombuffer(value, STORED_FLOAT)
 
 
 class Embedding(models.Model):

@@ -3,6 +3,7 @@
 from array import array
 from collections.abc import Iterable
 from datetime import datetime
+from sys import getsizeof, intern
 from typing import NamedTuple
 
 import numpy as np
@@ -13,7 +14,7 @@ from memory.recall.terms import compute_checksum, find_terms, split_passages
 
 # What a term costs before its first passage: the string, its array and their place in a dict.
 TERM_BYTES = 200
-MEMORY_BYTES = 180
+MEMORY_BYTES = 250
 
 _COLUMNS = {
     "id": np.int64,
@@ -35,6 +36,7 @@ class Entry(NamedTuple):
     player_id: int | None
     at: datetime
     importance: float
+    mode: str
     speaker: str
     addressee: str
     place: str
@@ -49,7 +51,10 @@ class Catalog:
         self.columns: dict[str, NDArray] = {
             name: np.empty(0, kind) for name, kind in _COLUMNS.items()
         }
-        self._slots: dict[int, tuple[int, int]] = {}
+        # For each slot: mode, speaker, addressee and text.
+        self.wordings: list[tuple[str, str, str, str]] = []
+        self._text_bytes = 0
+        self._slots: dict[int, int] = {}
         self._passage_slots = array("i")
         self._passage_lengths = array("i")
         # A passage is listed once for each time that it has the term.
@@ -60,6 +65,7 @@ class Catalog:
     def size_bytes(self) -> int:
         return (
             len(self.columns["id"]) * MEMORY_BYTES
+            + self._text_bytes
             + len(self._postings) * TERM_BYTES
             + self._posting_count * self._passage_slots.itemsize
         )
@@ -74,16 +80,22 @@ class Catalog:
         added: list[tuple] = []
         for entry in entries:
             row = _describe(entry)
-            wording = hash((entry.text, entry.speaker, entry.addressee, entry.place))
-            slot, known_wording = self._slots.get(entry.id, (None, None))
-            if wording == known_wording:
+            wording = (
+                intern(entry.mode),
+                intern(entry.speaker),
+                intern(entry.addressee),
+                entry.text,
+            )
+            slot = self._slots.get(entry.id)
+            if slot is not None and wording == self.wordings[slot]:
                 for column, value in zip(self.columns.values(), row, strict=True):
                     column[slot] = value
                 continue
             if slot is not None:
                 self.columns["valid"][slot] = False
-            slot = len(self.columns["id"]) + len(added)
-            self._slots[entry.id] = slot, wording
+            slot = self._slots[entry.id] = len(self.wordings)
+            self.wordings.append(wording)
+            self._text_bytes += getsizeof(entry.text)
             self._list_terms(slot, entry)
             added.append(row)
         for (name, kind), values in zip(_COLUMNS.items(), zip(*added, strict=True), strict=False):

@@ -4,8 +4,6 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from itertools import islice
 
-from django.db.models import Q
-
 from memory.models import Thread
 from memory.recall.cue import Cue
 from memory.recall.duplicates import skip_repeats
@@ -13,7 +11,7 @@ from memory.recall.meaning import measure_meaning
 from memory.recall.ranking import Ranking, add_up, find_best, find_speakers, rank_memories
 from memory.recall.reasons import explain_rows
 from memory.recall.shelf import Shelf, build_shelf
-from memory.recent import Recollection, phrase_memory, read_memories
+from memory.recent import Recollection, read_memories
 from memory.scope import Scope
 from turns.batches import in_batches
 
@@ -21,7 +19,9 @@ __all__ = ["MAX_HITS", "Cue", "Hit", "recall"]
 
 MAX_HITS = 500
 # Read along with those asked for, so that a few repeats don't cost another query.
-SPARE_ROWS = 10
+SPARE_ROWS = 5
+# Given more ids than this, or no order, SQLite reads the whole thread instead of looking them up.
+MAX_PAGE_ROWS = 64
 
 
 @dataclass(frozen=True)
@@ -61,29 +61,19 @@ def recall(
     rows = find_best(add_up(ranking.parts.values()) * eligible, MAX_HITS)
     ranked = dict(zip(shelf.columns["id"][rows].tolist(), rows.tolist(), strict=True))
 
-    found = _read_in_order(scope, ranked, page_rows=limit + SPARE_ROWS)
-    if for_prompt and ranked:
-        memories = skip_repeats(found, _read_prompt_lines(scope, before), limit)
+    found = _read_in_order(scope, ranked, page_rows=limit + (SPARE_ROWS if for_prompt else 0))
+    if for_prompt:
+        memories = skip_repeats(found, shelf.shown_lines, limit)
     else:
         memories = list(islice(found, limit))
     return _make_hits({ranked[memory.id]: memory for memory in memories}, shelf, cue, ranking)
 
 
 def _read_in_order(scope: Scope, ids: Iterable[int], *, page_rows: int) -> Iterator[Recollection]:
-    for page in in_batches(ids, page_rows):
-        allowed = {
-            each.id: each for each in read_memories(scope.get_memories().filter(pk__in=page))
-        }
+    for page in in_batches(ids, min(page_rows, MAX_PAGE_ROWS)):
+        memories = read_memories(scope.get_memories().filter(pk__in=page).order_by("pk"))
+        allowed = {memory.id: memory for memory in memories}
         yield from (allowed[pk] for pk in page if pk in allowed)
-
-
-def _read_prompt_lines(scope: Scope, before: Mapping[int, int]) -> list[str]:
-    if not before:
-        return []
-    ends = [Q(thread=thread_id, position__gte=start) for thread_id, start in before.items()]
-    shown = scope.get_memories().filter(Q(*ends, _connector=Q.OR))
-    rows = shown.values_list("mode", "speaker", "addressee", "text")
-    return [phrase_memory(*row) for row in rows]
 
 
 def _make_hits(

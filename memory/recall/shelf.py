@@ -11,6 +11,7 @@ from numpy.typing import NDArray
 from memory.models import Memory, Mind, Thread
 from memory.recall.cache import Cache
 from memory.recall.catalog import Catalog, Entry
+from memory.recent import phrase_memory
 from memory.scope import Scope
 from turns.batches import in_batches
 
@@ -42,6 +43,8 @@ class Shelf:
 
     adventure_id: UUID
     parts: Sequence[Part]
+    # The memories that are on the shelf but not wanted, as the prompt has them.
+    shown_lines: Sequence[str]
     # Those of the catalog, and `line`, which neighbours share, and `wanted`.
     columns: Mapping[str, NDArray]
     passages: Passages
@@ -67,11 +70,9 @@ def build_shelf(
     threads = [
         thread
         for thread in threads
-        if thread.mind_id == scope.mind_id
-        and thread.audience in audiences
-        and before.get(thread.pk) != 0
+        if thread.mind_id == scope.mind_id and thread.audience in audiences
     ]
-    if not threads:
+    if all(before.get(thread.pk) == 0 for thread in threads):
         return None
     # A database that is emptied hands out its thread ids again, but never a UUID.
     adventure_id = Mind.objects.values_list("adventure", flat=True).get(pk=scope.mind_id)
@@ -122,8 +123,9 @@ def _lay_out(
 
     ids = catalog.columns["id"]
     skipped_ids = ids[~np.isin(ids, columns["id"][columns["wanted"]])]
+    shown = [phrase_memory(*catalog.wordings[slot]) for slot in slots[~columns["wanted"]].tolist()]
     return Shelf(
-        adventure_id, [Part(thread.pk, len(ids), skipped_ids)], columns, passages, postings
+        adventure_id, [Part(thread.pk, len(ids), skipped_ids)], shown, columns, passages, postings
     )
 
 
@@ -139,6 +141,7 @@ def _join(shelves: Sequence[Shelf]) -> Shelf:
     return Shelf(
         shelves[0].adventure_id,
         [part for shelf in shelves for part in shelf.parts],
+        [line for shelf in shelves for line in shelf.shown_lines],
         _join_arrays([shelf.columns for shelf in shelves]),
         Passages(np.concatenate(rows), lengths),
         _join_arrays(postings),

@@ -167,7 +167,7 @@ def test_others_words_in_a_group_neither_come_back_nor_lend_score(mara, embedder
 def test_queries_stay_flat_as_memories_grow(mara):
     def count_queries():
         with CaptureQueriesContext(connection) as queries:
-            mara.recall("key", limit=MAX_HITS + 1)
+            mara.recall("key")
         return len(queries)
 
     mara.hear(BURIED)

@@ -1,16 +1,22 @@
 """An exact search by NumPy, over a copy of the thread's vectors that is kept in memory."""
 
 import numpy as np
+from django.db import connection
 
-from memory.models import Embedding
+from memory.models.vectors import STORED_FLOAT
 from memory.recall.cache import Cache
 from memory.recall.nearest.search import Near, Search
-from turns.batches import in_batches
 
 CACHE_BYTES = 256 * 2**20
 READ_ROWS = 2_000
 # Room to spare when the matrix grows, so that it is seldom copied.
 GROWTH = 1.5
+
+# It runs in every recall and seldom finds much, so building it would cost more than running it.
+_SELECT_ADDED = """
+    SELECT id, memory_id, checksum, vector FROM memory_embedding
+    WHERE thread_id = %s AND embedder = %s AND id > %s ORDER BY id
+"""
 
 
 class Matrix:
@@ -32,7 +38,8 @@ class Matrix:
         return self.vectors.nbytes + self.memory_ids.nbytes + self.checksums.nbytes
 
     def extend(self, rows: list[tuple]) -> None:
-        ids, memory_ids, checksums, vectors = zip(*rows, strict=True)
+        ids, memory_ids, checksums, blobs = zip(*rows, strict=True)
+        vectors = np.frombuffer(b"".join(blobs), STORED_FLOAT).reshape(len(rows), -1)
         start, end = len(self.memory_ids), len(self.memory_ids) + len(rows)
         if end > len(self._vectors):
             grown = np.empty((int(end * GROWTH), len(vectors[0])), np.float32)
@@ -64,9 +71,7 @@ def find_nearest(search: Search) -> list[Near]:
 
 def _catch_up(matrix: Matrix, search: Search) -> None:
     # SQLite has one writer, so rows become visible in the order of their ids.
-    added = Embedding.objects.filter(
-        thread=search.thread_id, embedder=search.embedder_key, pk__gt=matrix.last_id
-    )
-    rows = added.order_by("pk").values_list("pk", "memory", "checksum", "vector")
-    for batch in in_batches(rows.iterator(), READ_ROWS):
-        matrix.extend(batch)
+    with connection.cursor() as cursor:
+        cursor.execute(_SELECT_ADDED, [search.thread_id, search.embedder_key, matrix.last_id])
+        while rows := cursor.fetchmany(READ_ROWS):
+            matrix.extend(rows)
