@@ -1,5 +1,6 @@
 """Turns the environment into settings, or says in one line what is wrong with it."""
 
+import math
 import os
 import secrets
 import tempfile
@@ -19,6 +20,16 @@ POSTGRES_POOL = {"min_size": 2, "max_size": 20, "timeout": 20}
 def read_list(name: str) -> list[str]:
     """Return the comma-separated values of an environment variable."""
     return os.environ.get(name, "").replace(",", " ").split()
+
+
+def read_number(name: str, default: float, *, least: float, most: float = 10_000) -> float:
+    try:
+        number = float(os.environ.get(name) or default)
+    except ValueError:
+        number = math.nan
+    if not least <= number <= most:
+        raise ImproperlyConfigured(f"{name} must be a number from {least} to {most:,}.")
+    return number
 
 
 def open_data_folder() -> Path:

@@ -78,6 +78,10 @@ CELERY_WORKER_ENABLE_REMOTE_CONTROL = False
 CELERY_WORKER_PREFETCH_MULTIPLIER = 0
 CELERY_BEAT_SCHEDULE = {"sweep": {"task": "turns.sweep", "schedule": 2.0}}
 
+NOTEBOOK_SORT_MESSAGES = int(environment.read_number("HEARSAY_SORT_MESSAGES", 10, least=1))
+NOTEBOOK_FILING_HOURS = environment.read_number("HEARSAY_FILING_HOURS", 18, least=0)
+NOTEBOOK_MIRROR = os.environ.get("HEARSAY_NOTEBOOK_FILES") == "on"
+
 AUTH_USER_MODEL = "accounts.User"
 AUTH_PASSWORD_VALIDATORS = [
     {"NAME": "django.contrib.auth.password_validation.MinimumLengthValidator"},

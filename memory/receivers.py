@@ -1,14 +1,39 @@
-from collections.abc import Collection
+from collections.abc import Collection, Sequence
 from typing import Any
+from uuid import UUID
 
+from django.db.models.signals import post_delete
 from django.dispatch import receiver
 
 from memory import bank
+from memory.models import Memory, Mind
+from memory.notebooks import commands, mirror, upkeep
+from memory.signals import memories_formed
 from memory.summaries import building
-from turns.signals import standing_changed
+from turns.models import Player, Turn
+from turns.signals import path_changed, standing_changed
 
 
 @receiver(standing_changed)
 def follow_standing(provenance_ids: Collection[int], **kwargs: Any) -> None:
     bank.copy_standing(provenance_ids)
     building.follow_changes(provenance_ids)
+    upkeep.follow_changes(provenance_ids)
+
+
+@receiver(memories_formed)
+def plan_notebooks(
+    adventure_id: UUID, memories: Sequence[Memory], wake: bool, **kwargs: Any
+) -> None:
+    upkeep.follow_memories(adventure_id, memories, wake=wake)
+
+
+@receiver(path_changed)
+def follow_commands(turns: Sequence[Turn], **kwargs: Any) -> None:
+    commands.follow_path(turns)
+
+
+@receiver(post_delete, sender=Mind)
+@receiver(post_delete, sender=Player)
+def remove_notebook_files(instance: Mind | Player, **kwargs: Any) -> None:
+    mirror.remove_after_commit(instance)

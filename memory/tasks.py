@@ -1,3 +1,4 @@
+from collections.abc import Callable
 from datetime import timedelta
 from typing import Any
 from uuid import UUID
@@ -10,6 +11,9 @@ from inference.embedding.choice import get_loader
 from inference.embedding.files import find_folder
 from inference.models import ModelChoice
 from memory import upkeep
+from memory.models import Thread
+from memory.notebooks import filing, mirror, sorting
+from memory.notebooks import upkeep as notebooks
 from memory.recall import indexing
 from memory.summaries import building
 from turns import jobs
@@ -31,6 +35,31 @@ def index_adventure(adventure_id: str) -> timedelta | None:
         return None if loader.has_given_up else EMBEDDER_PATIENCE
     has_more = indexing.index_some(UUID(adventure_id), loader.embedder if loader else None)
     return jobs.AT_ONCE if has_more else None
+
+
+@jobs.handles(notebooks.SORT)
+def sort_notes(thread_id: str) -> timedelta | None:
+    return _work_on_thread(thread_id, sorting.sort_some)
+
+
+@jobs.handles(notebooks.FILE)
+def file_notes(thread_id: str) -> timedelta | None:
+    return _work_on_thread(thread_id, filing.file_some)
+
+
+@jobs.handles(notebooks.MEND)
+def mend_notes(thread_id: str) -> timedelta | None:
+    return _work_on_thread(thread_id, filing.mend)
+
+
+@jobs.handles(notebooks.MIRROR)
+def mirror_notes(thread_id: str) -> timedelta | None:
+    return _work_on_thread(thread_id, mirror.rewrite)
+
+
+def _work_on_thread(thread_id: str, step: Callable[[Thread], bool | None]) -> timedelta | None:
+    thread = Thread.objects.select_related("mind").filter(pk=thread_id).first()
+    return jobs.AT_ONCE if thread and step(thread) else None
 
 
 @shared_task(name="memory.resume_indexing", ignore_result=True)

@@ -10,11 +10,16 @@ from adventures.models import Adventure, Card, Rulebook, Step
 from adventures.saves import purging
 from adventures.saves.copying import Copier
 from memory import upkeep
-from memory.models import Embedding, Memory, Mind, Summary, Thread
+from memory.models import Command, Embedding, Memory, Mind, Note, SortMark, Summary, Thread
+from memory.notebooks import commands
+from memory.notebooks import upkeep as notebooks
 from memory.summaries import building
-from personas.models import Character, Feeling, Persona
-from turns import log
+from personas.gossip import lines
+from personas.gossip import upkeep as gossip
+from personas.models import Character, Feeling, Growth, Persona, Rumor
+from turns import log, provenance
 from turns.audience import for_group, for_player
+from turns.batches import in_batches
 from turns.errors import Conflict, Invalid
 from turns.models import Conversation, Group, Job, Player, PromptRecord, Provenance, Source, Turn
 from turns.models.players import NAME_LENGTH
@@ -33,6 +38,7 @@ def fork_adventure(
         _copy_people(copier, adventure)
         _copy_log(copier, adventure, list(revisions))
         _copy_derived(copier, adventure)
+        _copy_notebooks(copier, adventure)
         if not revisions.items() <= dict(turns.values_list("pk", "revision")).items():
             raise Conflict("The story was changed while it was being copied. Fork it again.")
     except Exception:
@@ -111,7 +117,21 @@ def _copy_derived(copier: Copier, adventure: Adventure) -> None:
     copier.copy(Memory.objects.filter(mind__adventure=adventure))
     copier.copy(Embedding.objects.filter(thread__mind__adventure=adventure))
     copier.copy(Feeling.objects.filter(character__adventure=adventure))
+    copier.copy(Rumor.objects.filter(adventure=adventure), change=gossip.reopen)
+    copier.copy(Growth.objects.filter(provenance__adventure=adventure))
     copier.copy(Summary.objects.filter(thread__mind__adventure=adventure))
+
+
+def _copy_notebooks(copier: Copier, adventure: Adventure) -> None:
+    copier.copy(Note.objects.filter(thread__mind__adventure=adventure))
+    copier.copy(SortMark.objects.filter(thread__mind__adventure=adventure))
+    copier.copy(Command.objects.filter(memory__mind__adventure=adventure))
+    copier.copy(Command.forgets.through.objects.filter(provenance__adventure=adventure))
+    # A fork from before a "forget that" still knows.
+    copies = copier.ids[Provenance]
+    for batch in in_batches(commands.find_lifted(adventure.pk, copier.ids[Command]) & set(copies)):
+        with transaction.atomic():
+            provenance.set_forgotten([copies[pk] for pk in batch], False)
 
 
 def _find_supported(adventure: Adventure, turn_ids: set[int]) -> set[int]:
@@ -137,5 +157,8 @@ def _publish(fork: Adventure) -> None:
     for thread in Thread.objects.filter(mind__adventure=fork, conversation__isnull=False):
         building.resume(fork.pk, thread.pk)
     upkeep.index_soon(fork.pk)
+    notebooks.resume(fork.pk)
+    gossip.stir(fork.rumors.all())
+    lines.follow_cast(fork.pk)
     fork.hidden = False
     fork.save(update_fields=["hidden"])

@@ -138,7 +138,7 @@ class Migration(migrations.Migration):
                     "player",
                     models.ForeignKey(
                         blank=True,
-                        help_text="Whom it is about. Empty for a line that its whole audience shares.",
+                        help_text="Whom it is about. Empty if its whole audience shares it.",
                         null=True,
                         on_delete=django.db.models.deletion.CASCADE,
                         related_name="+",

@@ -28,7 +28,7 @@ class Note(models.Model):
         null=True,
         blank=True,
         related_name="+",
-        help_text="Whom it is about. Empty for a line that its whole audience shares.",
+        help_text="Whom it is about. Empty if its whole audience shares it.",
     )
     notebook = models.CharField(max_length=12, choices=Notebook)
     text = models.TextField()

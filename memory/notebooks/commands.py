@@ -1,12 +1,14 @@
 """Carrying out "remember this" and "forget that" before the reply, and taking them back."""
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass
+from uuid import UUID
 
 from django.db.models import QuerySet
 
 from memory import bank
 from memory.models import Command, Memory, Notebook
+from memory.notebooks import upkeep
 from memory.notebooks.facts import find_facts, name_topic, retell
 from memory.notebooks.orders import Order, find_order, tells_something
 from memory.notebooks.tellings import find_last_told, find_tellings, get_own_words
@@ -73,6 +75,15 @@ def follow_path(turns: Sequence[Turn]) -> None:
         _set_holding(command, _is_asking(command))
 
 
+def find_lifted(adventure_id: UUID, kept: Collection[int]) -> set[int]:
+    """Return the provenances that wouldn't be forgotten if only these commands had been given."""
+    held = Command.forgets.through.objects.filter(
+        command__holds=True, provenance__adventure=adventure_id
+    )
+    pairs = list(held.values_list("command", "provenance"))
+    return {pk for _, pk in pairs} - {pk for command_id, pk in pairs if command_id in kept}
+
+
 def draft_asked(words: str, sources: Sequence[Heard]) -> Draft:
     """Return the Long-term line for something that a player asked to have remembered."""
     facts = find_facts(words)
@@ -96,6 +107,7 @@ def _remember(memory: Memory, order: Order, own: QuerySet[Memory]) -> None:
         words, sources = last.text, [*sources, last]
     if words:
         write_note(memory.mind.adventure_id, memory.thread_id, draft_asked(words, sources))
+        upkeep.mirror_soon(memory.mind.adventure_id, memory.thread_id)
     Command.objects.create(memory=memory, kind=Command.Kind.REMEMBER, found=bool(words))
 
 

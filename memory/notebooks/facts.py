@@ -48,8 +48,8 @@ _RULES = (
     (
         "taste",
         0.6,
-        rf"I (?:{_NOT}?(?:like|love|enjoy|adore|prefer|hate|dislike|detest|loathe|despise|eat|drink)"
-        r"|can(?:'t|not) stand|am (?:not )?fond of) (?P<key>.+)",
+        rf"I (?:{_NOT}?(?:like|love|enjoy|adore|prefer|hate|dislike|detest|loathe|despise)"
+        rf"|{_NOT}(?:eat|drink)|can(?:'t|not) stand|am (?:not )?fond of) (?P<key>.+)",
     ),
     ("family", 0.8, rf"my (?P<key>{_KIN})(?:'s name is| is (?:called|named)) .+"),
     ("family", 0.8, rf"my (?P<key>{_KIN}) is {_NAME}"),
@@ -97,12 +97,12 @@ _REWRITES = [
         (r"\bI've\b", "I have"),
         (r"\b(?:my|the) name's\b", "my name is"),
         (r"\bmy name (?:isn't|is not) \w+[,;] it(?:'s| is)\b", "my name is"),
-        (r"(?<=^|, )(?:(?:you can|just|please|they|people|everyone) )?calls? me(?= (?-i:\p{Lu}))", "my name is"),
-        (r"(?<=\bI(?: am)?(?: don't)?) (?:really|actually|also|just|still|now|absolutely|truly)\b", ""),
+        (rf"(?<=^|, )(?:(?:you can|just|please|they|people) )?call me(?= {_NAME})", "my name is"),
+        (r"(?<=\bI(?: am)?(?: don't)?) (?:really|actually|also|just|still|now|truly)\b", ""),
         (r"(?<=\bis) (?:really|actually)\b", ""),
         (r"(?<=\bI am) (?:very|so|deathly|terribly)\b", ""),
     )
-]  # fmt: skip
+]
 _QUOTATION = regex.compile(r'["“][^"“”]*+["”]')
 _CLAUSE_BREAK = regex.compile(r"(?i)(?:[,;:]| ?[—–]|,? (?:and|but|though)) ?(?=(?:I|my) )")
 _LEAD_IN = regex.compile(
@@ -136,8 +136,10 @@ class Fact(NamedTuple):
 
 
 def find_facts(text: str) -> list[Fact]:
-    """Return what the speaker states. Questions, quotations and suppositions state nothing."""
-    facts = (_match_rules(clause) for clause in _split_clauses(text))
+    """Return the facts that the speaker states, the last of each topic."""
+    facts = (
+        _match_rules(clause) for clause in find_assertions(text) if len(clause) <= CLAUSE_CHARACTERS
+    )
     return list({fact.topic: fact for fact in facts if fact}.values())
 
 
@@ -152,18 +154,18 @@ def retell(words: str) -> str:
     return f"{told[:1].upper()}{told[1:]}."
 
 
-def _split_clauses(text: str) -> Iterator[str]:
+def find_assertions(text: str) -> Iterator[str]:
+    """Yield what the speaker states. Questions, quotations and suppositions state nothing."""
     if _QUOTATION.fullmatch(text := text.strip()):
         text = text[1:-1]
     for sentence in split_sentences(_QUOTATION.sub("…", text)):
         for pattern, replacement in _REWRITES:
             sentence = pattern.sub(replacement, sentence)
         clauses = _CLAUSE_BREAK.split(sentence.strip())
-        for clause in clauses[:-1] if sentence.rstrip("! ").endswith("?") else clauses:
+        for clause in clauses[:-1] if sentence.rstrip("! ").endswith(("?", "？")) else clauses:
             if _NOT_ASSERTED.search(clause):
                 break
-            if len(clause) <= CLAUSE_CHARACTERS:
-                yield _LEAD_IN.sub("", clause).strip(" .!…,")
+            yield _LEAD_IN.sub("", clause).strip(" .!…,")
 
 
 def _match_rules(clause: str) -> Fact | None:

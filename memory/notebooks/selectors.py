@@ -1,11 +1,14 @@
 """Which lines of a character's notebooks one reader may have."""
 
-from django.db.models import Exists, OuterRef, Q, QuerySet
+from django.db.models import BigIntegerField, Exists, OuterRef, Q, QuerySet
+from django.db.models.functions import Coalesce
 
 from memory.models import Note, Notebook
 from memory.scope import Scope
 from turns.audience import EVERYONE, for_player
 
+# The topic of the line of Self that tells what a character and a player are to each other.
+BOND = "bond"
 COUNTS = Q(provenance__withdrawn=False, provenance__forgotten=False)
 FACTS = Q(notebook__in=(Notebook.LONG_TERM, Notebook.TO_SORT))
 
@@ -26,11 +29,21 @@ def get_notes(scope: Scope, player_id: int) -> QuerySet[Note]:
 
 def keep_current(notes: QuerySet[Note]) -> QuerySet[Note]:
     """Keep the lines that count, less those that a later one among them supersedes."""
-    counting = notes.filter(COUNTS)
+    counting = notes.filter(COUNTS).alias(
+        whose=Coalesce("player", 0, output_field=BigIntegerField())
+    )
     later = counting.filter(
         Q(memory__gt=OuterRef("memory")) | Q(pk__gt=OuterRef("pk")),
         memory__gte=OuterRef("memory"),
         topic=OuterRef("topic"),
-        player=OuterRef("player"),
+        whose=OuterRef("whose"),
     )
     return counting.filter(Q(topic="") | ~Exists(later))
+
+
+def get_open_notes(scope: Scope, player_id: int, *, forgotten: bool = False) -> QuerySet[Note]:
+    """Return the lines that a player is shown, in the order in which they were told."""
+    notes = get_notes(scope, player_id).filter(Q(player=player_id) | Q(player=None))
+    struck_out = notes.filter(provenance__forgotten=True, provenance__withdrawn=False)
+    shown = struck_out if forgotten else keep_current(notes)
+    return shown.select_related("memory").order_by("memory", "pk")

@@ -1,7 +1,5 @@
 """Finding which of a player's own words a command points at. No cache is read or filled."""
 
-from os.path import commonprefix
-
 from django.db.models import Q, QuerySet
 
 from memory.models import Memory
@@ -55,7 +53,8 @@ def find_tellings(subject: str, own: QuerySet[Memory]) -> set[int]:
 def _may_mention(words: list[str]) -> Q:
     if not all(word.isascii() for word in words):
         return Q()  # SQLite ignores case only in ASCII.
-    roots = {commonprefix([word, stem(word)]).removesuffix("i").removesuffix("y") for word in words}
+    # A stem's last letter may be one that the word lacks, as with "happi" and "hope".
+    roots = {stem(word).rstrip("eiy") for word in words}
     return Q(*(Q(text__icontains=root) for root in roots), _connector=Q.OR)
 
 

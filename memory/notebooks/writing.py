@@ -13,6 +13,7 @@ from memory.recall.terms import find_terms
 from memory.recent import phrase_memory
 from memory.salience import condense
 from turns import provenance
+from turns.audience import EVERYONE
 from turns.models import Provenance, Turn
 from turns.provenance import Citation
 
@@ -38,6 +39,8 @@ class Heard(NamedTuple):
     secret: bool
     turn__character__mind: int | None
     mind_id: int
+    turn__player: int | None
+    thread__audience: str
 
     @property
     def citation(self) -> Citation:
@@ -46,6 +49,11 @@ class Heard(NamedTuple):
     @property
     def is_own_reply(self) -> bool:
         return self.mode == Turn.Mode.REPLY and self.turn__character__mind == self.mind_id
+
+    @property
+    def concerns(self) -> int | None:
+        """The player in whose notebooks it belongs. In a group it belongs to all."""
+        return self.turn__player if self.thread__audience == EVERYONE else None
 
     def phrase(self, words: str) -> str:
         return phrase_memory(self.mode, self.speaker, self.addressee, words).removeprefix("> ")
@@ -62,6 +70,8 @@ class Draft:
     importance: float = 0
     asked: bool = False
     by_model: bool = False
+    # Other lines that it was written from.
+    rests_on: Sequence[Note] = ()
 
 
 def read_heard(memories: QuerySet[Memory]) -> list[Heard]:
@@ -70,8 +80,9 @@ def read_heard(memories: QuerySet[Memory]) -> list[Heard]:
 
 def write_note(adventure_id: UUID, thread_id: int, draft: Draft) -> Note | None:
     """Store a line, unless one of its sources has changed. Needs a transaction."""
-    derived = provenance.derive(adventure_id, [source.citation for source in draft.sources])
-    if derived is None:
+    citations = [source.citation for source in draft.sources]
+    citations += [Citation(note.provenance_id, note.provenance.revision) for note in draft.rests_on]
+    if (derived := provenance.derive(adventure_id, citations)) is None:
         return None
     text = condense(" ".join(draft.text.split()), LINE_TOKENS)
     return Note.objects.create(
@@ -86,7 +97,7 @@ def write_note(adventure_id: UUID, thread_id: int, draft: Draft) -> Note | None:
         importance=draft.importance,
         asked=draft.asked,
         shelved=draft.notebook == Notebook.EXPERIENCES,
-        secret=any(source.secret for source in draft.sources),
+        secret=any(source.secret for source in [*draft.sources, *draft.rests_on]),
         by_model=draft.by_model,
     )
 

@@ -4,7 +4,15 @@ from django.urls import path
 from drf_spectacular.views import SpectacularJSONAPIView, SpectacularSwaggerSplitView
 from rest_framework.routers import SimpleRouter
 
-from adventures.api.resources import adventures, cards, memories, summaries, turns, worlds
+from adventures.api.resources import (
+    adventures,
+    cards,
+    memories,
+    notebooks,
+    summaries,
+    turns,
+    worlds,
+)
 from adventures.api.resources.base import UUID_PATTERN
 
 app_name = "resources"
@@ -14,6 +22,7 @@ router.register("worlds", worlds.Worlds)
 router.register("cards", cards.Cards)
 router.register("adventures", adventures.Adventures)
 router.register("memories", memories.Memories)
+router.register("notebooks", notebooks.Notebooks)
 router.register("summaries", summaries.Summaries)
 router.register(f"adventures/(?P<adventure_id>{UUID_PATTERN})/turns", turns.Turns)
 

@@ -1,0 +1,91 @@
+"""Sorting a thread's new memories into the notebooks, a stretch at a time."""
+
+from collections.abc import Sequence
+
+from django.conf import settings
+from django.db import transaction
+from django.db.models import Q, QuerySet
+
+from memory.models import Memory, Note, Notebook, SortMark, Thread
+from memory.notebooks import upkeep
+from memory.notebooks.selectors import BOND, COUNTS
+from memory.notebooks.stretches import draft_recent, draft_stretch
+from memory.notebooks.writing import Draft, Heard, delete_notes, read_heard, write_note
+
+STRETCH_MESSAGES = 20
+# With more lines than this waiting, they are filed without waiting for the hour.
+TO_SORT_LINES = 40
+
+
+def get_sortable(thread: Thread) -> QuerySet[Memory]:
+    return Memory.objects.filter(thread=thread, valid=True, origin=Memory.Origin.WITNESSED)
+
+
+def get_unsorted(thread: Thread, mark: SortMark | None = None) -> QuerySet[Memory]:
+    """Return what came or changed since the last sorting, in that order."""
+    mark = mark or SortMark.objects.filter(thread=thread).first() or SortMark()
+    later = Q(version__gt=mark.version) | Q(position__gt=mark.position)
+    unsorted = get_sortable(thread).filter(later, version__gte=mark.version)
+    return unsorted.order_by("version", "position")
+
+
+def sort_some(thread: Thread) -> bool:
+    """Sort the next stretch, and say whether to look again."""
+    mark = SortMark.objects.filter(thread=thread).first() or SortMark()
+    unsorted = read_heard(get_unsorted(thread, mark)[: STRETCH_MESSAGES + 1])
+    if not (stretch := unsorted[:STRETCH_MESSAGES]):
+        return False
+    has_more = len(unsorted) > len(stretch)
+    drafts = draft_stretch(thread.mind.adventure_id, sorted(stretch))
+    recent = [draft for draft in drafts if draft.notebook == Notebook.RECENT]
+
+    with transaction.atomic():
+        current = lock_notebooks(thread)
+        if (current.version, current.position) != (mark.version, mark.position):
+            return True  # Another job sorted it meanwhile.
+        _store(thread, stretch, [draft for draft in drafts if draft not in recent])
+        current.version, current.position = stretch[-1].version, stretch[-1].position
+        current.save()
+        if not has_more:
+            is_latest = not get_sortable(thread).filter(position__gt=max(stretch).position).exists()
+            renew_recent(thread, recent if is_latest else [])
+        waiting = thread.notes.filter(COUNTS, notebook=Notebook.TO_SORT).count()
+        plan = upkeep.file_soon if waiting > TO_SORT_LINES else upkeep.file_later
+        plan(thread.mind.adventure_id, thread.pk)
+        upkeep.mirror_soon(thread.mind.adventure_id, thread.pk)
+    return has_more
+
+
+def lock_notebooks(thread: Thread) -> SortMark:
+    """Keep the thread's other notebook jobs out until the commit."""
+    return SortMark.objects.select_for_update().get_or_create(thread=thread)[0]
+
+
+def renew_recent(thread: Thread, drafts: Sequence[Draft] = ()) -> None:
+    """Replace Recent with these lines, or failing that with lines picked from the latest turns."""
+    recent = thread.notes.filter(notebook=Notebook.RECENT)
+    delete_notes(recent.filter(provenance__forgotten=False))
+    written = [write_note(thread.mind.adventure_id, thread.pk, draft) for draft in drafts]
+    if any(written):
+        return
+    latest = get_sortable(thread).order_by("-position")[: settings.NOTEBOOK_SORT_MESSAGES]
+    forgotten = set(recent.values_list("memory", flat=True))
+    for draft in draft_recent(read_heard(latest)[::-1]):
+        if draft.sources[-1].id not in forgotten:
+            write_note(thread.mind.adventure_id, thread.pk, draft)
+
+
+def _store(thread: Thread, stretch: Sequence[Heard], drafts: Sequence[Draft]) -> None:
+    """Store lines, except for a memory that comes by again and has its lines, forgotten or not."""
+    earlier = list(
+        Note.objects.filter(memory__in=[heard.id for heard in stretch], provenance__withdrawn=False)
+        .exclude(Q(notebook=Notebook.RECENT) | Q(topic=BOND))
+        .values_list("memory", "topic", "asked")
+    )
+    sorted_before = {memory_id for memory_id, _, asked in earlier if not asked}
+    taken = {(memory_id, topic) for memory_id, topic, _ in earlier}
+    for draft in sorted(drafts, key=lambda draft: draft.sources[-1].id):
+        memory_id = draft.sources[-1].id
+        if memory_id not in sorted_before and (memory_id, draft.topic) not in taken:
+            taken.add((memory_id, draft.topic))
+            write_note(thread.mind.adventure_id, thread.pk, draft)

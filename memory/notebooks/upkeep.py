@@ -1,0 +1,112 @@
+"""When the notebooks' jobs are asked for. The subject of each is a thread."""
+
+from collections.abc import Collection, Sequence
+from datetime import timedelta
+from uuid import UUID
+
+from django.conf import settings
+from django.db.models import CharField, Count, Exists, OuterRef, Subquery, Sum
+from django.db.models.functions import Cast, Coalesce, Length
+from django.utils import timezone
+
+from inference.prompts import BREAK_TOKENS
+from inference.tokens import count_tokens
+from memory.models import Memory, Note, Thread
+from memory.notebooks import mirror
+from turns import jobs
+from turns.batches import in_batches
+from turns.models import Job
+
+SORT = "sort_notes"
+FILE = "file_notes"
+MEND = "mend_notes"
+MIRROR = "mirror_notes"
+
+# A prompt holds about a third of the context word for word. This leaves time for the job to run.
+UNSORTED_PART = 0.2
+# The shortest context that an adventure has when it leaves the choice to its model.
+DEFAULT_CONTEXT_TOKENS = 1_600
+
+
+def follow_memories(adventure_id: UUID, memories: Sequence[Memory], *, wake: bool) -> None:
+    """Ask for the sorting and filing that new memories call for. Mostly that is one query."""
+    heard = [
+        memory
+        for memory in memories
+        if memory.origin == Memory.Origin.WITNESSED and not memory.mind.is_narrator
+    ]
+    if not heard:
+        return
+    # The database can add up lengths but not tokens, so the newest words give the rate.
+    sample = " ".join({memory.text for memory in heard})
+    tokens_per_character = count_tokens(sample) / max(1, len(sample))
+    for thread_id, count, length, context_tokens, will_file in _measure_unsorted(heard):
+        tokens = length * tokens_per_character + count * BREAK_TOKENS
+        room = (context_tokens or DEFAULT_CONTEXT_TOKENS) * UNSORTED_PART
+        if count >= settings.NOTEBOOK_SORT_MESSAGES or tokens >= room:
+            jobs.enqueue(adventure_id, SORT, thread_id, wake_worker=wake)
+        elif not will_file:
+            file_later(adventure_id, thread_id)
+
+
+def follow_changes(provenance_ids: Collection[int]) -> None:
+    """Ask for the notebooks to be mended wherever lines started or stopped counting."""
+    threads = set()
+    for batch in in_batches(provenance_ids):
+        notes = Note.objects.filter(provenance__in=batch)
+        threads.update(notes.values_list("provenance__adventure", "thread"))
+    for adventure_id, thread_id in sorted(threads):
+        mend_soon(adventure_id, thread_id)
+
+
+def resume(adventure_id: UUID) -> None:
+    """Take up a copied adventure, which may lack some of its lines."""
+    threads = Thread.objects.filter(
+        mind__adventure=adventure_id, mind__is_narrator=False, conversation__isnull=False
+    )
+    noted = Exists(Note.objects.filter(thread=OuterRef("pk")))
+    for thread_id, has_notes in threads.values_list("pk", noted):
+        file_later(adventure_id, thread_id)
+        if has_notes:
+            mend_soon(adventure_id, thread_id)
+
+
+def file_later(adventure_id: UUID, thread_id: int) -> None:
+    due_at = timezone.now() + timedelta(hours=settings.NOTEBOOK_FILING_HOURS)
+    jobs.schedule(adventure_id, FILE, thread_id, due_at=due_at)
+
+
+def file_soon(adventure_id: UUID, thread_id: int) -> None:
+    jobs.enqueue(adventure_id, FILE, thread_id)
+
+
+def mend_soon(adventure_id: UUID, thread_id: int) -> None:
+    jobs.enqueue(adventure_id, MEND, thread_id)
+    mirror_soon(adventure_id, thread_id)
+
+
+def mirror_soon(adventure_id: UUID, thread_id: int) -> None:
+    # Files that are left from when the mirror was on must not keep what is forgotten now.
+    if settings.NOTEBOOK_MIRROR or mirror.get_folder(adventure_id).exists():
+        jobs.enqueue(adventure_id, MIRROR, thread_id)
+
+
+def _measure_unsorted(memories: Sequence[Memory]) -> list[tuple[int, int, int, int | None, bool]]:
+    unsorted = Memory.objects.filter(
+        thread=OuterRef("pk"),
+        version__gt=OuterRef("sorted_to"),
+        valid=True,
+        origin=Memory.Origin.WITNESSED,
+    ).values("thread")
+    threads = Thread.objects.filter(pk__in={memory.thread_id for memory in memories})
+    return list(
+        threads.alias(sorted_to=Coalesce("sort_mark__version", 0))
+        .order_by("pk")
+        .values_list(
+            "pk",
+            Coalesce(Subquery(unsorted.annotate(n=Count("pk")).values("n")), 0),
+            Coalesce(Subquery(unsorted.annotate(n=Sum(Length("text"))).values("n")), 0),
+            "mind__adventure__context_tokens",
+            Exists(Job.objects.filter(kind=FILE, subject=Cast(OuterRef("pk"), CharField()))),
+        )
+    )
