@@ -35,6 +35,11 @@ def get_moderated_adventure(user: User, adventure_id: UUID | str) -> Adventure:
     return get_object_or_404(get_moderated_adventures(user), pk=adventure_id)
 
 
+def may_read_secrets(user: User, world: World | None) -> bool:
+    """Say whether the user may read a world's limited cards and its personas' private knowledge."""
+    return world is None or user.is_superuser or world.owner_id == user.pk
+
+
 def get_editable_cards(user: User) -> QuerySet[Card]:
     return Card.objects.filter(
         Q(world__in=get_editable_worlds(user)) | Q(adventure__in=get_playable_adventures(user))

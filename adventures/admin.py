@@ -10,6 +10,7 @@ from django.http import HttpRequest
 from accounts.models import User
 from adventures import access
 from adventures.models import Card, World
+from personas.models import Grapevine
 
 
 class CreatorAdmin(admin.ModelAdmin):
@@ -31,14 +32,35 @@ class WorldForm(forms.ModelForm):
         return self.cleaned_data["state"] or {}
 
 
+class GossipInline(admin.StackedInline):
+    model = Grapevine
+    can_delete = False
+
+    def has_view_permission(self, request: HttpRequest, obj: Any = None) -> bool:
+        """Allow it to whoever reached the world's page."""
+        return True
+
+    has_add_permission = has_change_permission = has_view_permission
+
+
 @admin.register(World)
 class WorldAdmin(CreatorAdmin):
     form = WorldForm
+    inlines = (GossipInline,)
     list_display = ("name", "owner", "published", "updated_at")
     list_select_related = ("owner",)
     search_fields = ("name", "slug")
     prepopulated_fields = {"slug": ("name",)}
-    fields = ("name", "slug", "published", "description", "opening", *World.OVERRIDABLE, "state")
+    fields = (
+        "name",
+        "slug",
+        "published",
+        "description",
+        "opening",
+        *World.OVERRIDABLE,
+        "places",
+        "state",
+    )
 
     def get_queryset(self, request: HttpRequest) -> QuerySet[World]:
         return get_worlds(request)
@@ -64,6 +86,10 @@ class KeysField(forms.CharField):
 class CardForm(forms.ModelForm):
     keys = KeysField(required=False, help_text="One to a line. Whole words, in any case.")
     secondary_keys = KeysField(required=False, help_text="One to a line.")
+    known_to = KeysField(
+        required=False,
+        help_text='Slugs of personas, and "narrator", one to a line. With none, everyone knows it.',
+    )
 
 
 @admin.register(Card)

@@ -10,6 +10,7 @@ from django.db.models import Exists, OuterRef, Q, QuerySet
 from accounts.models import User
 from adventures.models import Adventure, World
 from adventures.saves import purging
+from adventures.scenes import read_scene
 from adventures.state.definition import Definition
 from adventures.state.services import begin_state
 from adventures.worlds.questions import fill_answers, find_player_name, find_questions
@@ -61,14 +62,15 @@ def start_adventure(
         overrides=overrides,
     )
     story = Conversation.objects.create(adventure=adventure)
-    narrator = Mind.objects.create(adventure=adventure, is_narrator=True)
+    Mind.objects.create(adventure=adventure, is_narrator=True)
     definition = Definition.model_validate(world.state if world else {}).fill(answers)
     begin_state(adventure, definition)
     player_name = find_player_name(answers)[:NAME_LENGTH] or definition.name
     Player.objects.create(adventure=adventure, user=owner, name=player_name)
     if opening:
         turn = Turn(mode=Turn.Mode.OPENING, speaker=NARRATOR, text=opening)
-        bank.record_turns(story, [turn], [narrator], place=definition.location, solo=True)
+        scene = read_scene(adventure, definition.location)
+        bank.record_turns(story, [turn], scene.witnesses, place=scene.place)
     return adventure
 
 

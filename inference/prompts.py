@@ -118,6 +118,11 @@ def sum_tokens(items: Iterable[Item]) -> int:
     return sum(item.tokens for item in items)
 
 
+def describe_hidden(tokens: int) -> str:
+    """Return what stands for a creator's secret, to anyone else."""
+    return f"hidden, {tokens} tokens"
+
+
 def _describe(item: Item) -> dict[str, Any]:
     return {
         "label": item.label,

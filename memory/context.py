@@ -67,10 +67,26 @@ class Context:
     summary: Section
     memories: Section
     recent: Section
+    # The cards that `lore` starts with, which are in every prompt.
+    always: list[Item] = field(default_factory=list)
+
+    @property
+    def sections(self) -> list[Section]:
+        return [self.lore, self.summary, self.memories, self.recent]
 
     @property
     def tokens(self) -> int:
-        return sum(sum_tokens(section.items) for section in vars(self).values())
+        return sum(sum_tokens(section.items) for section in self.sections)
+
+    @property
+    def stable(self) -> list[Section]:
+        """What the next prompt is likely to start with too, from the most lasting on."""
+        always = replace(self.lore, items=self.always, dropped=[])
+        return [replace(each, cache=True) for each in (always, self.summary, self.recent)]
+
+    @property
+    def changing(self) -> list[Section]:
+        return [replace(self.lore, items=self.lore.items[len(self.always) :]), self.memories]
 
 
 def fill_context(
@@ -95,9 +111,10 @@ def fill_context(
         Section("recent", "Recent story", heading="Recent Story:"),
     )
     # Lore is counted twice, because the `cached` layout puts it in two places.
-    headings = sum(each.heading_tokens for each in (*vars(context).values(), context.lore))
+    headings = sum(each.heading_tokens for each in (*context.sections, context.lore))
     room = max(0, room - headings)
     always, _ = take_what_fits(lore.always, room)
+    context.always = always
     allotted = _allot(reading, lines, lore, room - sum_tokens(always), budget, stepped)
 
     if stepped:

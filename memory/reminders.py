@@ -5,7 +5,7 @@ from dataclasses import replace
 
 from inference.budget import take_what_fits
 from inference.prompts import Item, Section
-from memory.models import Thread
+from memory.models import Memory, Thread
 from memory.recall.search import Cue, recall
 from memory.recent import Recollection, read_memories
 from memory.salience import excerpt
@@ -15,6 +15,7 @@ from turns.models import Conversation
 FEWEST_CANDIDATES = 8
 MOST_CANDIDATES = 60
 TYPICAL_TOKENS = 30
+FRESH_RUMORS = 2
 # No one memory may take more of the room than this, unless it is this short anyway.
 LARGEST_SHARE = 0.4
 NEVER_SHORTENED_TOKENS = 60
@@ -37,6 +38,10 @@ def fill_reminders(
         for memory in read_memories(pinned[:MOST_CANDIDATES])
         if memory.position < before.get(memory.thread_id, memory.position + 1)
     }
+    # What a character has just heard is on its mind, whatever the talk is about.
+    if outside := [thread for thread in threads if thread.conversation_id is None]:
+        news = scope.get_memories().filter(thread__in=outside, origin=Memory.Origin.RUMOR)
+        reasons |= dict.fromkeys(read_memories(news.order_by("-pk")[:FRESH_RUMORS]), "just heard")
     for hit in recall(scope, cue, limit=limit, threads=threads, before=before, for_prompt=True):
         reasons.setdefault(hit.memory, hit.why)
 
@@ -51,7 +56,8 @@ def fill_reminders(
     for memory, why in reasons.items():
         when = _say_when(memory, in_story=memory.thread_id in in_story)
         words = " ".join(excerpt(memory.line.removeprefix("> "), subject, longest).split())
-        offered[Item(f"- ({when}) {words}", when.capitalize(), why, memory.id)] = memory
+        item = Item(f"- ({when}) {words}", when.capitalize(), why, memory.id, secret=memory.secret)
+        offered[item] = memory
     kept, left = take_what_fits(offered, tokens)
     section.items = sorted(kept, key=lambda item: (offered[item].at, offered[item].id))
     section.dropped = [replace(item, why=f"no room ({item.why})") for item in left]

@@ -8,8 +8,8 @@ from django.db import transaction
 from django.utils import timezone
 
 from accounts.models import User
-from personas.models import Persona
-from turns.errors import Invalid
+from personas.models import Link, Persona
+from turns.errors import Invalid, Missing
 
 
 @transaction.atomic
@@ -28,3 +28,21 @@ def lock_persona(world_id: int, slug: str, traits: Mapping[str, Any], *, by: Use
         raise Invalid(field, f"{field}: {message}") from error
     persona.save()
     return persona
+
+
+@transaction.atomic
+def link_personas(
+    world_id: int, teller: str, hearer: str, *, relationship: str, leak_chance: float, mutual: bool
+) -> None:
+    if teller == hearer:
+        raise Invalid("to", "A persona can't be linked to itself.")
+    ends = Persona.objects.filter(world=world_id, slug__in=[teller, hearer])
+    found = {persona.slug: persona for persona in ends}
+    if missing := {teller, hearer} - found.keys():
+        raise Missing(f"This world has no persona {min(missing)}.")
+    for one, other in [(teller, hearer), (hearer, teller)][: 2 if mutual else 1]:
+        Link.objects.update_or_create(
+            teller=found[one],
+            hearer=found[other],
+            defaults={"relationship": relationship, "leak_chance": leak_chance},
+        )

@@ -7,12 +7,13 @@ from uuid import UUID
 from django.apps import apps
 from django.db import IntegrityError, transaction
 from django.db.models import Q, QuerySet
-from django.shortcuts import get_object_or_404
 
 from memory.models import Mind
 from personas.models import Character, Persona
-from personas.signals import characters_born
+from personas.signals import character_moved, characters_born
 from prose.words import split_words
+from turns import events
+from turns.errors import Missing
 
 CACHED_PLACES = 1_024
 
@@ -28,9 +29,9 @@ def get_personas(adventure_id: UUID) -> QuerySet[Persona]:
 def get_character(adventure_id: UUID, slug: str) -> Character:
     if character := _get_alive(adventure_id).filter(persona__slug=slug).first():
         return character
-    return bring_to_life(adventure_id, [get_object_or_404(get_personas(adventure_id), slug=slug)])[
-        0
-    ]
+    if personas := list(get_personas(adventure_id).filter(slug=slug)[:1]):
+        return bring_to_life(adventure_id, personas)[0]
+    raise Missing(f"This adventure has no character {slug}.")
 
 
 def get_cast(adventure_id: UUID) -> list[Character]:
@@ -62,6 +63,15 @@ def bring_to_life(adventure_id: UUID, personas: Iterable[Persona]) -> list[Chara
             raise
         return bring_to_life(adventure_id, personas)  # Another request got to some of them first.
     return list(alive.all())
+
+
+@transaction.atomic
+def move_character(character: Character, place: str) -> None:
+    """Put a character at a place, or with none in every scene. Undo doesn't take it back."""
+    character.moved_to = " ".join(place.split())
+    character.save(update_fields=["moved_to"])
+    character_moved.send(Character, character=character)
+    events.announce_cast_change(character.adventure_id)
 
 
 def find_present(cast: Iterable[Character], place: str) -> list[Character]:

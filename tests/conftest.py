@@ -57,3 +57,12 @@ def embedder(monkeypatch):
     monkeypatch.setenv("HEARSAY_EMBEDDER", "first")
     monkeypatch.setattr(embedder_choice, "_get_loader", cache(make_loader))
     return embedder_choice.get_loader().encoder
+
+
+@pytest.fixture
+def inn(game):
+    """Marta and Ode at the inn, where the scene is, and Bram at the bakery."""
+    for npc, place in {"marta": "the inn", "ode": "the inn", "bram": "the bakery"}.items():
+        game.add_npc(npc, place=place)
+    game.caller.ask("PATCH", game.url + "state", {"location": "Inn"})
+    return game

@@ -149,6 +149,21 @@ class Game:
         path = f"/api/game/v1/worlds/{self.world}/npcs/{npc}/persona"
         return self.caller.ask("PUT", path, {"archetype": npc} | traits)
 
+    def link(self, teller, hearer, leak_chance=1, **more):
+        link = {"relationship": "friend", "leak_chance": leak_chance} | more
+        self.caller.ask("PUT", f"/api/game/v1/worlds/{self.world}/links/{teller}/{hearer}", link)
+
+    def chat(self, npc, text, *, reply=None, player_id="ana", **more):
+        if reply is not None:
+            self.model.queue(reply)
+        return self.call(f"npcs/{npc}/chat", text=text, player_id=player_id, **more)
+
+    def whisper(self, npc, text, **more):
+        return self.act("whisper", text, to=npc, **more)
+
+    def knows(self, npc, word):
+        return any(word in memory["text"] for memory in self.memories(npc))
+
     def memories(self, npc=None, **query):
         query |= {"adventure": self.id} | ({"npc": npc} if npc else {})
         return self.caller.list(f"/api/v1/memories/?{urlencode(query)}")

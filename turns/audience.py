@@ -14,3 +14,8 @@ def for_player(player_id: int) -> Audience:
 
 def for_group(group_id: int) -> Audience:
     return Audience(f"group.{group_id}")
+
+
+def find_group_id(audience: str) -> int | None:
+    kind, _, number = audience.partition(".")
+    return int(number) if kind == "group" else None

@@ -18,6 +18,11 @@ class Invalid(Refused):
         self.field = field
 
 
+class Missing(Refused):
+    status = HTTPStatus.NOT_FOUND
+    code = "not_found"
+
+
 class Conflict(Refused):
     status = HTTPStatus.CONFLICT
     code = "conflict"
@@ -28,3 +33,11 @@ class ReplyInProgress(Conflict):
 
     def __init__(self) -> None:
         super().__init__("A reply is still being written. Wait for it, or stop it first.")
+
+
+class Unavailable(Refused):
+    status = HTTPStatus.SERVICE_UNAVAILABLE
+
+    def __init__(self, code: str, message: str) -> None:
+        super().__init__(message)
+        self.code = code

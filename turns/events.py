@@ -7,6 +7,7 @@ from uuid import UUID
 from channels.layers import get_channel_layer
 from django.db import transaction
 
+from turns.audience import EVERYONE
 from turns.models import Conversation
 
 _server_loop: asyncio.AbstractEventLoop | None = None
@@ -38,3 +39,8 @@ def announce_change(conversation: Conversation, **details: Any) -> None:
     transaction.on_commit(
         lambda: publish(conversation.adventure_id, conversation.audience, event), robust=True
     )
+
+
+def announce_cast_change(adventure_id: UUID) -> None:
+    """Tell pages to look again at who is where, once the transaction commits."""
+    transaction.on_commit(lambda: publish(adventure_id, EVERYONE, {"type": "cast"}), robust=True)

@@ -2,7 +2,9 @@
 
 from uuid import UUID
 
-from turns.audience import EVERYONE, Audience, for_group
+from django.db.models import QuerySet
+
+from turns.audience import EVERYONE, Audience, find_group_id, for_group
 from turns.models import Group, Player
 
 
@@ -24,6 +26,11 @@ def get_audiences(player: Player) -> list[Audience]:
     """Return every audience that the player belongs to."""
     groups = player.groups.values_list("pk", flat=True)
     return [EVERYONE, player.audience, *map(for_group, groups)]
+
+
+def get_members(audience: str) -> QuerySet[Player]:
+    """Return the players of a group's audience."""
+    return Player.objects.filter(groups__in=[find_group_id(audience)]).order_by("pk")
 
 
 def join_story(player: Player) -> None:

@@ -56,6 +56,16 @@ def derive(adventure_id: UUID, citations: Collection[Citation] = ()) -> Provenan
     return provenance
 
 
+def add_echoes(pairs: Collection[tuple[int, int]], *, all_count: bool) -> None:
+    """Record, for pairs of provenance ids, that the first repeats the second."""
+    Source.objects.bulk_create(
+        Source(derived_id=derived_id, cited_id=cited_id, revision=0, echo=True)
+        for derived_id, cited_id in pairs
+    )
+    if not all_count:
+        _reassess({derived_id for derived_id, _ in pairs})
+
+
 def follow_turns(turns: Sequence[Turn]) -> None:
     """Withdraw or restore what derives from these turns, to match their place in the log."""
     copies = Provenance.objects.filter(turn__in=turns)

@@ -1,5 +1,6 @@
 """The cards that apply to an adventure, compiled once for as long as they stay the same."""
 
+from dataclasses import dataclass, field
 from functools import lru_cache
 from uuid import UUID
 
@@ -8,7 +9,23 @@ from django.db.models import Count, Max, Q, QuerySet
 from adventures.cards import triggers
 from adventures.models import Adventure, Card
 
-CACHED_DECKS = 32
+CACHED_EDITIONS = 32
+
+
+@dataclass
+class Edition:
+    """The enabled cards as they are at one time."""
+
+    cards: list[triggers.Card]
+    # Who knows each card that isn't common knowledge.
+    readers: dict[int, list[str]]
+    _decks: dict[frozenset[int], triggers.Deck] = field(default_factory=dict)
+
+    def get_deck(self, reader: str) -> triggers.Deck:
+        unknown = frozenset(pk for pk, readers in self.readers.items() if reader not in readers)
+        if unknown not in self._decks:
+            self._decks[unknown] = triggers.Deck(c for c in self.cards if c.id not in unknown)
+        return self._decks[unknown]
 
 
 def get_cards(world_id: int | None, adventure_id: UUID | None) -> QuerySet[Card]:
@@ -17,13 +34,14 @@ def get_cards(world_id: int | None, adventure_id: UUID | None) -> QuerySet[Card]
     return _get_all_cards(world_id, adventure_id).exclude(pk__in=own.values("replaces"))
 
 
-def get_deck(adventure: Adventure) -> triggers.Deck:
-    edition = _get_all_cards(adventure.world_id, adventure.pk).aggregate(
+def get_deck(adventure: Adventure, *, reader: str) -> triggers.Deck:
+    """Return the cards that a persona, named by its slug, or the narrator may know."""
+    stamp = _get_all_cards(adventure.world_id, adventure.pk).aggregate(
         cards=Count("*"), own=Count("adventure"), changed=Max("updated_at")
     )
-    # Adventures with no cards of their own share their world's deck.
-    adventure_id = adventure.pk if edition["own"] else None
-    return _compile_deck(adventure.world_id, adventure_id, tuple(edition.values()))
+    # Adventures with no cards of their own share their world's.
+    adventure_id = adventure.pk if stamp["own"] else None
+    return _load_edition(adventure.world_id, adventure_id, tuple(stamp.values())).get_deck(reader)
 
 
 def _get_all_cards(world_id: int | None, adventure_id: UUID | None) -> QuerySet[Card]:
@@ -31,23 +49,24 @@ def _get_all_cards(world_id: int | None, adventure_id: UUID | None) -> QuerySet[
     return Card.objects.filter(Q(world__in=[world_id]) | Q(adventure__in=[adventure_id]))
 
 
-@lru_cache(maxsize=CACHED_DECKS)
-def _compile_deck(
-    world_id: int | None, adventure_id: UUID | None, edition: object
-) -> triggers.Deck:
+@lru_cache(maxsize=CACHED_EDITIONS)
+def _load_edition(world_id: int | None, adventure_id: UUID | None, stamp: object) -> Edition:
     cards = get_cards(world_id, adventure_id).filter(enabled=True).order_by("pk")
-    return triggers.Deck(
-        triggers.Card(
-            id=card.pk,
-            title=str(card),
-            text=card.text,
-            keys=tuple(card.keys),
-            always_on=card.always_on,
-            secondary_keys=tuple(card.secondary_keys),
-            secondary_logic=card.secondary_logic,  # type: ignore[arg-type]
-            scan_depth=card.scan_depth,
-            priority=card.priority,
-            fires_others=card.fires_others,
-        )
-        for card in cards
+    readers = {card.pk: card.known_to for card in cards if card.known_to}
+    return Edition(list(map(_convert, cards)), readers)
+
+
+def _convert(card: Card) -> triggers.Card:
+    return triggers.Card(
+        id=card.pk,
+        title=str(card),
+        text=card.text,
+        keys=tuple(card.keys),
+        always_on=card.always_on,
+        secondary_keys=tuple(card.secondary_keys),
+        secondary_logic=card.secondary_logic,  # type: ignore[arg-type]
+        scan_depth=card.scan_depth,
+        priority=card.priority,
+        fires_others=card.fires_others,
+        secret=card.is_secret,
     )

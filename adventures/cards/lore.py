@@ -9,8 +9,11 @@ from memory.context import Lore
 def find_lore(deck: Deck, recent: Sequence[str], answers: Mapping[str, str]) -> Lore:
     """Return the cards that the recent text fires, as they would read in a prompt."""
     lore = Lore()
-    for firing in deck.fire(recent):
+    firings = deck.fire(recent)
+    hidden = [f'the card "{firing.card.title}"' for firing in firings if firing.card.secret]
+    for firing in firings:
         card = firing.card
-        item = Item(fill_answers(card.text, answers), card.title, firing.why)
+        why = "a key in a hidden card" if any(name in firing.why for name in hidden) else firing.why
+        item = Item(fill_answers(card.text, answers), card.title, why, secret=card.secret)
         (lore.always if card.always_on else lore.fired).append(item)
     return lore

@@ -83,3 +83,8 @@ class Card(models.Model):
 
     def __str__(self) -> str:
         return self.title or ", ".join(self.keys) or self.text[:40]
+
+    @property
+    def is_secret(self) -> bool:
+        """Whether only its world's creator may read it."""
+        return bool(self.known_to and self.world_id)

@@ -28,6 +28,8 @@ class Card:
     scan_depth: int | None = None  # In turns, the action included.
     priority: int = 0
     fires_others: bool = False
+    # Players may not read it.
+    secret: bool = False
 
 
 @dataclass(frozen=True)

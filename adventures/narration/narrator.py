@@ -8,24 +8,28 @@ from django.db import transaction
 
 from adventures.models import Adventure
 from adventures.narration.candidates import Candidate, rank_candidates
+from adventures.narration.handover import split_handover
 from adventures.narration.prompt import build_prompt
-from adventures.narration.tidy import show_so_far, tidy_reply
 from adventures.narration.tuning import tune
+from adventures.scenes import Scene, read_scene
 from adventures.state import tags
+from adventures.state.selectors import get_place
 from adventures.state.services import plan_reply
 from adventures.state.values import Change
-from inference.choice import get_story_model
 from inference.interface import Failure, LanguageModel, ModelError, Request
 from inference.prompts import Prompt
-from memory import bank
+from memory import bank, echoes
+from memory.context import Reading
+from personas.models import Character
 from turns import log, players, usage
 from turns.database import run_unit
-from turns.models import Attempt, PromptRecord, Turn
+from turns.models import Attempt, Conversation, PromptRecord, Turn
 from turns.models.log import NARRATOR
 from turns.replies import attempts
 from turns.replies.drafting import Draft, Stopped, write_draft
 from turns.replies.live import Answer, LiveReply
 from turns.replies.records import pack_prompt
+from turns.replies.tidy import show_so_far, tidy_reply
 
 # How many of the latest turns a candidate is checked against for repetition.
 COMPARED_TURNS = 6
@@ -36,21 +40,27 @@ class Brief:
     """All that is needed to write a reply, so that no connection is held meanwhile."""
 
     adventure: Adventure
+    scene: Scene
     model: LanguageModel
     prompt: Prompt
+    reading: Reading
     request: Request
     player_names: list[str]
 
 
 class Reply(NamedTuple):
-    """A draft, parted into its story and the changes of state that it proposes."""
+    """A draft, parted into its story, the changes that it proposes, and who should speak next."""
 
     text: str
     proposed: list[Change]
+    speaker: Character | None
     draft: Draft
 
 
-async def narrate(adventure: Adventure, attempt: Attempt, live: LiveReply) -> Answer:
+async def narrate(
+    adventure: Adventure, attempt: Attempt, live: LiveReply
+) -> tuple[Answer, Character | None]:
+    """Write and store the narration. If it hands over to a character, the attempt stays open."""
     brief = await run_unit(_prepare, adventure, attempt)
     live.speaker = NARRATOR
     drafts = await _write_drafts(brief, live)
@@ -59,28 +69,31 @@ async def narrate(adventure: Adventure, attempt: Attempt, live: LiveReply) -> An
         await run_unit(_count_usage, attempt, drafts)
         if drafts[0].stopped:
             raise Stopped
+        if speaker := _read_draft(brief, drafts[0]).speaker:
+            return Answer([]), speaker
         raise ModelError(Failure.EMPTY, "The model wrote nothing but the player's own part.")
-    return await run_unit(_store, brief, attempt, drafts, ranked)
+    return await run_unit(_store, brief, attempt, drafts, ranked), ranked[0].speaker
 
 
 def _prepare(adventure: Adventure, attempt: Attempt) -> Brief:
-    model = get_story_model()
-    tuning = tune(adventure, model)
-    prompt = build_prompt(adventure, attempt.action, tuning)
+    tuning = tune(adventure)
+    scene = read_scene(adventure, get_place(adventure))
+    readers = players.get_story_players(adventure.pk)
+    prompt, reading = build_prompt(adventure, attempt.action, scene, readers, tuning)
     # A length that the player set is a hard limit, and a small model isn't asked for a tag.
-    tag_tokens = 0 if adventure.response_tokens or model.small else tags.TAG_TOKENS
+    tag_tokens = 0 if adventure.response_tokens or tuning.model.small else tags.TAG_TOKENS
     request = Request(
         prompt.system_text, prompt.parts, tuning.response_tokens + tag_tokens, adventure.temperature
     )
-    names = [str(player) for player in players.get_story_players(adventure.pk)]
-    return Brief(adventure, model, prompt, request, names)
+    return Brief(adventure, scene, tuning.model, prompt, reading, request, list(map(str, readers)))
 
 
 async def _write_drafts(brief: Brief, live: LiveReply) -> list[Draft]:
     """Write the candidates side by side, showing the first. One that works is enough."""
 
     def preview(text: str) -> tuple[str, bool]:
-        return show_so_far(tags.hide_tags(text), player_names=brief.player_names)
+        narration, _ = split_handover(tags.hide_tags(text), brief.scene)
+        return show_so_far(narration, player_names=brief.player_names)
 
     results = await asyncio.gather(
         *(
@@ -98,14 +111,17 @@ async def _write_drafts(brief: Brief, live: LiveReply) -> list[Draft]:
 
 def _read_draft(brief: Brief, draft: Draft) -> Reply:
     names = brief.player_names
-    story, found = tags.split_tags(draft.call.text)
+    narration, speaker = split_handover(draft.call.text, brief.scene)
+    story, found = tags.split_tags(narration)
     text = tidy_reply(
         story, player_names=names, raw=brief.adventure.raw_output, stopped=draft.stopped
     )
     # A tag tells of story that isn't kept if it follows a cut, or the reply was stopped.
     kept = [tag for at, tag in found if not show_so_far(story[:at], player_names=names)[1]]
     proposals = [] if draft.stopped else [tags.read_proposal(tag) for tag in kept]
-    return Reply(text, next(filter(None, reversed(proposals)), []), draft)
+    return Reply(
+        text, next(filter(None, reversed(proposals)), []), None if draft.stopped else speaker, draft
+    )
 
 
 def _rank(brief: Brief, drafts: list[Draft]) -> list[Reply]:
@@ -119,32 +135,48 @@ def _rank(brief: Brief, drafts: list[Draft]) -> list[Reply]:
     return [tidied[candidate] for candidate in ranked]
 
 
-@transaction.atomic
 def _store(brief: Brief, attempt: Attempt, drafts: list[Draft], ranked: list[Reply]) -> Answer:
     """Put the best candidate on the path, and keep the others beside it as spares."""
-    story = attempts.finish(attempt)
-    replies: list[Turn] = []
-    for text, proposed, draft in ranked:
-        if replies:
-            log.set_aside(story, replies[-1])
-        reply = Turn(
-            mode=Turn.Mode.REPLY,
-            speaker=NARRATOR,
-            text=text,
-            answers=attempt.action,
-            player=attempt.player,
-            spare=bool(replies),
-        )
-        effect = plan_reply(brief.adventure, attempt.action, proposed)
-        bank.record_turns(story, [reply], [brief.adventure.narrator], place=effect.place, solo=True)
-        effect.attach(reply)
-        PromptRecord.objects.create(turn=reply, packed=pack_prompt(brief.prompt, draft.call))
-        replies.append(reply)
-    if len(replies) > 1:
-        log.set_aside(story, replies[-1])
-        log.take_up(story, replies[0])
-    _count_usage(attempt, drafts)
-    return Answer(replies[:1], ranked[0].draft.call.warnings)
+    echoed = [echoes.find_echoes(reply.text, brief.prompt, brief.reading) for reply in ranked]
+    with transaction.atomic():
+        story = attempts.finish(attempt, more_to_come=ranked[0].speaker is not None)
+        turns: list[Turn] = []
+        for reply, sources in zip(ranked, echoed, strict=True):
+            if turns:
+                log.set_aside(story, turns[-1])
+            turns.append(_record(brief, story, attempt, reply, sources, spare=bool(turns)))
+        if len(turns) > 1:
+            log.set_aside(story, turns[-1])
+            log.take_up(story, turns[0])
+        _count_usage(attempt, drafts)
+    return Answer(turns[:1], ranked[0].draft.call.warnings)
+
+
+def _record(
+    brief: Brief,
+    story: Conversation,
+    attempt: Attempt,
+    reply: Reply,
+    echoed: set[int],
+    *,
+    spare: bool,
+) -> Turn:
+    turn = Turn(
+        mode=Turn.Mode.REPLY,
+        speaker=NARRATOR,
+        text=reply.text,
+        answers=attempt.action,
+        player=attempt.player,
+        spare=spare,
+    )
+    effect = plan_reply(brief.adventure, attempt.action, reply.proposed)
+    # Narration that moves the scene is witnessed where it ends.
+    scene = read_scene(brief.adventure, effect.place)
+    memories = bank.record_turns(story, [turn], scene.witnesses, place=scene.place)
+    effect.attach(turn)
+    echoes.cite_echoes(memories, attempt.action, echoed)
+    PromptRecord.objects.create(turn=turn, packed=pack_prompt(brief.prompt, reply.draft.call))
+    return turn
 
 
 def _count_usage(attempt: Attempt, drafts: list[Draft]) -> None:

@@ -5,15 +5,19 @@ from dataclasses import replace
 from adventures.cards.decks import get_deck
 from adventures.cards.lore import find_lore
 from adventures.models import Adventure
-from adventures.narration.tuning import Tuning
+from adventures.narration.handover import ask_for_handover
+from adventures.scenes import Scene, list_places
 from adventures.state.prompting import describe_state
-from adventures.state.selectors import get_place
 from inference.budget import find_room
 from inference.prompts import Item, Prompt, Section
-from memory.context import Context, Lore, Reading, fill_context
+from inference.tokens import clip_to_tokens
+from memory.context import Reading, fill_context
 from memory.recall.search import Cue
 from memory.scope import Scope
-from turns.models import Turn
+from personas.models.personas import NARRATOR_SLUG
+from personas.presence import describe_characters, describe_players
+from turns.models import Player, Turn
+from turns.replies.tuning import Tuning
 
 DEFAULT_INSTRUCTIONS = (
     "You are the narrator of an interactive story. Continue it from where it stops, in the second "
@@ -21,10 +25,14 @@ DEFAULT_INSTRUCTIONS = (
     "player's actions: describe what comes of the last one. Never act or speak for the player."
 )
 CONTINUE_CUE = "[Continue the story from where it stops.]"
+PLACES_TOKENS = 60
 
 
-def build_prompt(adventure: Adventure, action: Turn, tuning: Tuning) -> Prompt:
-    deck = get_deck(adventure)
+def build_prompt(
+    adventure: Adventure, action: Turn, scene: Scene, players: list[Player], tuning: Tuning
+) -> tuple[Prompt, Reading]:
+    small = tuning.model.small
+    deck = get_deck(adventure, reader=NARRATOR_SLUG)
     reading = Reading.load(
         Scope.in_public(adventure.narrator),
         action.conversation_id,
@@ -33,66 +41,65 @@ def build_prompt(adventure: Adventure, action: Turn, tuning: Tuning) -> Prompt:
     )
     acted = next((memory.line for memory in reading.recent if memory.turn_id == action.pk), "")
     story = [memory for memory in reading.recent if memory.turn_id != action.pk]
-    fixed = _write_fixed_sections(adventure, action, acted, small=tuning.small)
-    lore = find_lore(deck, [memory.line for memory in reading.recent], adventure.answers)
+
+    instructions, essentials, note, front_memory = _write_world_texts(adventure)
+    state = describe_state(adventure, action, ask_for_changes=not small)
+    now = [
+        Section.of_text("state", "Game state", state, heading="Game State:"),
+        _write_scene(adventure, scene, players, small=small),
+    ]
+    ending = [note, Section.of_text("action", "Last action", acted or CONTINUE_CUE), front_memory]
 
     # A small model keeps to the story best when it sees the narration as its own earlier replies.
     lines = [
-        Item(
-            m.line, memory_id=m.id, role="assistant" if tuning.small and m.is_narration else "user"
-        )
+        Item(m.line, memory_id=m.id, role="assistant" if small and m.is_narration else "user")
         for m in story
     ]
-    cached = tuning.layout == Adventure.Layout.CACHED
+    # Someone who is in every scene says nothing of this one.
+    people = tuple(str(character) for character in scene.present if character.place)
     context = fill_context(
         reading,
         lines,
-        lore,
-        Cue(acted and action.text, story[-1].text if story else "", get_place(adventure)),
-        room=find_room(list(fixed.values()), tuning.context_tokens),
+        find_lore(deck, [memory.line for memory in reading.recent], adventure.answers),
+        Cue(acted and action.text, story[-1].text if story else "", scene.place, people),
+        room=find_room([instructions, essentials, *now, *ending], tuning.context_tokens),
         budget=tuning.context_tokens,
-        stepped=cached,
+        stepped=tuning.cached,
     )
-    ending = [fixed[name] for name in ("authors_note", "action", "front_memory")]
-    body = _order_cached(fixed, context, lore) if cached else _order_classic(fixed, context)
-    return Prompt([fixed["instructions"]], body + ending, tuning.layout, tuning.context_tokens)
+    if tuning.cached:
+        body = [
+            replace(essentials, cache=not context.always),
+            *context.stable,
+            *context.changing,
+            *now,
+        ]
+    else:
+        body = [essentials, context.lore, context.summary, context.memories, *now, context.recent]
+    return Prompt([instructions], body + ending, tuning.layout, tuning.context_tokens), reading
 
 
-def _write_fixed_sections(
-    adventure: Adventure, action: Turn, acted: str, *, small: bool
-) -> dict[str, Section]:
-    """Return the parts that are never dropped, by name."""
+def _write_world_texts(adventure: Adventure) -> list[Section]:
     instructions = adventure.get_text("instructions").strip() or DEFAULT_INSTRUCTIONS
     note = adventure.get_text("authors_note").strip()
-    state = describe_state(adventure, action, ask_for_changes=not small)
-    sections = [
+    return [
         Section.of_text("instructions", "AI instructions", instructions),
         Section.of_text(
             "plot_essentials", "Plot essentials", adventure.get_text("plot_essentials")
         ),
-        Section.of_text("state", "Game state", state, heading="Game State:"),
         Section.of_text("authors_note", "Author's note", note and f"[Author's note: {note}]"),
-        Section.of_text("action", "Last action", acted or CONTINUE_CUE),
         Section.of_text("front_memory", "Front memory", adventure.get_text("front_memory")),
     ]
-    return {section.name: section for section in sections}
 
 
-def _order_classic(fixed: dict[str, Section], context: Context) -> list[Section]:
-    past = [context.lore, context.summary, context.memories]
-    return [fixed["plot_essentials"], *past, fixed["state"], context.recent]
-
-
-def _order_cached(fixed: dict[str, Section], context: Context, lore: Lore) -> list[Section]:
-    """Order the same content from what changes least to what changes most."""
-    always = [card for card in context.lore.items if card in lore.always]
-    fired = [card for card in context.lore.items if card not in always]
-    return [
-        replace(fixed["plot_essentials"], cache=not always),
-        replace(context.lore, items=always, dropped=[], cache=True),
-        replace(context.summary, cache=True),
-        replace(context.recent, cache=True),
-        replace(context.lore, items=fired),
-        context.memories,
-        fixed["state"],
-    ]
+def _write_scene(
+    adventure: Adventure, scene: Scene, players: list[Player], *, small: bool
+) -> Section:
+    lines = []
+    if any(player.pronouns or player.appearance for player in players):
+        lines.append(f"Playing: {describe_players(players)}")
+    if not small and (places := list_places(adventure)):
+        lines.append(f"Places: {clip_to_tokens(', '.join(places), PLACES_TOKENS)}")
+    if scene.present:
+        lines.append(f"People here: {describe_characters(scene.present)}")
+        lines += [] if small else [ask_for_handover(scene)]
+    return Section.of_text("scene", "Scene", "\n".join(lines))

@@ -4,11 +4,14 @@ from uuid import uuid4
 from django.conf import settings
 from django.core.validators import MaxValueValidator, MinValueValidator
 from django.db import models
+from django.shortcuts import get_object_or_404
 from django.utils import timezone
 
 from adventures.worlds.models import World
 from adventures.worlds.questions import fill_answers
 from memory.models import Mind
+from personas.cast import get_cast
+from personas.models import Character
 from turns.models import Conversation
 from turns.models.players import NAME_LENGTH
 
@@ -58,6 +61,16 @@ class Adventure(models.Model):
     @cached_property
     def narrator(self) -> Mind:
         return self.minds.get(is_narrator=True)
+
+    @cached_property
+    def cast(self) -> list[Character]:
+        return get_cast(self.pk)
+
+    def get_conversation(self, conversation_id: int | None) -> Conversation:
+        """Return one of its conversations, or with no id the story."""
+        if conversation_id is None:
+            return self.story
+        return get_object_or_404(self.conversations, pk=conversation_id)
 
     def get_text(self, field: str) -> str:
         """Return one of the world's texts as it applies here."""

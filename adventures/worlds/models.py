@@ -38,6 +38,7 @@ class World(models.Model):
             '"inventory": {"rope": 2}}. An adventure keeps the one that it began with.'
         ),
     )
+    places = long_text("Where a player can go, one to a line.")
     created_at = models.DateTimeField(auto_now_add=True)
     updated_at = models.DateTimeField(auto_now=True)
 

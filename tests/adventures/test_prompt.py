@@ -2,6 +2,7 @@ from random import Random
 
 import pytest
 
+from adventures.state.prompting import ASK_FOR_CHANGES
 from inference.tokens import count_tokens
 
 
@@ -22,6 +23,7 @@ def test_the_classic_layout(start_game):
     assert [part.text for part in request.parts] == [
         "You are a spy.",
         "World Lore:\nThe porter is deaf.",
+        f"Game State:\n{ASK_FOR_CHANGES}",
         'Recent Story:\nYou stand at the gate.\n> You say, "Hello."\nA porter appears.',
         "[Author's note: Tense.]",
         "> You wave.",
@@ -78,7 +80,7 @@ def test_a_premise_is_enough_to_start(game):
 def test_low_cards_go_first_and_the_inspector_says_why(game):
     game.configure(context_tokens=1000)
     game.add_card(["gate"], "Low. " * 200, priority=1)
-    game.add_card(["gate"], "High. " * 200, priority=5)
+    game.add_card(["gate"], "High. " * 150, priority=5)
     game.add_card([], "Always. " * 100, always_on=True, priority=-9)
 
     context = game.inspect(game.do("wait"))

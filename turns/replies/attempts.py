@@ -81,10 +81,11 @@ def request_stop(conversation: Conversation, player: Player) -> list[int]:
     return list(writing.values_list("pk", flat=True))
 
 
-def finish(attempt: Attempt) -> Conversation:
+def finish(attempt: Attempt, *, more_to_come: bool = False) -> Conversation:
     """Mark the attempt done, and return its conversation, locked, for the reply to be stored."""
     conversation = log.lock(attempt.conversation_id)
-    if not get_writing(conversation.pk).filter(pk=attempt.pk).update(status=Attempt.Status.DONE):
+    status = Attempt.Status.WRITING if more_to_come else Attempt.Status.DONE
+    if not get_writing(conversation.pk).filter(pk=attempt.pk).update(status=status):
         raise Interrupted
     return conversation
 

@@ -6,7 +6,7 @@ from dataclasses import asdict
 from typing import Any
 
 from inference.interface import Finished
-from inference.prompts import Prompt
+from inference.prompts import Prompt, describe_hidden
 from turns.models import PromptRecord, Turn
 
 # The fastest level already takes a prompt to under half its size.
@@ -22,6 +22,13 @@ def pack_prompt(prompt: Prompt, call: Finished) -> bytes:
     return zlib.compress(json.dumps(described).encode(), COMPRESSION_LEVEL)
 
 
-def read_prompt(turn: Turn) -> dict[str, Any] | None:
+def read_prompt(turn: Turn, *, with_secrets: bool) -> dict[str, Any] | None:
     record = PromptRecord.objects.filter(turn=turn).first()
-    return json.loads(zlib.decompress(record.packed)) if record else None
+    if record is None:
+        return None
+    prompt = json.loads(zlib.decompress(record.packed))
+    sent = [item for section in prompt["sections"] for item in section["items"]]
+    for item in sent + prompt["dropped"]:
+        if item["secret"] and not with_secrets:
+            item |= {"label": "Hidden", "why": "", "text": describe_hidden(item["tokens"])}
+    return prompt

@@ -49,7 +49,9 @@ def accept_repeat(conversation: Conversation, player: Player, action: Turn) -> A
 
 def get_answer(action: Turn) -> list[Turn]:
     """Return the turns that answer an action: those on the path, or else the latest."""
-    replies = list(action.replies.filter(spare=False).order_by("pk"))
+    replies = list(
+        action.replies.filter(spare=False).select_related("character__persona").order_by("pk")
+    )
     return [reply for reply in replies if reply.active] or replies[-1:]
 
 

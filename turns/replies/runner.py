@@ -73,6 +73,7 @@ async def _write(attempt: Attempt, live: LiveReply, writer: Writer) -> None:
         live.show(outcome.turns[-1].text)
     except Exception as error:
         outcome = _explain(error)
+        live.show("")
         await run_unit(attempts.fail, attempt, outcome)
     finally:
         heartbeat.cancel()

@@ -1,16 +1,25 @@
 """The three ways to get a reply: wait for it, stream it, or leave it to the socket."""
 
+import asyncio
 import json
-from collections.abc import AsyncIterator, Callable
+from collections.abc import AsyncIterator, Awaitable, Callable
+from functools import partial
 from http import HTTPStatus
 from typing import Any
 
 from django.http import HttpRequest, HttpResponseBase, JsonResponse, StreamingHttpResponse
-from pydantic import BaseModel
+from pydantic import BaseModel, Field
 
 from adventures.api import problems
+from adventures.models import Adventure
+from turns.database import run_unit
+from turns.errors import Refused
+from turns.models import Attempt, Turn
+from turns.models.log import NEUTRAL, NO_ACTION
 from turns.replies.attempts import ReplyFailed
 from turns.replies.live import Answer, LiveReply
+from turns.replies.requests import Accepted
+from turns.replies.runner import start_reply
 
 EVENT_STREAM = "text/event-stream"
 
@@ -18,29 +27,104 @@ EVENT_STREAM = "text/event-stream"
 class Acknowledgement(BaseModel):
     action_id: int
     reply_id: int
+    conversation: int
+
+
+class LineOut(BaseModel):
+    turn_id: int | None
+    speaker: str
+    npc: str | None = Field(description="The speaker's slug, unless it is the narrator.")
+    text: str
+    emote: str = NEUTRAL
+    action: str = NO_ACTION
+    target: str | None = None
+
+
+class ReplyOut(LineOut):
+    conversation: int
+    degraded: bool = Field(default=False, description="A holding line, because the model failed.")
+    before: list[LineOut] = Field(default=[], description="Narration that handed over to this.")
+    warnings: list[str] = []
+
+
+REPLY_RESPONSES = {200: ReplyOut, 202: Acknowledgement}
+
+# Returns a reply to give in place of one that failed, or raises.
+Cover = Callable[[ReplyFailed], ReplyOut]
+
+
+async def start(
+    accept: Callable[[], tuple[Adventure, Accepted]],
+    write: Callable[[Adventure, Attempt, LiveReply], Awaitable[Answer]],
+) -> tuple[Turn, LiveReply]:
+    """Store an action through `accept`, and set its reply going."""
+
+    async def accept_and_start() -> tuple[Turn, LiveReply]:
+        adventure, accepted = await run_unit(accept)
+        return accepted.action, start_reply(accepted, partial(write, adventure))
+
+    # Django cancels a view whose client has gone, but a stored action must get its reply.
+    return await asyncio.shield(accept_and_start())
 
 
 async def deliver(
-    request: HttpRequest, live: LiveReply, describe: Callable[[Answer], BaseModel]
+    request: HttpRequest, live: LiveReply, cover: Cover | None = None
 ) -> HttpResponseBase:
-    if live.attempt and "respond-async" in request.headers.get("Prefer", ""):
-        stored = Acknowledgement(action_id=live.attempt.action_id, reply_id=live.attempt.pk)
+    if (attempt := live.attempt) and "respond-async" in request.headers.get("Prefer", ""):
+        stored = Acknowledgement(
+            action_id=attempt.action_id, reply_id=attempt.pk, conversation=attempt.conversation_id
+        )
         return JsonResponse(stored.model_dump(), status=HTTPStatus.ACCEPTED)
     if EVENT_STREAM in request.headers.get("Accept", ""):
         headers = {"Cache-Control": "no-cache", "X-Accel-Buffering": "no"}
-        return StreamingHttpResponse(_stream(live, describe), EVENT_STREAM, headers=headers)
-    return JsonResponse(describe(await live.wait()).model_dump())
+        return StreamingHttpResponse(_stream(live, cover), EVENT_STREAM, headers=headers)
+    return JsonResponse((await _wait(live, cover)).model_dump())
 
 
-async def _stream(live: LiveReply, describe: Callable[[Answer], BaseModel]) -> AsyncIterator[str]:
+async def _wait(live: LiveReply, cover: Cover | None) -> ReplyOut:
+    try:
+        answer = await live.wait()
+    except ReplyFailed as failure:
+        if cover is None:
+            raise
+        return await run_unit(cover, failure)
+    *before, last = map(_describe_line, answer.turns)
+    return ReplyOut(
+        **last.model_dump(),
+        conversation=answer.turns[-1].conversation_id,
+        before=before,
+        warnings=list(answer.warnings),
+    )
+
+
+def _describe_line(turn: Turn) -> LineOut:
+    return LineOut(
+        turn_id=turn.pk,
+        speaker=turn.speaker,
+        npc=turn.character and turn.character.persona.slug,
+        text=turn.text,
+        emote=turn.emote,
+        action=turn.action,
+        target=turn.target or None,
+    )
+
+
+async def _stream(live: LiveReply, cover: Cover | None) -> AsyncIterator[str]:
     # A comment sends the headers, which tells the caller that the action is stored.
     yield ": stored\n\n"
     async for event in live.follow():
         yield _format_event(event.pop("type"), event)
     try:
-        yield _format_event("done", describe(await live.wait()).model_dump())
+        reply = await _wait(live, cover)
     except ReplyFailed as failure:
         yield _format_event("error", problems.describe_failure(failure))
+        return
+    except Refused as refusal:
+        yield _format_event("error", problems.describe_refusal(refusal))
+        return
+    if reply.degraded:
+        yield _format_event("chunk", {"speaker": reply.speaker, "offset": 0, "text": reply.text})
+    yield _format_event("done", reply.model_dump())
 
 
 def _format_event(name: str, data: dict[str, Any]) -> str:

@@ -7,12 +7,12 @@ from ninja import Router
 from pydantic import BaseModel, Field, StrictBool
 
 from adventures import access
+from adventures.api.game.meeting import find_player
 from adventures.api.game.schemas import Body, ExternalId, GameRequest
 from adventures.models import Adventure
 from adventures.state import selectors, services
 from adventures.state.definition import Definition
 from adventures.state.values import Name, Number, Shared, Sheet, Status, Text, list_changes
-from turns import players
 from turns.database import run_unit
 from turns.models import Player
 
@@ -65,7 +65,7 @@ def _find(
     request: GameRequest, adventure_id: UUID, player_id: str | None
 ) -> tuple[Adventure, Player]:
     adventure = access.get_playable_adventure(request.auth, adventure_id)
-    player = players.get_player(adventure.pk, user_id=request.auth.pk, external_id=player_id)
+    player = find_player(request, adventure, player_id)
     return adventure, player
 
 

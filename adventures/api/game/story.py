@@ -1,36 +1,38 @@
 """Acting in a story, and taking it back."""
 
-import asyncio
 from collections.abc import Callable
-from functools import partial
 from typing import Annotated, Literal
 from uuid import UUID
 
 from django.http import HttpResponseBase
-from django.shortcuts import get_object_or_404
 from ninja import Router, Schema
-from pydantic import BaseModel, Field
+from pydantic import Field
 
 from adventures import access, history, play
-from adventures.api.game.replies import Acknowledgement, deliver
+from adventures.answering import answer
+from adventures.api.game.meeting import find_player
+from adventures.api.game.replies import REPLY_RESPONSES, deliver, start
 from adventures.api.game.schemas import Body, ExternalId, GameRequest, RequestId
 from adventures.models import Adventure
-from adventures.narration.narrator import narrate
 from adventures.saves.forking import fork_adventure
-from turns import players
+from personas.models.personas import SLUG_LENGTH
 from turns.database import run_unit
-from turns.models import Conversation, Player
+from turns.models import Conversation
 from turns.models.players import NAME_LENGTH
-from turns.replies.live import Answer, LiveReply
 from turns.replies.requests import Accepted
-from turns.replies.runner import start_reply
 
 router = Router(tags=["story"])
 
 
 class ActionIn(Body):
-    mode: Literal["do", "say", "story", "continue"]
+    mode: Literal["do", "say", "whisper", "story", "continue"]
     text: str | None = None
+    to: Annotated[str, Field(max_length=SLUG_LENGTH)] | None = Field(
+        default=None, description="The slug of an NPC who is here, and is to answer."
+    )
+    place: Annotated[str, Field(max_length=NAME_LENGTH)] | None = Field(
+        default=None, description="Where this action takes the scene."
+    )
     request_id: RequestId | None = None
     player_id: ExternalId | None = None
 
@@ -51,15 +53,6 @@ class ForkIn(Body):
     name: Annotated[str, Field(max_length=NAME_LENGTH)] = ""
 
 
-class ReplyOut(BaseModel):
-    turn_id: int
-    speaker: str
-    text: str
-    emote: str
-    action: str
-    warnings: list[str]
-
-
 class HeadOut(Schema):
     head_id: int | None
 
@@ -70,7 +63,6 @@ class ForkOut(Schema):
 
 IN_THE_STORY = ConversationIn()
 WHOLE_STORY = ForkIn()
-REPLY_RESPONSES = {200: ReplyOut, 202: Acknowledgement}
 
 
 @router.post("/{uuid:adventure_id}/actions", response=REPLY_RESPONSES)
@@ -83,8 +75,10 @@ async def act(request: GameRequest, adventure_id: UUID, body: ActionIn) -> HttpR
 
     def accept() -> tuple[Adventure, Accepted]:
         adventure = access.get_playable_adventure(request.auth, adventure_id)
-        player = _get_player(request, adventure, body.player_id)
-        action = play.Action(body.mode, body.text or "", body.request_id)
+        player = find_player(request, adventure, body.player_id)
+        action = play.Action(
+            body.mode, body.text or "", body.request_id, body.to or None, body.place
+        )
         return adventure, play.submit_action(adventure, player, action)
 
     return await _answer(request, accept)
@@ -135,7 +129,7 @@ async def stop(
 
     def stop_reply() -> Conversation:
         conversation = _get_conversation(request, adventure_id, body)
-        history.stop(conversation, _get_player(request, conversation.adventure, body.player_id))
+        history.stop(conversation, find_player(request, conversation.adventure, body.player_id))
         return conversation
 
     return await run_unit(stop_reply)
@@ -151,34 +145,12 @@ async def fork(request: GameRequest, adventure_id: UUID, body: ForkIn = WHOLE_ST
 async def _answer(
     request: GameRequest, accept: Callable[[], tuple[Adventure, Accepted]]
 ) -> HttpResponseBase:
-    async def start() -> LiveReply:
-        adventure, accepted = await run_unit(accept)
-        return start_reply(accepted, partial(narrate, adventure))
-
-    # Django cancels a view whose client has gone, but a stored action must get its reply.
-    return await deliver(request, await asyncio.shield(start()), _describe_answer)
-
-
-def _describe_answer(answer: Answer) -> ReplyOut:
-    reply = answer.turns[-1]
-    return ReplyOut(
-        turn_id=reply.pk,
-        speaker=reply.speaker,
-        text=reply.text,
-        emote="neutral",
-        action="none",
-        warnings=list(answer.warnings),
-    )
-
-
-def _get_player(request: GameRequest, adventure: Adventure, player_id: str | None) -> Player:
-    return players.get_player(adventure.pk, user_id=request.auth.pk, external_id=player_id)
+    _, live = await start(accept, answer)
+    return await deliver(request, live)
 
 
 def _get_conversation(
     request: GameRequest, adventure_id: UUID, body: ConversationIn
 ) -> Conversation:
     adventure = access.get_playable_adventure(request.auth, adventure_id)
-    if body.conversation is None:
-        return adventure.story
-    return get_object_or_404(adventure.conversations, pk=body.conversation)
+    return adventure.get_conversation(body.conversation)

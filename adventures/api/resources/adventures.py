@@ -10,13 +10,22 @@ from rest_framework.request import Request
 from rest_framework.response import Response
 
 from adventures import access, lifecycle
-from adventures.api.resources.base import UUID_PATTERN, Reachable, Resource, Strict
+from adventures.api.resources.base import (
+    UUID_PATTERN,
+    ConversationQuery,
+    Reachable,
+    Resource,
+    Strict,
+)
 from adventures.models import Adventure, World
 from adventures.narration.tuning import tune
-from inference.choice import describe_story_model, get_story_model
+from inference.choice import describe_story_model
 from turns import players, usage
 from turns.models.log import TURN_TEXT_LIMIT
 from turns.status import describe_conversation
+
+# Left empty, these suit whichever model is playing.
+TUNED_FIELDS = ("context_tokens", "response_tokens", "layout")
 
 
 class OverrideField(serializers.CharField):
@@ -57,6 +66,7 @@ class AdventureDetailSerializer(Strict, AdventureSerializer):
     authors_note = OverrideField()
     front_memory = OverrideField()
     overridden = serializers.SerializerMethodField()
+    automatic = serializers.SerializerMethodField(help_text="Settings that follow the model.")
     usage = serializers.SerializerMethodField()
     model = serializers.SerializerMethodField()
 
@@ -65,11 +75,14 @@ class AdventureDetailSerializer(Strict, AdventureSerializer):
             *AdventureSerializer.Meta.fields,
             *World.OVERRIDABLE,
             *("context_tokens", "response_tokens", "temperature", "layout"),
-            *("candidates", "raw_output", "overridden", "usage", "model"),
+            *("candidates", "raw_output", "overridden", "automatic", "usage", "model"),
         )
 
     def get_overridden(self, adventure: Adventure) -> list[str]:
         return [field for field in World.OVERRIDABLE if field in adventure.overrides]
+
+    def get_automatic(self, adventure: Adventure) -> list[str]:
+        return [field for field in TUNED_FIELDS if not getattr(adventure, field)]
 
     def get_usage(self, adventure: Adventure) -> dict[str, int]:
         return usage.sum_usage(adventure.pk)
@@ -78,9 +91,10 @@ class AdventureDetailSerializer(Strict, AdventureSerializer):
         return asdict(describe_story_model())
 
     def to_representation(self, instance: Adventure) -> dict[str, Any]:
-        tuning = asdict(tune(instance, get_story_model()))
-        shown = super().to_representation(instance)
-        return {field: tuning.get(field, value) for field, value in shown.items()}
+        tuning = tune(instance)
+        return super().to_representation(instance) | {
+            field: getattr(tuning, field) for field in TUNED_FIELDS
+        }
 
     def update(self, instance: Adventure, validated_data: dict[str, Any]) -> Adventure:
         return lifecycle.change_settings(instance, validated_data)
@@ -111,10 +125,13 @@ class Adventures(
     def perform_destroy(self, instance: Adventure) -> None:
         lifecycle.delete_adventure(instance)
 
-    @extend_schema(responses=OpenApiTypes.OBJECT)
+    @extend_schema(parameters=[ConversationQuery], responses=OpenApiTypes.OBJECT)
     @action(detail=True)
     def conversation(self, request: Request, pk: str) -> Response:
         """What can be done next, and the reply that is being written or has failed."""
         adventure = self.get_object()
+        conversation = adventure.get_conversation(
+            self.read_query(ConversationQuery)["conversation"]
+        )
         player = players.get_player(adventure.pk, user_id=self.user.pk)
-        return Response(describe_conversation(adventure.story, player))
+        return Response(describe_conversation(conversation, player))

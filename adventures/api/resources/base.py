@@ -59,3 +59,7 @@ class Reachable(serializers.SlugRelatedField):
             raise Http404 from error
         except (TypeError, ValueError, ValidationError):
             self.fail("invalid")
+
+
+class ConversationQuery(serializers.Serializer):
+    conversation = serializers.IntegerField(default=None, help_text="The story, unless given.")

@@ -10,6 +10,8 @@ from adventures.api.resources.base import Reachable, Resource, Strict
 from adventures.cards.decks import get_cards
 from adventures.cards.models import validate_keys
 from adventures.models import Card
+from inference.prompts import describe_hidden
+from inference.tokens import count_tokens
 
 HOME_FIELDS = ("world", "adventure", "replaces")
 
@@ -24,6 +26,7 @@ class CardSerializer(Strict, serializers.ModelSerializer):
     adventure = Reachable(access.get_playable_adventures, "id", required=False, allow_null=True)
     keys = make_keys_field()
     secondary_keys = make_keys_field()
+    known_to = make_keys_field()
 
     class Meta:
         model = Card
@@ -40,6 +43,15 @@ class CardSerializer(Strict, serializers.ModelSerializer):
                 {"replaces": "An adventure's card can replace only a card of its world."}
             )
         return attrs
+
+    def to_representation(self, instance: Card) -> dict[str, Any]:
+        shown = super().to_representation(instance)
+        user = self.context["request"].user
+        if not instance.is_secret or access.may_read_secrets(user, instance.world):
+            return shown | {"hidden": False}
+        text = describe_hidden(count_tokens(instance.text))
+        blanks: dict[str, Any] = {field: [] for field in ("keys", "secondary_keys", "known_to")}
+        return shown | blanks | {"hidden": True, "title": "Hidden card", "text": text}
 
 
 class CardQuery(serializers.Serializer):

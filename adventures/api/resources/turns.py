@@ -1,19 +1,19 @@
 from django.db.models import Exists, OuterRef, Prefetch, QuerySet
 from django.http import Http404
 from drf_spectacular.types import OpenApiTypes
-from drf_spectacular.utils import extend_schema, extend_schema_field
+from drf_spectacular.utils import extend_schema, extend_schema_field, extend_schema_view
 from rest_framework import mixins, serializers
 from rest_framework.decorators import action
 from rest_framework.request import Request
 from rest_framework.response import Response
 
 from adventures import access, history
-from adventures.api.resources.base import Resource, Strict
+from adventures.api.resources.base import ConversationQuery, Resource, Strict
 from adventures.models import Step
 from adventures.state.notes import list_notes
 from turns import log
 from turns.lines import phrase_action
-from turns.models import PromptRecord, Turn
+from turns.models import PromptRecord, Provenance, Turn
 from turns.replies.records import read_prompt
 
 
@@ -26,6 +26,15 @@ class TurnSerializer(serializers.ModelSerializer):
     line = serializers.SerializerMethodField(help_text="How it reads in the story.")
     inspectable = serializers.BooleanField(read_only=True)
     changes = serializers.SerializerMethodField(help_text="What it did to the game state.")
+    npc = serializers.CharField(
+        source="character.persona.slug",
+        default=None,
+        read_only=True,
+        help_text="Who spoke this reply, or was addressed by this action.",
+    )
+    echo = serializers.BooleanField(
+        read_only=True, help_text="It rests on something forgotten, and so has left the prompts."
+    )
 
     class Meta:
         model = Turn
@@ -40,6 +49,7 @@ class TurnSerializer(serializers.ModelSerializer):
             "at",
             "inspectable",
             "changes",
+            *("conversation", "npc", "addressee", "emote", "action", "target", "echo"),
         )
 
     def get_line(self, turn: Turn) -> str:
@@ -57,8 +67,9 @@ class EditSerializer(Strict):
     revision = serializers.IntegerField(required=False, help_text="The one that was edited.")
 
 
+@extend_schema_view(list=extend_schema(parameters=[ConversationQuery]))
 class Turns(Resource, mixins.ListModelMixin, mixins.RetrieveModelMixin, mixins.DestroyModelMixin):
-    """The story's active path, less the turns that have no words."""
+    """A conversation's active path, less the turns that have no words."""
 
     queryset = Turn.objects.none()
     serializer_class = TurnSerializer
@@ -70,9 +81,15 @@ class Turns(Resource, mixins.ListModelMixin, mixins.RetrieveModelMixin, mixins.D
         steps = Step.objects.only("turn", "player", "manual", "roll", "outcomes").order_by(
             *Step.ORDER
         )
-        turns = log.get_path(adventure.story).exclude(text="")
-        return turns.annotate(inspectable=Exists(recorded)).prefetch_related(
-            Prefetch("steps", steps)
+        withdrawn = Provenance.objects.filter(turn=OuterRef("pk"), withdrawn=True)
+        turns = Turn.objects.filter(conversation__adventure=adventure, active=True)
+        if self.action == "list":
+            conversation_id = self.read_query(ConversationQuery)["conversation"]
+            turns = log.get_path(adventure.get_conversation(conversation_id))
+        return (
+            turns.exclude(text="")
+            .annotate(inspectable=Exists(recorded), echo=Exists(withdrawn))
+            .prefetch_related(Prefetch("steps", steps), "character__persona")
         )
 
     @extend_schema(request=EditSerializer)
@@ -87,6 +104,8 @@ class Turns(Resource, mixins.ListModelMixin, mixins.RetrieveModelMixin, mixins.D
     @action(detail=True)
     def context(self, request: Request, **kwargs: str) -> Response:
         """What was sent to the model for this reply, and what was dropped."""
-        if (prompt := read_prompt(self.get_object())) is None:
+        turn = self.get_object()
+        with_secrets = access.may_read_secrets(self.user, turn.conversation.adventure.world)
+        if (prompt := read_prompt(turn, with_secrets=with_secrets)) is None:
             raise Http404
         return Response(prompt)

@@ -63,6 +63,15 @@ def show_so_far(text: str, *, player_names: Sequence[str]) -> tuple[str, bool]:
     return story.rstrip(), False
 
 
+def find_player_line(text: str, player_names: Sequence[str]) -> regex.Match[str] | None:
+    """Find where a reply starts a line as the player, other than by repeating their action."""
+    patterns = _compile_patterns(tuple(player_names))
+    echo, story = _split_echo(text, patterns)
+    starts = (patterns.player_line.match(line) for line in story.splitlines())
+    only_line = patterns.player_line.match(echo) if not story.strip() else None
+    return next(filter(None, starts), only_line)
+
+
 def _split_echo(text: str, patterns: _Patterns) -> tuple[str, str]:
     """Return the first line if it repeats the player's action, and the rest without its label."""
     story = _drop_narrator_label(text)

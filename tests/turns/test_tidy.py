@@ -1,8 +1,8 @@
 import pytest
 from hypothesis import given
 
-from adventures.narration.tidy import show_so_far, tidy_reply
 from tests.prose.strategies import made_of, seeded
+from turns.replies.tidy import show_so_far, tidy_reply
 
 NAMES = ["Ann", "J. (Red) Li", "小明", ""]
 

@@ -1,0 +1,67 @@
+"""A player's words reaching a character."""
+
+from dataclasses import asdict
+
+from django.db import transaction
+
+from memory import bank
+from memory.models import Memory
+from memory.notebooks import commands
+from memory.scope import Scope
+from personas import feelings, temperament
+from personas.conversations import Meeting, get_conversation
+from personas.dialogue.stage import Cues
+from personas.models import Character
+from turns import log
+from turns.models import Conversation, Player, Turn
+from turns.replies import attempts, requests
+from turns.replies.requests import Accepted
+from turns.texts import require_text
+
+
+@transaction.atomic
+def submit_line(
+    meeting: Meeting, player: Player, text: str, *, cues: Cues, request_id: str | None
+) -> Accepted:
+    """Store what a player says in a chat. The same request again gives the same turn."""
+    character = meeting.character
+    conversation = log.lock(get_conversation(character, player, meeting.group).pk)
+    turn = Turn(
+        mode=Turn.Mode.SAY,
+        text=require_text("text", text),
+        speaker=str(player),
+        player=player,
+        character=character,
+        audience=conversation.audience,
+    )
+    # A repeat may well allow more time than the first try did.
+    requests.mark_request(turn, request_id, [text, asdict(cues) | {"timeout_seconds": None}])
+    if repeat := requests.accept_repeat(conversation, player, turn):
+        return repeat
+    attempts.require_idle(conversation, player)
+    [memory] = bank.record_turns(conversation, [turn], [character.mind], place=character.place)
+    take_in(character, memory, meeting.scope, player)
+    return Accepted(turn, attempts.begin(conversation, player, turn))
+
+
+def take_in(character: Character, memory: Memory, scope: Scope, player: Player) -> None:
+    """Let words addressed to a character have their effect, before it answers."""
+    warmth = temperament.rate_warmth(memory.text)
+    feelings.react(character, memory, warmth, audiences=scope.audiences, player=player)
+    commands.obey(memory, scope)
+
+
+@transaction.atomic
+def open_chat(character: Character, player: Player) -> Conversation:
+    """Return the two's private chat. A new one starts with the character's greeting."""
+    conversation = log.lock(get_conversation(character, player).pk)
+    if conversation.head_id is None and (greeting := character.persona.greeting.strip()):
+        turn = Turn(
+            mode=Turn.Mode.REPLY,
+            text=greeting,
+            speaker=character.persona.name,
+            character=character,
+            audience=conversation.audience,
+        )
+        bank.record_turns(conversation, [turn], [character.mind], place=character.place)
+    return conversation

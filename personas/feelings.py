@@ -1,0 +1,95 @@
+"""A character's mood, and its trust in each player. Both are derived, so undo takes them back."""
+
+from collections.abc import Collection
+from typing import NamedTuple
+
+from django.db import transaction
+from django.db.models import QuerySet, Sum
+
+from memory.models import Memory
+from personas import temperament
+from personas.models import Character, Feeling
+from turns import provenance
+from turns.audience import EVERYONE
+from turns.models import Player, Provenance
+from turns.provenance import Citation
+
+_TRUST_WORDS = (
+    (-0.5, "You deeply distrust {}."),
+    (-0.15, "You are guarded with {}."),
+    (0.15, ""),
+    (0.5, "You are coming to trust {}."),
+    (1.0, "You trust {}."),
+)
+
+
+class Disposition(NamedTuple):
+    mood: str = temperament.CALM
+    spirits: float = 0.0
+    trust: float = 0.0
+
+
+def get_feeling(
+    character: Character, audiences: Collection[str], player: Player | None
+) -> Disposition:
+    """Return how a character feels, going only by what those audiences may know."""
+    shifts = _get_shifts(character, audiences)
+    latest = shifts.exclude(mood="").order_by("pk").values_list("mood", "spirits").last()
+    trust = shifts.filter(player=player).aggregate(total=Sum("trust_shift", default=0))["total"]
+    mood, spirits = latest or (temperament.CALM, 0.0)
+    return Disposition(mood, spirits or 0.0, round(temperament.clamp(trust), 4))
+
+
+def describe_trust(trust: float, name: str) -> str:
+    return next(words for most, words in _TRUST_WORDS if trust <= most).format(name)
+
+
+def react(
+    character: Character,
+    memory: Memory,
+    warmth: float,
+    *,
+    audiences: Collection[str],
+    player: Player,
+) -> None:
+    """Let a turn just stored move the character's mood, and its trust if the words are a player's."""
+    citation = Citation(memory.provenance_id, memory.provenance.revision)
+    if not warmth or not (derived := provenance.derive(character.adventure_id, [citation])):
+        return
+    persona, before = character.persona, get_feeling(character, audiences, player)
+    felt = temperament.weigh(
+        warmth, stubbornness=persona.stubbornness, attachment_style=persona.attachment_style
+    )
+    spirits = temperament.shift_spirits(before.spirits, felt)
+    Feeling.objects.create(
+        character=character,
+        provenance=derived,
+        audience=memory.thread.audience,
+        player=player,
+        trust_shift=temperament.shift_trust(before.trust, felt) if memory.player_id else 0,
+        spirits=spirits,
+        mood=temperament.name_mood(spirits),
+    )
+
+
+@transaction.atomic
+def set_feeling(
+    character: Character, player: Player, *, audience: str, mood: str | None, trust: float | None
+) -> None:
+    """Set mood or trust by hand. Play moves them on from there."""
+    shifts = _get_shifts(character, {EVERYONE, player.audience}).filter(player=player)
+    total = shifts.aggregate(total=Sum("trust_shift", default=0))["total"]
+    Feeling.objects.create(
+        character=character,
+        provenance=Provenance.objects.create(adventure_id=character.adventure_id),
+        audience=audience,
+        player=player,
+        trust_shift=0 if trust is None else trust - total,
+        spirits=temperament.rate_mood(mood) if mood else None,
+        mood=mood or "",
+    )
+
+
+def _get_shifts(character: Character, audiences: Collection[str]) -> QuerySet[Feeling]:
+    counting = Feeling.objects.filter(provenance__withdrawn=False, provenance__forgotten=False)
+    return counting.filter(character=character, audience__in=audiences)
