@@ -32,19 +32,17 @@ def find_network(folder: Path) -> Path | None:
 
 def download(hub_id: str) -> None:
     """Fetch what the repository has of an embedder into the Hugging Face cache."""
-    _fetch(hub_id, POOLING)
-    if _fetch(hub_id, TOKENIZER):
-        any(_fetch(hub_id, name) for name in NETWORKS)
-
-
-def _fetch(hub_id: str, name: str) -> bool:
     from huggingface_hub import hf_hub_download
-    from huggingface_hub.errors import HfHubHTTPError
+    from huggingface_hub.errors import EntryNotFoundError
 
-    try:
-        hf_hub_download(hub_id, name)
-    except HfHubHTTPError as error:
-        if error.response.is_client_error:
+    def fetch_if_there(name: str) -> bool:
+        try:
+            hf_hub_download(hub_id, name)
+        except EntryNotFoundError:  # A mirror's "not found" looks just like a lost connection.
             return False
-        raise
-    return True
+        return True
+
+    hf_hub_download(hub_id, TOKENIZER)
+    fetch_if_there(POOLING)
+    # Last, because a network is what marks the folder as whole.
+    any(map(fetch_if_there, NETWORKS))

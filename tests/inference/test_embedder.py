@@ -1,4 +1,6 @@
+import huggingface_hub
 import pytest
+from huggingface_hub.errors import LocalEntryNotFoundError
 
 from inference.embedding import choice, files
 from inference.embedding.loader import Loader
@@ -45,6 +47,21 @@ def test_other_weights_in_the_same_folder_make_other_vectors(tmp_path):
     (tmp_path / "model.onnx").write_text("larger")
 
     assert Loader(str(tmp_path)).find_key() != first_key
+
+
+def test_a_download_passes_over_files_that_a_mirror_lacks(monkeypatch):
+    fetched = []
+
+    def serve(hub_id, name):
+        if name not in ("tokenizer.json", "onnx/model.onnx", "model.onnx"):
+            raise LocalEntryNotFoundError(name)
+        fetched.append(name)
+
+    monkeypatch.setattr(huggingface_hub, "hf_hub_download", serve)
+
+    files.download("some/embedder")
+
+    assert fetched == ["tokenizer.json", "onnx/model.onnx"]
 
 
 @pytest.mark.downloads
