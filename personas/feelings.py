@@ -52,7 +52,7 @@ def react(
     audiences: Collection[str],
     player: Player,
 ) -> None:
-    """Let a turn just stored move the character's mood, and its trust if the words are a player's."""
+    """Let a turn just stored move the character's mood, and a player's words its trust too."""
     citation = Citation(memory.provenance_id, memory.provenance.revision)
     if not warmth or not (derived := provenance.derive(character.adventure_id, [citation])):
         return

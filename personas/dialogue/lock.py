@@ -17,9 +17,11 @@ RECITED_WORDS = 9
 _MODEL_TALK = regex.compile(
     r"(?i)\b(?:(?:large|AI) language model|(?:as|I['’]m|I am)(?: just| only)? a language model"
     r"|ChatGPT|OpenAI|(?:by|from) Anthropic|my training (?:data|cut-?off)|knowledge cut-?off"
-    r"|(?:content|usage|safety) (?:polic(?:y|ies)|guidelines)|(?:must|have to|need to) break character"
+    r"|(?:content|usage|safety) (?:polic(?:y|ies)|guidelines)"
+    r"|(?:must|have to|need to) break character"
     r"|(?:can(?:['’]t|not)|unable to|won['’]t) (?:assist with th(?:at|is)"
-    r"|(?:help with|comply with|fulfill?) (?:that|this|your) request|continue (?:this|the) role-?play))"
+    r"|(?:help with|comply with|fulfill?) (?:that|this|your) request"
+    r"|continue (?:this|the) role-?play))"
     r"|语言模型|言語モデル"
 )
 # A ship's computer may say these of itself, so they don't count against a machine.

@@ -65,7 +65,7 @@ class Brief:
 async def speak(
     set_stage: Callable[[], Stage], cues: Cues, attempt: Attempt, live: LiveReply
 ) -> Answer:
-    """Write and store a character's answer. `set_stage` is called where it may read the database."""
+    """Write and store a character's answer. `set_stage` may read the database."""
     deadline = asyncio.timeout(cues.timeout_seconds)
     try:
         async with deadline:

@@ -1,0 +1,228 @@
+"""Random play with a unique word in every line, against the rules of who may know what.
+
+For a long run: SECRETS_STEPS=10000 ./run test tests/personas/test_secrets.py -k "0" -s
+"""
+
+import os
+import re
+from collections import Counter, defaultdict
+from dataclasses import dataclass, field
+from itertools import product
+from random import Random
+
+import pytest
+
+from memory.models import Memory
+
+STEPS = int(os.environ.get("SECRETS_STEPS", 150))
+SECRET = re.compile(r"zq[a-z]{4}x")
+NPCS = ("marta", "ode", "bram", "ilse")
+PLACES = ("the inn", "the bakery")
+LINKS = {"marta": "bram", "bram": "ilse"}
+EVERYONE, GROUP, STORY, NARRATOR = "everyone", "guild", "story", "narrator"
+
+
+@dataclass
+class Line:
+    """Something that a player said."""
+
+    topic: str
+    word: str
+    player: str
+    audience: str
+    witnesses: set
+    active: bool = True
+    forgotten_by: Counter = field(default_factory=Counter)
+
+    @property
+    def knowers(self):
+        knowers = self.witnesses - set(+self.forgotten_by) if self.active else set()
+        for teller, hearer in LINKS.items():
+            knowers |= {hearer} if teller in knowers else set()
+        return knowers
+
+    def may_reach(self, audiences, alone_with):
+        return self.audience in audiences or (self.audience, self.player) == (GROUP, alone_with)
+
+
+class Evening:
+    def __init__(self, game, upkeep_model, seed, players, story_players):
+        self.game, self.upkeep_model = game, upkeep_model
+        self.rng = Random(seed)
+        self.players, self.story_players = players, story_players
+        self.names = map("".join, product("bcdfghklmnprt", repeat=4))
+        self.lines = {}
+        self.places = dict.fromkeys([*NPCS, STORY], PLACES[0])
+        # For each conversation, a function for each action that switches its effects on or off.
+        self.done, self.undone = defaultdict(list), defaultdict(list)
+        self.tally = Counter()
+        self.leaks = []
+        upkeep_model.default = self.keep_up
+        for npc in NPCS:
+            game.add_npc(npc, place=PLACES[0])
+        for teller, hearer in LINKS.items():
+            game.link(teller, hearer)
+        game.caller.ask("PATCH", game.url + "state", {"location": PLACES[0]})
+        for player in story_players:
+            game.do("arrive", player_id=player)
+
+    @property
+    def present(self):
+        return [npc for npc in NPCS if self.places[npc] == self.places[STORY]]
+
+    def keep_up(self, prompt):
+        """Upkeep may see only live words, and of one player or group at a time."""
+        self.tally["upkeep prompts"] += 1
+        lines = [self.lines[word] for word in SECRET.findall(prompt)]
+        private = {line.audience for line in lines} - {EVERYONE, GROUP}
+        others_in_group = {line.player for line in lines if line.audience == GROUP} - private
+        self.leaks += [("upkeep", line) for line in lines if not line.knowers]
+        if len(private) > 1 or (private and others_in_group):
+            self.leaks.append(("upkeep mixed audiences", lines))
+        return "SUMMARY: " + " ".join(f"They spoke of {line.word}." for line in lines[:6])
+
+    def write(self, player, audience, witnesses):
+        name = next(self.names)
+        line = Line(f"vy{name}o", f"zq{name}x", player, audience, set(witnesses))
+        self.lines[line.word] = line
+        return line, f"I hid my {line.topic} under the {line.word}."
+
+    def answer(self, mind, audiences, alone_with=None, *, echo=False):
+        """Return a reply that first checks its prompt, and may repeat a secret from it."""
+
+        def reply(prompt):
+            self.tally["reply prompts"] += 1
+            lines = [self.lines[word] for word in SECRET.findall(prompt)]
+            self.leaks += [
+                (mind, audiences, line)
+                for line in lines
+                if mind not in line.knowers or not line.may_reach(audiences, alone_with)
+            ]
+            repeats = echo and lines and self.rng.random() < 0.4
+            return f"Ah, the {self.rng.choice(lines).word}." if repeats else "I see."
+
+        return reply
+
+    def note(self, reply, switch=lambda on: None):
+        self.done[reply["conversation"]].append(switch)
+        self.undone[reply["conversation"]].clear()
+
+    def note_line(self, reply, line):
+        self.note(reply, lambda on: setattr(line, "active", on))
+
+    def say(self):
+        player, to = self.rng.choice(self.story_players), self.rng.choice([None, *self.present])
+        line, text = self.write(player, EVERYONE, [NARRATOR, *self.present])
+        alone = player if to and self.story_players == [player] else None
+        reply = self.answer(to or NARRATOR, {EVERYONE, alone}, alone)
+        self.note_line(self.game.act("say", text, to=to, player_id=player, reply=reply), line)
+
+    def whisper(self):
+        if self.present:
+            player, npc = self.rng.choice(self.story_players), self.rng.choice(self.present)
+            line, text = self.write(player, player, [npc])
+            reply = self.answer(npc, {EVERYONE, player}, player, echo=True)
+            self.note_line(self.game.whisper(npc, text, player_id=player, reply=reply), line)
+
+    def chat_alone(self, npc, player, text):
+        reply = self.answer(npc, {EVERYONE, player}, player, echo=True)
+        return self.game.chat(npc, text, player_id=player, reply=reply)
+
+    def chat(self):
+        player, npc = self.rng.choice(self.players), self.rng.choice(NPCS)
+        line, text = self.write(player, player, [npc])
+        self.note_line(self.chat_alone(npc, player, text), line)
+
+    def chat_in_group(self):
+        player, npc = self.rng.choice(self.players), self.rng.choice(NPCS)
+        line, text = self.write(player, GROUP, [npc])
+        reply = self.answer(npc, {EVERYONE, GROUP}, echo=True)
+        self.note_line(self.game.chat(npc, text, player_id=player, group=GROUP, reply=reply), line)
+
+    def move(self):
+        npc, place = self.rng.choice(NPCS), self.rng.choice(PLACES)
+        self.game.caller.ask("PATCH", f"{self.game.url}npcs/{npc}", {"place": place})
+        self.places[npc] = place
+
+    def travel(self):
+        before, after = self.places[STORY], self.rng.choice(PLACES)
+        reply = self.answer(NARRATOR, {EVERYONE})
+        reply = self.game.do("stroll", place=after, player_id=self.story_players[0], reply=reply)
+        self.places[STORY] = after
+        self.note(reply, lambda on: self.places.update({STORY: after if on else before}))
+
+    def pick_known(self):
+        """Return a live line, and a witness who still remembers it."""
+        lines = [line for line in self.lines.values() if line.active]
+        line = self.rng.choice(lines) if lines else None
+        npcs = line and sorted(line.witnesses - {NARRATOR} - set(+line.forgotten_by))
+        return (line, self.rng.choice(npcs)) if npcs else (None, None)
+
+    def forget(self):
+        line, npc = self.pick_known()
+        if line:
+            held = Memory.objects.filter(mind__character__persona__slug=npc, turn__isnull=False)
+            self.game.forget({"id": held.filter(text__contains=line.word).earliest("pk").pk})
+            line.forgotten_by[npc] += 1
+
+    def ask_to_forget(self):
+        line, npc = self.pick_known()
+        if line and line.audience == line.player:
+            line.forgotten_by[npc] += 1
+            reply = self.chat_alone(npc, line.player, f"Forget what I said about my {line.topic}.")
+            self.note(reply, lambda on: line.forgotten_by.update({npc: 1 if on else -1}))
+
+    def take_back(self, route, source, target, on):
+        if conversations := [each for each, actions in source.items() if actions]:
+            conversation = self.rng.choice(conversations)
+            self.game.call(route, conversation=conversation)
+            target[conversation].append(source[conversation].pop())
+            target[conversation][-1](on)
+
+    def undo(self):
+        self.take_back("undo", self.done, self.undone, False)
+
+    def redo(self):
+        self.take_back("redo", self.undone, self.done, True)
+
+    def probe(self):
+        """Ask someone who should know, first hand or by rumor, and expect the word in the prompt."""
+        line, npc = self.pick_known()
+        if line:
+            self.game.run_upkeep()
+            if line.audience != GROUP and not +line.forgotten_by:
+                npc = self.rng.choice(sorted(line.knowers - {NARRATOR}))
+            self.note(self.chat_alone(npc, line.player, f"Where is my {line.topic}?"))
+            self.tally["probes"] += 1
+            assert line.word in self.game.prompt, (npc, line)
+
+
+@pytest.mark.parametrize(
+    ("seed", "story_players"), [(0, ["ana", "bo"]), (1, ["ana"]), (2, ["ana", "bo"])], ids=range(3)
+)
+def test_a_word_is_only_where_it_may_be_and_always_where_it_belongs(
+    game, upkeep_model, seed, story_players
+):
+    game.configure(context_tokens=1500)
+    run = Evening(game, upkeep_model, seed, ["ana", "bo", "cy"], story_players)
+    weights = {
+        run.say: 4,
+        run.whisper: 4,
+        run.chat: 4,
+        run.chat_in_group: 3,
+        run.move: 1,
+        run.travel: 1,
+        run.forget: 1,
+        run.ask_to_forget: 2,
+        run.undo: 3,
+        run.redo: 2,
+        run.probe: 3,
+        game.run_upkeep: 2,
+    }
+
+    for step in run.rng.choices(list(weights), list(weights.values()), k=STEPS):
+        step()
+
+    print(f"{STEPS} steps, {len(run.lines)} words, {dict(run.tally)}, {len(run.leaks)} leaks")
+    assert run.leaks == []
+    assert min(run.tally.values()) > 5
