@@ -18,7 +18,7 @@ NO_EMBEDDER = ""
 SLICE_SECONDS = 0.5
 THREADS_PER_SLICE = 100
 # Few enough to be written in one short transaction. One long memory may exceed it.
-BATCH_PASSAGES = 32
+BATCH_PASSAGES = 16
 DIGEST_BYTES = 8
 
 
