@@ -1,44 +1,88 @@
 from typing import Any
 
-from django.db.models import QuerySet
-from drf_spectacular.utils import extend_schema
+from django.db.models import Exists, OuterRef, Q, QuerySet
+from drf_spectacular.utils import extend_schema, extend_schema_field
 from rest_framework import mixins, serializers
 from rest_framework.decorators import action
+from rest_framework.exceptions import PermissionDenied
 from rest_framework.request import Request
 from rest_framework.response import Response
 
 from adventures import access
 from adventures.api.resources.base import Resource, Strict
+from inference.tokens import count_tokens
 from memory import curation
 from memory.models import Memory, Mind
-from memory.recall.search import Cue, recall
-from memory.recent import phrase_memory
+from memory.recall.search import MAX_HITS, Cue, recall
+from memory.recent import Recollection
 from memory.scope import Scope
 from personas.cast import get_character
+from personas.models import Rumor
+from turns.models import Player
 from turns.models.log import TURN_TEXT_LIMIT
+from turns.models.players import NAME_LENGTH
+from turns.players import get_audiences
 
 SEARCH_RESULTS = 50
+_LOOKUPS = {
+    "origin": "origin",
+    "pinned": "pinned",
+    "since": "at__gte",
+    "until": "at__lte",
+    "min_importance": "importance__gte",
+}
+
+
+def is_hidden(memory: Memory) -> bool:
+    """Say whether a memory is a secret that its query didn't find the caller may read."""
+    return memory.secret and not getattr(memory, "revealed", False)
+
+
+class TellerSerializer(serializers.Serializer):
+    slug = serializers.CharField(allow_null=True, help_text="Null for a player or other speaker.")
+    name = serializers.CharField()
 
 
 class MemorySerializer(serializers.ModelSerializer):
     line = serializers.SerializerMethodField(help_text="How it reads in a prompt.")
     ref = serializers.CharField(source="turn.ref", default="", read_only=True)
     forgotten = serializers.BooleanField(source="provenance.forgotten", read_only=True)
-    heard_from = serializers.SerializerMethodField()
+    heard_from = serializers.SerializerMethodField(help_text="The slug of who told a rumor.")
+    confidence = serializers.SerializerMethodField(help_text="From 0 to 1. It falls at each hop.")
+    chain = serializers.SerializerMethodField(help_text="A rumor's tellers, from its source on.")
 
     class Meta:
         model = Memory
         fields = (
             *("id", "text", "line", "gist", "origin", "heard_from", "speaker", "turn", "ref"),
             *("position", "at", "place", "importance", "pinned", "forgotten"),
+            *("confidence", "chain", "secret"),
         )
 
+    def to_representation(self, memory: Memory) -> dict[str, Any]:
+        shown = super().to_representation(memory)
+        if is_hidden(memory):
+            stand_in = f"hidden, {count_tokens(memory.text)} tokens"
+            shown |= dict.fromkeys(("text", "line", "gist"), stand_in)
+        return shown
+
     def get_line(self, memory: Memory) -> str:
-        line = phrase_memory(memory.mode, memory.speaker, memory.addressee, memory.text)
-        return line.removeprefix("> ")
+        recollection = Recollection(*(getattr(memory, name) for name in Recollection._fields))
+        return recollection.line.removeprefix("> ")
 
     def get_heard_from(self, memory: Memory) -> str | None:
-        return None
+        return rumor.teller_slug if (rumor := _get_rumor(memory)) else None
+
+    def get_confidence(self, memory: Memory) -> float:
+        return rumor.confidence if (rumor := _get_rumor(memory)) else 1.0
+
+    @extend_schema_field(TellerSerializer(many=True))
+    def get_chain(self, memory: Memory) -> list[dict[str, str | None]]:
+        return rumor.chain if (rumor := _get_rumor(memory)) else []
+
+
+def _get_rumor(memory: Memory) -> Rumor | None:
+    return getattr(memory, "rumor", None) if memory.origin == Memory.Origin.RUMOR else None
 
 
 class MindQuery(serializers.Serializer):
@@ -50,9 +94,18 @@ class MemoryQuery(MindQuery):
     search = serializers.CharField(
         required=False, max_length=TURN_TEXT_LIMIT, help_text="Gives one page, best first."
     )
-    origin = serializers.ChoiceField(Memory.Origin, required=False)
+    origin = serializers.ChoiceField(Memory.Origin.choices, required=False)
     pinned = serializers.BooleanField(required=False)
     forgotten = serializers.BooleanField(default=False, help_text="List these instead.")
+    since = serializers.DateTimeField(required=False)
+    until = serializers.DateTimeField(required=False)
+    min_importance = serializers.FloatField(required=False, min_value=0, max_value=1)
+    player_id = serializers.CharField(
+        required=False,
+        max_length=NAME_LENGTH,
+        help_text="Only what concerns this player and they may see, with no secrets.",
+    )
+    mine = serializers.BooleanField(default=False, help_text="The same, for your own player.")
 
 
 class CorrectionSerializer(Strict):
@@ -73,10 +126,14 @@ class Memories(MindResource, mixins.RetrieveModelMixin):
     serializer_class = MemorySerializer
 
     def get_queryset(self) -> QuerySet[Memory]:
-        memories = Memory.objects.filter(
-            mind__adventure__in=access.get_moderated_adventures(self.user)
+        editable = access.get_editable_worlds(self.user)
+        authored = editable.filter(pk=OuterRef("mind__adventure__world"))
+        return (
+            Memory.objects.filter(mind__adventure__in=access.get_moderated_adventures(self.user))
+            .exclude(Q(text="") | Q(origin=Memory.Origin.GLIMPSED))
+            .annotate(revealed=Q(Exists(authored)) | Q(mind__adventure__world__isnull=True))
+            .select_related("mind", "turn", "provenance", "rumor")
         )
-        return memories.exclude(text="").select_related("mind", "turn", "provenance")
 
     @extend_schema(parameters=[MemoryQuery])
     def list(self, request: Request) -> Response:
@@ -84,8 +141,19 @@ class Memories(MindResource, mixins.RetrieveModelMixin):
         query = self.read_query(MemoryQuery)
         mind = self.find_mind(query)
         memories = self.get_queryset().filter(
-            mind=mind, **{field: query[field] for field in ("origin", "pinned") if field in query}
+            mind=mind, **{lookup: query[name] for name, lookup in _LOOKUPS.items() if name in query}
         )
+        scope = Scope.of_whole(mind)
+        if query["mine"] or "player_id" in query:
+            if (player := self._find_player(mind, query)) is None:
+                return Response({"results": [], "next": None})
+            scope = Scope(mind.pk, tuple(get_audiences(player)))
+            theirs = Q(turn__player=player) | Q(rumor__player=player)
+            memories = memories.filter(
+                theirs | Q(thread__audience=player.audience),
+                thread__audience__in=scope.audiences,
+                secret=False,
+            )
         if query["forgotten"]:
             memories = memories.filter(provenance__forgotten=True).exclude(turn__active=False)
         else:
@@ -94,18 +162,26 @@ class Memories(MindResource, mixins.RetrieveModelMixin):
             page = self.paginate_queryset(memories)
             return self.get_paginated_response(self.get_serializer(page, many=True).data)
 
-        hits = recall(Scope.of_whole(mind), Cue(query["search"]), limit=SEARCH_RESULTS)
-        found = memories.in_bulk([hit.memory.id for hit in hits])
+        # The filters come after the ranking, so it has to reach past one page.
+        hits = recall(scope, Cue(query["search"]), limit=MAX_HITS)
+        readable = memories.filter(Q(secret=False) | Q(revealed=True))
+        found = readable.in_bulk([hit.memory.id for hit in hits])
+        best = [hit for hit in hits if hit.memory.id in found][:SEARCH_RESULTS]
         results = [
-            {**self.get_serializer(found[hit.memory.id]).data, "why": hit.why}
-            for hit in hits
-            if hit.memory.id in found
+            {**self.get_serializer(found[hit.memory.id]).data, "why": hit.why} for hit in best
         ]
         return Response({"results": results, "next": None})
 
+    def _find_player(self, mind: Mind, query: dict[str, Any]) -> Player | None:
+        identity = Q(external_id=query["player_id"]) if "player_id" in query else Q(user=self.user)
+        return Player.objects.filter(identity, adventure=mind.adventure_id).first()
+
     @extend_schema(request=CorrectionSerializer)
     def partial_update(self, request: Request, pk: str) -> Response:
-        curation.change_memory(self.get_object(), **self.read_body(CorrectionSerializer))
+        memory, changes = self.get_object(), self.read_body(CorrectionSerializer)
+        if "text" in changes and is_hidden(memory):
+            raise PermissionDenied("Only the world's creator can correct a secret.")
+        curation.change_memory(memory, **changes)
         return self.retrieve(request)
 
     @extend_schema(request=None)

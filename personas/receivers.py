@@ -1,0 +1,62 @@
+from collections.abc import Collection, Sequence
+from typing import Any
+from uuid import UUID
+
+from django.db.models.signals import post_save
+from django.dispatch import receiver
+
+from memory.models import Memory
+from memory.signals import memories_formed
+from personas import growth
+from personas.gossip import lines, noticing, upkeep
+from personas.models import Character, Grapevine, Link, Persona, Rumor
+from personas.signals import character_moved, characters_born
+from turns.signals import standing_changed
+
+
+@receiver(memories_formed)
+def notice_memories(
+    adventure_id: UUID, memories: Sequence[Memory], wake: bool, **kwargs: Any
+) -> None:
+    if witnessed := [each for each in memories if each.turn_id and not each.mind.is_narrator]:
+        noticing.notice_memories(adventure_id, witnessed, wake=wake)
+        growth.notice_memories(adventure_id, witnessed, wake=wake)
+
+
+@receiver(standing_changed)
+def follow_standing(provenance_ids: Collection[int], **kwargs: Any) -> None:
+    upkeep.follow_changes(provenance_ids)
+    growth.follow_changes(provenance_ids)
+
+
+@receiver(character_moved)
+def follow_move(character: Character, **kwargs: Any) -> None:
+    upkeep.follow_move(character)
+
+
+@receiver(characters_born)
+def follow_births(characters: Sequence[Character], **kwargs: Any) -> None:
+    lines.follow_cast(characters[0].adventure_id)
+
+
+@receiver(post_save, sender="adventures.Adventure")
+def follow_start(instance: Any, created: bool, **kwargs: Any) -> None:
+    if created and not instance.hidden:
+        lines.follow_cast(instance.pk)
+
+
+@receiver(post_save, sender=Persona)
+def follow_persona(instance: Persona, **kwargs: Any) -> None:
+    lines.follow_persona(instance)
+    rumors = Rumor.objects.filter(adventure__characters__persona=instance)
+    upkeep.stir(rumors.filter(stage=Rumor.Stage.AWAITS_MEETING))
+
+
+@receiver(post_save, sender=Link)
+def follow_link(instance: Link, **kwargs: Any) -> None:
+    lines.follow_persona(instance.teller)
+
+
+@receiver(post_save, sender=Grapevine)
+def follow_settings(instance: Grapevine, **kwargs: Any) -> None:
+    upkeep.stir(Rumor.objects.filter(adventure__world=instance.world_id))

@@ -1,0 +1,21 @@
+from datetime import timedelta
+from uuid import UUID
+
+from personas import growth
+from personas.gossip import lines, spreading, upkeep
+from turns import jobs
+
+
+@jobs.handles(upkeep.SPREAD)
+def spread_rumors(adventure_id: str) -> timedelta | None:
+    return spreading.spread_some(UUID(adventure_id))
+
+
+@jobs.handles(upkeep.PLANT_LINES)
+def plant_lines(adventure_id: str) -> None:
+    lines.plant_lines(UUID(adventure_id))
+
+
+@jobs.handles(growth.GROW)
+def grow(thread_id: str) -> timedelta | None:
+    return jobs.AT_ONCE if growth.grow_some(int(thread_id)) else None
