@@ -45,7 +45,10 @@ class Note(models.Model):
 
     class Meta:
         indexes = (
-            models.Index(fields=["thread", "notebook", "shelved"]),
+            models.Index(fields=["thread", "notebook"]),
+            models.Index(
+                fields=["thread"], condition=models.Q(shelved=False), name="standing_notes"
+            ),
             models.Index(fields=["thread", "topic", "memory"]),
         )
 

@@ -13,6 +13,11 @@ TOPIC_TERMS = 6
 CLAUSE_CHARACTERS = 240
 
 _NAME = r"(?-i:\p{Lu}[\w'-]*+)"
+# These follow "I am" as a name would, and mustn't supersede one.
+_NO_NAME = (
+    r"(?:sorry|fine|ok(?:ay)?|not|so|back|here|done|ready|sure|french|dutch|greek|german|american"
+    r"|\w+(?:ish|ese|ing)|\w{3,}(?:ian|ed)|(?-i:\p{Lu}{2,}))\b"
+)
 _KIN = (
     r"(?:(?:little|big|older|younger|elder|twin|best|late|old) )?"
     r"(?:(?:grand|step)?(?:mother|father|son|daughter|parents)|mum|mom|dad|sister|brother|wife"
@@ -20,7 +25,8 @@ _KIN = (
     r"|kid|family|dog|cat|horse|pet)s?"
 )
 _TRADE = (
-    r"(?:\w+ )?(?:\w{2,}(?:er|or|ist|ian|smith|wright|man|maid)|nurse|knight|mage|wizard|witch|cook"
+    r"(?:\w+ )?(?!stranger|believer|beginner|loser|winner|lover|vegetarian|(?:wo)?man|human)"
+    rf"(?!{_KIN})(?:\w{{2,}}(?:er|or|ist|ian|smith|wright|man|maid)|nurse|knight|mage|wizard|witch|cook"
     r"|chef|bard|thief|guard|priest|monk|student|merchant|pilot|spy|scribe|clerk|vet|architect)\b"
 )
 _NOT = r"(?:(?:do not|don't|no longer|never) )"
@@ -29,7 +35,8 @@ _NOT = r"(?:(?:do not|don't|no longer|never) )"
 # has the same `key`, so a kind without one holds a single fact.
 _RULES = (
     ("name", 1.0, r"my (?:(?:real|true|full|first) )?name is (?!not\b)\w.*"),
-    ("name", 1.0, rf"I (?:am(?: called| named)?|go by) {_NAME}(?: {_NAME}){{0,2}}(?:, not .+)?"),
+    ("name", 1.0, rf"I (?:am called|am named|go by) {_NAME}.*"),
+    ("name", 1.0, rf"I am (?!{_NO_NAME}){_NAME}(?: {_NAME}){{0,2}}(?:,.+)?"),
     ("age", 0.7, r"I am (?:\d{1,3}|[\w-]+ years old)"),
     ("birthday", 0.7, r"my birthday is .+"),
     ("origin", 0.7, r"I (?:(?:am|come) from|grew up (?:in|on|near)|was (?:born|raised) in) .+"),

@@ -1,27 +1,19 @@
 """Filing To sort into Long-term, updating Self, and mending both after a change."""
 
-from collections import Counter
 from collections.abc import Sequence
 
 from django.db import transaction
 from django.db.models import F, Max, Q
 
-from inference.prompts import Item
 from memory.models import Note, Notebook, Thread
 from memory.notebooks import sorting, upkeep
 from memory.notebooks.portraits import ACQUAINTANCE, Portrait, portray, sketch
-from memory.notebooks.prompting import SHARES
 from memory.notebooks.selectors import BOND, COUNTS, FACTS, keep_current
+from memory.notebooks.shelving import shelve_overflow
 from memory.notebooks.stretches import MODEL_TOPIC
 from memory.notebooks.writing import Draft, Heard, delete_notes, read_heard, write_note
-from turns.batches import in_batches
 from turns.models import Source
 
-# The part of the context that the notebooks get together.
-NOTEBOOKS_PART = 0.2
-# The context for which lines are shelved when an adventure leaves its length to the model. A
-# prompt with less room takes the most important of those that stand.
-USUAL_CONTEXT_TOKENS = 4_000
 FACTS_READ = 80
 EXPERIENCES_READ = 10
 LATEST_TURNS = 200
@@ -46,7 +38,7 @@ def file_some(thread: Thread) -> bool:
         waiting = thread.notes.filter(notebook=Notebook.TO_SORT, player=player_id)
         waiting.update(notebook=Notebook.LONG_TERM)
         _write_bond(thread, player_id, spoken, portrait)
-        _shelve_overflow(thread)
+        shelve_overflow(thread)
         upkeep.mirror_soon(thread.mind.adventure_id, thread.pk)
     return True
 
@@ -69,7 +61,7 @@ def mend(thread: Thread) -> bool:
         # The old words of an edited or erased turn can never count again, so they aren't kept.
         reworded = Source.objects.exclude(revision=F("cited__revision"))
         delete_notes(withdrawn.filter(provenance__sources__in=reworded))
-        _shelve_overflow(thread)
+        shelve_overflow(thread)
         upkeep.mirror_soon(thread.mind.adventure_id, thread.pk)
     return False
 
@@ -94,8 +86,8 @@ def _read_spoken(thread: Thread, player_id: int) -> list[Heard]:
 
 
 def _read_facts(thread: Thread, player_id: int) -> list[Note]:
-    facts = keep_current(thread.notes.filter(FACTS, player=player_id)).select_related("provenance")
-    return list(facts.order_by("-memory", "-pk")[:FACTS_READ])[::-1]
+    facts = keep_current(thread.notes.filter(FACTS)).filter(player=player_id)
+    return list(facts.select_related("provenance").order_by("-memory", "-pk")[:FACTS_READ])[::-1]
 
 
 def _merge(thread: Thread, pairs: Sequence[tuple[Note, Note]]) -> None:
@@ -122,19 +114,3 @@ def _write_bond(thread: Thread, player_id: int, spoken: list[Heard], portrait: P
             rests_on=portrait.sources,
         )
         write_note(thread.mind.adventure_id, thread.pk, draft)
-
-
-def _shelve_overflow(thread: Thread) -> None:
-    """Keep Long-term and Self within their shares. What has no room is looked up instead."""
-    context_tokens = thread.mind.adventure.context_tokens or USUAL_CONTEXT_TOKENS
-    filed = thread.notes.filter(notebook__in=(Notebook.LONG_TERM, Notebook.SELF))
-    used: Counter[tuple[str, int | None]] = Counter()
-    moves: dict[bool, list[int]] = {True: [], False: []}
-    for note in keep_current(filed).order_by("-asked", "-importance", "-memory"):
-        used[note.notebook, note.player_id] += Item(f"- {note.text}").tokens
-        room = context_tokens * NOTEBOOKS_PART * SHARES[note.notebook]
-        if (overflows := used[note.notebook, note.player_id] > room) != note.shelved:
-            moves[overflows].append(note.pk)
-    for shelved, ids in moves.items():
-        for batch in in_batches(ids):
-            Note.objects.filter(pk__in=batch).update(shelved=shelved)

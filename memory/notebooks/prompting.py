@@ -53,7 +53,7 @@ class _Line(NamedTuple):
 def read_notebooks(scope: Scope, player: Player, subject: str, *, tokens: int) -> list[Section]:
     """Return the notebooks that have lines for a reply to `player`, within `tokens` in all."""
     notes = keep_current(get_notes(scope, player.pk))
-    standing = notes.filter(notebook__in=Notebook.values, shelved=False)
+    standing = notes.filter(shelved=False)
     items: dict[str, list[Item]] = {name: [] for name in SHARES}
     for line in _read(standing.order_by("-asked", "-importance", "-memory")[:STANDING_ROWS]):
         name = line.notebook if line.player_id in (None, player.pk) else OTHERS

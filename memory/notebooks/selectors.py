@@ -11,6 +11,9 @@ from turns.audience import EVERYONE, for_player
 BOND = "bond"
 COUNTS = Q(provenance__withdrawn=False, provenance__forgotten=False)
 FACTS = Q(notebook__in=(Notebook.LONG_TERM, Notebook.TO_SORT))
+NOBODY = 0
+# Comparable where the player is null, and SQLite can't prefer the player's index to the topic's.
+_WHOSE = Coalesce("player", NOBODY, output_field=BigIntegerField())
 
 
 def get_notes(scope: Scope, player_id: int) -> QuerySet[Note]:
@@ -18,20 +21,18 @@ def get_notes(scope: Scope, player_id: int) -> QuerySet[Note]:
 
     In a group, the profiles of its other speakers come too.
     """
-    readable = Q(thread__audience__in=scope.audiences) & (Q(player=player_id) | Q(player=None))
+    readable = Q(thread__audience__in=scope.audiences, whose__in=(player_id, NOBODY))
     if groups := set(scope.audiences) - {EVERYONE, for_player(player_id)}:
         readable |= Q(FACTS, thread__audience__in=groups)
     if scope.groups:
         # Only facts, because nothing else is sure to hold just that player's words.
-        readable |= Q(FACTS, thread__audience__in=scope.groups, player=scope.player_id)
-    return Note.objects.filter(readable, thread__in=scope.get_threads())
+        readable |= Q(FACTS, thread__audience__in=scope.groups, whose=scope.player_id)
+    return Note.objects.alias(whose=_WHOSE).filter(readable, thread__in=scope.get_threads())
 
 
 def keep_current(notes: QuerySet[Note]) -> QuerySet[Note]:
     """Keep the lines that count, less those that a later one among them supersedes."""
-    counting = notes.filter(COUNTS).alias(
-        whose=Coalesce("player", 0, output_field=BigIntegerField())
-    )
+    counting = notes.filter(COUNTS).alias(whose=_WHOSE)
     later = counting.filter(
         Q(memory__gt=OuterRef("memory")) | Q(pk__gt=OuterRef("pk")),
         memory__gte=OuterRef("memory"),
@@ -43,7 +44,7 @@ def keep_current(notes: QuerySet[Note]) -> QuerySet[Note]:
 
 def get_open_notes(scope: Scope, player_id: int, *, forgotten: bool = False) -> QuerySet[Note]:
     """Return the lines that a player is shown, in the order in which they were told."""
-    notes = get_notes(scope, player_id).filter(Q(player=player_id) | Q(player=None))
+    notes = get_notes(scope, player_id).filter(Q(whose__in=(player_id, NOBODY)))
     struck_out = notes.filter(provenance__forgotten=True, provenance__withdrawn=False)
     shown = struck_out if forgotten else keep_current(notes)
     return shown.select_related("memory").order_by("memory", "pk")

@@ -23,6 +23,8 @@ from memory.notebooks.facts import find_facts, retell
         ("I have a question.", []),
         ("I'm tired.", []),
         ("I'm Sorry.", []),
+        ("I'm Irish.", []),
+        ("I am FURIOUS.", []),
     ],
 )
 def test_only_what_a_speaker_states_of_themselves_is_a_fact(text, lines):
@@ -40,7 +42,7 @@ def test_only_what_a_speaker_states_of_themselves_is_a_fact(text, lines):
         ("My dog is called Rex.", "My dog's name is Max.", True),
         ("I love eels.", "I love tea.", False),
         ("My dog is called Rex.", "My cat is called Max.", False),
-        ("I work as a smith.", "I am a coward.", False),
+        ("I work as a smith.", "I am a stranger.", False),
     ],
 )
 def test_a_correction_shares_the_topic_of_what_it_corrects(first, second, supersedes):

@@ -46,9 +46,9 @@ def test_a_stranger_finds_no_notebooks(mara, stranger):
         ({"player_id": "nobody"}, 404),
         ({"npc": "nobody"}, 404),
         ({"group": "none"}, 404),
-        ({"npc": None}, 422),
-        ({"notebook": "diary"}, 422),
-        ({"player_id": "a\0"}, 422),
+        ({"npc": None}, 400),
+        ({"notebook": "diary"}, 400),
+        ({"player_id": "a\0"}, 400),
     ],
 )
 def test_a_bad_query_is_refused(game, mara, query, status):
