@@ -22,7 +22,9 @@ def get_playable_adventures(user: User) -> QuerySet[Adventure]:
 
 
 def get_playable_adventure(user: User, adventure_id: UUID | str) -> Adventure:
-    return get_object_or_404(get_playable_adventures(user), pk=adventure_id)
+    return get_object_or_404(
+        get_playable_adventures(user).select_related("rulebook"), pk=adventure_id
+    )
 
 
 def get_moderated_adventures(user: User) -> QuerySet[Adventure]:

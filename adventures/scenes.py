@@ -1,11 +1,12 @@
 """Who is where the story is."""
 
 from dataclasses import dataclass
+from functools import lru_cache
 
 from adventures.models import Adventure
 from adventures.state.names import find_name
 from memory.models import Mind
-from personas.cast import find_present, is_same_place
+from personas.cast import CACHED_PLACES, find_present, is_same_place
 from personas.models import Character
 from personas.models.personas import split_lines
 
@@ -29,8 +30,13 @@ class Scene:
 
 def read_scene(adventure: Adventure, location: str) -> Scene:
     """Return the scene at a location, which a player or a model may have worded freely."""
-    place = find_name(location, list_places(adventure), loosely=True) or location
+    place = _find_place(location, tuple(list_places(adventure)))
     return Scene(place, find_present(adventure.cast, place), adventure.narrator)
+
+
+@lru_cache(maxsize=CACHED_PLACES)
+def _find_place(location: str, places: tuple[str, ...]) -> str:
+    return find_name(location, places, loosely=True) or location
 
 
 def list_places(adventure: Adventure) -> list[str]:

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable
 from dataclasses import dataclass, field, replace
-from functools import cached_property
+from functools import lru_cache
 from typing import Any, Literal
 
 from inference.interface import Part
@@ -10,9 +10,16 @@ from inference.tokens import count_tokens
 
 # What the line breaks after an item or a heading may cost.
 BREAK_TOKENS = 2
+CACHED_LINES = 4_096
 
 
-@dataclass(frozen=True)
+# Most lines of a prompt were in the one before.
+@lru_cache(maxsize=CACHED_LINES)
+def count_line_tokens(text: str) -> int:
+    return count_tokens(text) + BREAK_TOKENS
+
+
+@dataclass(frozen=True, slots=True)
 class Item:
     text: str
     label: str = ""
@@ -23,9 +30,9 @@ class Item:
     # Only the world's creator or a moderator may read it in the inspector.
     secret: bool = False
 
-    @cached_property
+    @property
     def tokens(self) -> int:
-        return count_tokens(self.text) + BREAK_TOKENS
+        return count_line_tokens(self.text)
 
 
 @dataclass
@@ -115,7 +122,7 @@ class Prompt:
 
 
 def sum_tokens(items: Iterable[Item]) -> int:
-    return sum(item.tokens for item in items)
+    return sum([count_line_tokens(item.text) for item in items])
 
 
 def describe_hidden(tokens: int) -> str:

@@ -171,7 +171,8 @@ def _step_window(reading: Reading, lines: Sequence[Item], tokens: int) -> list[I
 
 def _find_cuts(reading: Reading, lines: Sequence[Item], window: Sequence[Item]) -> dict[int, int]:
     """Return for each thread here the position from which the prompt holds it word for word."""
-    left_out = {line.memory_id for line in set(lines) - set(window)}
+    is_clipped = bool(window) and window[0] != lines[-len(window)]
+    left_out = {line.memory_id for line in lines[: len(lines) - len(window) + is_clipped]}
     cuts = {thread.pk: 0 for thread in reading.here}
     return cuts | {m.thread_id: m.position + 1 for m in reading.recent if m.id in left_out}
 

@@ -7,16 +7,14 @@ from typing import NamedTuple
 
 from django.db.models import QuerySet
 
-from inference.prompts import BREAK_TOKENS
+from inference.prompts import count_line_tokens
 from memory.models import Memory, Thread
 from turns.lines import phrase_action
 from turns.models import Turn
 from turns.models.log import NARRATOR
 from turns.provenance import Citation
 
-FIRST_PAGE_ROWS = 100
-# No script packs more than this into a token, so a page this long is sure to fill its room.
-CHARACTERS_PER_TOKEN = 4
+USUAL_LINE_TOKENS = 30
 CACHED_LINES = 4_096
 
 
@@ -85,12 +83,16 @@ def read_recent(thread: Thread, *, tokens: int, at_least: int = 0) -> Sequence[R
     """Return, oldest first, enough of the thread's end to fill `tokens`, or all of it."""
     newest = Memory.objects.filter(thread=thread, valid=True).exclude(text="").order_by("-position")
     found: list[Recollection] = []
-    rows = max(FIRST_PAGE_ROWS, at_least)
+    rows, filled = max(tokens // USUAL_LINE_TOKENS, at_least, 1), 0
     while True:
         older = newest.filter(position__lt=found[-1].position) if found else newest
         page = read_memories(older[:rows])
-        found += page
-        length = sum(len(memory.line) + BREAK_TOKENS * CHARACTERS_PER_TOKEN for memory in found)
-        if len(page) < rows or length > tokens * CHARACTERS_PER_TOKEN:
+        for memory in page:
+            found.append(memory)
+            filled += count_line_tokens(memory.line)
+            if filled > tokens and len(found) >= at_least:
+                return found[::-1]
+        if len(page) < rows:
             return found[::-1]
-        rows *= 2
+        # Twice what the lines so far suggest, so that a third page is rare.
+        rows = 1 + 2 * len(found) * (tokens - filled) // filled

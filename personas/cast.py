@@ -34,11 +34,12 @@ def get_character(adventure_id: UUID, slug: str) -> Character:
     raise Missing(f"This adventure has no character {slug}.")
 
 
-def get_cast(adventure_id: UUID) -> list[Character]:
-    unborn = get_personas(adventure_id).exclude(characters__adventure=adventure_id)
-    if personas := list(unborn):
-        bring_to_life(adventure_id, personas)
-    return list(_get_alive(adventure_id))
+def get_cast(adventure_id: UUID, world_id: int | None) -> list[Character]:
+    cast = list(_get_alive(adventure_id))
+    personas = Persona.objects.filter(Q(world__in=[world_id]) | Q(adventure=adventure_id))
+    if personas.count() == len(cast):
+        return cast
+    return bring_to_life(adventure_id, personas)
 
 
 def bring_to_life(adventure_id: UUID, personas: Iterable[Persona]) -> list[Character]:

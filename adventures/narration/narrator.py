@@ -13,7 +13,7 @@ from adventures.narration.prompt import build_prompt
 from adventures.narration.tuning import tune
 from adventures.scenes import Scene, read_scene
 from adventures.state import tags
-from adventures.state.selectors import get_place
+from adventures.state.selectors import get_shared
 from adventures.state.services import plan_reply
 from adventures.state.values import Change
 from inference.interface import Failure, LanguageModel, ModelError, Request
@@ -77,9 +77,10 @@ async def narrate(
 
 def _prepare(adventure: Adventure, attempt: Attempt) -> Brief:
     tuning = tune(adventure)
-    scene = read_scene(adventure, get_place(adventure))
+    shared = get_shared(adventure)
+    scene = read_scene(adventure, shared.location)
     readers = players.get_story_players(adventure.pk)
-    prompt, reading = build_prompt(adventure, attempt.action, scene, readers, tuning)
+    prompt, reading = build_prompt(adventure, attempt.action, shared, scene, readers, tuning)
     # A length that the player set is a hard limit, and a small model isn't asked for a tag.
     tag_tokens = 0 if adventure.response_tokens or tuning.model.small else tags.TAG_TOKENS
     request = Request(

@@ -8,6 +8,7 @@ from adventures.models import Adventure
 from adventures.narration.handover import ask_for_handover
 from adventures.scenes import Scene, list_places
 from adventures.state.prompting import describe_state
+from adventures.state.values import Shared
 from inference.budget import find_room
 from inference.prompts import Item, Prompt, Section
 from inference.tokens import clip_to_tokens
@@ -29,7 +30,12 @@ PLACES_TOKENS = 60
 
 
 def build_prompt(
-    adventure: Adventure, action: Turn, scene: Scene, players: list[Player], tuning: Tuning
+    adventure: Adventure,
+    action: Turn,
+    shared: Shared,
+    scene: Scene,
+    players: list[Player],
+    tuning: Tuning,
 ) -> tuple[Prompt, Reading]:
     small = tuning.model.small
     deck = get_deck(adventure, reader=NARRATOR_SLUG)
@@ -43,7 +49,7 @@ def build_prompt(
     story = [memory for memory in reading.recent if memory.turn_id != action.pk]
 
     instructions, essentials, note, front_memory = _write_world_texts(adventure)
-    state = describe_state(adventure, action, ask_for_changes=not small)
+    state = describe_state(adventure, action, shared, players, ask_for_changes=not small)
     now = [
         Section.of_text("state", "Game state", state, heading="Game State:"),
         _write_scene(adventure, scene, players, small=small),

@@ -64,7 +64,7 @@ class Adventure(models.Model):
 
     @cached_property
     def cast(self) -> list[Character]:
-        return get_cast(self.pk)
+        return get_cast(self.pk, self.world_id)
 
     def get_conversation(self, conversation_id: int | None) -> Conversation:
         """Return one of its conversations, or with no id the story."""

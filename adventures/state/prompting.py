@@ -2,8 +2,6 @@
 
 from collections.abc import Iterable, Mapping
 
-from django.db.models import Case, When
-
 from adventures.models import Adventure, Step
 from adventures.narration.tuning import CONTEXT_TOKENS
 from adventures.state import selectors
@@ -11,7 +9,7 @@ from adventures.state.definition import Definition, Entry, WorldField
 from adventures.state.dice import Roll
 from adventures.state.rules import show_value
 from adventures.state.tags import TAG_TOKENS
-from adventures.state.values import Sheet, Value
+from adventures.state.values import Shared, Sheet, Value
 from inference.tokens import count_tokens
 from turns.models import Player, Turn
 
@@ -26,15 +24,21 @@ ASK_FOR_CHANGES = (
 )
 
 
-def describe_state(adventure: Adventure, action: Turn, *, ask_for_changes: bool) -> str:
+def describe_state(
+    adventure: Adventure,
+    action: Turn,
+    shared: Shared,
+    players: list[Player],
+    *,
+    ask_for_changes: bool,
+) -> str:
     """Return the shared state, the players' sheets and what came of the action, or ""."""
     definition = selectors.get_definition(adventure)
-    shared = selectors.get_shared(adventure)
     lines = [
         _label("Location", [shared.location]),
         _label("Quests", [f"{name} ({status})" for name, status in shared.quests.items()]),
         _label("Fields", _list_values(shared.fields, definition.fields)),
-        *_describe_players(adventure, action, definition),
+        *_describe_players(adventure, action, players, definition),
         *_describe_action(action, ask_for_changes=ask_for_changes),
     ]
     if ask_for_changes:
@@ -51,16 +55,17 @@ def _ask_for_changes(response_tokens: int | None) -> str:
     return f"{ASK_FOR_CHANGES}\nTell the story in under {story_tokens * WORDS_PER_TOKEN:.0f} words."
 
 
-def _describe_players(adventure: Adventure, action: Turn, definition: Definition) -> list[str]:
+def _describe_players(
+    adventure: Adventure, action: Turn, players: list[Player], definition: Definition
+) -> list[str]:
     """Give the acting player's sheet whole. Another's is given if it fits in what room is left."""
-    acting_first = Case(When(pk=action.player_id or 0, then=0), default=1)
-    players = Player.objects.filter(adventure=adventure, in_story=True).order_by(acting_first, "pk")
-    sheets = selectors.list_sheets(adventure, players[:DESCRIBED_PLAYERS])
-    if len(sheets) == 1:
-        player, sheet = sheets[0]
-        name = _label("Name", [selectors.get_name(player, sheet)])
+    if len(players) == 1:
+        sheet = selectors.get_sheet(adventure, players[0].pk)
+        name = _label("Name", [selectors.get_name(players[0], sheet)])
         return [name, *_describe_sheet(sheet, definition)]
 
+    acting_first = sorted(players, key=lambda player: player.pk != action.player_id)
+    sheets = selectors.list_sheets(adventure, acting_first[:DESCRIBED_PLAYERS])
     # The other players' room grows with the context, so that a small one is never overrun.
     lines, room = [], (adventure.context_tokens or CONTEXT_TOKENS) * OTHER_PLAYERS_SHARE
     for player, sheet in sheets:

@@ -1,5 +1,7 @@
 """Reading the state from its snapshots, at a cost that doesn't grow with the story."""
 
+from functools import lru_cache
+
 from django.db.models import OuterRef, QuerySet, Subquery
 
 from adventures.models import Adventure, Rulebook, Step
@@ -7,15 +9,21 @@ from adventures.state.definition import Definition
 from adventures.state.values import TEXT_LIMIT, Shared, Sheet, State
 from turns.models import Player
 
+CACHED_DEFINITIONS = 256
 _NEWEST_FIRST = [f"-{field}" for field in Step.ORDER]
 
 
 def get_definition(adventure: Adventure) -> Definition:
     """Return the adventure's definition. It never changes, so each `adventure` reads it once."""
     try:
-        return Definition.model_validate_json(adventure.rulebook.definition)
+        return _read_definition(adventure.rulebook.definition)
     except Rulebook.DoesNotExist:
         return Definition()
+
+
+@lru_cache(maxsize=CACHED_DEFINITIONS)
+def _read_definition(stored: str) -> Definition:
+    return Definition.model_validate_json(stored)
 
 
 def get_place(adventure: Adventure) -> str:
@@ -45,12 +53,11 @@ def get_sheet(
     return _read_sheet(adventure, steps.values_list("sheet", flat=True).first())
 
 
-def list_sheets(adventure: Adventure, players: QuerySet[Player]) -> list[tuple[Player, Sheet]]:
+def list_sheets(adventure: Adventure, players: list[Player]) -> list[tuple[Player, Sheet]]:
     newest = Subquery(_get_steps(None, player=OuterRef("pk")).values("sheet")[:1])
-    return [
-        (player, _read_sheet(adventure, player.snapshot))
-        for player in players.annotate(snapshot=newest)
-    ]
+    rows = Player.objects.filter(pk__in=[player.pk for player in players])
+    snapshots = dict(rows.values_list("pk", newest))
+    return [(player, _read_sheet(adventure, snapshots.get(player.pk))) for player in players]
 
 
 def get_name(player: Player, sheet: Sheet) -> str:

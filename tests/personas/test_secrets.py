@@ -186,7 +186,7 @@ class Evening:
         self.take_back("redo", self.undone, self.done, True)
 
     def probe(self):
-        """Ask someone who should know, first hand or by rumor, and expect the word in the prompt."""
+        """Ask someone who should know, first hand or by rumor. The prompt must have the word."""
         line, npc = self.pick_known()
         if line:
             self.game.run_upkeep()

@@ -12,6 +12,7 @@ from accounts.owner import invite_owner
 from config.addresses import LOOPBACK_NAMES, build_local_url, choose_allowed_hosts
 from config.database import serve_database
 from config.server import WebServer
+from config.warm_up import warm_up
 from config.worker import start_upkeep
 from turns import jobs
 from turns.database import release_connection
@@ -45,6 +46,7 @@ class Command(BaseCommand):
         secret = invite_owner()
         release_connection()
         start_upkeep()
+        Thread(target=warm_up, name="warm-up", daemon=True).start()
 
         self.stdout.write(f"Data folder: {settings.DATA_DIR}")
         if secret:

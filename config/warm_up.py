@@ -1,0 +1,23 @@
+"""Getting the slow first steps of a reply out of the way while nobody is waiting."""
+
+import gc
+from importlib import import_module
+
+from inference.choice import get_story_model
+from prose.rarity import load_common_words
+from turns.database import release_connection
+
+# An action allocates thousands of objects and frees nearly all of them without the collector.
+ALLOCATIONS_PER_COLLECTION = 20_000
+SDK_MODULES = {"anthropic": "anthropic.resources.messages", "openai": "openai.resources.chat"}
+
+
+def warm_up() -> None:
+    service, _, _ = get_story_model().name.partition(":")
+    release_connection()
+    load_common_words()
+    if service in SDK_MODULES:
+        import_module(SDK_MODULES[service])
+    # A full collection would otherwise walk every module, in the middle of someone's action.
+    gc.freeze()
+    gc.set_threshold(ALLOCATIONS_PER_COLLECTION)
