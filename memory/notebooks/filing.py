@@ -25,6 +25,7 @@ def file_some(thread: Thread) -> bool:
         sorting.sort_some(thread)
         return True
     if (player_id := _find_unfiled_player(thread)) is None:
+        shelve_overflow(thread)
         return False
     spoken, facts = _read_spoken(thread, player_id), _read_facts(thread, player_id)
     shared = thread.notes.filter(COUNTS, Q(player=player_id) | Q(player=None))
@@ -38,7 +39,6 @@ def file_some(thread: Thread) -> bool:
         waiting = thread.notes.filter(notebook=Notebook.TO_SORT, player=player_id)
         waiting.update(notebook=Notebook.LONG_TERM)
         _write_bond(thread, player_id, spoken, portrait)
-        shelve_overflow(thread)
         upkeep.mirror_soon(thread.mind.adventure_id, thread.pk)
     return True
 
@@ -61,8 +61,8 @@ def mend(thread: Thread) -> bool:
         # The old words of an edited or erased turn can never count again, so they aren't kept.
         reworded = Source.objects.exclude(revision=F("cited__revision"))
         delete_notes(withdrawn.filter(provenance__sources__in=reworded))
-        shelve_overflow(thread)
         upkeep.mirror_soon(thread.mind.adventure_id, thread.pk)
+    shelve_overflow(thread)
     return False
 
 

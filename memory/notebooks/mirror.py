@@ -65,7 +65,7 @@ def _find_readers(thread: Thread) -> list[Player]:
         met = thread.mind.memories.values("player")
         noted = Note.objects.filter(thread__mind=thread.mind).values("player")
         return list(players.filter(Q(pk__in=met) | Q(pk__in=noted)))
-    return list(players.filter(pk=number) if kind == "player" else players.filter(groups=number))
+    return list(players.filter(Q(pk=number) if kind == "player" else Q(groups=number)))
 
 
 def _claim(parent: Path, name: str, owner_id: int) -> Path:

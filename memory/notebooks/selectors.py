@@ -27,7 +27,8 @@ def get_notes(scope: Scope, player_id: int) -> QuerySet[Note]:
     if scope.groups:
         # Only facts, because nothing else is sure to hold just that player's words.
         readable |= Q(FACTS, thread__audience__in=scope.groups, whose=scope.player_id)
-    return Note.objects.alias(whose=_WHOSE).filter(readable, thread__in=scope.get_threads())
+    within = Q(thread__mind=scope.mind_id, thread__audience__in=scope.audiences + scope.groups)
+    return Note.objects.alias(whose=_WHOSE).filter(within & readable)
 
 
 def keep_current(notes: QuerySet[Note]) -> QuerySet[Note]:

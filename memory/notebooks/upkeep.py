@@ -51,7 +51,7 @@ def follow_memories(adventure_id: UUID, memories: Sequence[Memory], *, wake: boo
 
 def follow_changes(provenance_ids: Collection[int]) -> None:
     """Ask for the notebooks to be mended wherever lines started or stopped counting."""
-    threads = set()
+    threads: set[tuple[UUID, int]] = set()
     for batch in in_batches(provenance_ids):
         notes = Note.objects.filter(provenance__in=batch)
         threads.update(notes.values_list("provenance__adventure", "thread"))

@@ -97,7 +97,7 @@ def write_note(adventure_id: UUID, thread_id: int, draft: Draft) -> Note | None:
         importance=draft.importance,
         asked=draft.asked,
         shelved=draft.notebook == Notebook.EXPERIENCES,
-        secret=any(source.secret for source in [*draft.sources, *draft.rests_on]),
+        secret=any(h.secret for h in draft.sources) or any(n.secret for n in draft.rests_on),
         by_model=draft.by_model,
     )
 

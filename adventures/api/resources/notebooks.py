@@ -60,7 +60,7 @@ class OwnerQuery(serializers.Serializer):
 
 
 class NoteQuery(OwnerQuery):
-    notebook = serializers.ChoiceField(Notebook, required=False)
+    notebook = serializers.ChoiceField(Notebook.choices, required=False)
     forgotten = serializers.BooleanField(default=False, help_text="List these instead.")
 
 
