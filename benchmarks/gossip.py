@@ -42,7 +42,6 @@ class Village:
         from accounts.models import User
         from adventures.lifecycle import start_adventure
         from adventures.models import World
-        from personas import cast
         from personas.models import Link, Persona
 
         name = f"village-{World.objects.count()}"
