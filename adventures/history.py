@@ -1,9 +1,5 @@
 """Taking things back, in any conversation. None of it is allowed while a reply is being written."""
 
-from collections.abc import Iterator
-from contextlib import contextmanager
-
-from django.db import transaction
 from django.shortcuts import get_object_or_404
 
 from memory import bank
@@ -13,62 +9,69 @@ from turns.models import Conversation, Player, Turn
 from turns.replies import attempts, runner
 from turns.replies.requests import Accepted
 from turns.texts import require_text
+from turns.transactions import atomic_with_retry
 
 
+@atomic_with_retry
 def undo(conversation: Conversation) -> Conversation:
-    with _changing(conversation) as conversation:
-        log.undo(conversation)
+    conversation = _lock_idle(conversation)
+    log.undo(conversation)
     return conversation
 
 
+@atomic_with_retry
 def redo(conversation: Conversation) -> Conversation:
-    with _changing(conversation) as conversation:
-        log.redo(conversation)
+    conversation = _lock_idle(conversation)
+    log.redo(conversation)
     return conversation
 
 
+@atomic_with_retry
 def retry(conversation: Conversation) -> Accepted:
     """Answer the last action again: at once with a spare candidate, or else by a new attempt."""
-    with _changing(conversation) as conversation:
-        action = log.get_retryable_action(conversation)
-        if action is None or action.player is None:
-            raise Conflict("There is nothing to retry.")
-        if reply := log.get_last_reply(conversation):
-            log.set_aside(conversation, reply)
-            if spare := log.get_alternatives(reply).filter(spare=True).first():
-                log.take_up(conversation, spare)
-                return Accepted(action)
-        return Accepted(action, attempts.begin(conversation, action.player, action, replaces=reply))
+    conversation = _lock_idle(conversation)
+    action = log.get_retryable_action(conversation)
+    if action is None or action.player is None:
+        raise Conflict("There is nothing to retry.")
+    if reply := log.get_last_reply(conversation):
+        log.set_aside(conversation, reply)
+        if spare := log.get_alternatives(reply).filter(spare=True).first():
+            log.take_up(conversation, spare)
+            return Accepted(action)
+    return Accepted(action, attempts.begin(conversation, action.player, action, replaces=reply))
 
 
+@atomic_with_retry
 def choose(conversation: Conversation, turn_id: int) -> Conversation:
     """Page to another of the last reply's alternatives."""
-    with _changing(conversation) as conversation:
-        reply = log.get_last_reply(conversation)
-        chosen = reply and log.get_alternatives(reply).filter(pk=turn_id).first()
-        if not reply or not chosen:
-            raise Invalid("turn_id", "That turn isn't an alternative to the last reply.")
-        if chosen != reply:
-            log.set_aside(conversation, reply)
-            log.take_up(conversation, chosen)
+    conversation = _lock_idle(conversation)
+    reply = log.get_last_reply(conversation)
+    chosen = reply and log.get_alternatives(reply).filter(pk=turn_id).first()
+    if not reply or not chosen:
+        raise Invalid("turn_id", "That turn isn't an alternative to the last reply.")
+    if chosen != reply:
+        log.set_aside(conversation, reply)
+        log.take_up(conversation, chosen)
     return conversation
 
 
+@atomic_with_retry
 def edit_turn(turn: Turn, text: str, *, revision: int | None = None) -> Turn:
     """Reword a turn. Given the `revision` that was read, never overwrite someone else's edit."""
     text = require_text("text", text)
-    with _changing(turn.conversation) as conversation:
-        turn = get_object_or_404(log.get_path(conversation), pk=turn.pk, erased=False)
-        if revision not in (None, turn.revision):
-            raise Conflict("This turn was edited elsewhere since you opened it.")
-        if text != turn.text:
-            bank.reword_turn(conversation, turn, text)
+    conversation = _lock_idle(turn.conversation)
+    turn = get_object_or_404(log.get_path(conversation), pk=turn.pk, erased=False)
+    if revision not in (None, turn.revision):
+        raise Conflict("This turn was edited elsewhere since you opened it.")
+    if text != turn.text:
+        bank.reword_turn(conversation, turn, text)
     return turn
 
 
+@atomic_with_retry
 def erase_turn(turn: Turn) -> None:
-    with _changing(turn.conversation) as conversation:
-        bank.reword_turn(conversation, turn, "")
+    conversation = _lock_idle(turn.conversation)
+    bank.reword_turn(conversation, turn, "")
 
 
 def stop(conversation: Conversation, player: Player) -> None:
@@ -77,9 +80,7 @@ def stop(conversation: Conversation, player: Player) -> None:
         runner.stop_now(attempt_id)
 
 
-@contextmanager
-def _changing(conversation: Conversation) -> Iterator[Conversation]:
-    with transaction.atomic():
-        conversation = log.lock(conversation.pk)
-        attempts.require_idle(conversation)
-        yield conversation
+def _lock_idle(conversation: Conversation) -> Conversation:
+    conversation = log.lock(conversation.pk)
+    attempts.require_idle(conversation)
+    return conversation

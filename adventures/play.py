@@ -3,7 +3,6 @@
 from dataclasses import asdict, dataclass
 
 import regex
-from django.db import transaction
 from django.utils import timezone
 
 from adventures.answering import find_scope
@@ -21,6 +20,7 @@ from turns.models import Conversation, Player, Turn
 from turns.replies import attempts, requests
 from turns.replies.requests import Accepted
 from turns.texts import require_text
+from turns.transactions import atomic_with_retry
 
 _ADDRESSING_MODES = (Turn.Mode.SAY, Turn.Mode.WHISPER, Turn.Mode.DO)
 _OPENING_NAME = regex.compile(r"\W*([^,，、:]{1,60})[,，、:]")
@@ -37,7 +37,7 @@ class Action:
     place: str | None = None
 
 
-@transaction.atomic
+@atomic_with_retry
 def submit_action(adventure: Adventure, player: Player, action: Action) -> Accepted:
     """Store an action, for a reply to be written. The same request again gives the same turn."""
     turn = Turn(mode=action.mode, text=_check_text(action), player=player, speaker=str(player))

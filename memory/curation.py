@@ -1,29 +1,28 @@
 """What a person can do to a mind. Each change holds from the very next prompt."""
 
-from django.db import transaction
-
 from memory import bank
 from memory.models import Memory, Summary
-from memory.summaries.building import retire
+from memory.summaries.building import COUNTS, retire
 from turns import provenance
 from turns.errors import Conflict
 from turns.texts import require_text
+from turns.transactions import atomic_with_retry
 
 SUMMARY_LIMIT = 4_000
 
 
-@transaction.atomic
+@atomic_with_retry
 def forget(memory: Memory) -> None:
     """Take a memory out of its mind, with all that derives from it."""
     provenance.set_forgotten([memory.provenance_id], True)
 
 
-@transaction.atomic
+@atomic_with_retry
 def restore(memory: Memory) -> None:
     provenance.set_forgotten([memory.provenance_id], False)
 
 
-@transaction.atomic
+@atomic_with_retry
 def change_memory(memory: Memory, *, text: str | None = None, pinned: bool | None = None) -> None:
     """Correct what one mind remembers, or pin it. The story on the page stays as it is."""
     rows = Memory.objects.filter(pk=memory.pk)
@@ -33,23 +32,26 @@ def change_memory(memory: Memory, *, text: str | None = None, pinned: bool | Non
         bank.change_memories(rows, pinned=pinned)
 
 
-@transaction.atomic
+@atomic_with_retry
 def change_summary(
     summary: Summary, *, text: str | None = None, pinned: bool | None = None
 ) -> None:
     """Correct a summary, which also pins it, or pin it. What was built on it is rebuilt."""
-    if not summary.provenance.counts:
+    # Locked, so that upkeep doesn't replace the summary under the correction.
+    counting = Summary.objects.filter(COUNTS, pk=summary.pk).select_related("provenance")
+    current = counting.select_for_update(of=["provenance"]).first()
+    if current is None:
         raise Conflict("The turns behind this summary have changed. Correct the new one instead.")
-    if text is not None and text != summary.text:
-        summary.text = require_text("text", text, limit=SUMMARY_LIMIT)
-        summary.pinned = True
-        provenance.revise([summary.provenance_id])
+    if text is not None and text != current.text:
+        current.text = require_text("text", text, limit=SUMMARY_LIMIT)
+        current.pinned = True
+        provenance.revise([current.provenance_id])
     elif pinned is not None:
-        summary.pinned = pinned
-    summary.save(update_fields=["text", "pinned"])
+        current.pinned = pinned
+    current.save(update_fields=["text", "pinned"])
 
 
-@transaction.atomic
+@atomic_with_retry
 def discard_summary(summary: Summary) -> None:
     """Throw a summary away, pinned or not. Upkeep writes another from its sources."""
     rows = Summary.objects.filter(pk=summary.pk)

@@ -35,8 +35,7 @@ def get_members(audience: str) -> QuerySet[Player]:
 
 def join_story(player: Player) -> None:
     if not player.in_story:
-        player.in_story = True
-        player.save(update_fields=["in_story"])
+        Player.objects.filter(pk=player.pk).update(in_story=True)
 
 
 def get_story_players(adventure_id: UUID) -> list[Player]:

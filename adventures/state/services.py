@@ -18,6 +18,7 @@ from adventures.state.values import TEXT_LIMIT, Change, State
 from turns import events, log
 from turns.errors import Invalid
 from turns.models import Conversation, Player, Turn
+from turns.transactions import atomic_with_retry
 
 
 @dataclass(frozen=True)
@@ -51,7 +52,7 @@ def plan_reply(adventure: Adventure, action: Turn, proposed: Sequence[Change]) -
     return _plan(adventure, step, counted)
 
 
-@transaction.atomic
+@atomic_with_retry
 def correct_state(adventure: Adventure, player: Player, changes: Sequence[Change]) -> None:
     """Make all of a player's own changes, at the story's last turn, or refuse them all."""
     story = log.lock(adventure.story.pk)
