@@ -4,8 +4,6 @@ import asyncio
 from dataclasses import dataclass
 from typing import NamedTuple
 
-from django.db import transaction
-
 from adventures.models import Adventure
 from adventures.narration.candidates import Candidate, rank_candidates
 from adventures.narration.handover import split_handover
@@ -16,6 +14,7 @@ from adventures.state import tags
 from adventures.state.selectors import get_shared
 from adventures.state.services import plan_reply
 from adventures.state.values import Change
+from inference.backends.failures import REFUSAL
 from inference.interface import Failure, LanguageModel, ModelError, Request
 from inference.prompts import Prompt
 from memory import bank, echoes
@@ -29,7 +28,8 @@ from turns.replies import attempts
 from turns.replies.drafting import Draft, Stopped, write_draft
 from turns.replies.live import Answer, LiveReply
 from turns.replies.records import pack_prompt
-from turns.replies.tidy import show_so_far, tidy_reply
+from turns.replies.tidy import is_refusal, show_so_far, tidy_reply
+from turns.transactions import atomic_with_retry
 
 # How many of the latest turns a candidate is checked against for repetition.
 COMPARED_TURNS = 6
@@ -71,6 +71,8 @@ async def narrate(
             raise Stopped
         if speaker := _read_draft(brief, drafts[0]).speaker:
             return Answer([]), speaker
+        if is_refusal(drafts[0].call.text):
+            raise ModelError(Failure.REFUSAL, REFUSAL)
         raise ModelError(Failure.EMPTY, "The model wrote nothing but the player's own part.")
     return await run_unit(_store, brief, attempt, drafts, ranked), ranked[0].speaker
 
@@ -127,7 +129,7 @@ def _read_draft(brief: Brief, draft: Draft) -> Reply:
 
 def _rank(brief: Brief, drafts: list[Draft]) -> list[Reply]:
     """Return the drafts that have a story, best first."""
-    replies = (_read_draft(brief, draft) for draft in drafts)
+    replies = (_read_draft(brief, draft) for draft in drafts if not is_refusal(draft.call.text))
     tidied = {Candidate(each.text, each.draft.call.cut_off): each for each in replies if each.text}
     ranked = list(tidied)
     if len(ranked) > 1:
@@ -137,19 +139,25 @@ def _rank(brief: Brief, drafts: list[Draft]) -> list[Reply]:
 
 
 def _store(brief: Brief, attempt: Attempt, drafts: list[Draft], ranked: list[Reply]) -> Answer:
-    """Put the best candidate on the path, and keep the others beside it as spares."""
     echoed = [echoes.find_echoes(reply.text, brief.prompt, brief.reading) for reply in ranked]
-    with transaction.atomic():
-        story = attempts.finish(attempt, more_to_come=ranked[0].speaker is not None)
-        turns: list[Turn] = []
-        for reply, sources in zip(ranked, echoed, strict=True):
-            if turns:
-                log.set_aside(story, turns[-1])
-            turns.append(_record(brief, story, attempt, reply, sources, spare=bool(turns)))
-        if len(turns) > 1:
+    return _record_all(brief, attempt, drafts, ranked, echoed)
+
+
+@atomic_with_retry
+def _record_all(
+    brief: Brief, attempt: Attempt, drafts: list[Draft], ranked: list[Reply], echoed: list[set[int]]
+) -> Answer:
+    """Put the best candidate on the path, and keep the others beside it as spares."""
+    story = attempts.finish(attempt, more_to_come=ranked[0].speaker is not None)
+    turns: list[Turn] = []
+    for reply, sources in zip(ranked, echoed, strict=True):
+        if turns:
             log.set_aside(story, turns[-1])
-            log.take_up(story, turns[0])
-        _count_usage(attempt, drafts)
+        turns.append(_record(brief, story, attempt, reply, sources, spare=bool(turns)))
+    if len(turns) > 1:
+        log.set_aside(story, turns[-1])
+        log.take_up(story, turns[0])
+    _count_usage(attempt, drafts)
     return Answer(turns[:1], ranked[0].draft.call.warnings)
 
 

@@ -99,6 +99,33 @@ def test_a_failure_is_told_and_never_becomes_story(game, failure):
     assert game.status["failure"] is None
 
 
+@pytest.mark.parametrize(
+    "refusal",
+    [
+        "I'm sorry, but I can't help with that.",
+        "I cannot continue this story. Is there something else that you would like?",
+        "I apologize, but I am unable to assist with this request.",
+    ],
+)
+def test_a_refusal_in_plain_words_never_becomes_story(game, refusal):
+    game.model.queue(refusal)
+
+    assert game.post("actions", mode="do", text="knock").json()["code"] == "refusal"
+    assert game.story == [OPENING, "knock"]
+
+
+@pytest.mark.parametrize(
+    "reply",
+    [
+        "\"I'm sorry, but I can't help with that,\" says the guard.",
+        "I can't help with that, says the guard.",
+        "I can't continue. My legs give way.",
+    ],
+)
+def test_a_refusal_within_the_story_is_story(game, reply):
+    assert game.do("knock", reply=reply)["text"] == reply
+
+
 def test_stop_keeps_whole_sentences_and_ends_the_models_work(game):
     with game.while_writing("The gate opens. Beyond it", mode="do", text="knock") as pending:
         game.call("stop")

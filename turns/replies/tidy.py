@@ -21,6 +21,14 @@ _AUTHORS_NOTE = r"\[Author['’]s note:"
 _NARRATOR_LABEL = regex.compile(
     r"\*\*Narrator(?::\*\*|\*\*:)|\*Narrator(?::\*|\*:)|Narrator:", regex.IGNORECASE
 )
+# Narrow on purpose: people in a story decline things too, but in quotes or in other words.
+_REFUSAL = regex.compile(
+    r"(?:(?:I['’]m sorry|I am sorry|Sorry|I apologi[sz]e), (?:but )?)?"
+    r"I(?: can['’]t| cannot| won['’]t|(?: am|['’]m) (?:unable|not able) to) "
+    r"(?:(?:help|assist)(?: you)? with (?:that|this)\."
+    r"|(?:(?:help|assist|comply) with|fulfill?|continue(?: with)?|write|generate|create)"
+    r" (?:that|this) (?:request|story|role-?play|content))"
+)
 
 
 class _Patterns(NamedTuple):
@@ -47,6 +55,11 @@ def tidy_reply(
     if raw:
         return story
     return trim_to_sentences(story) or ("" if stopped else story)
+
+
+def is_refusal(text: str) -> bool:
+    """Say whether the model declined in plain words, as many servers report no refusal."""
+    return bool(_REFUSAL.match(text))
 
 
 def show_so_far(text: str, *, player_names: Sequence[str]) -> tuple[str, bool]:
