@@ -3,12 +3,21 @@
 import asyncio
 from collections.abc import AsyncGenerator
 from contextlib import aclosing
-from dataclasses import replace
 
 from inference.backends import failures
 from inference.backends.base import Backend, Ended, PassingError, RawEvent, join_prompt
 from inference.draft import Draft
-from inference.interface import Chunk, Event, Failure, Finished, ModelError, Request, Reset, Waiting
+from inference.interface import (
+    Chunk,
+    Event,
+    Failure,
+    Finished,
+    ModelError,
+    Request,
+    Reset,
+    Usage,
+    Waiting,
+)
 from inference.tokens import count_tokens
 
 RETRY_DELAY_SECONDS = 0.3
@@ -22,6 +31,7 @@ IMPLAUSIBLE_CHARACTERS_PER_TOKEN = 6
 IMPLAUSIBLE_SHARE_OF_ESTIMATE = 0.2
 # No server's context is so short that it would cut a prompt below this.
 MIN_TRUNCATED_PROMPT_TOKENS = 500
+MAX_PLAUSIBLE_TOKENS = 100_000_000
 
 
 class GuardedModel:
@@ -96,10 +106,10 @@ class GuardedModel:
                 else "The model sent an empty reply.",
             )
         prompt = join_prompt(request)
-        usage = replace(
-            ended.usage,
-            input_tokens=ended.usage.input_tokens or count_tokens(prompt),
-            output_tokens=ended.usage.output_tokens or count_tokens(draft.raw),
+        usage = Usage(
+            _check_count(ended.usage.input_tokens) or count_tokens(prompt),
+            _check_count(ended.usage.output_tokens) or count_tokens(draft.raw),
+            _check_count(ended.usage.cached_tokens),
         )
         warnings = _warn_of_truncation(prompt, usage.input_tokens)
         return Finished(draft.text, self.name, usage, ended.cut_off, warnings)
@@ -115,6 +125,11 @@ async def _await_next(events: AsyncGenerator[RawEvent], timeout_seconds: float) 
         raise ModelError(
             Failure.TIMEOUT, f"The model sent nothing for {timeout_seconds:g} seconds."
         ) from None
+
+
+def _check_count(tokens: int) -> int:
+    """Return a count that a server reported, or 0 if it can't be true."""
+    return tokens if 0 < tokens <= MAX_PLAUSIBLE_TOKENS else 0
 
 
 def _warn_of_truncation(prompt: str, read_tokens: int) -> tuple[str, ...]:

@@ -166,6 +166,16 @@ async def test_missing_usage_is_estimated(model, server):
     assert finished.warnings == ()
 
 
+@pytest.mark.parametrize("claimed", [-4, 10**12])
+async def test_impossible_usage_is_estimated(model, server, claimed):
+    server.queue(Reply("It opens wide.", input_tokens=claimed, cached_tokens=claimed))
+
+    usage = (await collect(model, ask("word " * 1000))).usage
+
+    assert 1000 < usage.input_tokens < 1500
+    assert usage.cached_tokens == 0
+
+
 async def test_a_server_that_cuts_the_prompt_is_warned_of(model, server):
     server.queue(
         Reply("Eh?", input_tokens=2048), Reply("Ah.", input_tokens=3400, cached_tokens=3300)
