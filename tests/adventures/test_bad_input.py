@@ -87,3 +87,8 @@ def test_a_bad_token_answers_401(game, header):
 
     for response in (client.get(game.resource), client.post(game.url + "undo")):
         assert (response.status_code, response["Content-Type"]) == (401, "application/problem+json")
+
+
+def test_a_player_id_in_the_query_is_cleaned_like_one_in_a_body(game):
+    assert game.caller.ask("GET", game.url + "state?player_id=a%00na")["name"] == "ana"
+    assert game.caller.send("GET", game.url + "state?player_id=%00").status_code == 400

@@ -3,15 +3,21 @@
 from typing import Annotated
 
 from django.http import HttpRequest
-from pydantic import BaseModel, ConfigDict, Field
+from pydantic import BaseModel, BeforeValidator, ConfigDict, Field
 
 from accounts.models import User
+from prose.cleaning import clean_text
 from turns.models.players import NAME_LENGTH
 
 REQUEST_ID_LIMIT = 1_000
 
 # Games often number their players.
-ExternalId = Annotated[str, Field(min_length=1, max_length=NAME_LENGTH, coerce_numbers_to_str=True)]
+ExternalId = Annotated[
+    str,
+    Field(min_length=1, max_length=NAME_LENGTH, coerce_numbers_to_str=True),
+    # One that comes in a query hasn't been through the body's parser.
+    BeforeValidator(lambda value: clean_text(value) if isinstance(value, str) else value),
+]
 RequestId = Annotated[str, Field(max_length=REQUEST_ID_LIMIT)]
 
 
