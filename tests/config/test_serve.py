@@ -7,10 +7,13 @@ import sqlite3
 import sys
 import time
 from contextlib import closing
+from functools import partial
+from threading import Event
 
 import pytest
 
 from tests.live_server import POLL_SECONDS, TIMEOUT_SECONDS, LiveServer
+from tests.model_server import ModelServer, Reply
 
 START_AND_DELETE_AN_ADVENTURE = """
 from adventures.lifecycle import delete_adventure, start_adventure
@@ -116,6 +119,22 @@ def test_a_task_that_never_ends_does_not_keep_the_server_from_stopping(tmp_path)
         wait_until(lambda: "Hanging" in server.output)
 
         assert server.stop() == 0
+
+
+def test_after_a_crash_a_repeated_request_gets_its_reply_at_once(tmp_path):
+    with ModelServer() as model, LiveServer(tmp_path, model.environment()) as server:
+        post = partial(server.request, "POST", token=server.token)
+        adventure_id = post("/api/v1/adventures/", {"premise": "A heist."}).json()["id"]
+        action = {"mode": "do", "text": "knock", "request_id": "r1"}
+        knock = partial(post, f"/api/game/v1/adventures/{adventure_id}/actions", action)
+        model.queue(Reply("The door", hold=Event()), "It opens.")
+        assert knock(headers={"Prefer": "respond-async"}).status == 202
+        wait_until(lambda: model.requests)
+
+        server.kill()
+        server.start()
+
+        assert knock().json().get("text") == "It opens."
 
 
 def test_help_makes_no_database(tmp_path):

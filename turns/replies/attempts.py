@@ -106,6 +106,12 @@ def fail_abandoned() -> None:
         fail(attempt, Interrupted())
 
 
+def fail_all() -> None:
+    """Fail every unfinished reply. For the start of a server that has the database to itself."""
+    for attempt in Attempt.objects.filter(status=Attempt.Status.WRITING):
+        fail(attempt, Interrupted())
+
+
 def _record_failure(conversation: Conversation, attempt: Attempt, failure: ReplyFailed) -> None:
     attempt.status = Attempt.Status.FAILED
     attempt.failure = failure.code

@@ -16,6 +16,7 @@ from config.warm_up import warm_up
 from config.worker import start_upkeep
 from turns import jobs
 from turns.database import release_connection
+from turns.replies import attempts
 
 HIGHEST_PORT = 65535
 SHUTDOWN_GRACE_SECONDS = 3
@@ -37,6 +38,8 @@ class Command(BaseCommand):
             [*named_hosts, *LOOPBACK_NAMES] if named_hosts else choose_allowed_hosts(host)
         )
         with serve_database():
+            # Their writer died with the last server, so nobody need wait for their leases to end.
+            attempts.fail_all()
             WebServer(host, port, lambda bound: self.open_doors(build_local_url(host, bound))).run()
             stop_background_work()
 
