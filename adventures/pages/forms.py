@@ -1,10 +1,12 @@
 from collections.abc import Sequence
 
 from django import forms
+from django.db.models import QuerySet
 from django.http import QueryDict
 
 from adventures.lifecycle import ANSWER_LIMIT
-from adventures.worlds.questions import find_player_name
+from adventures.profiles import asks_name
+from personas.models import Profile
 from turns.models.players import NAME_LENGTH
 
 PREMISE_LIMIT = 2_000
@@ -30,18 +32,40 @@ class PremiseForm(forms.Form):
 
 
 class QuestionsForm(forms.Form):
-    """Asks each of a world's questions, the player's name first."""
+    """Asks each of a world's questions, the player's name first. A profile answers that one."""
 
-    def __init__(self, data: QueryDict | None, *, questions: Sequence[str]) -> None:
+    def __init__(
+        self, data: QueryDict | None, *, questions: Sequence[str], profiles: QuerySet[Profile]
+    ) -> None:
         super().__init__(data, label_suffix="")
-        questions = sorted(questions, key=lambda text: not find_player_name({text: text}))
+        if profiles:
+            self.fields["profile"] = forms.ModelChoiceField(
+                profiles,
+                label="Play as",
+                required=False,
+                blank=True,
+                empty_label="Someone new",
+                widget=forms.RadioSelect,
+                initial="",
+            )
+        questions = sorted(questions, key=lambda text: not asks_name(text))
         # Numbered, because a question is free text and can't be a field's name.
         self.questions = {f"answer_{number}": text for number, text in enumerate(questions, 1)}
         for name, question in self.questions.items():
             self.fields[name] = forms.CharField(label=question, max_length=ANSWER_LIMIT)
+            if profiles and asks_name(question):
+                self.fields[name].required = data is not None and not data.get("profile")
+                self.fields[name].widget.attrs["data-asks-name"] = True
 
     def get_answers(self) -> dict[str, str]:
         return {question: self.cleaned_data[name] for name, question in self.questions.items()}
+
+
+class ProfileForm(forms.ModelForm):
+    class Meta:
+        model = Profile
+        fields = Profile.FIELDS
+        widgets = {"appearance": forms.Textarea({"rows": 3, "dir": "auto"})}
 
 
 class RenameForm(forms.Form):

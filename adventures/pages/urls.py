@@ -1,12 +1,24 @@
-from django.urls import path
+from django.urls import path, re_path
 
-from adventures.pages import views
+from adventures.api.resources.base import UUID_PATTERN
+from adventures.pages import portraits, profiles, views
 
 urlpatterns = [
     path("", views.show_library, name="library"),
     path("worlds/<slug:slug>/start/", views.start_world, name="start-world"),
     path("adventures/new/", views.start_premise, name="start-premise"),
     path("adventures/<uuid:adventure_id>/", views.play, name="play"),
+    re_path(
+        rf"^adventures/(?P<adventure_id>{UUID_PATTERN})/chat/(?P<npc>[-\w]+)/$",
+        views.chat,
+        name="chat",
+    ),
     path("adventures/<uuid:adventure_id>/rename/", views.rename, name="rename-adventure"),
     path("adventures/<uuid:adventure_id>/delete/", views.delete, name="delete-adventure"),
+    path(
+        "portraits/<int:persona_id>/<slug:version>.webp", portraits.show_portrait, name="portrait"
+    ),
+    path("profiles/", profiles.edit_profiles, name="profiles"),
+    path("profiles/<int:profile_id>/", profiles.edit_profiles, name="edit-profile"),
+    path("profiles/<int:profile_id>/delete/", profiles.delete_profile, name="delete-profile"),
 ]

@@ -11,9 +11,10 @@ from django.shortcuts import get_object_or_404, redirect, render
 from django.views.decorators.csrf import ensure_csrf_cookie
 
 from accounts.models import User
-from adventures import access, lifecycle
+from adventures import access, lifecycle, profiles
 from adventures.pages.forms import PremiseForm, QuestionsForm, RenameForm, SearchForm
 from inference.choice import describe_story_model
+from personas.cast import get_personas
 from turns.errors import Refused
 
 ADVENTURES_PER_PAGE = 12
@@ -44,10 +45,14 @@ def start_world(request: HttpRequest, slug: str) -> HttpResponse:
     form = QuestionsForm(
         request.POST if request.method == "POST" else None,
         questions=lifecycle.list_questions(world),
+        profiles=user.profiles.all(),
     )
     if form.is_valid():
         try:
-            adventure = lifecycle.start_adventure(user, world=world, answers=form.get_answers())
+            if profile := form.cleaned_data.get("profile"):
+                adventure = profiles.start_as(profile, world, form.get_answers())
+            else:
+                adventure = lifecycle.start_adventure(user, world=world, answers=form.get_answers())
         except Refused as refusal:
             form.add_error(None, str(refusal))
         else:
@@ -75,6 +80,15 @@ def start_premise(request: HttpRequest) -> HttpResponse:
 def play(request: HttpRequest, adventure_id: UUID) -> HttpResponse:
     adventure = access.get_playable_adventure(get_user(request), adventure_id)
     return render(request, "adventures/play.html", {"adventure": adventure})
+
+
+@login_required
+@ensure_csrf_cookie
+def chat(request: HttpRequest, adventure_id: str, npc: str) -> HttpResponse:
+    """The play page, turned to a private chat with one character."""
+    adventure = access.get_playable_adventure(get_user(request), adventure_id)
+    persona = get_object_or_404(get_personas(adventure.pk).filter(slug=npc)[:1])
+    return render(request, "adventures/play.html", {"adventure": adventure, "persona": persona})
 
 
 @login_required

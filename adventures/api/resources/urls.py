@@ -9,6 +9,9 @@ from adventures.api.resources import (
     cards,
     memories,
     notebooks,
+    personas,
+    profiles,
+    scenes,
     summaries,
     turns,
     worlds,
@@ -25,6 +28,14 @@ router.register("memories", memories.Memories)
 router.register("notebooks", notebooks.Notebooks)
 router.register("summaries", summaries.Summaries)
 router.register(f"adventures/(?P<adventure_id>{UUID_PATTERN})/turns", turns.Turns)
+router.register(f"adventures/(?P<adventure_id>{UUID_PATTERN})", scenes.Scenes, "scene")
+router.register(
+    f"adventures/(?P<adventure_id>{UUID_PATTERN})/characters", scenes.Characters, "character"
+)
+router.register("profiles", profiles.Profiles)
+router.register(r"worlds/(?P<world>[-\w]+)/personas", personas.Personas)
+router.register(r"worlds/(?P<world>[-\w]+)/links", personas.Links)
+router.register(r"worlds/(?P<world>[-\w]+)/breaches", personas.Breaches)
 
 urlpatterns = [
     path("openapi.json", SpectacularJSONAPIView.as_view(), name="schema"),

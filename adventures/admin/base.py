@@ -1,0 +1,23 @@
+from typing import Any, cast
+
+from django.contrib import admin
+from django.db.models import QuerySet
+from django.http import HttpRequest
+
+from accounts.models import User
+from adventures import access
+from adventures.models import World
+
+
+class CreatorAdmin(admin.ModelAdmin):
+    """Open to every creator. `get_queryset` decides which rows each of them can reach."""
+
+    def has_module_permission(self, request: HttpRequest, obj: Any = None) -> bool:
+        return isinstance(request.user, User) and request.user.is_creator
+
+    has_view_permission = has_add_permission = has_module_permission
+    has_change_permission = has_delete_permission = has_module_permission
+
+
+def get_worlds(request: HttpRequest) -> QuerySet[World]:
+    return access.get_editable_worlds(cast(User, request.user))
