@@ -24,8 +24,19 @@ class PersonaForm(forms.ModelForm):
         return portraits.encode_portrait(upload) if upload else None
 
 
+class LinkForm(forms.ModelForm):
+    def clean_hearer(self) -> Persona:
+        # An inline compares only the rows on its page, which may be older than the database.
+        hearer = self.cleaned_data["hearer"]
+        others = hearer.incoming_links.exclude(pk=self.instance.pk)
+        if others.filter(teller=self.instance.teller_id).exists():
+            raise forms.ValidationError(f"There is already a link to {hearer}.")
+        return hearer
+
+
 class LinkInline(admin.TabularInline):
     model = Link
+    form = LinkForm
     fk_name = "teller"
     extra = 1
     verbose_name_plural = "Whom they tell"

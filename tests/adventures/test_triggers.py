@@ -86,7 +86,8 @@ def test_the_sample_world_keeps_one_clue_for_the_night():
     world = tomllib.loads(
         (files("adventures") / "samples/the-late-mr-pell.toml").read_text("utf-8")
     )
-    cards = [Card(id=number, **fields) for number, fields in enumerate(world["cards"])]
+    common = [fields for fields in world["cards"] if "known_to" not in fields]
+    cards = [Card(id=number, **fields) for number, fields in enumerate(common)]
 
     assert "The wreck of the Marigold" in fire(cards, world["opening"])
     assert "The chapel after dark" not in fire(cards, "You visit the chapel.")

@@ -66,7 +66,7 @@ def call_api(server, owner_cookies):
     def call_api(method, path, body=None):
         answer = server.request(method, path, body, token=token)
         assert answer.status < 300, answer.text
-        return answer.json()
+        return answer.json() if answer.text else None
 
     return call_api
 

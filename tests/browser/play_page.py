@@ -46,7 +46,7 @@ class PlayPage:
         self.page.get_by_role("dialog").get_by_role("button", name=verb).click()
 
     def open_tab(self, name):
-        self.page.get_by_role("button", name="Cards, settings and context").click()
+        self.page.get_by_role("button", name="Cast, journal, cards and settings").click()
         self.page.get_by_role("tab", name=name).click()
 
     def expect_idle(self):

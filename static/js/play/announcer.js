@@ -5,6 +5,7 @@ import { renderMarkdown } from "../markdown.js";
 export function announceReplies(region, conversation) {
   let isLoaded = false;
   let newestId;
+  let known = new Set();
   let wasWriting = false;
   let explainedReplyId;
 
@@ -22,13 +23,22 @@ export function announceReplies(region, conversation) {
     const newest = conversation.turns.at(-1);
     const isWriting = conversation.live !== null;
     if (isWriting && !wasWriting) {
-      region.textContent = "The narrator is writing.";
+      region.textContent = newest?.npc ? "An answer is coming." : "The narrator is writing.";
     } else if (!isWriting && isLoaded && newest && newest.id !== newestId) {
-      const blocks = build("div", {}, ...renderMarkdown(newest.line)).childNodes;
-      region.textContent = [...blocks].map((block) => block.textContent).join(" ");
+      // The narrator may have handed over to a character, and then both are news.
+      const action = conversation.turns.findLastIndex(({ mode }) => mode !== "reply");
+      const replies = conversation.turns.slice(action + 1).filter(({ id }) => !known.has(id));
+      region.textContent = (replies.length ? replies : [newest]).map(readOut).join(" ");
     }
     isLoaded = true;
     newestId = newest?.id;
+    if (!isWriting) known = new Set(conversation.turns.map(({ id }) => id));
     wasWriting = isWriting;
   });
+}
+
+function readOut({ mode, npc, speaker, line }) {
+  const blocks = build("div", {}, ...renderMarkdown(line)).childNodes;
+  const words = [...blocks].map((block) => block.textContent).join(" ");
+  return mode === "reply" && npc ? `${speaker}: ${words}` : words;
 }

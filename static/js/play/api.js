@@ -4,24 +4,40 @@ const TURNS_PER_PAGE = 50;
 const MEMORIES_PER_PAGE = 30;
 const ANSWER_AT_ONCE = { Prefer: "respond-async" };
 
-/** Return every call that the play page makes about one adventure. */
-export function createApi(adventureId) {
+/** Return every call that the play page makes about a story, or about a chat with `npc`. */
+export function createApi(adventureId, npc) {
   const adventure = `/api/v1/adventures/${adventureId}/`;
   const game = `/api/game/v1/adventures/${adventureId}/`;
   const cards = "/api/v1/cards/";
   const memories = "/api/v1/memories/";
   const summaries = "/api/v1/summaries/";
+  const notebooks = "/api/v1/notebooks/";
+  const profiles = "/api/v1/profiles/";
   const ask = (query) => new URLSearchParams({ adventure: adventureId, ...query });
-  const newestTurns = `${adventure}turns/?order=newest&limit=${TURNS_PER_PAGE}`;
+  let chat;
+
+  /** Return the parameters that name the conversation. A chat is opened when first needed. */
+  async function locate() {
+    if (!npc) return {};
+    chat ??= await request("POST", `${game}npcs/${npc}/greet`);
+    return chat;
+  }
+  const read = async (path, query) =>
+    request("GET", `${adventure}${path}?${new URLSearchParams({ ...query, ...(await locate()) })}`);
+  const command = async (name, body, headers) =>
+    request("POST", game + name, { ...body, ...(await locate()) }, headers);
 
   return {
+    npc,
+    locateChat: (slug) => `/adventures/${adventureId}/chat/${slug}/`,
     readAdventure: () => request("GET", adventure),
     changeAdventure: (changes) => request("PATCH", adventure, changes),
-    readStatus: () => request("GET", `${adventure}conversation/`),
+    readStatus: () => read("conversation/"),
 
     /** Return one page of turns in story order, and the path of the page before it. */
-    async readTurns(path = newestTurns) {
-      const page = await request("GET", path);
+    async readTurns(path) {
+      const newest = { order: "newest", limit: TURNS_PER_PAGE };
+      const page = await (path ? request("GET", path) : read("turns/", newest));
       return { turns: page.results.toReversed(), olderPath: findNextPath(page) };
     },
     readTurn: (id) => request("GET", `${adventure}turns/${id}/`),
@@ -29,23 +45,32 @@ export function createApi(adventureId) {
     eraseTurn: (id) => request("DELETE", `${adventure}turns/${id}/`),
     readContext: (id) => request("GET", `${adventure}turns/${id}/context/`),
 
-    act: (action) => request("POST", `${game}actions`, action, ANSWER_AT_ONCE),
-    retry: () => request("POST", `${game}retry`, {}, ANSWER_AT_ONCE),
-    stop: () => request("POST", `${game}stop`, {}),
-    undo: () => request("POST", `${game}undo`, {}),
-    redo: () => request("POST", `${game}redo`, {}),
-    choose: (id) => request("POST", `${game}choose`, { turn_id: id }),
+    act(action) {
+      const { text, request_id } = action;
+      const [route, body] = npc ? [`npcs/${npc}/chat`, { text, request_id }] : ["actions", action];
+      return request("POST", game + route, body, ANSWER_AT_ONCE);
+    },
+    retry: () => command("retry", {}, ANSWER_AT_ONCE),
+    stop: () => command("stop"),
+    undo: () => command("undo"),
+    redo: () => command("redo"),
+    choose: (id) => command("choose", { turn_id: id }),
     fork: (id) => request("POST", `${game}fork`, { turn_id: id }),
 
-    async readCards() {
-      const found = [];
-      for (let path = `${cards}?adventure=${adventureId}`; path; ) {
-        const page = await request("GET", path);
-        found.push(...page.results);
-        path = findNextPath(page);
-      }
-      return found;
-    },
+    readScene: () => request("GET", `${adventure}scene/`),
+    suggestCharacter: (name) =>
+      request("GET", `${adventure}characters/suggestion/?${new URLSearchParams({ name })}`),
+    addCharacter: (character) => request("POST", `${adventure}characters/`, character),
+    readGrowth: (slug) => readAll(`${adventure}characters/${slug}/growth/`),
+    readProfiles: () => readAll(profiles),
+    pickProfile: (id) => request("POST", `${profiles}${id}/pick/`, { adventure: adventureId }),
+
+    readNotes: (slug, forgotten) => readAll(`${notebooks}?${ask({ npc: slug, forgotten })}`),
+    locateNotebooks: (slug) => `${notebooks}download/?${ask({ npc: slug })}`,
+    forgetNote: (id) => request("POST", `${notebooks}${id}/forget/`),
+    restoreNote: (id) => request("POST", `${notebooks}${id}/restore/`),
+
+    readCards: () => readAll(`${cards}?${ask()}`),
     addCard: (card) => request("POST", cards, { ...card, adventure: adventureId }),
     changeCard: (id, changes) => request("PATCH", `${cards}${id}/`, changes),
     deleteCard: (id) => request("DELETE", `${cards}${id}/`),
@@ -61,7 +86,7 @@ export function createApi(adventureId) {
     async readMemories(query, pages) {
       const found = [];
       let path = `${memories}?${ask({ order: "newest", limit: MEMORIES_PER_PAGE, ...query })}`;
-      for (let read = 0; path && read < pages; read++) {
+      for (let count = 0; path && count < pages; count++) {
         const page = await request("GET", path);
         found.push(...page.results);
         path = findNextPath(page);
@@ -72,4 +97,14 @@ export function createApi(adventureId) {
     forgetMemory: (id) => request("POST", `${memories}${id}/forget/`),
     restoreMemory: (id) => request("POST", `${memories}${id}/restore/`),
   };
+}
+
+async function readAll(firstPath) {
+  const found = [];
+  for (let path = firstPath; path; ) {
+    const page = await request("GET", path);
+    found.push(...page.results);
+    path = findNextPath(page);
+  }
+  return found;
 }

@@ -33,6 +33,7 @@ export function createCommands({ api, conversation, scroller, errorLine }) {
   return {
     act,
     carryOn: (requestId = makeRequestId()) => act({ mode: "continue", request_id: requestId }),
+    goTo: (place) => act({ mode: "do", text: `go to ${place}`, place, request_id: makeRequestId() }),
     retry: () => runAtEnd(api.retry),
     undo: () => runAtEnd(api.undo),
     redo: () => runAtEnd(api.redo),

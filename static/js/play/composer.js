@@ -1,8 +1,15 @@
 import { isComposing } from "../dom.js";
 
-/** Run the box that actions are typed in. Text leaves it only once the server has stored it. */
-export function runComposer(form, { draft, commands }) {
-  const { text: box, mode: modes } = form.elements;
+const ADDRESSING_MODES = ["say", "whisper"];
+
+/**
+ * Run the box that actions are typed in. Text leaves it only once the server has stored it.
+ * Returns a function that turns it to a mode and a character.
+ */
+export function runComposer({ composer: form, addressing, whisperMode }, { draft, commands, scene }) {
+  const { text: box, mode: modes, to } = form.elements;
+  const [nobody] = to.options;
+  let offered;
 
   function showDraft() {
     box.value = draft.text;
@@ -11,19 +18,36 @@ export function runComposer(form, { draft, commands }) {
   }
 
   function showMode() {
-    box.placeholder = [...modes].find((mode) => mode.checked).dataset.placeholder;
+    const isWhisper = draft.mode === "whisper";
+    const chosen = [...modes].find((mode) => mode.checked);
+    box.placeholder = form.dataset.placeholder ?? chosen.dataset.placeholder;
+    form.dataset.mode = draft.mode;
+    whisperMode.hidden = !isWhisper && scene.present.length === 0;
+    addressing.hidden = whisperMode.hidden || !ADDRESSING_MODES.includes(draft.mode);
+    nobody.text = isWhisper ? "Choose someone" : "Everyone here";
+    to.value = scene.find(draft.to)?.here ? draft.to : "";
+  }
+
+  function showPresent() {
+    const present = JSON.stringify(scene.present.map(({ name, slug }) => [name, slug]));
+    // Replacing the options would close the list under the player's hand.
+    if (present === offered) return;
+    offered = present;
+    to.replaceChildren(nobody, ...scene.present.map(({ name, slug }) => new Option(name, slug)));
+    showMode();
   }
 
   async function send() {
     const { text, mode, requestId } = draft;
-    if (!(await commands.act({ mode, text, request_id: requestId }))) return;
+    const addressee = (!addressing.hidden && to.value) || null;
+    if (!(await commands.act({ mode, text, to: addressee, request_id: requestId }))) return;
     // Whatever was typed while the request was under way is the start of the next action.
     draft.change({ text: draft.text.startsWith(text) ? draft.text.slice(text.length) : draft.text });
     showDraft();
   }
 
-  form.addEventListener("input", () => {
-    draft.change({ text: box.value, mode: modes.value });
+  form.addEventListener("input", ({ target }) => {
+    draft.change({ text: box.value, mode: modes.value, to: target === to ? to.value : draft.to });
     showMode();
   });
   form.addEventListener("submit", (event) => {
@@ -36,8 +60,15 @@ export function runComposer(form, { draft, commands }) {
     event.preventDefault();
     form.requestSubmit();
   });
+  scene.addEventListener("change", showPresent);
 
   showDraft();
   // On a phone, focus would raise the keyboard over the story.
   if (matchMedia("(pointer: fine)").matches) box.focus();
+
+  return (mode, slug) => {
+    draft.change({ mode, to: slug });
+    showDraft();
+    box.focus();
+  };
 }

@@ -75,12 +75,16 @@ export class Conversation extends EventTarget {
 
   /** Take in an event from the adventure's socket, if it concerns this conversation. */
   receive(event) {
-    if (!event.conversation || (this.status && event.conversation !== this.status.id)) return;
+    if (!event.conversation) return;
+    // Until the first load, there is no telling whose event this is.
+    if (!this.status) return this.refresh();
+    if (event.conversation !== this.status.id) return;
     switch (event.type) {
       case "changed":
         return event.turn_id ? this.refreshTurn(event.turn_id) : this.refresh();
       case "chunk":
-        if (this.#follow(event.reply_id).write(event.offset, event.text)) this.refresh();
+        this.#follow(event.reply_id).speaker = event.speaker;
+        if (this.live.write(event.offset, event.text)) this.refresh();
         break;
       case "reset":
         this.#follow(event.reply_id).reset();

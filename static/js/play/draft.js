@@ -2,6 +2,7 @@
 export class Draft {
   text = "";
   mode = "do";
+  to = "";
   requestId = makeRequestId();
   #storageKey;
 
@@ -14,8 +15,8 @@ export class Draft {
     }
   }
 
-  change({ text = this.text, mode = this.mode }) {
-    Object.assign(this, { text, mode, requestId: makeRequestId() });
+  change({ text = this.text, mode = this.mode, to = this.to }) {
+    Object.assign(this, { text, mode, to, requestId: makeRequestId() });
     try {
       if (text) localStorage.setItem(this.#storageKey, JSON.stringify(this));
       else localStorage.removeItem(this.#storageKey);

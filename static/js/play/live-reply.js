@@ -4,6 +4,8 @@ export class LiveReply {
   waiting = null;
   /** The id of the turn that it became, once it is stored. */
   turnId = null;
+  /** The name of whoever is speaking, once a piece has said. */
+  speaker = null;
   #codePoints = [];
 
   constructor(id) {
@@ -30,6 +32,7 @@ export class LiveReply {
   }
 
   reset() {
+    this.speaker = null;
     this.#codePoints = [];
   }
 }

@@ -4,6 +4,7 @@ import { findParts, formatCount } from "../dom.js";
 import { Adventure } from "./adventure.js";
 import { announceReplies } from "./announcer.js";
 import { createApi } from "./api.js";
+import { showSceneBar } from "./cast/scene-bar.js";
 import { createCommands } from "./commands.js";
 import { runComposer } from "./composer.js";
 import { runControls } from "./controls.js";
@@ -11,9 +12,11 @@ import { Conversation } from "./conversation.js";
 import { Draft } from "./draft.js";
 import { Notices } from "./notices.js";
 import { CardsView } from "./panels/cards.js";
+import { CastView } from "./panels/cast.js";
 import { InspectorView } from "./panels/inspector.js";
 import { JournalView } from "./panels/journal.js";
 import { SettingsView } from "./panels/settings.js";
+import { Scene } from "./scene.js";
 import { Scroller } from "./scroller.js";
 import { SheetView } from "./sheet.js";
 import { listenForShortcuts } from "./shortcuts.js";
@@ -24,14 +27,28 @@ import { Transcript } from "./transcript.js";
 
 const page = document.getElementById("play");
 const parts = findParts(page);
-const { adventureId } = page.dataset;
+const { adventureId, npc } = page.dataset;
 
-const api = createApi(adventureId);
+const api = createApi(adventureId, npc);
 const adventure = new Adventure(api);
 const conversation = new Conversation(api);
+const scene = new Scene(api);
 const scroller = new Scroller(parts.viewport, parts.jump);
 const notices = new Notices(parts.notices);
 const panel = new SidePanel(parts, {
+  cast: new CastView(document.getElementById("cast-panel"), {
+    api,
+    scene,
+    conversation,
+    goTo(place) {
+      panel.uncover();
+      commands.goTo(place);
+    },
+    address(mode, slug) {
+      panel.uncover();
+      turnComposer(mode, slug);
+    },
+  }),
   sheet: new SheetView(document.getElementById("sheet-panel"), { adventureId, conversation }),
   journal: new JournalView(document.getElementById("journal-panel"), { api, conversation }),
   cards: new CardsView(document.getElementById("cards-panel"), api),
@@ -44,11 +61,13 @@ const commands = {
 };
 
 // In this order a stored reply is added before its live copy goes, so the page doesn't jump.
-new Transcript(parts, { conversation, scroller, commands });
-showStoryEnd(parts, conversation);
+new Transcript(parts, { conversation, scroller, commands, scene });
+showStoryEnd(parts, { conversation, scene, npc });
+showSceneBar(parts, { scene, npc, openCast: (slug) => panel.open("cast", slug) });
 announceReplies(parts.announcer, conversation);
 runControls(parts, { conversation, commands });
-runComposer(parts.composer, { draft: new Draft(adventureId), commands });
+const draft = new Draft(npc ? `${adventureId}:${npc}` : adventureId);
+const turnComposer = runComposer(parts, { draft, commands, scene });
 listenForShortcuts();
 
 parts.tokensUsed.addEventListener("click", () => panel.open("settings"));
@@ -59,11 +78,12 @@ conversation.addEventListener("change", () => {
   // A failure here needs no message of its own: the story's load error already shows.
   if (mayHaveChanged && !conversation.loadError) adventure.refresh().catch(() => {});
 });
-conversation.addEventListener("change", beginIfNew);
+conversation.addEventListener("change", () => conversation.loadError || scene.refresh());
+if (!npc) conversation.addEventListener("change", beginIfNew);
 
 conversation.refresh();
 keepConnected(`/ws/adventures/${adventureId}/`, {
-  onEvent: (event) => conversation.receive(event),
+  onEvent: (event) => (event.type === "cast" ? scene.refresh() : conversation.receive(event)),
   onOpen() {
     parts.offline.hidden = true;
     conversation.reload();

@@ -8,7 +8,7 @@ export function listenForShortcuts() {
     // By character and not by position, so that Option and AltGr still type accented letters.
     const keys = event.altKey ? `Alt+${event.key.toUpperCase()}` : event.key;
     const control = document.querySelector(`[aria-keyshortcuts="${CSS.escape(keys)}"]`);
-    if (!control || control.closest("[hidden]")) return;
+    if (!control?.checkVisibility()) return;
     event.preventDefault();
     control.click();
   });

@@ -52,6 +52,11 @@ export class SidePanel {
     this.#views[name]?.show(subject);
   }
 
+  /** Close the panel if it is a sheet over the story. */
+  uncover() {
+    if (getComputedStyle(this.#panel).position === "fixed") this.close();
+  }
+
   close() {
     this.#panel.hidden = true;
     this.#toggle.ariaExpanded = "false";

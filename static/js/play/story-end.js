@@ -1,8 +1,9 @@
 import { showText } from "../dom.js";
 import { renderMarkdown } from "../markdown.js";
+import { showByline } from "./cast/byline.js";
 
 /** Show what follows the last turn: the reply being written, or why there is none. */
-export function showStoryEnd(parts, conversation) {
+export function showStoryEnd(parts, { conversation, scene, npc }) {
   let frame = null;
   let shownText = "";
 
@@ -13,6 +14,7 @@ export function showStoryEnd(parts, conversation) {
     if (text !== shownText) parts.liveProse.replaceChildren(...renderMarkdown(text));
     shownText = text;
     parts.live.hidden = !live;
+    showByline(parts, scene.find(npc) ?? scene.cast.find(({ name }) => name === live?.speaker));
     drawWaiting(parts, live?.waiting);
 
     const failure = live ? null : status?.failure;

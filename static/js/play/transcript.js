@@ -10,18 +10,21 @@ export class Transcript {
   #list;
   #conversation;
   #commands;
+  #scene;
 
-  constructor({ turns: list, older, viewport }, { conversation, scroller, commands }) {
+  constructor({ turns: list, older, viewport }, { conversation, scroller, commands, scene }) {
     this.#list = list;
     this.#conversation = conversation;
     this.#commands = commands;
+    this.#scene = scene;
 
-    conversation.addEventListener("change", () =>
+    const redraw = () =>
       scroller.holdPlace([...list.children], () => {
         older.hidden = !conversation.hasOlder;
         this.#draw();
-      }),
-    );
+      });
+    conversation.addEventListener("change", redraw);
+    scene.addEventListener("change", redraw);
 
     older.addEventListener("click", () => conversation.loadOlder());
     new IntersectionObserver((entries) => entries.at(-1).isIntersecting && older.click(), {
@@ -45,7 +48,7 @@ export class Transcript {
     }
 
     let previous = null;
-    for (const turn of turns) {
+    for (const [index, turn] of turns.entries()) {
       if (!this.#views.has(turn.id)) {
         const added = new TurnView(this.#commands);
         this.#views.set(turn.id, added);
@@ -53,7 +56,7 @@ export class Transcript {
         else this.#list.prepend(added.element);
       }
       const view = this.#views.get(turn.id);
-      view.show(turn);
+      view.show(turn, { before: turns[index - 1], character: this.#scene.find(turn.npc) });
       previous = view.element;
     }
 

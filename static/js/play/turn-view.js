@@ -1,5 +1,6 @@
-import { cloneTemplate, findParts } from "../dom.js";
+import { cloneTemplate, findParts, showText } from "../dom.js";
 import { renderMarkdown } from "../markdown.js";
+import { showByline } from "./cast/byline.js";
 import { buildChanges } from "./sheet-changes.js";
 import { openTextEditor } from "./text-editor.js";
 
@@ -7,9 +8,11 @@ const MODE_LABELS = {
   opening: "Opening",
   do: "Your action",
   say: "Your words",
+  whisper: "Your whisper",
   story: "Your narration",
   reply: "Narrator",
 };
+const ECHO_NOTE = "This rests on something forgotten, so it has left the prompts.";
 
 /** One turn on the page, with its tools. */
 export class TurnView {
@@ -27,7 +30,16 @@ export class TurnView {
     this.setTabStop(false);
   }
 
-  show(turn) {
+  /** `before` is the turn above it, and `character` the one who spoke it or was addressed. */
+  show(turn, { before, character }) {
+    const isSpeech = turn.mode === "reply" && turn.npc !== null;
+    const answersWhisper = isSpeech && before?.mode === "whisper" && before.npc === turn.npc;
+    const aside = answersWhisper ? "Only you hear this." : "";
+    showByline(this.#parts, isSpeech && (character ?? { name: turn.speaker }), turn.emote);
+    showText(this.#parts.note, turn.echo ? ECHO_NOTE : aside);
+    this.element.toggleAttribute("data-whispered", turn.mode === "whisper" || answersWhisper);
+    this.element.toggleAttribute("data-echo", turn.echo);
+
     const unchanged = turn.line === this.#turn?.line;
     if (JSON.stringify(turn.changes) !== JSON.stringify(this.#turn?.changes)) {
       this.#parts.changes.replaceChildren(...buildChanges(turn.changes));
@@ -36,7 +48,7 @@ export class TurnView {
     this.#parts.inspect.hidden = !turn.inspectable;
     if (unchanged) return;
     this.element.dataset.mode = turn.mode;
-    this.element.ariaLabel = MODE_LABELS[turn.mode] ?? turn.speaker;
+    this.element.ariaLabel = isSpeech ? turn.speaker : (MODE_LABELS[turn.mode] ?? turn.speaker);
     this.#parts.prose.replaceChildren(...renderMarkdown(turn.line));
   }
 

@@ -13,11 +13,11 @@ export class MemoryList {
   #reads = 0;
 
   /** `query` holds the API's parameters, such as `{npc, search}`. Call `refresh` to fill it. */
-  constructor(query, { api, whenEmpty, onChange = () => this.refresh() }) {
+  constructor(query, { api, whenEmpty, holder, onChange = () => this.refresh() }) {
     const { list, none, more } = this.#parts;
     this.#api = api;
     this.#query = query;
-    this.#rows = new Rows(list, () => new MemoryRow({ api, onChange }));
+    this.#rows = new Rows(list, () => new MemoryRow({ api, onChange, holder }));
     none.textContent = whenEmpty;
     more.addEventListener("click", () => {
       this.#pages += 1;

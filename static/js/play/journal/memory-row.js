@@ -1,4 +1,4 @@
-import { cloneTemplate, findParts, showText } from "../../dom.js";
+import { build, cloneTemplate, findParts, showText } from "../../dom.js";
 import { RowTools } from "./row-tools.js";
 
 /** One memory, as its gist or in full, with its tools. */
@@ -7,10 +7,12 @@ export class MemoryRow {
   #parts = findParts(this.element);
   #tools;
   #memory;
+  #holder;
   #inFull = null;
 
-  /** `onChange` reads again whatever a change to the memory may have touched. */
-  constructor({ api, onChange }) {
+  /** `onChange` reads again whatever a change may have touched. `holder` names who remembers. */
+  constructor({ api, onChange, holder }) {
+    this.#holder = holder;
     const { expand, pin, forget, restore } = this.#parts;
     const change = (changes) => api.changeMemory(this.#memory.id, changes);
     this.#tools = new RowTools(this.#parts, onChange);
@@ -39,7 +41,8 @@ export class MemoryRow {
     // What a search matched may be a detail that the gist leaves out.
     this.#inFull ??= "why" in memory;
 
-    showText(when, [`Turn ${memory.position}`, memory.place].filter(Boolean).join(" · "));
+    showText(when, describeOrigin(memory).filter(Boolean).join(" · "));
+    this.#showChain(memory.chain);
     showText(why, memory.why && `Found: ${memory.why}`);
     showText(words, this.#inFull ? memory.line : gist);
     showText(expand, this.#inFull ? "Gist" : "Full words");
@@ -49,4 +52,16 @@ export class MemoryRow {
     pin.hidden = correct.hidden = forget.hidden = memory.forgotten;
     restore.hidden = !memory.forgotten;
   }
+
+  #showChain(tellers) {
+    const { chain } = this.#parts;
+    const names = tellers.length ? [...tellers.map(({ name }) => name), this.#holder] : [];
+    chain.replaceChildren(...names.map((name) => build("li", {}, build("bdi", {}, name))));
+    chain.hidden = names.length === 0;
+  }
+}
+
+function describeOrigin({ origin, confidence, position, place }) {
+  if (origin === "rumor") return ["Rumor", `${Math.round(confidence * 100)}% sure`];
+  return [`Turn ${position}`, place];
 }

@@ -45,6 +45,10 @@ export class CardsView {
     keys.textContent = card.always_on ? "Always on" : card.keys.join(" · ");
     // A world's card may give its mystery away, so it shows only when opened.
     showText(text, card.adventure && card.text);
+    if (card.hidden) {
+      keys.textContent = card.text;
+      open.disabled = true;
+    }
     open.addEventListener("click", () => this.#edit(card));
     return item;
   }
@@ -59,7 +63,8 @@ export class CardsView {
   }
 }
 
-function describeOrigin({ enabled, replaces, adventure }) {
+function describeOrigin({ enabled, replaces, adventure, hidden }) {
+  if (hidden) return "Secret";
   if (!enabled) return "Off";
   if (replaces) return "Changed";
   return adventure ? "Yours" : "World";

@@ -1,21 +1,18 @@
 import { findParts, formatCount, showText } from "../../dom.js";
 import { MemoryList } from "../journal/memory-list.js";
 import { SummaryTree } from "../journal/summary-tree.js";
-
-// Upkeep sends no event when it is done, so the journal asks while some is pending.
-const UPKEEP_POLL_MS = 2_000;
+import { watchUpkeep } from "../upkeep-watch.js";
 
 /** What the narrator remembers. While it is in sight, it follows the story and its upkeep. */
 export class JournalView {
   #root;
-  #api;
   #parts;
   #current;
-  #pollTimer;
+  #readUpkeep;
 
   constructor(root, { api, conversation }) {
     this.#root = root;
-    this.#api = api;
+    this.#readUpkeep = watchUpkeep(api, () => this.#follow());
     this.#parts = findParts(root);
     const { journalSearch: form, journalViews: choices } = this.#parts;
     const { search } = form.elements;
@@ -73,10 +70,7 @@ export class JournalView {
 
   async #showUpkeep() {
     const { upkeepPending, upkeepFailed } = this.#parts;
-    // A failure needs no message of its own: the view's read, which comes next, gives one.
-    const upkeep = await this.#api.readUpkeep().catch(() => null);
-    clearTimeout(this.#pollTimer);
-    if (!upkeep || upkeep.pending) this.#pollTimer = setTimeout(() => this.#follow(), UPKEEP_POLL_MS);
+    const upkeep = await this.#readUpkeep();
     if (!upkeep) return showText(upkeepPending, "");
 
     const { pending, failed } = upkeep;

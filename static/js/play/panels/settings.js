@@ -23,10 +23,10 @@ export class SettingsView {
       this.#save(Object.fromEntries(names.map((name) => [name, readField(form.elements[name])])));
     });
     form.addEventListener("click", ({ target }) => {
-      const name = target.dataset.restore;
+      const name = target.dataset.restore ?? target.dataset.automate;
       if (!name) return;
       form.elements[name].focus();
-      this.#save({ [name]: null });
+      this.#save({ [name]: name === "layout" ? "" : null });
     });
   }
 
@@ -63,6 +63,9 @@ export class SettingsView {
     }
     for (const button of form.querySelectorAll("[data-restore]")) {
       button.hidden = !details.world || !details.overridden.includes(button.dataset.restore);
+    }
+    for (const button of form.querySelectorAll("[data-automate]")) {
+      button.hidden = details.automatic.includes(button.dataset.automate);
     }
     model.textContent = details.model.label;
     usage.textContent = describeUsage(details.usage);

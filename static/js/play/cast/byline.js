@@ -1,0 +1,11 @@
+import { showText } from "../../dom.js";
+import { showPortrait } from "./portrait.js";
+
+/** Head a line with the character who speaks it. With none, it is narration and has no head. */
+export function showByline({ byline, bylinePortrait, bylineName, bylineEmote }, character, emote) {
+  byline.hidden = !character;
+  if (!character) return;
+  showPortrait(bylinePortrait, character);
+  showText(bylineName, character.name);
+  showText(bylineEmote, emote);
+}

@@ -1,0 +1,85 @@
+import { cloneTemplate, findParts, showText } from "../../dom.js";
+import { MemoryList } from "../journal/memory-list.js";
+import { watchUpkeep } from "../upkeep-watch.js";
+import { GrowthList } from "./growth.js";
+import { Notebooks } from "./notebooks.js";
+import { showPortrait } from "./portrait.js";
+
+/** One character: how they are, the ways to talk to them, and what they remember of the player. */
+export class CharacterPage {
+  element = cloneTemplate("character-template");
+  #parts = findParts(this.element);
+  #readUpkeep;
+  #view;
+
+  /** `address(mode, slug)` turns the composer to them. */
+  constructor(character, { api, address, onBack }) {
+    const { back, say, whisper, chat, memoryViews, memorySearch, memoryPage } = this.#parts;
+    const { search, filter } = memorySearch.elements;
+    const { slug, name } = character;
+    this.slug = slug;
+    this.#readUpkeep = watchUpkeep(api, () => this.refresh());
+    back.addEventListener("click", onBack);
+    say.addEventListener("click", () => address("say", slug));
+    whisper.addEventListener("click", () => address("whisper", slug));
+    chat.href = api.locateChat(slug);
+
+    const shared = { api, onChange: () => this.refresh() };
+    const createTimeline = () => {
+      const narrowing = Object.fromEntries(new URLSearchParams(filter.value));
+      // What is forgotten is out of recall's reach, so it can be listed but not searched.
+      search.disabled = "forgotten" in narrowing;
+      if (search.value.trim() && !search.disabled) narrowing.search = search.value;
+      const isAll = Object.keys(narrowing).length === 0;
+      const whenEmpty = isAll ? `${name} remembers nothing of you.` : "No memory matches that.";
+      const query = { npc: slug, mine: true, ...narrowing };
+      return new MemoryList(query, { ...shared, whenEmpty, holder: name });
+    };
+    const creators = {
+      timeline: createTimeline,
+      notebooks: () => new Notebooks(slug, shared),
+      growth: () => new GrowthList(character, shared),
+    };
+    const showChosen = () => {
+      const chosen = memoryViews.elements.view.value;
+      memorySearch.hidden = chosen !== "timeline";
+      this.#view = creators[chosen]();
+      memoryPage.replaceChildren(this.#view.element);
+      this.refresh();
+    };
+    memoryViews.addEventListener("change", showChosen);
+    filter.addEventListener("change", showChosen);
+    search.addEventListener("input", () => search.value || showChosen());
+    memorySearch.addEventListener("submit", (event) => {
+      event.preventDefault();
+      showChosen();
+    });
+    showChosen();
+  }
+
+  show(character) {
+    const { portrait, name, standing, feeling, say, whisper } = this.#parts;
+    showPortrait(portrait, character);
+    showText(name, character.name);
+    showText(standing, `${character.archetype} · ${character.here ? "here" : character.place}`);
+    showText(feeling, `Seems ${character.mood}, and ${character.trust}.`);
+    say.hidden = whisper.hidden = !character.here;
+  }
+
+  focus() {
+    this.#parts.name.focus();
+  }
+
+  /** Read the memory again, if it is in sight. */
+  async refresh() {
+    if (!this.element.checkVisibility()) return;
+    const hadFocus = this.element.contains(document.activeElement);
+    // Upkeep is read first: if none is pending, what is read next is final.
+    await this.#readUpkeep();
+    await this.#view.refresh();
+    // The button that was pressed may have gone with its row.
+    if (hadFocus && document.activeElement === document.body) {
+      this.#parts.memoryPage.focus({ preventScroll: true });
+    }
+  }
+}

@@ -1,0 +1,19 @@
+import { cloneTemplate, findParts, showText } from "../../dom.js";
+import { showPortrait } from "./portrait.js";
+
+/** A character in a list: portrait, name and mood, on a button. */
+export class PersonRow {
+  element = cloneTemplate("person-template");
+  #parts = findParts(this.element);
+
+  constructor(onChoose) {
+    this.#parts.choose.addEventListener("click", onChoose);
+  }
+
+  show(character) {
+    const { portrait, name, mood } = this.#parts;
+    showPortrait(portrait, character);
+    showText(name, character.name);
+    showText(mood, character.here ? character.mood : character.archetype);
+  }
+}
