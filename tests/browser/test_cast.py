@@ -63,6 +63,38 @@ def test_a_whisper_passes_the_priest_reaches_the_guard_and_is_undone(play, model
         expect(play.panel.get_by_text(f"{name} remembers nothing of you.")).to_be_visible()
 
 
+def test_a_memory_is_searched_for_and_forgotten_and_its_echo_is_marked(play, model):
+    model.queue("Rain again.", "A horn button, on the lighthouse stairs? Dear me.")
+    address(play, "Whisper", "Father Ode", "My boots leak.")
+    address(play, "Whisper", "Father Ode", SECRET)
+    open_character(play, "Father Ode")
+    play.panel.get_by_role("searchbox").fill("button")
+    play.panel.get_by_role("searchbox").press("Enter")
+    memory = play.panel.locator(".memory", has_text="I found a horn button")
+    expect(memory).to_contain_text("Found:")
+
+    memory.get_by_role("button", name="Forget").click()
+
+    expect(play.turns.last).to_contain_text("rests on something forgotten")
+    play.panel.get_by_label("Kind of memory").select_option("Forgotten")
+    expect(memory.get_by_role("button", name="Restore")).to_be_visible()
+
+
+def test_a_card_can_be_limited_to_one_character(play, model):
+    play.open_tab("Cards")
+    play.panel.get_by_role("button", name="New card").click()
+    expect(play.panel).to_contain_text("narrator, marta, ode")
+    play.panel.get_by_label("Keys", exact=True).fill("cellar")
+    play.panel.get_by_label("What the narrator is told").fill("The cellar floods.")
+    play.panel.get_by_label("Known to").fill("marta")
+    play.panel.get_by_role("button", name="Save card").click()
+    expect(play.panel.get_by_role("button", name="Untitled")).to_be_visible()
+
+    for name, knows in (("Father Ode", False), ("Marta", True)):
+        address(play, "Say", name, "What of the cellar?")
+        assert ("The cellar floods." in read_last_prompt(model)) == knows
+
+
 def test_going_elsewhere_changes_who_is_here(play):
     expect(find_present(play).locator("strong")).to_have_text(["Marta", "Father Ode"])
     expect(find_present(play).locator("img").first).to_have_js_property("naturalWidth", 256)
@@ -106,8 +138,13 @@ def test_a_private_chat_on_a_phone_keeps_its_own_turns_and_draft(play, model):
     play.expect_story(greeting, 'You say, "Hello."', "Go away.")
     play.press("Retry")
     expect(play.turns.last).to_contain_text("Stay, then.")
+    play.use_tool(play.turns.last, "Edit")
+    play.page.get_by_label("Text of this turn").fill("Stay a while.")
+    play.page.get_by_role("button", name="Save", exact=True).click()
+    expect(play.page.get_by_label("Text of this turn")).to_have_count(0)
     play.box.fill("a draft for Wren")
     play.page.reload()
+    expect(play.turns.last).to_contain_text("Stay a while.")
     expect(play.box).to_have_value("a draft for Wren")
     play.press("Undo")
     play.expect_story(greeting)

@@ -51,7 +51,7 @@ const panel = new SidePanel(parts, {
   }),
   sheet: new SheetView(document.getElementById("sheet-panel"), { adventureId, conversation }),
   journal: new JournalView(document.getElementById("journal-panel"), { api, conversation }),
-  cards: new CardsView(document.getElementById("cards-panel"), api),
+  cards: new CardsView(document.getElementById("cards-panel"), { api, scene }),
   settings: new SettingsView(document.getElementById("settings-panel"), adventure),
   context: new InspectorView(document.getElementById("context-panel"), { api, conversation }),
 });

@@ -1,11 +1,14 @@
 import { showText } from "../../dom.js";
 import { showPortrait } from "./portrait.js";
 
+// What a reply has when the model named no feeling.
+const NO_EMOTE = "neutral";
+
 /** Head a line with the character who speaks it. With none, it is narration and has no head. */
 export function showByline({ byline, bylinePortrait, bylineName, bylineEmote }, character, emote) {
   byline.hidden = !character;
   if (!character) return;
   showPortrait(bylinePortrait, character);
   showText(bylineName, character.name);
-  showText(bylineEmote, emote);
+  showText(bylineEmote, emote === NO_EMOTE ? "" : emote);
 }

@@ -13,7 +13,7 @@ export class CharacterPage {
   #view;
 
   /** `address(mode, slug)` turns the composer to them. */
-  constructor(character, { api, address, onBack }) {
+  constructor(character, { api, conversation, address, onBack }) {
     const { back, say, whisper, chat, memoryViews, memorySearch, memoryPage } = this.#parts;
     const { search, filter } = memorySearch.elements;
     const { slug, name } = character;
@@ -24,7 +24,8 @@ export class CharacterPage {
     whisper.addEventListener("click", () => address("whisper", slug));
     chat.href = api.locateChat(slug);
 
-    const shared = { api, onChange: () => this.refresh() };
+    // Forgetting also marks the replies that rested on it, and may change a mood.
+    const shared = { api, onChange: () => conversation.refresh() };
     const createTimeline = () => {
       const narrowing = Object.fromEntries(new URLSearchParams(filter.value));
       // What is forgotten is out of recall's reach, so it can be listed but not searched.

@@ -3,14 +3,15 @@ import { confirmAction } from "../confirm.js";
 import { listFields, readField, showFormError, writeField } from "./fields.js";
 
 /** Edit a card, or a new one for null. Resolves once it is saved, deleted or cancelled. */
-export function openCardEditor(container, { card, api }) {
+export function openCardEditor(container, { card, api, scene }) {
   const form = cloneTemplate("card-editor-template");
-  const { worldNote, remove, cancel, error } = findParts(form);
+  const { worldNote, readers, remove, cancel, error } = findParts(form);
   const fields = listFields(form);
   const isOwn = Boolean(card?.adventure);
   const touched = new Set();
 
   if (card) fields.forEach((field) => writeField(field, card[field.name]));
+  readers.textContent = ["narrator", ...scene.cast.map(({ slug }) => slug)].join(", ");
   worldNote.hidden = !card || isOwn;
   remove.hidden = !isOwn;
   if (card?.replaces) remove.textContent = "Back to the world's";

@@ -4,11 +4,13 @@ import { openCardEditor } from "./card-editor.js";
 /** The story cards that apply to the adventure. */
 export class CardsView {
   #api;
+  #scene;
   #root;
   #parts;
   #cards = [];
 
-  constructor(root, api) {
+  constructor(root, { api, scene }) {
+    this.#scene = scene;
     this.#api = api;
     this.#root = root;
     this.#parts = findParts(root);
@@ -56,7 +58,7 @@ export class CardsView {
   async #edit(card) {
     const { browser, add } = this.#parts;
     browser.hidden = true;
-    await openCardEditor(this.#root, { card, api: this.#api });
+    await openCardEditor(this.#root, { card, api: this.#api, scene: this.#scene });
     browser.hidden = false;
     add.focus();
     await this.show();

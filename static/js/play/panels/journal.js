@@ -17,7 +17,8 @@ export class JournalView {
     const { journalSearch: form, journalViews: choices } = this.#parts;
     const { search } = form.elements;
 
-    const shared = { api, onChange: () => this.show() };
+    // Forgetting also marks the replies that rested on it.
+    const shared = { api, onChange: () => Promise.all([this.show(), conversation.refresh()]) };
     const list = (query, whenEmpty) => new MemoryList(query, { ...shared, whenEmpty });
     const views = {
       story: new SummaryTree(shared),
