@@ -12,9 +12,13 @@ from inference.tokens import count_tokens
 from memory import scribe
 from memory.recent import Recollection
 from memory.salience import GIST_TOKENS, condense, pick_passages
+from memory.summaries.routine import discount_routine
+from prose.sentences import split_sentences
 
 SCENE_TOKENS = 110
 ROLL_UP_TOKENS = 170
+# More than any sentence scores.
+LEAD_BONUS = 100
 # How much of one turn the model reads.
 TURN_TOKENS = 260
 # Generous, because an answer that is cut off is thrown away.
@@ -57,7 +61,7 @@ def word_scene(adventure_id: UUID, memories: Sequence[Recollection]) -> Wording:
         adventure_id, "summary", SCENE_INSTRUCTIONS, material, max_tokens=SCENE_OUTPUT_TOKENS
     )
     if not answer:
-        return Wording(pick_passages([memory.short_line for memory in memories], SCENE_TOKENS))
+        return Wording(extract_scene([memory.short_line for memory in memories]))
     lines, *labelled = _SUMMARY_LABEL.split(answer, maxsplit=1)
     gists = {
         str(memories[int(number) - 1].position): condense(gist, GIST_TOKENS)
@@ -74,9 +78,22 @@ def word_roll_up(adventure_id: UUID, texts: Sequence[str]) -> Wording:
         adventure_id, "summary", ROLL_UP_INSTRUCTIONS, material, max_tokens=ROLL_UP_OUTPUT_TOKENS
     )
     if not answer:
-        return Wording(" ".join(filter(None, condense_evenly(texts, ROLL_UP_TOKENS))))
+        return Wording(extract_roll_up(texts))
     text = " ".join(_SUMMARY_LABEL.sub("", answer).split())
     return Wording(condense(text, ROLL_UP_TOKENS), by_model=True)
+
+
+def extract_scene(gists: Sequence[str]) -> str:
+    return pick_passages(gists, SCENE_TOKENS, discount_routine(gists))
+
+
+def extract_roll_up(texts: Sequence[str]) -> str:
+    """Keep the best sentence of each text, so that none is left out, and then the best of all."""
+    stretches = [split_sentences(text) for text in texts if text]
+    sentences = [sentence for stretch in stretches for sentence in stretch]
+    score = discount_routine(sentences)
+    leads = {max(stretch, key=score) for stretch in stretches}
+    return pick_passages(sentences, ROLL_UP_TOKENS, lambda s: score(s) + LEAD_BONUS * (s in leads))
 
 
 def condense_evenly(

@@ -185,3 +185,15 @@ def test_the_cached_layout_mostly_repeats_the_start_of_the_last_prompt(game):
     kept = [new.startswith(re.split("Memories:|Game State:", old)[0]) for old, new in pairs]
     assert sum(kept) >= len(pairs) * 0.7
     assert [part.cache for part in game.model.requests[-1].parts].count(True) == 2
+
+
+def test_without_a_model_an_event_outlasts_the_routine_around_it(game):
+    game.do("bury the silver key among the roots of the old oak behind the mill")
+    for name in ["Marta", "Ode", "Bram", "Ilsa", "Corvin", "Yara"] * 4:
+        game.do("walk on", reply=f'"We must leave before dawn," says {name}.')
+    game.run_upkeep()
+
+    chapter = read_tree(game)["entries"][0]["summary"]
+
+    assert chapter["title"] == "Chapter 1"
+    assert "silver key" in chapter["text"]
