@@ -18,6 +18,9 @@ from inference.tokens import count_tokens
 from turns.replies.attempts import ReplyFailed
 from turns.replies.live import LiveReply
 
+# A preview reads the whole text, so one for every word of a long reply would stall the event loop.
+PREVIEW_GROWTH = 0.01
+
 # Takes the text so far. Returns what is safe to show, and whether the rest is of no use.
 Preview = Callable[[str], tuple[str, bool]]
 
@@ -41,6 +44,7 @@ async def write_draft(
 
     async def read() -> Finished | None:
         nonlocal text
+        previewed_length = 0
         async with aclosing(model.stream(request)) as stream:
             async for event in stream:
                 match event:
@@ -52,6 +56,9 @@ async def write_draft(
                         text = ""
                     case Chunk():
                         text += event.text
+                if abs(len(text) - previewed_length) < len(text) * PREVIEW_GROWTH:
+                    continue
+                previewed_length = len(text)
                 visible, over = preview(text)
                 if shown:
                     live.show(visible)
