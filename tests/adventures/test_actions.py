@@ -152,6 +152,14 @@ def test_an_expired_lease_fails_the_reply_and_its_late_words_are_dropped(game):
     assert game.story == [OPENING, "knock", "In time."]
 
 
+def test_deleting_an_adventure_interrupts_its_reply(game):
+    with game.while_writing("Too late.", mode="do", text="knock") as pending:
+        game.caller.ask("DELETE", game.resource)
+        game.run_upkeep()
+
+    assert pending.result().json()["code"] == "interrupted"
+
+
 async def test_a_reply_streams_as_events(game):
     game.model.queue("The gate opens. Beyond")
 

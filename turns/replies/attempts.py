@@ -83,7 +83,10 @@ def request_stop(conversation: Conversation, player: Player) -> list[int]:
 
 def finish(attempt: Attempt, *, more_to_come: bool = False) -> Conversation:
     """Mark the attempt done, and return its conversation, locked, for the reply to be stored."""
-    conversation = log.lock(attempt.conversation_id)
+    try:
+        conversation = log.lock(attempt.conversation_id)
+    except Conversation.DoesNotExist:
+        raise Interrupted from None
     status = Attempt.Status.WRITING if more_to_come else Attempt.Status.DONE
     if not get_writing(conversation.pk).filter(pk=attempt.pk).update(status=status):
         raise Interrupted
