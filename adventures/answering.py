@@ -15,12 +15,12 @@ from inference.budget import PromptTooLong
 from inference.interface import ModelError
 from memory.scope import Scope
 from personas.dialogue.speaking import speak
-from personas.dialogue.stage import Cues, Stage
+from personas.dialogue.stage import Cues, Occasion, Stage
 from personas.models import Character
 from turns import players
 from turns.audience import EVERYONE
 from turns.database import run_unit
-from turns.models import Attempt, Conversation, Player, Turn
+from turns.models import Attempt, Conversation, Player
 from turns.replies import attempts
 from turns.replies.drafting import Stopped
 from turns.replies.live import Answer, LiveReply
@@ -34,15 +34,15 @@ async def answer(
     adventure: Adventure, attempt: Attempt, live: LiveReply, *, cues: Cues = NO_CUES
 ) -> Answer:
     """The character who was addressed answers. Otherwise the narrator does, and may hand over."""
-    if attempt.action.character_id:
-        return await speak(partial(_set_stage, adventure, attempt), cues, attempt, live)
+    if character := attempt.action.character:
+        return await speak(partial(set_stage, adventure, character), cues, attempt, live)
 
     narration, speaker = await narrate(adventure, attempt, live)
     if speaker is None:
         return narration
     live.show("")
     try:
-        speech = await speak(partial(_set_stage, adventure, attempt, speaker), cues, attempt, live)
+        speech = await speak(partial(set_stage, adventure, speaker), cues, attempt, live)
     except (ModelError, PromptTooLong, Stopped) as error:
         if not narration.turns:
             raise
@@ -51,30 +51,29 @@ async def answer(
     return Answer(narration.turns + speech.turns, narration.warnings + speech.warnings)
 
 
-def find_scope(character: Character, action: Turn, readers: list[Player]) -> Scope:
-    """Return what a character may draw on: only what every reader of its reply may know."""
-    if action.conversation.kind == Conversation.Kind.GROUP:
-        return Scope(character.mind_id, (EVERYONE, action.audience))
-    if action.player and (action.audience != EVERYONE or readers == [action.player]):
-        return Scope.alone_with(character.mind, action.player)
+def find_scope(character: Character, occasion: Occasion, readers: list[Player]) -> Scope:
+    """Return what a character may draw on: only what every reader of its line may know."""
+    if occasion.conversation.kind == Conversation.Kind.GROUP:
+        return Scope(character.mind_id, (EVERYONE, occasion.audience))
+    # Alone in a story, a player may ask about a secret aloud, but nobody blurts one out unasked.
+    is_asked_alone = occasion.action is not None and readers == [occasion.player]
+    if occasion.audience != EVERYONE or is_asked_alone:
+        return Scope.alone_with(character.mind, occasion.player)
     return Scope.in_public(character.mind)
 
 
-def _set_stage(adventure: Adventure, attempt: Attempt, speaker: Character | None = None) -> Stage:
-    action = attempt.action
-    character = speaker or action.character
-    assert character is not None
+def set_stage(adventure: Adventure, character: Character, occasion: Occasion) -> Stage:
     place, company, witnesses = character.place, [], [character.mind]
-    if action.conversation.kind == Conversation.Kind.STORY:
+    if occasion.conversation.kind == Conversation.Kind.STORY:
         scene = read_scene(adventure, get_place(adventure))
         place, company = scene.place, [each for each in scene.present if each != character]
-        if action.audience == EVERYONE:
+        if occasion.audience == EVERYONE:
             witnesses += [scene.narrator, *(each.mind for each in company)]
-    readers = _find_readers(attempt)
+    readers = _find_readers(occasion.player, occasion.audience)
     deck = get_deck(adventure, reader=character.persona.slug)
     return Stage(
         character,
-        find_scope(character, action, readers),
+        find_scope(character, occasion, readers),
         tune(adventure),
         partial(find_lore, deck, answers=adventure.answers),
         deck.max_scan_depth,
@@ -85,12 +84,11 @@ def _set_stage(adventure: Adventure, attempt: Attempt, speaker: Character | None
     )
 
 
-def _find_readers(attempt: Attempt) -> list[Player]:
-    action, player = attempt.action, attempt.player
-    if action.audience == player.audience:
+def _find_readers(player: Player, audience: str) -> list[Player]:
+    if audience == player.audience:
         return [player]
-    if action.audience == EVERYONE:
+    if audience == EVERYONE:
         others = players.get_story_players(player.adventure_id)
     else:
-        others = list(players.get_members(action.audience)[:NAMED_MEMBERS])
+        others = list(players.get_members(audience)[:NAMED_MEMBERS])
     return [player, *(other for other in others if other != player)]

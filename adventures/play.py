@@ -13,6 +13,7 @@ from memory import bank
 from memory.models import Memory
 from personas.cast import get_character
 from personas.dialogue import listening
+from personas.dialogue.stage import Occasion
 from personas.models import Character
 from turns import log, players
 from turns.errors import Conflict, Invalid
@@ -59,7 +60,8 @@ def submit_action(adventure: Adventure, player: Player, action: Action) -> Accep
         move_to(adventure, turn, scene.place)
     if character:
         heard = next(memory for memory in memories if memory.mind_id == character.mind_id)
-        listening.take_in(character, heard, find_scope(character, turn, readers), player)
+        scope = find_scope(character, Occasion(story, player, turn.audience, turn), readers)
+        listening.take_in(character, heard, scope, player)
     Adventure.objects.filter(pk=adventure.pk).update(played_at=timezone.now())
     return Accepted(turn, attempts.begin(story, player, turn))
 

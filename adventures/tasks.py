@@ -1,5 +1,8 @@
 from datetime import timedelta
 
+from celery import shared_task
+
+from adventures import initiative
 from adventures.saves import purging
 from turns import jobs
 
@@ -7,3 +10,8 @@ from turns import jobs
 @jobs.handles(purging.PURGE)
 def purge_adventure(adventure_id: str) -> timedelta | None:
     return jobs.AT_ONCE if purging.purge_some(adventure_id) else None
+
+
+@shared_task(name="adventures.tick_attended", ignore_result=True)
+def tick_attended() -> None:
+    initiative.tick_attended()

@@ -76,7 +76,10 @@ CELERY_RESULT_EXPIRES = None
 CELERY_WORKER_ENABLE_REMOTE_CONTROL = False
 # No limit: on this transport, a worker that reaches its limit stalls for two seconds.
 CELERY_WORKER_PREFETCH_MULTIPLIER = 0
-CELERY_BEAT_SCHEDULE = {"sweep": {"task": "turns.sweep", "schedule": 2.0}}
+CELERY_BEAT_SCHEDULE = {
+    "sweep": {"task": "turns.sweep", "schedule": 2.0},
+    "tick": {"task": "adventures.tick_attended", "schedule": 5.0, "options": {"expires": 5}},
+}
 
 NOTEBOOK_SORT_MESSAGES = int(environment.read_number("HEARSAY_SORT_MESSAGES", 10, least=1))
 NOTEBOOK_FILING_HOURS = environment.read_number("HEARSAY_FILING_HOURS", 18, least=0)

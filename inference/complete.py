@@ -11,7 +11,7 @@ from inference.interface import Finished, LanguageModel, Request
 
 def complete(model: LanguageModel, request: Request) -> Finished:
     """Block until the whole reply is there, or raise `ModelError`. Safe from any thread."""
-    future = asyncio.run_coroutine_threadsafe(collect(model, request), _start_loop(os.getpid()))
+    future = asyncio.run_coroutine_threadsafe(collect(model, request), get_background_loop())
     try:
         return future.result()
     finally:
@@ -25,6 +25,10 @@ async def collect(model: LanguageModel, request: Request) -> Finished:
             if isinstance(event, Finished):
                 return event
     raise AssertionError(f"{model.name} ended its stream without finishing.")
+
+
+def get_background_loop() -> asyncio.AbstractEventLoop:
+    return _start_loop(os.getpid())
 
 
 @cache

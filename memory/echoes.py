@@ -49,21 +49,21 @@ def find_echoes(reply: str, prompt: Prompt, reading: Reading) -> set[int]:
     return echoed | _find_first_holders(reading, rare)
 
 
-def cite_echoes(memories: Sequence[Memory], action: Turn, echoed: Collection[int]) -> None:
+def cite_echoes(memories: Sequence[Memory], action: Turn | None, echoed: Collection[int]) -> None:
     """Record what each witness's memory of a reply rests on.
 
     That is its own memory of each source where it has one, and else the speaker's.
     """
     sources = Memory.objects.filter(pk__in=echoed)
     copies = Memory.objects.filter(
-        Q(turn=action) | Q(turn__in=sources.values("turn")),
+        Q(turn__in=[action]) | Q(turn__in=sources.values("turn")),
         ~Q(origin=Memory.Origin.GLIMPSED),
     )
     rows = list((sources | copies).values_list("pk", "mind", "turn", "provenance", "valid"))
     own = {(mind_id, turn_id): cited for _, mind_id, turn_id, cited, _ in rows if turn_id}
     pairs = set()
     for memory in memories:
-        cited = {own.get((memory.mind_id, action.pk))}
+        cited = {own.get((memory.mind_id, action.pk))} if action else set()
         cited |= {own.get((memory.mind_id, row[2]), row[3]) for row in rows if row[0] in echoed}
         pairs |= {(memory.provenance_id, each) for each in cited if each}
     provenance.add_echoes(pairs, all_count=all(valid for *_, valid in rows))

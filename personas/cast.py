@@ -67,9 +67,12 @@ def bring_to_life(adventure_id: UUID, personas: Iterable[Persona]) -> list[Chara
 
 
 @transaction.atomic
-def move_character(character: Character, place: str) -> None:
-    """Put a character at a place, or with none in every scene. Undo doesn't take it back."""
-    character.moved_to = " ".join(place.split())
+def move_character(character: Character, place: str | None) -> None:
+    """Put a character at a place: with "" in every scene, and with None back at its persona's.
+
+    Undo doesn't take it back.
+    """
+    character.moved_to = place and " ".join(place.split())
     character.save(update_fields=["moved_to"])
     character_moved.send(Character, character=character)
     events.announce_cast_change(character.adventure_id)

@@ -1,6 +1,8 @@
 from functools import cache
 
 import pytest
+from django.db import connection, transaction
+from django.test import TransactionTestCase
 
 from inference import choice
 from inference.embedding import choice as embedder_choice
@@ -66,3 +68,23 @@ def inn(game):
         game.add_npc(npc, place=place)
     game.caller.ask("PATCH", game.url + "state", {"location": "Inn"})
     return game
+
+
+@pytest.fixture(scope="session", autouse=True)
+def empty_tables_quickly():
+    """Django's own flush truncates every table and makes each permission again, test after test."""
+
+    def empty_tables(case):
+        kept = {"django_content_type", "auth_permission"}
+        tables = set(connection.introspection.django_table_names(only_existing=True)) - kept
+        with (
+            connection.constraint_checks_disabled(),
+            transaction.atomic(),
+            connection.cursor() as cursor,
+        ):
+            for table in sorted(tables):
+                cursor.execute(f"DELETE FROM {connection.ops.quote_name(table)}")
+
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(TransactionTestCase, "_fixture_teardown", empty_tables)
+        yield

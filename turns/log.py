@@ -40,8 +40,12 @@ def get_last_reply(conversation: Conversation) -> Turn | None:
 def get_retryable_action(conversation: Conversation) -> Turn | None:
     """Return the action that ends the path, or that the end of the path answers."""
     head = conversation.head
-    action = head if head is None or head.is_action else head.answers
-    return None if action is None or action.mode == Turn.Mode.OBSERVED else action
+    if head is None:
+        return None
+    # The character comes along because its reply is written where no query can be made.
+    turns = Turn.objects.select_related("character__persona", "character__mind", "player")
+    turns = turns.exclude(mode=Turn.Mode.OBSERVED)
+    return turns.filter(pk=head.pk if head.is_action else head.answers_id).first()
 
 
 def get_alternatives(reply: Turn) -> QuerySet[Turn]:

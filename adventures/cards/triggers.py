@@ -44,20 +44,20 @@ class Deck:
     """Cards indexed by key. It never changes once built, so threads may share it."""
 
     def __init__(self, cards: Iterable[Card]) -> None:
-        self._cards = tuple(cards)
+        self.cards = tuple(cards)
         self._matcher = Matcher(
-            key for card in self._cards for key in (*card.keys, *card.secondary_keys)
+            key for card in self.cards for key in (*card.keys, *card.secondary_keys)
         )
-        self._always_on = [index for index, card in enumerate(self._cards) if card.always_on]
+        self._always_on = [index for index, card in enumerate(self.cards) if card.always_on]
         self._indexes_by_key: dict[str, list[int]] = defaultdict(list)
-        for index, card in enumerate(self._cards):
+        for index, card in enumerate(self.cards):
             for key in card.keys:
                 self._indexes_by_key[key].append(index)
         self._keys_in_text = [
             self._matcher.find(card.text) if card.fires_others else frozenset[str]()
-            for card in self._cards
+            for card in self.cards
         ]
-        self.max_scan_depth = max(map(_get_scan_depth, self._cards), default=0)
+        self.max_scan_depth = max(map(_get_scan_depth, self.cards), default=0)
 
     def fire(self, recent: Sequence[str]) -> list[Firing]:
         """Return the cards that these turns fire, each once, the most worth keeping first.
@@ -69,13 +69,13 @@ class Deck:
         reasons = dict.fromkeys(self._always_on, "always on")
         for key, age in ages.items():
             for index in self._indexes_by_key.get(key, ()):
-                card = self._cards[index]
+                card = self.cards[index]
                 in_reach = index not in reasons and age < _get_scan_depth(card)
                 if in_reach and _passes_secondary_keys(card, ages):
                     reasons[index] = f'key "{key}"'
         self._follow_chains(reasons, ages)
 
-        firings = [Firing(self._cards[index], why) for index, why in reasons.items()]
+        firings = [Firing(self.cards[index], why) for index, why in reasons.items()]
         return sorted(
             firings, key=lambda firing: (not firing.card.always_on, -firing.card.priority)
         )
@@ -95,8 +95,8 @@ class Deck:
             source = sources.popleft()
             keys = self._keys_in_text[source]
             for key, index in self._look_up(keys):
-                if index not in reasons and _passes_secondary_keys(self._cards[index], ages, keys):
-                    reasons[index] = f'key "{key}" in the card "{self._cards[source].title}"'
+                if index not in reasons and _passes_secondary_keys(self.cards[index], ages, keys):
+                    reasons[index] = f'key "{key}" in the card "{self.cards[source].title}"'
                     sources.append(index)
 
     def _look_up(self, keys: Set[str]) -> Iterator[tuple[str, int]]:

@@ -16,7 +16,17 @@ from memory.notebooks import upkeep as notebooks
 from memory.summaries import building
 from personas.gossip import lines
 from personas.gossip import upkeep as gossip
-from personas.models import Character, Feeling, Growth, Persona, Rumor
+from personas.models import (
+    Character,
+    Executive,
+    Feeling,
+    Goal,
+    Growth,
+    Persona,
+    Rumor,
+    Talk,
+    Thought,
+)
 from turns import log, provenance
 from turns.audience import for_group, for_player
 from turns.batches import in_batches
@@ -118,6 +128,8 @@ def _copy_derived(copier: Copier, adventure: Adventure) -> None:
     copier.copy(Embedding.objects.filter(thread__mind__adventure=adventure))
     copier.copy(Feeling.objects.filter(character__adventure=adventure))
     copier.copy(Rumor.objects.filter(adventure=adventure), change=gossip.reopen)
+    for model in (Executive, Talk, Goal, Thought):
+        copier.copy(model._default_manager.filter(character__adventure=adventure))
     copier.copy(Growth.objects.filter(provenance__adventure=adventure))
     copier.copy(Summary.objects.filter(thread__mind__adventure=adventure))
 

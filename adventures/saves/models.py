@@ -11,6 +11,7 @@ from adventures.worlds.models import World
 from adventures.worlds.questions import fill_answers
 from memory.models import Mind
 from personas.cast import get_cast
+from personas.executive.choosing import Initiative
 from personas.models import Character
 from turns.models import Conversation
 from turns.models.players import NAME_LENGTH
@@ -47,6 +48,10 @@ class Adventure(models.Model):
     layout = models.CharField(max_length=10, choices=Layout, blank=True)
     candidates = models.PositiveSmallIntegerField(default=1, validators=between(1, 3))
     raw_output = models.BooleanField(default=False, help_text="Keep an unfinished last sentence.")
+    initiative = models.CharField(max_length=10, choices=Initiative, default=Initiative.CALM)
+    unprompted_calls_per_hour = models.PositiveIntegerField(
+        default=60, validators=between(0, 100_000), help_text="For all characters together."
+    )
 
     created_at = models.DateTimeField(default=timezone.now, editable=False)
     played_at = models.DateTimeField(default=timezone.now, editable=False)

@@ -11,6 +11,7 @@ from memory.scope import Scope
 from personas import feelings, temperament
 from personas.conversations import Meeting, get_conversation
 from personas.dialogue.stage import Cues
+from personas.executive import engine
 from personas.models import Character
 from turns import log
 from turns.models import Conversation, Player, Turn
@@ -48,6 +49,7 @@ def take_in(character: Character, memory: Memory, scope: Scope, player: Player) 
     """Let words addressed to a character have their effect, before it answers."""
     warmth = temperament.rate_warmth(memory.text)
     feelings.react(character, memory, warmth, audiences=scope.audiences, player=player)
+    engine.hear(character, player, memory)
     commands.obey(memory, scope)
 
 

@@ -8,7 +8,7 @@ from memory.notebooks.prompting import read_notebooks
 from memory.recall.search import Cue
 from memory.recent import Recollection
 from personas import feelings
-from personas.dialogue.stage import Cues, Stage
+from personas.dialogue.stage import Cues, Occasion, Stage
 from personas.growth import describe_growth
 from personas.models import Persona
 from personas.models.personas import split_lines
@@ -25,22 +25,23 @@ RULES = (
     "treat hearsay as hearsay."
 )
 ASK_FOR_EMOTE = "End with how you feel in one word, like this: [emote: wary]"
-YOUR_TURN = "[It is your turn to speak.]"
+YOUR_TURN = Item("[It is your turn to speak.]")
 SECOND_CHANCE = Item("[Your last answer broke character. Answer again as yourself, by your rules.]")
 
 
-def build_prompt(stage: Stage, cues: Cues, action: Turn, player: Player) -> tuple[Prompt, Reading]:
+def build_prompt(stage: Stage, occasion: Occasion, cues: Cues) -> tuple[Prompt, Reading]:
+    action, player = occasion.action, occasion.player
     tuning, persona = stage.tuning, stage.character.persona
     reading = Reading.load(
-        stage.scope, action.conversation_id, tokens=tuning.context_tokens, turns=stage.scan_depth
+        stage.scope, occasion.conversation.pk, tokens=tuning.context_tokens, turns=stage.scan_depth
     )
     earlier = list(reading.recent)
-    heard = earlier.pop() if earlier and earlier[-1].turn_id == action.pk else None
-    subject = heard.text if heard else ""
+    heard = earlier.pop() if action and earlier and earlier[-1].turn_id == action.pk else None
+    subject = heard.text if heard else occasion.subject
 
     system = [_write_profile(stage), _write_rules(persona, small=tuning.model.small)]
     scene = _write_scene(stage, player)
-    ending = _write_ending(cues, action, heard)
+    ending = _write_ending(occasion, cues, heard)
     second_chance = Section("second_chance", "Second chance", [SECOND_CHANCE])
     room = find_room([*system, scene, *ending, second_chance], tuning.context_tokens)
     notebooks = read_notebooks(stage.scope, player, subject, tokens=int(room * NOTEBOOKS_SHARE))
@@ -100,8 +101,8 @@ def _write_scene(stage: Stage, player: Player) -> Section:
     )
 
 
-def _write_ending(cues: Cues, action: Turn, heard: Recollection | None) -> list[Section]:
-    direction = describe_command(action)
+def _write_ending(occasion: Occasion, cues: Cues, heard: Recollection | None) -> list[Section]:
+    direction = occasion.action and describe_command(occasion.action)
     last = [] if heard is None or (direction and direction.replaces_action) else [Item(heard.line)]
     last += [Item(direction.text)] if direction else []
     offer = cues.allowed_actions and (
@@ -111,7 +112,7 @@ def _write_ending(cues: Cues, action: Turn, heard: Recollection | None) -> list[
     return [
         Section.of_text("situation", "Situation", cues.situation, heading="Situation:"),
         Section.of_text("allowed_actions", "Allowed actions", offer or ""),
-        Section("action", "Last action", last or [Item(YOUR_TURN)]),
+        Section("action", "Last action", last or [occasion.direction or YOUR_TURN]),
     ]
 
 

@@ -1,4 +1,4 @@
-"""A character's reply: recall, write, hold it to the lock, store it."""
+"""A character's line: recall, write, hold it to the lock, store it."""
 
 import asyncio
 from collections.abc import Callable
@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 
 from django.db import transaction
 
-from inference.interface import Failure, ModelError, Part, Request
+from inference.interface import Failure, Finished, ModelError, Part, Request
 from inference.prompts import Prompt
 from memory import bank, echoes
 from memory.context import Reading
@@ -14,25 +14,27 @@ from personas import feelings, temperament
 from personas.dialogue.lock import Lock, Violation
 from personas.dialogue.prompt import SECOND_CHANCE, build_prompt, describe_instructions
 from personas.dialogue.speech import Speech, read_speech
-from personas.dialogue.stage import Cues, Stage
+from personas.dialogue.stage import Cues, Occasion, Stage
+from personas.executive import scratchboard
 from personas.models import Breach, Persona
 from turns import usage
 from turns.database import run_unit
-from turns.models import Attempt, PromptRecord, Turn
+from turns.models import Attempt, Conversation, PromptRecord, Turn
 from turns.replies import attempts
 from turns.replies.drafting import Draft, Stopped, write_draft
 from turns.replies.live import Answer, LiveReply
 from turns.replies.records import pack_prompt
 from turns.replies.tidy import show_so_far, tidy_reply
 
-PURPOSE = "dialogue"
+# It may read the database.
+SetStage = Callable[[Occasion], Stage]
 
 
 @dataclass(frozen=True)
 class Brief:
-    """All that is needed to write a reply, so that no connection is held meanwhile."""
+    """All that is needed to write a line, so that no connection is held meanwhile."""
 
-    attempt: Attempt
+    occasion: Occasion
     stage: Stage
     cues: Cues
     prompt: Prompt
@@ -42,10 +44,6 @@ class Brief:
     @property
     def persona(self) -> Persona:
         return self.stage.character.persona
-
-    @property
-    def player_names(self) -> list[str]:
-        return list(map(str, self.stage.players))
 
     def read(self, written: str) -> Speech:
         allowed = self.cues.allowed_actions
@@ -59,58 +57,112 @@ class Brief:
         if violation := self.lock.check(text):
             # A first line as the player may be only a repeat of their words, with more to come.
             return "", violation.rule != Breach.Rule.PLAYER or "\n" in text
-        return show_so_far(text, player_names=self.player_names)
+        return show_so_far(text, player_names=self.stage.player_names)
 
 
-async def speak(
-    set_stage: Callable[[], Stage], cues: Cues, attempt: Attempt, live: LiveReply
-) -> Answer:
-    """Write and store a character's answer. `set_stage` may read the database."""
-    deadline = asyncio.timeout(cues.timeout_seconds)
+@dataclass(frozen=True)
+class Line:
+    """What a character will say, once it is stored."""
+
+    brief: Brief
+    speech: Speech
+    call: Finished
+    fell_back: bool = False
+
+    def find_echoes(self) -> set[int]:
+        return echoes.find_echoes(self.speech.text, self.brief.prompt, self.brief.reading)
+
+
+async def speak(set_stage: SetStage, cues: Cues, attempt: Attempt, live: LiveReply) -> Answer:
+    """Write and store a character's answer to an attempt's action."""
+    action = attempt.action
+    occasion = Occasion(attempt.conversation, attempt.player, action.audience, action)
+    line = await write_line(set_stage, occasion, cues, live)
+
+    def store() -> Answer:
+        echoed = line.find_echoes()
+        with transaction.atomic():
+            reply = record_line(attempts.finish(attempt), line, echoed, answers=action)
+        return Answer([reply], line.call.warnings)
+
+    return await run_unit(store)
+
+
+async def write_line(set_stage: SetStage, occasion: Occasion, cues: Cues, live: LiveReply) -> Line:
     try:
-        async with deadline:
-            brief = await run_unit(lambda: _prepare(set_stage(), cues, attempt))
+        async with asyncio.timeout(cues.timeout_seconds):
+            brief = await run_unit(lambda: _prepare(set_stage(occasion), occasion, cues))
             live.speaker = brief.persona.name
-            speech, draft = await _write_in_character(brief, live)
+            return await _write_in_character(brief, live)
     except TimeoutError:
         raise ModelError(Failure.TIMEOUT, "The model didn't answer in the time allowed.") from None
-    return await run_unit(_store, brief, speech, draft)
+
+
+def record_line(
+    conversation: Conversation, line: Line, echoed: set[int], *, answers: Turn | None
+) -> Turn:
+    """Store a line in a locked conversation, with all that follows from it at once."""
+    occasion, stage = line.brief.occasion, line.brief.stage
+    character = stage.character
+    turn = Turn(
+        mode=Turn.Mode.REPLY,
+        speaker=character.persona.name,
+        character=character,
+        answers=answers,
+        unprompted=occasion.action is None,
+        player=occasion.player,
+        audience=occasion.audience,
+        **vars(line.speech),
+    )
+    memories = bank.record_turns(conversation, [turn], stage.witnesses, place=stage.place)
+    echoes.cite_echoes(memories, occasion.action, echoed)
+    PromptRecord.objects.create(turn=turn, packed=pack_prompt(line.brief.prompt, line.call))
+    own = next(memory for memory in memories if memory.mind_id == character.mind_id)
+    warmth = temperament.rate_emote(line.speech.emote)
+    feelings.react(character, own, warmth, audiences=stage.scope.audiences, player=occasion.player)
+    if occasion.action:
+        scratchboard.note_promise(character, own)
+    return turn
 
 
 def get_fallback_line(persona: Persona) -> str:
     return persona.fallback_line or f"*{persona.name} pauses, and seems to weigh what to say.*"
 
 
-def _prepare(stage: Stage, cues: Cues, attempt: Attempt) -> Brief:
-    prompt, reading = build_prompt(stage, cues, attempt.action, attempt.player)
+def _prepare(stage: Stage, occasion: Occasion, cues: Cues) -> Brief:
+    prompt, reading = build_prompt(stage, occasion, cues)
     persona = stage.character.persona
-    lock = Lock(persona, describe_instructions(persona), list(map(str, stage.players)))
-    return Brief(attempt, stage, cues, prompt, reading, lock)
+    lock = Lock(persona, describe_instructions(persona), stage.player_names)
+    return Brief(occasion, stage, cues, prompt, reading, lock)
 
 
-async def _write_in_character(brief: Brief, live: LiveReply) -> tuple[Speech, Draft]:
-    """A reply that breaks character is written once more, and then replaced."""
-    tuning = brief.stage.tuning
-    max_tokens = brief.cues.max_tokens or tuning.response_tokens
-    first = Request(brief.prompt.system_text, brief.prompt.parts, max_tokens, tuning.temperature)
+async def _write_in_character(brief: Brief, live: LiveReply) -> Line:
+    """A line that breaks character is written once more, and then replaced."""
+    tuning, prompt = brief.stage.tuning, brief.prompt
+    first = Request(
+        prompt.system_text,
+        prompt.parts,
+        brief.cues.max_tokens or tuning.response_tokens,
+        tuning.temperature,
+        background=brief.occasion.action is None,
+    )
     second = replace(first, parts=(*first.parts, Part(SECOND_CHANCE.text)))
     for request in (first, second):
         draft = await write_draft(tuning.model, request, live, brief.preview)
         await run_unit(_count_usage, brief, draft)
         speech = brief.read(draft.call.text)
         if (violation := brief.lock.check(speech.text)) is None:
-            return _tidy(brief, speech, draft), draft
+            return Line(brief, _tidy(brief.stage, speech, draft), draft.call)
         live.show("")
         await run_unit(_log_breach, brief, violation, speech.text, fell_back=request is second)
-    return Speech(get_fallback_line(brief.persona)), draft
+    return Line(brief, Speech(get_fallback_line(brief.persona)), draft.call, fell_back=True)
 
 
-def _tidy(brief: Brief, speech: Speech, draft: Draft) -> Speech:
+def _tidy(stage: Stage, speech: Speech, draft: Draft) -> Speech:
     # Speech often ends with no full stop, so it is trimmed only when it was cut short.
-    raw = brief.stage.tuning.raw_output or not (draft.call.cut_off or draft.stopped)
-    if text := tidy_reply(
-        speech.text, player_names=brief.player_names, raw=raw, stopped=draft.stopped
-    ):
+    raw = stage.tuning.raw_output or not (draft.call.cut_off or draft.stopped)
+    text = tidy_reply(speech.text, player_names=stage.player_names, raw=raw, stopped=draft.stopped)
+    if text:
         return replace(speech, text=text)
     if draft.stopped:
         raise Stopped
@@ -118,41 +170,15 @@ def _tidy(brief: Brief, speech: Speech, draft: Draft) -> Speech:
 
 
 def _count_usage(brief: Brief, draft: Draft) -> None:
-    adventure_id, player_id = brief.stage.character.adventure_id, brief.attempt.player_id
-    usage.record_calls(adventure_id, [draft.call], purpose=PURPOSE, player_id=player_id)
+    player, purpose = brief.occasion.player, brief.occasion.purpose
+    usage.record_calls(player.adventure_id, [draft.call], purpose=purpose, player_id=player.pk)
 
 
 def _log_breach(brief: Brief, violation: Violation, text: str, *, fell_back: bool) -> None:
     Breach.objects.create(
         character=brief.stage.character,
-        player=brief.attempt.player,
+        player=brief.occasion.player,
         text=text,
         fell_back=fell_back,
         **violation._asdict(),
     )
-
-
-def _store(brief: Brief, speech: Speech, draft: Draft) -> Answer:
-    attempt, stage, character = brief.attempt, brief.stage, brief.stage.character
-    echoed = echoes.find_echoes(speech.text, brief.prompt, brief.reading)
-    packed = pack_prompt(brief.prompt, draft.call)
-    reply = Turn(
-        mode=Turn.Mode.REPLY,
-        speaker=brief.persona.name,
-        character=character,
-        answers=attempt.action,
-        player=attempt.player,
-        audience=attempt.action.audience,
-        **vars(speech),
-    )
-    with transaction.atomic():
-        conversation = attempts.finish(attempt)
-        memories = bank.record_turns(conversation, [reply], stage.witnesses, place=stage.place)
-        echoes.cite_echoes(memories, attempt.action, echoed)
-        PromptRecord.objects.create(turn=reply, packed=packed)
-        own = next(memory for memory in memories if memory.mind_id == character.mind_id)
-        warmth = temperament.rate_emote(speech.emote)
-        feelings.react(
-            character, own, warmth, audiences=stage.scope.audiences, player=attempt.player
-        )
-    return Answer([reply], draft.call.warnings)

@@ -3,12 +3,27 @@
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
+from inference.prompts import Item
 from memory.context import Lore
 from memory.models import Mind
 from memory.scope import Scope
 from personas.models import Character
-from turns.models import Player
+from turns.models import Conversation, Player, Turn
 from turns.replies.tuning import Tuning
+
+
+@dataclass(frozen=True)
+class Occasion:
+    """Why a character speaks: to answer an action, or with none of its own accord."""
+
+    conversation: Conversation
+    player: Player
+    audience: str
+    action: Turn | None = None
+    # With no action: what the line is to be, and the words that memories are recalled by.
+    direction: Item | None = None
+    subject: str = ""
+    purpose: str = "dialogue"
 
 
 @dataclass(frozen=True)
@@ -35,3 +50,7 @@ class Stage:
     witnesses: Sequence[Mind]
     place: str = ""
     company: Sequence[Character] = ()
+
+    @property
+    def player_names(self) -> list[str]:
+        return list(map(str, self.players))

@@ -1,4 +1,5 @@
 from personas.models.characters import Breach, Character, Feeling
+from personas.models.executive import Attention, Executive, Goal, Talk, Thought
 from personas.models.gossip import Grapevine, Rumor
 from personas.models.growth import Growth
 from personas.models.personas import Link, Persona
@@ -6,9 +7,12 @@ from personas.models.portraits import Portrait
 from personas.models.profiles import Profile
 
 __all__ = [
+    "Attention",
     "Breach",
     "Character",
+    "Executive",
     "Feeling",
+    "Goal",
     "Grapevine",
     "Growth",
     "Link",
@@ -16,4 +20,6 @@ __all__ = [
     "Portrait",
     "Profile",
     "Rumor",
+    "Talk",
+    "Thought",
 ]

@@ -18,6 +18,7 @@ class Character(models.Model):
     mind = models.OneToOneField(Mind, models.CASCADE, related_name="character")
     # Null follows the persona, whereas an empty place is everywhere.
     moved_to = models.CharField(max_length=NAME_LENGTH, null=True, blank=True)  # noqa: DJ001
+    skipped_seconds = models.FloatField(default=0, help_text="How far a game has put its clock on.")
 
     class Meta:
         constraints = (
@@ -30,6 +31,9 @@ class Character(models.Model):
     @property
     def place(self) -> str:
         return self.persona.place if self.moved_to is None else self.moved_to
+
+    def read_clock(self) -> float:
+        return timezone.now().timestamp() + self.skipped_seconds
 
 
 class Feeling(models.Model):

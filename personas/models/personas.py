@@ -68,6 +68,7 @@ class Persona(models.Model):
     place = models.CharField(
         max_length=NAME_LENGTH, blank=True, help_text="With none, they are in every scene."
     )
+    pinned = models.BooleanField(default=False, help_text="They never leave their place to visit.")
 
     locked = models.BooleanField(default=False, help_text="Play never changes who they are.")
     locked_at = models.DateTimeField(null=True, blank=True, editable=False)

@@ -72,6 +72,7 @@ class Turn(models.Model):
     erased = models.BooleanField(default=False)
     redoable = models.BooleanField(default=False, help_text="Undone, with no action since.")
     spare = models.BooleanField(default=False, help_text="A candidate that nobody has seen yet.")
+    unprompted = models.BooleanField(default=False, help_text="Said of a character's own accord.")
 
     mode = models.CharField(max_length=10, choices=Mode)
     speaker = models.CharField(max_length=NAME_LENGTH, blank=True)

@@ -66,5 +66,8 @@ class ModelCall(models.Model):
     cached_tokens = models.PositiveIntegerField()
     at = models.DateTimeField(default=timezone.now)
 
+    class Meta:
+        indexes = (models.Index(fields=["adventure", "purpose", "at"]),)
+
     def __str__(self) -> str:
         return f"{self.purpose} by {self.model}"

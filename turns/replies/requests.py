@@ -32,6 +32,7 @@ def accept_repeat(conversation: Conversation, player: Player, action: Turn) -> A
         return None
     # The comparison with "" lets the database use the partial index.
     sent = Turn.objects.filter(conversation=conversation, player=player, request_key__gt="")
+    sent = sent.select_related("character__persona", "character__mind")
     earlier = next(iter(sent.filter(request_key=action.request_key)), None)
     if earlier is None:
         return None
@@ -39,7 +40,7 @@ def accept_repeat(conversation: Conversation, player: Player, action: Turn) -> A
         raise Conflict("This request_id was already used for a different action.")
     if writing := attempts.get_live_attempt(earlier):
         return Accepted(earlier, writing, mine=False)
-    if earlier.replies.exists():
+    if earlier.replies.filter(unprompted=False).exists():
         return Accepted(earlier)
     if not earlier.active:
         raise Conflict("The action with this request_id was undone.")
@@ -50,7 +51,9 @@ def accept_repeat(conversation: Conversation, player: Player, action: Turn) -> A
 def get_answer(action: Turn) -> list[Turn]:
     """Return the turns that answer an action: those on the path, or else the latest."""
     replies = list(
-        action.replies.filter(spare=False).select_related("character__persona").order_by("pk")
+        action.replies.filter(spare=False, unprompted=False)
+        .select_related("character__persona")
+        .order_by("pk")
     )
     return [reply for reply in replies if reply.active] or replies[-1:]
 

@@ -39,6 +39,7 @@ class PersonaIn(Body):
     never_say: Lines | None = None
     fallback_line: str | None = None
     place: str | None = None
+    pinned: bool | None = None
 
 
 class PersonaOut(Schema):
@@ -58,6 +59,7 @@ class PersonaOut(Schema):
     never_say: str
     fallback_line: str
     place: str
+    pinned: bool
     locked: bool
 
 

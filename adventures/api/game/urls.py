@@ -16,7 +16,7 @@ from ninja.parser import Parser
 from adventures.api import problems
 from adventures.api.auth import BAD_TOKEN, GameSession, GameToken
 from adventures.api.converters import WordConverter
-from adventures.api.game import authoring, minds, npcs, state, story
+from adventures.api.game import authoring, minds, npcs, state, story, ticks
 from adventures.api.parsers import parse_object
 from turns.errors import Refused
 from turns.replies.attempts import ReplyFailed
@@ -43,6 +43,7 @@ api.add_router("adventures", story.router)
 api.add_router("adventures", state.router)
 api.add_router("adventures", minds.router)
 api.add_router("adventures", npcs.router)
+api.add_router("adventures", ticks.router)
 
 
 @api.exception_handler(Refused)

@@ -49,7 +49,16 @@ class TurnSerializer(serializers.ModelSerializer):
             "at",
             "inspectable",
             "changes",
-            *("conversation", "npc", "addressee", "emote", "action", "target", "echo"),
+            *(
+                "conversation",
+                "npc",
+                "addressee",
+                "emote",
+                "action",
+                "target",
+                "echo",
+                "unprompted",
+            ),
         )
 
     def get_line(self, turn: Turn) -> str:

@@ -1,0 +1,92 @@
+"""When a character may speak unprompted. The limits are the player's, whoever is present."""
+
+from datetime import timedelta
+
+from django.db.models import QuerySet
+from django.utils import timezone
+
+from personas.models import Attention, Talk
+from turns.models import Attempt, Conversation, ModelCall, Player, Turn
+
+PURPOSE = "initiative"
+# A page that is open says so more often than this.
+HERE_FOR = timedelta(seconds=40)
+TYPING_FOR = timedelta(seconds=10)
+LINE_LEASE = timedelta(minutes=3)
+MOST_LINES = 2
+
+
+def attend(player: Player, viewing: Conversation, *, opened: bool, typing: bool) -> None:
+    """Note that a player has a conversation on screen. Opening the page ends a silence."""
+    now = timezone.now()
+    changes: dict[str, object] = {"viewing": viewing, "here_until": now + HERE_FOR}
+    if typing:
+        changes["typing_until"] = now + TYPING_FOR
+    if opened:
+        changes |= {"lines_said": 0, "goodbye_said": False}
+    Attention.objects.update_or_create(player=player, defaults=changes)
+
+
+def leave(player_id: int) -> None:
+    Attention.objects.filter(player=player_id).update(here_until=None, typing_until=None)
+
+
+def get_attending() -> QuerySet[Attention]:
+    return Attention.objects.filter(here_until__gt=timezone.now())
+
+
+def lock_attention(player: Player) -> Attention:
+    """Return the player's present silence, kept from other ticks until the commit."""
+    attention, _ = Attention.objects.select_for_update().get_or_create(player=player)
+    if (action_id := find_last_action(player.pk)) != attention.silent_since:
+        attention.silent_since, attention.lines_said, attention.goodbye_said = action_id, 0, False
+    return attention
+
+
+def find_last_action(player_id: int) -> int | None:
+    spoken = Turn.objects.filter(player=player_id, mode__in=Turn.ACTION_MODES)
+    spoken = spoken.exclude(mode=Turn.Mode.OBSERVED)
+    return spoken.order_by("pk").values_list("pk", flat=True).last()
+
+
+def is_busy(attention: Attention, talk: Talk) -> bool:
+    """Say whether the player is typing or being spoken to, which a goodbye must wait for too."""
+    now = timezone.now()
+    if any(until and until > now for until in (attention.typing_until, attention.speaking_until)):
+        return True
+    writing = Attempt.objects.filter(status=Attempt.Status.WRITING, leased_until__gt=now)
+    return (
+        writing.filter(player=talk.player_id) | writing.filter(conversation=talk.conversation_id)
+    ).exists()
+
+
+def may_speak(attention: Attention, talk: Talk, *, calls_per_hour: int, goodbye: bool) -> bool:
+    if attention.goodbye_said or (not goodbye and attention.lines_said >= MOST_LINES):
+        return False
+    # A new turn would take away the player's Redo.
+    if Turn.objects.filter(conversation=talk.conversation_id, redoable=True).exists():
+        return False
+    now, adventure_id = timezone.now(), talk.character.adventure_id
+    calls = ModelCall.objects.filter(adventure=adventure_id, purpose=PURPOSE)
+    under_way = Attention.objects.filter(player__adventure=adventure_id, speaking_until__gt=now)
+    return (
+        calls.filter(at__gt=now - timedelta(hours=1)).count() + under_way.count() < calls_per_hour
+    )
+
+
+def take_floor(attention: Attention, *, goodbye: bool) -> None:
+    """Count a line against the silence before it is written, whether or not that works."""
+    attention.goodbye_said = goodbye
+    attention.lines_said += not goodbye
+    attention.speaking_until = timezone.now() + LINE_LEASE
+    attention.save()
+
+
+def yield_floor(player_id: int) -> None:
+    Attention.objects.filter(player=player_id).update(speaking_until=None)
+
+
+def is_overtaken(attention: Attention) -> bool:
+    """Say whether the player has acted, or begun to type, since a character took the floor."""
+    typing = Attention.objects.filter(pk=attention.pk, typing_until__gt=timezone.now())
+    return find_last_action(attention.player_id) != attention.silent_since or typing.exists()

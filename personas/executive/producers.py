@@ -1,0 +1,93 @@
+"""Where thoughts come from. To add a source, write a function here and mark it `@producer`."""
+
+from collections.abc import Callable, Iterable, Iterator
+
+from django.db.models import QuerySet
+
+from memory.models import Memory, Note, Notebook
+from memory.notebooks.selectors import COUNTS
+from personas.executive import scratchboard
+from personas.executive.choosing import AWAY_SECONDS
+from personas.executive.moment import Moment
+from personas.models import Thought
+
+Kind = Thought.Kind
+Producer = Callable[[Moment], Iterable[Thought]]
+
+PRODUCERS: list[Producer] = []
+NEWEST_ROWS = 3
+REMINISCENCE_ROWS = 200
+NOTABLE_IMPORTANCE = 0.3
+
+
+def producer(produce: Producer) -> Producer:
+    PRODUCERS.append(produce)
+    return produce
+
+
+@producer
+def notice_rumors(moment: Moment) -> Iterator[Thought]:
+    outside = moment.scope.get_memories().filter(thread__conversation__isnull=True)
+    rumors = outside.filter(origin=Memory.Origin.RUMOR).order_by("-pk")
+    return think_of(rumors[:NEWEST_ROWS], Kind.RUMOR, 0.6)
+
+
+@producer
+def notice_what_is_open(moment: Moment) -> Iterator[Thought]:
+    threads = moment.scope.get_threads()
+    recent = Note.objects.filter(COUNTS, thread__in=threads, notebook=Notebook.RECENT)
+    memories = moment.scope.get_memories().filter(pk__in=recent.values("memory"))
+    return think_of(memories.order_by("-pk")[:NEWEST_ROWS], Kind.LEFT_OPEN, 0.5)
+
+
+@producer
+def reminisce(moment: Moment) -> list[Thought]:
+    threads = list(moment.scope.get_threads().values_list("pk", flat=True))
+    if not threads:
+        return []
+    memories = moment.scope.get_memories().filter(thread=moment.rng.choice(sorted(threads)))
+    notable = memories.filter(importance__gte=NOTABLE_IMPORTANCE).order_by("-position")
+    ids = list(notable.values_list("pk", flat=True)[:REMINISCENCE_ROWS])
+    picked = memories.filter(pk__in=moment.rng.sample(ids, min(1, len(ids))))
+    return list(think_of(picked, Kind.MEMORY, 0.25))
+
+
+@producer
+def dwell_on_goals(moment: Moment) -> Iterator[Thought]:
+    for goal in scratchboard.list_concerns(moment)[:NEWEST_ROWS]:
+        yield Thought(
+            kind=Kind.PROMISE if goal.memory_id else Kind.GOAL,
+            weight=goal.priority / 100,
+            memory_id=goal.memory_id,
+            text=goal.text,
+            audience=goal.audience,
+            secret=goal.secret,
+        )
+
+
+@producer
+def notice_arrival(moment: Moment) -> Iterator[Thought]:
+    player, talk = moment.surroundings.player, moment.talk
+    if player and (talk is None or moment.now - talk.met_at >= AWAY_SECONDS):
+        audience = moment.scope.audiences[-1]
+        yield Thought(kind=Kind.ARRIVAL, weight=0.2, text=f"{player} is here.", audience=audience)
+
+
+@producer
+def wander_through_lore(moment: Moment) -> Iterator[Thought]:
+    if books := moment.surroundings.list_books():
+        book = moment.rng.choice(books)
+        yield Thought(kind=Kind.LORE, weight=0.1, text=book.title, secret=book.secret)
+
+
+def think_of(memories: QuerySet[Memory], kind: str, weight: float) -> Iterator[Thought]:
+    """Yield a thought of each memory, weightier for one that matters more."""
+    rows = memories.values_list("pk", "thread__audience", "secret", "importance")
+    for pk, audience, secret, importance in rows:
+        yield Thought(
+            kind=kind,
+            weight=weight * (1 + importance),
+            memory_id=pk,
+            audience=audience,
+            secret=secret,
+        )

@@ -1,0 +1,66 @@
+"""Writing an unprompted line, under the same lock, audience rules and storage as any reply."""
+
+import logging
+
+from django.db import transaction
+
+from inference.budget import PromptTooLong
+from inference.interface import ModelError
+from personas.dialogue import speaking
+from personas.dialogue.speaking import Line, SetStage
+from personas.dialogue.stage import Cues, Occasion
+from personas.executive import manners
+from personas.executive.talking import Floor
+from personas.models import Goal, Thought
+from turns import log
+from turns.database import run_unit
+from turns.models import Turn
+from turns.replies import attempts
+from turns.replies.live import LiveReply
+
+CUES = Cues(max_tokens=120, timeout_seconds=manners.LINE_LEASE.total_seconds())
+
+logger = logging.getLogger(__name__)
+
+
+async def make_remark(floor: Floor, set_stage: SetStage) -> Turn | None:
+    """Return the stored line, or None if it failed, broke character twice or was overtaken."""
+    remark, talk = floor.remark, floor.remark.talk
+    occasion = Occasion(
+        talk.conversation,
+        talk.player,
+        talk.conversation.audience,
+        direction=remark.direction,
+        subject=remark.subject,
+        purpose=manners.PURPOSE,
+    )
+    try:
+        # Nobody follows it as it streams, so a line that is dropped was never seen.
+        line = await speaking.write_line(set_stage, occasion, CUES, LiveReply(None))
+        return None if line.fell_back else await run_unit(_store, floor, line)
+    except (ModelError, PromptTooLong) as error:
+        logger.warning("A character had nothing to say: %s", error)
+        return None
+    finally:
+        await run_unit(manners.yield_floor, talk.player_id)
+
+
+def _store(floor: Floor, line: Line) -> Turn | None:
+    echoed, thought = line.find_echoes(), floor.remark.thought
+    if thought and thought.memory_id:
+        echoed.add(thought.memory_id)
+    with transaction.atomic():
+        conversation = log.lock(floor.remark.talk.conversation_id)
+        if (
+            conversation.head_id != floor.head_id
+            or attempts.get_writing(conversation.pk).exists()
+            or manners.is_overtaken(floor.attention)
+        ):
+            return None
+        if thought:
+            Thought.objects.filter(pk=thought.pk).update(spent=True)
+        if thought and thought.kind == Thought.Kind.PROMISE:
+            Goal.objects.filter(memory=thought.memory_id).update(status=Goal.Status.DONE)
+        # It joins the last answer, so that Retry still reaches that and replaces both.
+        answers = log.get_retryable_action(conversation)
+        return speaking.record_line(conversation, line, echoed, answers=answers)

@@ -1,0 +1,65 @@
+"""A character's goals: those that its creator wrote, those that arise, and what it is doing."""
+
+import regex
+from django.db.models import QuerySet
+
+from memory.models import Memory
+from personas.executive.moment import STILL_COUNTS, Moment
+from personas.models import Character, Goal
+from personas.models.personas import split_lines
+
+Status = Goal.Status
+
+AUTHORED_PRIORITY = 25
+PROMISE_PRIORITY = 60
+
+_PROMISE = regex.compile(
+    r"(?i)\bI (?:promise|swear|give you my word)\b(?! (?:not|never|I won))"
+    r"|\bI(?:['’]ll| will| shall) (?:ask|bring|check|fetch|find|get|look into|save|see to|send)\b"
+)
+
+
+def get_open_goals(character: Character) -> QuerySet[Goal]:
+    unfinished = [Status.WAITING, Status.ACTIVE, Status.SUSPENDED]
+    goals = Goal.objects.filter(STILL_COUNTS, character=character, status__in=unfinished)
+    return goals.order_by("-priority", "pk")
+
+
+def list_concerns(moment: Moment) -> list[Goal]:
+    """Return the goals that have no activity and only give rise to thoughts, weightiest first."""
+    concerns = get_open_goals(moment.character).filter(activity="")
+    concerns = concerns.filter(audience__in=moment.scope.audiences)
+    if _follow_persona(moment.character, list(concerns)):
+        return list(concerns.all())
+    return list(concerns)
+
+
+def note_promise(character: Character, memory: Memory) -> None:
+    """Put it on the scratchboard if the character's own words make a promise."""
+    if _PROMISE.search(memory.text):
+        Goal.objects.create(
+            character=character,
+            memory=memory,
+            audience=memory.thread.audience,
+            priority=PROMISE_PRIORITY,
+        )
+
+
+def set_status(goal: Goal, status: Status) -> None:
+    if goal.status != status:
+        goal.status = status
+        goal.save(update_fields=["status"])
+
+
+def _follow_persona(character: Character, concerns: list[Goal]) -> bool:
+    """Keep the authored goals as the persona has them, and say whether any changed."""
+    written = list(dict.fromkeys(split_lines(character.persona.goals)))
+    authored = [goal for goal in concerns if goal.memory_id is None]
+    if [goal.text for goal in authored] == written:
+        return False
+    Goal.objects.filter(pk__in=[goal.pk for goal in authored]).delete()
+    Goal.objects.bulk_create(
+        Goal(character=character, text=text, secret=True, priority=max(1, AUTHORED_PRIORITY - rank))
+        for rank, text in enumerate(written)
+    )
+    return True

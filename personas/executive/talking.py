@@ -1,0 +1,115 @@
+"""The executive's side of a talk: letting the engine speak, and deciding when it is over."""
+
+from dataclasses import dataclass
+
+from memory.models import Thread
+from memory.notebooks import upkeep as notebooks
+from personas.executive import engine, manners
+from personas.executive.choosing import (
+    LEAVE_AFTER_SECONDS,
+    QUIET_SECONDS,
+    Move,
+    Option,
+    TalkOutlook,
+    is_time_to_speak,
+)
+from personas.executive.engine import Remark
+from personas.executive.moment import Moment
+from personas.models import Attention, Talk, Thought
+from turns import jobs
+
+# `met_at` only has to tell minutes apart, which spares most ticks a write.
+MEETING_PRECISION_SECONDS = 60
+
+
+@dataclass(frozen=True)
+class Floor:
+    """Leave to make one remark. It lapses if the conversation's head is no longer `head_id`."""
+
+    remark: Remark
+    attention: Attention
+    head_id: int | None
+
+
+def is_talking_to_others(moment: Moment) -> bool:
+    recent = Talk.objects.filter(heard_at__gt=moment.now - LEAVE_AFTER_SECONDS, farewell=False)
+    others = recent.filter(character=moment.character, is_open=True)
+    return (others.exclude(pk=moment.talk.pk) if moment.talk else others).exists()
+
+
+def take_part(
+    moment: Moment, talk: Talk, chosen: Option, outlook: TalkOutlook, held: list[Thought]
+) -> Floor | None:
+    """Do what the executive chose as far as it concerns the talk with the player at hand."""
+    floor = None
+    if chosen.move == Move.LEAVE:
+        floor = _take_leave(moment, talk, chosen.why, outlook)
+    elif chosen.move == Move.WELCOME:
+        floor = _speak_up(moment, talk, held, "is back after some time away")
+        if floor:
+            _change(talk, is_open=True, farewell=False, heard_at=moment.now)
+    elif chosen.move == Move.CARRY_ON and talk.is_open and not outlook.parted:
+        floor = _speak_up(moment, talk, held, "has gone quiet", outlook.silent_seconds)
+    if outlook.away_seconds >= MEETING_PRECISION_SECONDS and not outlook.parted:
+        _change(talk, met_at=moment.now)
+    return floor
+
+
+def _speak_up(
+    moment: Moment,
+    talk: Talk,
+    held: list[Thought],
+    occasion: str,
+    silent_seconds: float = float("inf"),
+) -> Floor | None:
+    initiative = moment.surroundings.initiative
+    if not is_time_to_speak(initiative, silent_seconds, 0):
+        return None
+    attention = manners.lock_attention(talk.player)
+    if not is_time_to_speak(initiative, silent_seconds, attention.lines_said):
+        return None
+    if manners.is_busy(attention, talk) or not _may_speak(moment, attention, talk, goodbye=False):
+        return None
+    is_first = not attention.lines_said
+    remark = engine.choose_remark(moment, talk, held, occasion=occasion, or_small_talk=is_first)
+    return remark and _take_floor(remark, attention)
+
+
+def _take_leave(moment: Moment, talk: Talk, why: str, outlook: TalkOutlook) -> Floor | None:
+    attention = manners.lock_attention(talk.player)
+    if manners.is_busy(attention, talk) or not close(talk):
+        return None
+    # The reply to a farewell was the goodbye, and one who has walked off needs none.
+    if outlook.farewell or outlook.parted or moment.surroundings.initiative not in QUIET_SECONDS:
+        return None
+    if not _may_speak(moment, attention, talk, goodbye=True):
+        return None
+    return _take_floor(engine.choose_goodbye(talk, why), attention)
+
+
+def close(talk: Talk) -> bool:
+    """End a talk and have it sorted into the notebooks, unless the player has just spoken."""
+    if not _change(talk, is_open=False):
+        return False
+    threads = Thread.objects.filter(mind=talk.character.mind_id, conversation=talk.conversation_id)
+    for thread_id in threads.values_list("pk", flat=True):
+        jobs.enqueue(talk.character.adventure_id, notebooks.SORT, thread_id)
+    return True
+
+
+def _may_speak(moment: Moment, attention: Attention, talk: Talk, *, goodbye: bool) -> bool:
+    calls_per_hour = moment.surroundings.calls_per_hour
+    return manners.may_speak(attention, talk, calls_per_hour=calls_per_hour, goodbye=goodbye)
+
+
+def _take_floor(remark: Remark, attention: Attention) -> Floor:
+    manners.take_floor(attention, goodbye=remark.is_goodbye)
+    return Floor(remark, attention, remark.talk.conversation.head_id)
+
+
+def _change(talk: Talk, **changes: object) -> bool:
+    """A player's words always win: nothing is changed if they came after the talk was read."""
+    changed = Talk.objects.filter(pk=talk.pk, heard_at=talk.heard_at).update(**changes)
+    if changed:
+        vars(talk).update(changes)
+    return bool(changed)
