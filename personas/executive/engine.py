@@ -26,9 +26,12 @@ _PLAN = regex.compile(
 )
 _FAREWELL = regex.compile(
     r"(?i)(?:^|[.!?,;] *)\W*(?:(?:ok(?:ay)?|well|alright|thanks|anyway),? )?"
-    r"(?:(?:good-? ?)?bye(?: bye)?|farewell|good ?night|see (?:you|ya)|so long|take care|until next"
-    r" time|talk (?:to you )?(?:later|soon)|(?:I (?:have|need|got) to|I must|gotta) (?:go|leave|run))"
-    r"(?: (?:now|then|later|soon|around|tomorrow|for now|(?-i:\p{Lu})\p{L}+))?(?:[.!,;][^?]{0,60})?\W*(?<!\?)$"
+    r"(?:(?:good-? ?)?bye(?: bye)?|farewell|good ?night|see (?:you|ya)|so long|take care"
+    r"|until next time|talk (?:to you )?(?:later|soon)"
+    r"|(?:I (?:have|need|got) to|I must|gotta) (?:go|leave|run))"
+    # Then at most a word of time or a name, and a short parting remark that is no question.
+    r"(?: (?:now|then|later|soon|around|tomorrow|for now|(?-i:\p{Lu})\p{L}+))?"
+    r"(?:[.!,;][^?]{0,60})?\W*(?<!\?)$"
     r"|(?:再见|晚安|さようなら|またね)\W*$"
 )
 

@@ -16,7 +16,7 @@ class Executive(models.Model):
     character = models.OneToOneField(Character, models.CASCADE, related_name="executive")
     ticks = models.PositiveBigIntegerField(default=0)
     ticked_at = models.FloatField(null=True, blank=True)
-    # They name thoughts by id and hold none of their words, so that forgetting leaves no trace here.
+    # They name thoughts by id and hold none of their words, so forgetting leaves no trace here.
     decisions = models.JSONField(default=list, blank=True, help_text="The latest, newest first.")
 
     def __str__(self) -> str:
