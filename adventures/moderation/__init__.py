@@ -1,0 +1,1 @@
+"""Inspecting minds and putting them right."""
