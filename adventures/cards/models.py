@@ -7,14 +7,23 @@ from turns.models.log import TURN_TEXT_LIMIT
 from turns.models.players import NAME_LENGTH
 
 KEYS_LIMIT = 200
+KEY_LENGTH = 1_000
 SCAN_DEPTH_LIMIT = 200
+SCAN_CHARACTERS_LIMIT = 10_000
+TIMER_TURNS_LIMIT = 10_000
 
 
 def validate_keys(keys: object) -> None:
     if not isinstance(keys, list) or not all(isinstance(key, str) for key in keys):
         raise ValidationError("Give a list of words or phrases.")
-    if len(keys) > KEYS_LIMIT or any(len(key) > NAME_LENGTH for key in keys):
-        raise ValidationError(f"Give at most {KEYS_LIMIT} keys of {NAME_LENGTH} characters each.")
+    if len(keys) > KEYS_LIMIT or any(len(key) > KEY_LENGTH for key in keys):
+        raise ValidationError(f"Give at most {KEYS_LIMIT} keys of {KEY_LENGTH} characters each.")
+
+
+def count_turns(help_text: str) -> "models.PositiveSmallIntegerField[int, int]":
+    return models.PositiveSmallIntegerField(
+        default=0, validators=[MaxValueValidator(TIMER_TURNS_LIMIT)], help_text=help_text
+    )
 
 
 class Card(models.Model):
@@ -40,8 +49,24 @@ class Card(models.Model):
     )
     title = models.CharField(max_length=NAME_LENGTH, blank=True)
     text = models.TextField(max_length=TURN_TEXT_LIMIT)
+    type = models.CharField(
+        max_length=NAME_LENGTH, blank=True, help_text="Such as: character, location."
+    )
+    notes = models.TextField(
+        blank=True, max_length=TURN_TEXT_LIMIT, help_text="The model never sees them."
+    )
     keys = models.JSONField(
-        default=list, blank=True, validators=[validate_keys], help_text="Whole words, in any case."
+        default=list,
+        blank=True,
+        validators=[validate_keys],
+        help_text="Words, phrases, or regular expressions written as /pattern/flags.",
+    )
+    case_sensitive = models.BooleanField(default=False)
+    match_inside_words = models.BooleanField(
+        default=False, help_text='As in AI Dungeon: the key "cat" is found in "scatter".'
+    )
+    wildcards = models.BooleanField(
+        default=False, help_text="In a key, * stands for any letters and ? for one."
     )
     enabled = models.BooleanField(default=True)
     always_on = models.BooleanField(default=False, help_text="Sent in every prompt.")
@@ -58,15 +83,40 @@ class Card(models.Model):
         validators=[MinValueValidator(1), MaxValueValidator(SCAN_DEPTH_LIMIT)],
         help_text="How many of the latest turns are searched for keys.",
     )
+    scan_characters = models.PositiveSmallIntegerField(
+        null=True,
+        blank=True,
+        validators=[MinValueValidator(1), MaxValueValidator(SCAN_CHARACTERS_LIMIT)],
+        help_text="How many of the latest characters are searched, in place of a number of turns.",
+    )
     priority = models.IntegerField(default=0, help_text="The lowest are dropped first.")
+    order = models.IntegerField(default=100, help_text="The highest come last in the prompt.")
+    probability = models.PositiveSmallIntegerField(
+        default=100,
+        validators=[MaxValueValidator(100)],
+        help_text="The chance, in percent, that it fires when it could.",
+    )
+    sticky = count_turns("For how many turns it stays after it fired.")
+    cooldown = count_turns("For how many turns after that it can't fire again.")
+    delay = count_turns("How many turns a conversation must have before it can fire.")
     fires_others = models.BooleanField(
         default=False, help_text="Its own text is searched for the keys of other cards."
+    )
+    exclude_recursion = models.BooleanField(
+        default=False, help_text="The text of other cards never fires it."
+    )
+    delay_until_recursion = models.PositiveSmallIntegerField(
+        default=0,
+        help_text="Above 0, it waits until a card has fired others. Higher levels wait for lower.",
     )
     known_to = models.JSONField(
         default=list,
         blank=True,
         validators=[validate_keys],
         help_text='Slugs of personas, and "narrator". With none, it is common knowledge.',
+    )
+    extras = models.JSONField(
+        default=dict, blank=True, help_text="What an imported file also held. Kept for export."
     )
     # Cached decks are checked against this, so a bulk update must set it too.
     updated_at = models.DateTimeField(auto_now=True)

@@ -13,6 +13,11 @@ def long_text(help_text: str) -> "models.TextField[str, str]":
 class World(models.Model):
     """What a creator writes. Its adventures read it afresh at every turn."""
 
+    class Visibility(models.TextChoices):
+        DRAFT = "draft"
+        UNLISTED = "unlisted"
+        PUBLISHED = "published"
+
     # A player may put their own words in place of these, for one adventure.
     OVERRIDABLE = ("instructions", "plot_essentials", "authors_note", "front_memory")
 
@@ -21,7 +26,25 @@ class World(models.Model):
     owner = models.ForeignKey(
         settings.AUTH_USER_MODEL, models.SET_NULL, null=True, blank=True, related_name="worlds"
     )
-    published = models.BooleanField(default=False, help_text="Everyone with an account can play.")
+    visibility = models.CharField(
+        max_length=10,
+        choices=Visibility,
+        default=Visibility.DRAFT,
+        help_text=(
+            "Only you can start a draft. Anyone with the link can start an unlisted world, and a "
+            "published one is in every library. Adventures that have begun always go on."
+        ),
+    )
+    moderators = models.ManyToManyField(
+        settings.AUTH_USER_MODEL,
+        blank=True,
+        related_name="moderated_worlds",
+        limit_choices_to={"is_staff": True},
+        help_text="They read this world and all its adventures. The site's owner assigns them.",
+    )
+    watch_list = long_text(
+        "Words or phrases, one to a line. A memory that contains one is held for a moderator."
+    )
     description = long_text("Shown in the library. The model never sees it.")
     opening = long_text("The first turn. Write ${a question} to ask it when an adventure starts.")
     instructions = long_text("How the narrator should write. Sent as the system prompt.")
@@ -39,6 +62,17 @@ class World(models.Model):
         ),
     )
     places = long_text("Where a player can go, one to a line.")
+    chat_with = models.ForeignKey(
+        "personas.Persona",
+        models.SET_NULL,
+        null=True,
+        blank=True,
+        related_name="+",
+        help_text="The world opens as a private chat with this persona.",
+    )
+    extras = models.JSONField(
+        default=dict, blank=True, help_text="What an imported file also held. Kept for export."
+    )
     created_at = models.DateTimeField(auto_now_add=True)
     updated_at = models.DateTimeField(auto_now=True)
 

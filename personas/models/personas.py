@@ -8,6 +8,7 @@ from turns.models.players import NAME_LENGTH
 
 SLUG_LENGTH = 100
 TRAIT_LENGTH = 1_000
+GREETINGS_LIMIT = 200
 FROM_0_TO_1 = [MinValueValidator(0), MaxValueValidator(1)]
 # Stands for the narrator wherever personas are listed by slug.
 NARRATOR_SLUG = NARRATOR.lower()
@@ -24,6 +25,15 @@ def split_lines(text: str) -> list[str]:
 def validate_slug(slug: str) -> None:
     if slug.lower() == NARRATOR_SLUG:
         raise ValidationError("That name is the narrator's.")
+
+
+def validate_greetings(greetings: object) -> None:
+    if not isinstance(greetings, list) or not all(isinstance(each, str) for each in greetings):
+        raise ValidationError("Give a list of texts.")
+    if len(greetings) > GREETINGS_LIMIT or any(len(each) > TURN_TEXT_LIMIT for each in greetings):
+        raise ValidationError(
+            f"Give at most {GREETINGS_LIMIT} greetings of {TURN_TEXT_LIMIT:,} characters each."
+        )
 
 
 class Persona(models.Model):
@@ -56,8 +66,21 @@ class Persona(models.Model):
     )
     tone = models.CharField(max_length=TRAIT_LENGTH, blank=True, help_text="How they speak.")
     description = long_text("Who they are, as anyone could tell.")
+    personality = long_text("What they are like.")
+    scenario = long_text("The circumstances in which they meet a player.")
+    system_prompt = long_text("Sent in place of the usual rules, which {{original}} brings back.")
+    post_history_instructions = long_text("Sent last of all, where it weighs the most.")
+    nickname = models.CharField(
+        max_length=NAME_LENGTH, blank=True, help_text="What {{char}} stands for, if not the name."
+    )
     example_lines = long_text("Things that they might say, one to a line.")
     greeting = long_text("What they say when a player first opens a chat.")
+    alternate_greetings = models.JSONField(
+        default=list,
+        blank=True,
+        validators=[validate_greetings],
+        help_text="Other greetings, which a player can page through.",
+    )
     goals = long_text("What they want, one to a line. Hidden from players.")
     private_knowledge = long_text("What only they know, and keep to themselves. One to a line.")
     gossip = long_text("What only they know, but pass on along their links. One to a line.")
@@ -69,6 +92,9 @@ class Persona(models.Model):
         max_length=NAME_LENGTH, blank=True, help_text="With none, they are in every scene."
     )
     pinned = models.BooleanField(default=False, help_text="They never leave their place to visit.")
+    extras = models.JSONField(
+        default=dict, blank=True, help_text="What an imported file also held. Kept for export."
+    )
 
     locked = models.BooleanField(default=False, help_text="Play never changes who they are.")
     locked_at = models.DateTimeField(null=True, blank=True, editable=False)
