@@ -4,6 +4,8 @@ from django.contrib import admin
 from django.contrib.auth import admin as auth_admin
 from django.contrib.auth.models import Group
 from django.http import HttpRequest
+from unfold import forms
+from unfold.admin import ModelAdmin
 
 from accounts.models import ApiToken, User
 
@@ -12,7 +14,10 @@ admin.site.unregister(Group)
 
 
 @admin.register(User)
-class UserAdmin(auth_admin.UserAdmin):
+class UserAdmin(auth_admin.UserAdmin, ModelAdmin):
+    form = forms.UserChangeForm
+    add_form = forms.UserCreationForm
+    change_password_form = forms.AdminPasswordChangeForm
     list_display = ["username", "is_active", "is_creator", "is_superuser", "last_login"]
     list_filter = ["is_active", "is_creator", "is_superuser"]
     readonly_fields = ["date_joined", "last_login"]
@@ -28,7 +33,7 @@ class UserAdmin(auth_admin.UserAdmin):
 
 
 @admin.register(ApiToken)
-class ApiTokenAdmin(admin.ModelAdmin):
+class ApiTokenAdmin(ModelAdmin):
     """Deleting a token revokes it. `hearsay token` makes new ones."""
 
     list_display = ["hint", "user", "created_at"]

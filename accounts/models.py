@@ -6,8 +6,17 @@ from django.db import models
 SHA256_HEX_LENGTH = 64
 
 
+class Role(models.TextChoices):
+    """Each role may do all that the ones before it may."""
+
+    PLAYER = "player"
+    MODERATOR = "moderator"
+    CREATOR = "creator"
+    OWNER = "owner"
+
+
 class User(AbstractUser):
-    """A site account. Everyone plays, creators also make worlds, and superusers run the site."""
+    """A site account. Its role is stored in the flags that Django's admin reads."""
 
     is_creator = models.BooleanField(
         "creator", default=False, help_text="May enter the admin and make worlds."
@@ -17,6 +26,20 @@ class User(AbstractUser):
         self.is_creator |= self.is_superuser
         self.is_staff |= self.is_creator
         super().save(*args, **kwargs)
+
+    @property
+    def role(self) -> Role:
+        if self.is_superuser:
+            return Role.OWNER
+        if self.is_creator:
+            return Role.CREATOR
+        return Role.MODERATOR if self.is_staff else Role.PLAYER
+
+    @role.setter
+    def role(self, role: Role) -> None:
+        self.is_superuser = role == Role.OWNER
+        self.is_creator = role in (Role.OWNER, Role.CREATOR)
+        self.is_staff = role != Role.PLAYER
 
 
 class ApiToken(models.Model):

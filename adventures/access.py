@@ -10,11 +10,34 @@ from adventures.models import Adventure, Card, World
 
 
 def get_editable_worlds(user: User) -> QuerySet[World]:
-    return World.objects.all() if user.is_superuser else World.objects.filter(owner=user)
+    if user.is_superuser:
+        return World.objects.all()
+    return World.objects.filter(owner=user) if user.is_creator else World.objects.none()
+
+
+def get_assigned_worlds(user: User) -> QuerySet[World]:
+    """Return the worlds in which the user moderates every adventure."""
+    if user.is_superuser:
+        return World.objects.all()
+    if not user.is_staff:
+        return World.objects.none()
+    # A subquery, because a join would repeat worlds in a union with other conditions.
+    return World.objects.filter(pk__in=user.moderated_worlds.values("pk"))
+
+
+def get_readable_worlds(user: User) -> QuerySet[World]:
+    """Return the worlds that the user may read whole, secrets included."""
+    return get_editable_worlds(user) | get_assigned_worlds(user)
+
+
+def get_listed_worlds(user: User) -> QuerySet[World]:
+    published = World.objects.filter(visibility=World.Visibility.PUBLISHED)
+    return get_readable_worlds(user) | published
 
 
 def get_playable_worlds(user: User) -> QuerySet[World]:
-    return get_editable_worlds(user) | World.objects.filter(published=True)
+    """Return the worlds in which the user may start an adventure, given the link."""
+    return get_readable_worlds(user) | World.objects.exclude(visibility=World.Visibility.DRAFT)
 
 
 def get_playable_adventures(user: User) -> QuerySet[Adventure]:
@@ -27,10 +50,27 @@ def get_playable_adventure(user: User, adventure_id: UUID | str) -> Adventure:
     )
 
 
-def get_moderated_adventures(user: User) -> QuerySet[Adventure]:
+def get_overseen_adventures(user: User) -> QuerySet[Adventure]:
+    """Return the adventures that the user's role opens: in the admin, secrets and queue included.
+
+    Merely playing in someone else's world doesn't put an adventure here.
+    """
+    adventures = Adventure.objects.filter(hidden=False).select_related("world")
     if user.is_superuser:
-        return Adventure.objects.filter(hidden=False).select_related("world")
-    return get_playable_adventures(user)
+        return adventures
+    if not user.is_staff:
+        return adventures.none()
+    authored = Q(world__in=get_editable_worlds(user))
+    return adventures.filter(
+        Q(world__in=get_assigned_worlds(user))
+        | authored & (Q(owner=user) | Q(shared_with_creator=True))
+        | Q(world=None, owner=user)
+    )
+
+
+def get_moderated_adventures(user: User) -> QuerySet[Adventure]:
+    """Return the adventures whose memories the user may tend: those overseen, and their own."""
+    return get_overseen_adventures(user) | get_playable_adventures(user)
 
 
 def get_moderated_adventure(user: User, adventure_id: UUID | str) -> Adventure:
@@ -39,7 +79,9 @@ def get_moderated_adventure(user: User, adventure_id: UUID | str) -> Adventure:
 
 def may_read_secrets(user: User, world: World | None) -> bool:
     """Say whether the user may read a world's limited cards and its personas' private knowledge."""
-    return world is None or user.is_superuser or world.owner_id == user.pk
+    if world is None or user.is_superuser or (user.is_creator and world.owner_id == user.pk):
+        return True
+    return get_assigned_worlds(user).filter(pk=world.pk).exists()
 
 
 def get_editable_cards(user: User) -> QuerySet[Card]:

@@ -4,6 +4,7 @@ from django import forms
 from django.contrib import admin
 from django.db.models import QuerySet
 from django.http import HttpRequest
+from unfold.admin import StackedInline
 
 from accounts.models import User
 from adventures.admin.base import CreatorAdmin, get_worlds
@@ -16,7 +17,7 @@ class WorldForm(forms.ModelForm):
         return self.cleaned_data["state"] or {}
 
 
-class GossipInline(admin.StackedInline):
+class GossipInline(StackedInline):
     model = Grapevine
     can_delete = False
 
@@ -31,14 +32,14 @@ class GossipInline(admin.StackedInline):
 class WorldAdmin(CreatorAdmin):
     form = WorldForm
     inlines = (GossipInline,)
-    list_display = ("name", "owner", "published", "updated_at")
+    list_display = ("name", "owner", "visibility", "updated_at")
     list_select_related = ("owner",)
     search_fields = ("name", "slug")
     prepopulated_fields = {"slug": ("name",)}
     fields = (
         "name",
         "slug",
-        "published",
+        "visibility",
         "description",
         "opening",
         *World.OVERRIDABLE,

@@ -19,7 +19,7 @@ def show_portrait(request: HttpRequest, persona_id: int, version: str) -> HttpRe
     adventures = access.get_playable_adventures(user)
     reachable = Portrait.objects.filter(
         Q(persona__world__in=access.get_playable_worlds(user))
-        # A world that is no longer published can still be played by those who began in it.
+        # A world that has gone back to draft can still be played by those who began in it.
         | Q(persona__world__in=adventures.values("world"))
     )
     portrait = get_object_or_404(reachable, persona=persona_id, version=version)

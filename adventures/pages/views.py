@@ -31,7 +31,7 @@ def show_library(request: HttpRequest) -> HttpResponse:
     context = {
         "page": pages.get_page(request.GET.get("page")),
         "search": search,
-        "worlds": access.get_playable_worlds(user).order_by("name"),
+        "worlds": access.get_listed_worlds(user).order_by("name"),
         "premise_form": PremiseForm(),
         "model": describe_story_model(),
     }

@@ -20,7 +20,7 @@ def install_sample_world() -> None:
     for path in sorted(Path(__file__).parent.glob("*.toml")):
         fields = tomllib.loads(path.read_text(encoding="utf-8"))
         cards, personas, links = (fields.pop(part) for part in ("cards", "personas", "links"))
-        world = World.objects.create(**fields, published=True)
+        world = World.objects.create(**fields, visibility=World.Visibility.PUBLISHED)
         Card.objects.bulk_create(Card(world=world, **card) for card in cards)
         for slug, traits in personas.items():
             _install_persona(world, slug, traits, path.with_suffix("") / f"{slug}.webp")

@@ -35,6 +35,9 @@ class Adventure(models.Model):
     )
     owner = models.ForeignKey(settings.AUTH_USER_MODEL, models.PROTECT, related_name="adventures")
     hidden = models.BooleanField(default=False, help_text="Being copied, or being deleted.")
+    shared_with_creator = models.BooleanField(
+        default=False, help_text="The player lets the world's creator read and moderate it."
+    )
     answers = models.JSONField(default=dict, blank=True, help_text="To the world's questions.")
     overrides = models.JSONField(default=dict, blank=True, help_text="Of the world's texts.")
 

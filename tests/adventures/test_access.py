@@ -49,7 +49,7 @@ def test_a_strangers_world_and_cards_are_out_of_reach(game, stranger):
 
 
 def test_a_published_world_can_be_played_but_not_changed(start_game, stranger):
-    world = start_game(published=True).world
+    world = start_game(visibility="published").world
 
     assert stranger.ask("POST", "/api/v1/adventures/", {"world": world})["id"]
     assert stranger.send("PATCH", f"/api/v1/worlds/{world}/", {"name": "Mine"}).status_code == 404

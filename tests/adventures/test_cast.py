@@ -62,7 +62,7 @@ def test_lists_take_no_more_queries_as_the_cast_grows(inn):
 
 
 def test_a_stranger_reaches_neither_the_scene_nor_a_published_worlds_secrets(start_game, stranger):
-    game = start_game(published=True)
+    game = start_game(visibility="published")
     game.add_npc("marta")
     parts = ("scene/", "characters/suggestion/?name=Tam", "characters/marta/growth/")
     secrets = ("personas/", "personas/marta/", "links/", "breaches/")

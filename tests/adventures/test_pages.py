@@ -45,7 +45,7 @@ def test_a_visitor_is_asked_to_sign_in(client):
 
 
 def test_the_library_holds_only_what_the_player_may_play(client, reader, stranger, inn):
-    World.objects.create(slug="attic", name="The Attic", owner=stranger, published=False)
+    World.objects.create(slug="attic", name="The Attic", owner=stranger)
     start_adventure(reader, premise="Fog.", name="Mine")
     start_adventure(stranger, premise="Fog.", name="Theirs")
 

@@ -48,7 +48,7 @@ def test_an_upload_is_served_as_a_small_square_to_those_who_may_play(inn, marta,
 
     client.force_login(stranger.user)
     assert client.get(path).status_code == 404
-    inn.caller.ask("PATCH", f"/api/v1/worlds/{inn.world}/", {"published": True})
+    inn.caller.ask("PATCH", f"/api/v1/worlds/{inn.world}/", {"visibility": "published"})
     assert client.get(path).status_code == 200
 
 

@@ -117,7 +117,7 @@ def test_a_limited_card_reaches_only_its_readers(game):
 def test_only_the_creator_can_read_secrets_in_the_inspector_and_the_cards(game, stranger):
     game.add_card(["crypt"], "Pell hides in the crypt.", known_to=["ode"])
     game.add_npc("ode", private_knowledge="Pell is alive.", place="")
-    World.objects.update(published=True)
+    World.objects.update(visibility="published")
     started = stranger.ask("POST", "/api/v1/adventures/", {"world": game.world})
     visit = Game(game.model, stranger, game.world, started["id"])
 

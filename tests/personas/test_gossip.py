@@ -356,7 +356,7 @@ def test_a_personas_gossip_follows_its_creators_changes(village):
 
 def test_a_creators_secret_is_hidden_from_a_player(village):
     set_traits(village, "marta", gossip="Ode borrowed bottles.")
-    World.objects.update(published=True)
+    World.objects.update(visibility="published")
     player = Caller()
     adventure = player.ask("POST", "/api/v1/adventures/", {"world": village.world})
     game = Game(village.model, player, village.world, adventure["id"])

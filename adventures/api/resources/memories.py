@@ -126,12 +126,13 @@ class Memories(MindResource, mixins.RetrieveModelMixin):
     serializer_class = MemorySerializer
 
     def get_queryset(self) -> QuerySet[Memory]:
-        editable = access.get_editable_worlds(self.user)
-        authored = editable.filter(pk=OuterRef("mind__adventure__world"))
+        readable = access.get_readable_worlds(self.user).filter(
+            pk=OuterRef("mind__adventure__world")
+        )
         return (
             Memory.objects.filter(mind__adventure__in=access.get_moderated_adventures(self.user))
             .exclude(Q(text="") | Q(origin=Memory.Origin.GLIMPSED))
-            .annotate(revealed=Q(Exists(authored)) | Q(mind__adventure__world__isnull=True))
+            .annotate(revealed=Q(Exists(readable)) | Q(mind__adventure__world__isnull=True))
             .select_related("mind", "turn", "provenance", "rumor")
         )
 

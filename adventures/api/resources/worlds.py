@@ -29,7 +29,7 @@ class WorldSerializer(Strict, serializers.ModelSerializer):
             "slug",
             "name",
             "description",
-            "published",
+            "visibility",
             "opening",
             *World.OVERRIDABLE,
             "places",
@@ -62,6 +62,8 @@ class Worlds(Resource, viewsets.ModelViewSet):
     lookup_value_regex = r"[-\w]+"
 
     def get_queryset(self) -> QuerySet[World]:
+        if self.action == "list":
+            return access.get_listed_worlds(self.user)
         if self.request.method in SAFE_METHODS:
             return access.get_playable_worlds(self.user)
         return access.get_editable_worlds(self.user)
