@@ -1,0 +1,95 @@
+"""From bytes to text, and from text to JSON, however the file was saved."""
+
+import codecs
+import json
+import math
+import re
+from typing import Any
+
+from adventures.exchange.errors import BadFile
+from adventures.exchange.limits import NESTING_LIMIT
+
+SNIFF_BYTES = 4_096
+# UTF-32 comes first, because its little-endian mark begins with UTF-16's.
+_MARKS = (
+    (codecs.BOM_UTF32_LE, "utf-32"),
+    (codecs.BOM_UTF32_BE, "utf-32"),
+    (codecs.BOM_UTF16_LE, "utf-16"),
+    (codecs.BOM_UTF16_BE, "utf-16"),
+    (codecs.BOM_UTF8, "utf-8"),
+)
+_BINARY = re.compile(r"[\x00-\x08\x0e-\x19]")
+_BINARY_SHARE = 0.02
+_UTF8_LETTER = re.compile(rb"[\xc2-\xdf][\x80-\xbf]|[\xe0-\xef][\x80-\xbf]{2}")
+# No database stores these: a NUL, or half of a surrogate pair.
+_UNSTORABLE = re.compile("[\x00\ud800-\udfff]")
+_TOO_DEEP = f"The JSON is nested deeper than the limit of {NESTING_LIMIT} levels."
+
+
+def decode_text(data: bytes) -> str:
+    """Read UTF-8, UTF-16, UTF-32 or Windows-1252, and end every line with a line feed."""
+    encoding = _guess_encoding(data)
+    try:
+        text = data.decode(encoding)
+    except UnicodeDecodeError as error:
+        text = _decode_windows(data, error)
+    start = text[:SNIFF_BYTES]
+    if len(_BINARY.findall(start)) > len(start) * _BINARY_SHARE:
+        raise BadFile("The file is neither text nor a picture or archive that Hearsay knows.")
+    return clean_text(text.lstrip("\ufeff").removesuffix("\x1a"))
+
+
+def clean_text(text: str) -> str:
+    if "\r" in text:
+        text = text.replace("\r\n", "\n").replace("\r", "\n")
+    return _UNSTORABLE.sub("", text)
+
+
+def parse_json(text: str) -> Any:
+    """Return a value that any database can store, or refuse with the line and column."""
+    try:
+        return _clean_value(json.loads(text, strict=False), NESTING_LIMIT)
+    except json.JSONDecodeError as error:
+        place = f"line {error.lineno:,}, column {error.colno:,}"
+        if error.pos >= len(text.rstrip()) or error.msg.startswith("Unterminated"):
+            raise BadFile("The JSON is cut off before its end.", place) from error
+        raise BadFile(f"The JSON is damaged: {error.msg.lower()}.", place) from error
+    except RecursionError as error:
+        raise BadFile(_TOO_DEEP) from error
+    except ValueError as error:
+        raise BadFile("The JSON holds a number with thousands of digits.") from error
+
+
+def _guess_encoding(data: bytes) -> str:
+    for mark, encoding in _MARKS:
+        if data.startswith(mark):
+            return encoding
+    # Without a mark, UTF-16 shows in the zero that goes with each Latin letter.
+    start = data[:SNIFF_BYTES]
+    even, odd = start[::2].count(0), start[1::2].count(0)
+    if max(even, odd) > len(start) / 8 and min(even, odd) < max(even, odd) / 4:
+        return "utf-16-be" if even > odd else "utf-16-le"
+    return "utf-8"
+
+
+def _decode_windows(data: bytes, error: UnicodeDecodeError) -> str:
+    if error.encoding == "utf-8" and not _UTF8_LETTER.search(data, 0, error.start):
+        return data.decode("cp1252", errors="replace")
+    if _BINARY.search(data[:SNIFF_BYTES].decode("latin-1")) and error.encoding == "utf-8":
+        raise BadFile("The file is neither text nor a picture or archive that Hearsay knows.")
+    state = "cut off" if error.end >= len(data) else "damaged"
+    raise BadFile(f"The {error.encoding.upper()} text is {state}.", f"byte {error.start:,}")
+
+
+def _clean_value(value: Any, levels_left: int) -> Any:
+    if isinstance(value, str):
+        return clean_text(value)
+    if isinstance(value, float):
+        return value if math.isfinite(value) else None
+    if not isinstance(value, dict | list):
+        return value
+    if not levels_left:
+        raise BadFile(_TOO_DEEP)
+    if isinstance(value, list):
+        return [_clean_value(item, levels_left - 1) for item in value]
+    return {clean_text(key): _clean_value(item, levels_left - 1) for key, item in value.items()}

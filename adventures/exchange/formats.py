@@ -1,0 +1,29 @@
+"""Telling a file's format from its content. Its name plays no part."""
+
+from collections.abc import Callable, Sequence
+
+from adventures.exchange import limits
+from adventures.exchange.bundles import Bundle
+from adventures.exchange.errors import BadFile
+from adventures.exchange.uploads import Upload
+
+# Returns None for a file of another format, and raises `BadFile` for a bad one of its own.
+Reader = Callable[[Upload], Bundle | None]
+
+# For files whose `archive` is set. An archive that none of them knows is a folder of files.
+ARCHIVE_READERS: Sequence[Reader] = ()
+# For the rest, surest first: pictures, JSON lines, JSON, spreadsheets, plain text.
+READERS: Sequence[Reader] = ()
+
+
+def read_upload(upload: Upload) -> Bundle | None:
+    """Return what the file holds, or None if it is an archive of other files."""
+    limits.check_size(upload.size, limits.FILE_LIMIT_MB, "The file")
+    if not upload.size:
+        raise BadFile("The file is empty.")
+    for read in ARCHIVE_READERS if upload.archive else READERS:
+        if bundle := read(upload):
+            return bundle
+    if upload.archive:
+        return None
+    raise BadFile("The file is in no format that Hearsay knows.")

@@ -1,0 +1,23 @@
+"""How much an import may hold. Each limit is well above what people really bring."""
+
+from adventures.exchange.errors import BadFile
+
+MB = 2**20
+FILE_LIMIT_MB = 500
+# What is read into memory whole: a text, a picture, or one member of an archive.
+DOCUMENT_LIMIT_MB = 128
+UNPACKED_LIMIT_MB = 1_000
+MEMBERS_LIMIT = 20_000
+FILES_LIMIT = 1_000
+ENTRIES_LIMIT = 50_000
+NESTING_LIMIT = 64
+
+
+def check_size(size_bytes: int, limit_mb: int, what: str) -> None:
+    if size_bytes > limit_mb * MB:
+        raise BadFile(f"{what} is larger than the limit of {limit_mb:,} MB.")
+
+
+def check_count(count: int, limit: int, what: str) -> None:
+    if count > limit:
+        raise BadFile(f"The file holds more than the limit of {limit:,} {what}.")
