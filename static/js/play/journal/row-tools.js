@@ -27,11 +27,13 @@ export class RowTools {
   /** Put an editor in place of the row's words when Correct is pressed. */
   onCorrect(options) {
     const { correct, reading, editing } = this.#parts;
-    this.onPress(correct, async () => {
+    // Not through `onPress`, which would ignore a press made just as the editor closes.
+    correct.addEventListener("click", async () => {
       this.isEditing = reading.hidden = true;
       await openTextEditor(editing, options);
       this.isEditing = reading.hidden = false;
       correct.focus();
+      this.#onChange();
     });
   }
 }
