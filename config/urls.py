@@ -4,8 +4,6 @@ from django.views.generic import RedirectView
 
 from config import views
 
-admin.site.site_header = admin.site.site_title = "Hearsay admin"
-
 urlpatterns = [
     path("healthz", views.report_health, name="health"),
     path("favicon.ico", RedirectView.as_view(url="/static/favicon.svg")),

@@ -1,13 +1,14 @@
 from django.contrib import admin
 from django.db.models import QuerySet
 from django.http import HttpRequest
+from unfold.admin import ModelAdmin
 
 from turns import jobs
 from turns.models import Job
 
 
 @admin.register(Job)
-class JobAdmin(admin.ModelAdmin):
+class JobAdmin(ModelAdmin):
     list_display = ("kind", "adventure", "due_at", "failures", "failed", "error")
     list_filter = ("failed", "kind")
     list_select_related = ("adventure",)

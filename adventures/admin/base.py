@@ -1,15 +1,15 @@
 from typing import Any, cast
 
-from django.contrib import admin
 from django.db.models import QuerySet
 from django.http import HttpRequest
+from unfold.admin import ModelAdmin
 
 from accounts.models import User
 from adventures import access
 from adventures.models import World
 
 
-class CreatorAdmin(admin.ModelAdmin):
+class CreatorAdmin(ModelAdmin):
     """Open to every creator. `get_queryset` decides which rows each of them can reach."""
 
     def has_module_permission(self, request: HttpRequest, obj: Any = None) -> bool:

@@ -8,6 +8,7 @@ from django.http import HttpRequest
 from django.urls import reverse
 from django.utils import timezone
 from django.utils.html import format_html
+from unfold.admin import TabularInline
 
 from accounts.models import User
 from adventures.admin.base import CreatorAdmin, get_worlds
@@ -34,7 +35,7 @@ class LinkForm(forms.ModelForm):
         return hearer
 
 
-class LinkInline(admin.TabularInline):
+class LinkInline(TabularInline):
     model = Link
     form = LinkForm
     fk_name = "teller"

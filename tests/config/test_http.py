@@ -21,7 +21,13 @@ def test_health_needs_no_token_and_follows_the_database(client):
         assert client.get("/healthz").status_code == 503
 
 
-@pytest.mark.parametrize("path", ["/accounts/login/", "/admin/login/", "/nowhere"])
+def test_the_admin_allows_what_its_theme_needs_but_no_inline_or_foreign_script(client):
+    policy = client.get("/admin/login/")["Content-Security-Policy"].split("; ")
+
+    assert {"default-src 'self'", "script-src 'self' 'unsafe-eval'"} <= set(policy)
+
+
+@pytest.mark.parametrize("path", ["/accounts/login/", "/nowhere"])
 def test_pages_allow_no_inline_or_foreign_code(client, path):
     policy = client.get(path)["Content-Security-Policy"].split("; ")
 

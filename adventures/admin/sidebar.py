@@ -1,0 +1,53 @@
+"""The admin's sidebar. Everyone sees the entries that they may open, and no empty section."""
+
+from typing import Any, NamedTuple
+
+from django.apps import apps
+from django.contrib import admin
+from django.http import HttpRequest
+from django.urls import reverse
+
+
+class Entry(NamedTuple):
+    title: str
+    icon: str
+    """The name of a Material Symbol."""
+    model: str
+    """The label of the model whose admin says who may see the entry."""
+    url_name: str = ""
+    """Where it leads, if not to the list of that model."""
+
+
+SECTIONS = {
+    "Write": [
+        Entry("Worlds", "public", "adventures.World"),
+        Entry("Story cards", "style", "adventures.Card"),
+        Entry("Personas", "theater_comedy", "personas.Persona"),
+        Entry("Caught replies", "lock", "personas.Breach"),
+        Entry("Character growth", "psychiatry", "personas.Growth"),
+    ],
+    "Server": [
+        Entry("People", "group", "accounts.User"),
+        Entry("API tokens", "key", "accounts.ApiToken"),
+        Entry("Jobs", "manufacturing", "turns.Job"),
+    ],
+}
+
+
+def list_sections(request: HttpRequest) -> list[dict[str, Any]]:
+    overview = {"title": "Overview", "icon": "dashboard", "link": reverse("admin:index")}
+    play = {"title": "Play", "icon": "auto_stories", "link": reverse("library"), "active": False}
+    sections: list[dict[str, Any]] = [{"items": [overview, play]}]
+    for title, entries in SECTIONS.items():
+        if items := [describe_entry(entry) for entry in entries if may_open(request, entry)]:
+            sections.append({"title": title, "separator": True, "items": items})
+    return sections
+
+
+def may_open(request: HttpRequest, entry: Entry) -> bool:
+    return admin.site.get_model_admin(apps.get_model(entry.model)).has_view_permission(request)
+
+
+def describe_entry(entry: Entry) -> dict[str, str]:
+    url_name = entry.url_name or f"admin:{entry.model.lower().replace('.', '_')}_changelist"
+    return {"title": entry.title, "icon": entry.icon, "link": reverse(url_name)}

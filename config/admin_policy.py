@@ -1,0 +1,20 @@
+"""The content security policy, loosened for the admin's pages alone."""
+
+from csp.constants import UNSAFE_EVAL, UNSAFE_INLINE
+from csp.middleware import CSPMiddleware, PolicyParts
+from django.http import HttpRequest, HttpResponseBase
+
+# Unfold's Alpine.js evaluates its attributes, and its colours come in a <style> element.
+# Inline scripts and other origins stay forbidden.
+NEEDED_BY_UNFOLD = {"script-src": [UNSAFE_EVAL], "style-src": [UNSAFE_INLINE]}
+
+
+class PolicyMiddleware(CSPMiddleware):
+    def get_policy_parts(
+        self, request: HttpRequest, response: HttpResponseBase, report_only: bool = False
+    ) -> PolicyParts:
+        parts = super().get_policy_parts(request, response, report_only)
+        in_admin = request.resolver_match and "admin" in request.resolver_match.namespaces
+        if in_admin and not report_only:
+            parts.update = NEEDED_BY_UNFOLD
+        return parts
