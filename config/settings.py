@@ -30,6 +30,7 @@ INSTALLED_APPS = [
     "drf_spectacular",
     "drf_spectacular_sidecar",
     "ninja",
+    "simple_history",
     "config",
     "accounts",
     "inference",
@@ -46,6 +47,7 @@ MIDDLEWARE = [
     "django.middleware.csrf.CsrfViewMiddleware",
     "django.contrib.auth.middleware.AuthenticationMiddleware",
     "django.contrib.messages.middleware.MessageMiddleware",
+    "simple_history.middleware.HistoryRequestMiddleware",
 ]
 ROOT_URLCONF = "config.urls"
 ASGI_APPLICATION = "config.asgi.application"
@@ -100,7 +102,7 @@ CSRF_FAILURE_VIEW = "config.views.answer_stale_form"
 
 # Room for a game's batch of 1,000 long events.
 DATA_UPLOAD_MAX_MEMORY_SIZE = 32 * 1024 * 1024
-# The admin posts a world together with all of its cards.
+# The admin names every selected card when it asks whether to delete them.
 DATA_UPLOAD_MAX_NUMBER_FIELDS = 20_000
 CONTENT_SECURITY_POLICY = {
     "DIRECTIVES": {

@@ -21,6 +21,7 @@ def lock_persona(world_id: int, slug: str, traits: Mapping[str, Any], *, by: Use
     for trait, value in traits.items():
         setattr(persona, trait, value)
     persona.locked, persona.locked_at, persona.locked_by = True, timezone.now(), by
+    persona._history_user = by  # type: ignore[attr-defined]
     try:
         persona.clean_fields()
     except ValidationError as error:

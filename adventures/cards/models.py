@@ -2,7 +2,9 @@ from django.core.exceptions import ValidationError
 from django.core.validators import MaxValueValidator, MinValueValidator
 from django.db import models
 
+from adventures.exchange.models import Batch
 from adventures.worlds.models import World
+from personas.models.history import AuthoredHistory
 from turns.models.log import TURN_TEXT_LIMIT
 from turns.models.players import NAME_LENGTH
 
@@ -24,6 +26,11 @@ def count_turns(help_text: str) -> "models.PositiveSmallIntegerField[int, int]":
     return models.PositiveSmallIntegerField(
         default=0, validators=[MaxValueValidator(TIMER_TURNS_LIMIT)], help_text=help_text
     )
+
+
+class VisibleCards(models.Manager["Card"]):
+    def get_queryset(self) -> models.QuerySet["Card"]:
+        return super().get_queryset().exclude(batch__in=Batch.objects.filter(hidden=True))
 
 
 class Card(models.Model):
@@ -118,8 +125,13 @@ class Card(models.Model):
     extras = models.JSONField(
         default=dict, blank=True, help_text="What an imported file also held. Kept for export."
     )
+    batch = models.ForeignKey(Batch, models.SET_NULL, null=True, editable=False, related_name="+")
     # Cached decks are checked against this, so a bulk update must set it too.
     updated_at = models.DateTimeField(auto_now=True)
+
+    objects = VisibleCards()
+    with_hidden = models.Manager["Card"]()
+    history = AuthoredHistory(excluded_fields=["adventure", "replaces", "extras", "updated_at"])
 
     class Meta:
         constraints = (

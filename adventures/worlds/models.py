@@ -2,12 +2,23 @@ from django.conf import settings
 from django.db import models
 
 from adventures.state.definition import validate_definition
+from personas.models.history import AuthoredHistory
 from turns.models.log import TURN_TEXT_LIMIT
 from turns.models.players import NAME_LENGTH
 
 
 def long_text(help_text: str) -> "models.TextField[str, str]":
     return models.TextField(blank=True, max_length=TURN_TEXT_LIMIT, help_text=help_text)
+
+
+class VisibleWorlds(models.Manager["World"]):
+    def get_queryset(self) -> models.QuerySet["World"]:
+        return super().get_queryset().filter(hidden=False)
+
+
+class LivingWorlds(models.Manager["World"]):
+    def get_queryset(self) -> "models.QuerySet[World]":
+        return super().get_queryset().filter(deleted=False)
 
 
 class World(models.Model):
@@ -73,8 +84,20 @@ class World(models.Model):
     extras = models.JSONField(
         default=dict, blank=True, help_text="What an imported file also held. Kept for export."
     )
+    hidden = models.BooleanField(default=False, editable=False, help_text="Being imported.")
     created_at = models.DateTimeField(auto_now_add=True)
     updated_at = models.DateTimeField(auto_now=True)
+
+    objects = VisibleWorlds()
+    with_hidden = models.Manager["World"]()
+    # A deleted world stays, out of everyone's sight, for as long as an adventure reads it.
+    deleted = models.BooleanField(default=False, editable=False)
+
+    objects = LivingWorlds()
+    with_deleted = models.Manager()
+    history = AuthoredHistory(
+        excluded_fields=["owner", "chat_with", "extras", "created_at", "updated_at", "deleted"]
+    )
 
     class Meta:
         ordering = ("name",)

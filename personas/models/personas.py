@@ -3,6 +3,7 @@ from django.core.exceptions import ValidationError
 from django.core.validators import MaxValueValidator, MinValueValidator
 from django.db import models
 
+from personas.models.history import AuthoredHistory
 from turns.models.log import NARRATOR, TURN_TEXT_LIMIT
 from turns.models.players import NAME_LENGTH
 
@@ -106,6 +107,7 @@ class Persona(models.Model):
         editable=False,
         related_name="+",
     )
+    history = AuthoredHistory(excluded_fields=["adventure", "extras", "locked_at", "locked_by"])
 
     class Meta:
         constraints = (
