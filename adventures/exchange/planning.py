@@ -1,0 +1,146 @@
+"""Deciding what an import changes, given what is there already. It writes nothing."""
+
+from dataclasses import dataclass, field
+from typing import Any
+
+from django.db.models import Q, QuerySet
+
+from adventures.access import get_editable_worlds
+from adventures.exchange.bundles import Bundle, Member, Order
+from adventures.exchange.fitting import quote, shorten
+from adventures.exchange.pairing import pair_cards
+from adventures.exchange.uploads import Upload
+from adventures.models import Batch, Card, World
+from turns.models.players import NAME_LENGTH
+
+STORY_TEXTS = ("opening", *World.OVERRIDABLE)
+# What a character card has to say about a persona. An update leaves the rest as it is.
+CARD_TRAITS = (
+    *("description", "personality", "scenario", "system_prompt", "post_history_instructions"),
+    *("nickname", "example_lines", "greeting", "alternate_greetings", "extras"),
+)
+_CARD_CONTENT = [
+    each.name
+    for each in Card._meta.fields
+    if each.editable and not each.is_relation and not each.primary_key
+]
+
+
+@dataclass
+class Plan:
+    # Unsaved, if the import makes it.
+    world: World
+    batch: Batch
+    # The world that holds some of this already.
+    earlier: World | None = None
+    # The world's imports when the plan was made. Another one since would make it stale.
+    imports_seen: int = 0
+    texts: dict[str, Any] = field(default_factory=dict)
+    # Those with a primary key are updates.
+    cast: list[Member] = field(default_factory=list)
+    cards: list[Card] = field(default_factory=list)
+    # The new version of each card that gives way, by the old one's id.
+    successors: dict[int, Card] = field(default_factory=dict)
+    warnings: list[str] = field(default_factory=list)
+
+
+def plan_import(upload: Upload, bundle: Bundle, order: Order) -> Plan:
+    batch = Batch(file_name=shorten(upload.name, NAME_LENGTH), digest=upload.digest)
+    if order.world:
+        return _plan_addition(Plan(order.world, batch), bundle, order)
+    earlier = _find_earlier_world(batch, bundle, order)
+    if earlier and order.repeat == "update" and not bundle.step:
+        return _plan_addition(Plan(earlier, batch, earlier), bundle, order)
+    world = World(**bundle.world, owner=order.owner)
+    plan = Plan(world, batch, earlier, cast=bundle.cast, cards=bundle.cards)
+    if earlier and order.repeat != "copy":
+        plan.warnings.append(
+            f"This file was imported before, as the world {quote(earlier)} ({earlier.slug}). "
+            "This makes a separate copy."
+        )
+    return plan
+
+
+def get_imports(world: World) -> QuerySet[Batch]:
+    return Batch.objects.filter(world=world, hidden=False).exclude(digest="")
+
+
+def _find_earlier_world(batch: Batch, bundle: Bundle, order: Order) -> World | None:
+    worlds = get_editable_worlds(order.owner) if order.owner else World.objects.all()
+    same_file = Q(digest=batch.digest) | Q(
+        file_name=batch.file_name, world__name=bundle.world["name"]
+    )
+    found = Batch.objects.filter(same_file, world__in=worlds, hidden=False).order_by("pk").last()
+    return found.world if found else None
+
+
+def _plan_addition(plan: Plan, bundle: Bundle, order: Order) -> Plan:
+    plan.imports_seen = get_imports(plan.world).count()
+    _plan_texts(plan, bundle, order)
+    if order.repeat == "copy":
+        plan.cast, plan.cards = bundle.cast, bundle.cards
+    else:
+        update = order.repeat == "update"
+        _plan_cast(plan, bundle, update=update)
+        _plan_cards(plan, bundle, update=update)
+    return plan
+
+
+def _plan_texts(plan: Plan, bundle: Bundle, order: Order) -> None:
+    for name in STORY_TEXTS:
+        text, present = bundle.world.get(name), getattr(plan.world, name)
+        if not text or text == present:
+            continue
+        if not present or order.repeat == "update":
+            plan.texts[name] = text
+        else:
+            plan.earlier = plan.world
+            plan.warnings.append(
+                f"The world keeps its own {name.replace('_', ' ')}. Choose update to replace it."
+            )
+
+
+def _plan_cast(plan: Plan, bundle: Bundle, *, update: bool) -> None:
+    present = {each.name.casefold(): each for each in plan.world.personas.order_by("-pk")}
+    for member in bundle.cast:
+        persona = present.get(member.persona.name.casefold())
+        if persona is None:
+            plan.cast.append(member)
+        elif not bundle.step:  # A chat only names its speakers, and means those who are there.
+            plan.earlier = plan.world
+            if persona.locked:
+                plan.warnings.append(f"{quote(persona)} is locked, and stays unchanged.")
+            elif update:
+                member.persona.pk = persona.pk
+                plan.cast.append(member)
+            else:
+                plan.warnings.append(
+                    f"{quote(persona)} is already in this world, and stays unchanged. "
+                    "Choose update or copy."
+                )
+
+
+def _plan_cards(plan: Plan, bundle: Bundle, *, update: bool) -> None:
+    present = list(plan.world.cards.order_by("pk")) if bundle.cards else []
+    namesakes = Batch.objects.filter(world=plan.world, file_name=plan.batch.file_name)
+    batch_ids = set(namesakes.values_list("pk", flat=True))
+    pairs = pair_cards(
+        bundle.cards, present, from_same_file=[c for c in present if c.batch_id in batch_ids]
+    )
+    for position, card in enumerate(bundle.cards):
+        if position not in pairs:
+            plan.cards.append(card)
+        elif update:
+            old = pairs[position]
+            # No other program's file can say who knows a card, and a secret must stay one.
+            card.known_to = card.known_to or old.known_to
+            if any(getattr(card, name) != getattr(old, name) for name in _CARD_CONTENT):
+                plan.cards.append(card)
+                plan.successors[old.pk] = card
+    if pairs:
+        plan.earlier = plan.world
+    if pairs and not update:
+        plan.warnings.append(
+            f"This world already has {len(pairs):,} of these cards. They stay unchanged, and "
+            "aren't added again. Choose update or copy."
+        )
