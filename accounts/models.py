@@ -64,3 +64,18 @@ class OwnerInvitation(models.Model):
 
     def __str__(self) -> str:
         return "Invitation to become the owner"
+
+
+class Invitation(models.Model):
+    """A link that creates one account with a role. The link itself is shown once, never stored."""
+
+    digest = models.CharField(max_length=SHA256_HEX_LENGTH, unique=True, editable=False)
+    role = models.CharField(max_length=10, choices=Role, default=Role.PLAYER)
+    note = models.CharField(max_length=200, blank=True, help_text="Who it is for. Only you see it.")
+    invited_by = models.ForeignKey(User, models.CASCADE, related_name="invitations")
+    expires_at = models.DateTimeField()
+    used_at = models.DateTimeField(null=True, blank=True)
+    used_by = models.ForeignKey(User, models.SET_NULL, null=True, blank=True, related_name="+")
+
+    def __str__(self) -> str:
+        return f"Invitation {self.pk} ({self.role})"

@@ -7,6 +7,7 @@ from django.db import transaction
 from adventures.cards.decks import get_deck
 from adventures.cards.lore import find_lore
 from adventures.models import Adventure
+from adventures.moderation.reports import holds
 from adventures.narration.narrator import narrate
 from adventures.narration.tuning import tune
 from adventures.scenes import read_scene
@@ -34,6 +35,9 @@ async def answer(
     adventure: Adventure, attempt: Attempt, live: LiveReply, *, cues: Cues = NO_CUES
 ) -> Answer:
     """The character who was addressed answers. Otherwise the narrator does, and may hand over."""
+    # Only a watch list can hold a new action, and only a retry can be of a reported one.
+    if attempt.replaces_id or (adventure.world and adventure.world.watch_list):
+        await run_unit(holds.require_released, attempt.action)
     if character := attempt.action.character:
         return await speak(partial(set_stage, adventure, character), cues, attempt, live)
 

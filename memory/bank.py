@@ -4,7 +4,7 @@ from collections.abc import Collection, Sequence
 from typing import Any
 from uuid import UUID
 
-from django.db.models import Exists, F, OuterRef, QuerySet, Subquery
+from django.db.models import Exists, F, OuterRef, Prefetch, QuerySet, Subquery
 
 from memory import upkeep
 from memory.models import Memory, Mind, Thread
@@ -15,6 +15,9 @@ from turns import log, provenance
 from turns.batches import in_batches
 from turns.models import Conversation, Provenance, Turn
 from turns.provenance import Citation
+
+# Read along with a new memory's thread, which costs no query and is never stale.
+_WATCH_LIST = F("mind__adventure__world__watch_list")
 
 
 def record_turns(
@@ -105,7 +108,10 @@ def _store(adventure_id: UUID, memories: list[Memory], *, wake: bool) -> None:
 
 
 def _follow_up(adventure_id: UUID, memories: list[Memory], *, wake: bool) -> None:
-    memories_formed.send(Memory, adventure_id=adventure_id, memories=memories, wake=wake)
+    watch_list = memories and getattr(memories[0].thread, "watch_list", None)
+    memories_formed.send(
+        Memory, adventure_id=adventure_id, memories=memories, wake=wake, watch_list=watch_list or ""
+    )
     settling = {
         memory.thread_id
         for memory in memories
@@ -138,7 +144,8 @@ def lock_threads(
     found = {
         thread.mind_id: (thread, 0 if thread.last is None else thread.last + 1)
         for thread in threads.annotate(
-            last=Subquery(on_path.order_by("-position").values("position")[:1])
+            last=Subquery(on_path.order_by("-position").values("position")[:1]),
+            watch_list=_WATCH_LIST,
         )
     }
     return [found[mind.pk] for mind in minds]
@@ -155,7 +162,9 @@ def reword_memories(adventure_id: UUID, memories: QuerySet[Memory], text: str) -
     """Give memories new words. Whatever was derived from the old ones is withdrawn."""
     provenance.revise(list(memories.values_list("provenance", flat=True)))
     change_memories(memories, **describe_words(text))
-    _follow_up(adventure_id, list(memories.select_related("mind", "thread", "turn")), wake=True)
+    threads = Prefetch("thread", Thread.objects.annotate(watch_list=_WATCH_LIST))
+    reworded = memories.select_related("mind", "turn", "provenance").prefetch_related(threads)
+    _follow_up(adventure_id, list(reworded), wake=True)
 
 
 def change_memories(memories: QuerySet[Memory], **changes: object) -> None:

@@ -29,6 +29,7 @@ _BROKEN_SOURCE = Q(echo=False) & (
 # otherwise one forgotten line would unravel the whole story after it.
 _BROKEN_ECHO = Q(echo=True) & (
     Q(cited__forgotten=True)
+    | Q(cited__held=True)
     | Q(cited__turn__active=False)
     | Q(cited__turn__isnull=True, cited__withdrawn=True)
 )
@@ -84,6 +85,31 @@ def set_forgotten(provenance_ids: Collection[int], forgotten: bool) -> None:
     _reassess(provenance_ids)
 
 
+def set_held(provenance_ids: Collection[int], held: bool) -> None:
+    """Withdraw these rows and all that derives from them until they are released."""
+    Provenance.objects.filter(pk__in=provenance_ids).update(held=held)
+    _reassess(provenance_ids)
+
+
+def find_dependents(provenance_ids: Collection[int]) -> set[int]:
+    """Return the rows that count now, and would stop if these were forgotten. Nothing changes."""
+    forgotten = set(provenance_ids)
+    fallen: set[int] = set()
+    wave, breaks = forgotten, Q()
+    while wave:
+        citing = Source.objects.filter(breaks, derived__withdrawn=False, derived__forgotten=False)
+        reached = {
+            pk
+            for batch in in_batches(wave)
+            for pk in citing.filter(cited__in=batch).values_list("derived", flat=True)
+        }
+        wave = reached - fallen - forgotten
+        fallen |= wave
+        # From here on they are merely withdrawn, which breaks fewer echoes.
+        breaks = Q(echo=False) | Q(cited__turn__isnull=True)
+    return fallen
+
+
 def _reassess(provenance_ids: Iterable[int]) -> None:
     wave = set(provenance_ids)
     changed = set(wave)
@@ -102,7 +128,7 @@ def _reassess(provenance_ids: Iterable[int]) -> None:
 
 
 def _update_standing(provenance_ids: Sequence[int]) -> list[int]:
-    """Set `withdrawn` from each row's sources, and return the rows for which that changed."""
+    """Set `withdrawn` from each row's sources and hold, and return the rows where it changed."""
     rows = Provenance.objects.filter(pk__in=provenance_ids).annotate(
         unsupported=Exists(
             Source.objects.filter(_BROKEN_SOURCE | _BROKEN_ECHO, derived=OuterRef("pk"))
@@ -110,9 +136,9 @@ def _update_standing(provenance_ids: Sequence[int]) -> list[int]:
         | Exists(Turn.objects.filter(Q(active=False) | Q(erased=True), pk=OuterRef("turn")))
     )
     flipped: dict[bool, list[int]] = {True: [], False: []}
-    for pk, withdrawn, unsupported in rows.values_list("pk", "withdrawn", "unsupported"):
-        if withdrawn != unsupported:
-            flipped[unsupported].append(pk)
+    for pk, withdrawn, *causes in rows.values_list("pk", "withdrawn", "unsupported", "held"):
+        if withdrawn != any(causes):
+            flipped[not withdrawn].append(pk)
     for withdrawn, pks in flipped.items():
         Provenance.objects.filter(pk__in=pks).update(withdrawn=withdrawn)
     return flipped[True] + flipped[False]

@@ -7,6 +7,7 @@ from typing import Any
 from django.conf import settings
 from django.http import JsonResponse
 
+from adventures.moderation.reports.holds import HELD
 from inference.budget import PromptTooLong
 from inference.interface import Failure
 from turns.errors import Invalid, Refused
@@ -16,6 +17,7 @@ from turns.replies.attempts import ReplyFailed
 _FAILURE_STATUS: dict[str, HTTPStatus] = {
     PromptTooLong.code: HTTPStatus.UNPROCESSABLE_ENTITY,
     "stopped": HTTPStatus.CONFLICT,
+    HELD: HTTPStatus.CONFLICT,
     "server_error": HTTPStatus.INTERNAL_SERVER_ERROR,
     Failure.RATE_LIMIT: HTTPStatus.SERVICE_UNAVAILABLE,
     Failure.UNAVAILABLE: HTTPStatus.SERVICE_UNAVAILABLE,

@@ -6,7 +6,8 @@ from django.db import transaction
 from django.db.models import OuterRef, QuerySet, Subquery
 from django.utils import timezone
 
-from adventures.models import Adventure, Card, Rulebook, Step
+from adventures.models import Adventure, Card, Report, Rulebook, Step
+from adventures.moderation.reports import holds
 from adventures.saves import purging
 from adventures.saves.copying import Copier
 from memory import upkeep
@@ -49,6 +50,7 @@ def fork_adventure(
         _copy_log(copier, adventure, list(revisions))
         _copy_derived(copier, adventure)
         _copy_notebooks(copier, adventure)
+        _copy_reports(copier, adventure)
         if not revisions.items() <= dict(turns.values_list("pk", "revision")).items():
             raise Conflict("The story was changed while it was being copied. Fork it again.")
     except Exception:
@@ -144,6 +146,16 @@ def _copy_notebooks(copier: Copier, adventure: Adventure) -> None:
     for batch in in_batches(commands.find_lifted(adventure.pk, copier.ids[Command]) & set(copies)):
         with transaction.atomic():
             provenance.set_forgotten([copies[pk] for pk in batch], False)
+
+
+def _copy_reports(copier: Copier, adventure: Adventure) -> None:
+    copier.copy(Report.objects.filter(adventure=adventure))
+    copier.copy(Report.provenances.through.objects.filter(report__adventure=adventure))
+    # A moderator may have decided between the copying of a memory and that of its report.
+    reported = Provenance.objects.filter(reports__adventure=copier.ids[Adventure][adventure.pk])
+    for batch in in_batches(set(reported.values_list("pk", flat=True))):
+        with transaction.atomic():
+            holds.follow_reports(batch)
 
 
 def _find_supported(adventure: Adventure, turn_ids: set[int]) -> set[int]:

@@ -50,7 +50,8 @@ def take_in(character: Character, memory: Memory, scope: Scope, player: Player) 
     warmth = temperament.rate_warmth(memory.text)
     feelings.react(character, memory, warmth, audiences=scope.audiences, player=player)
     engine.hear(character, player, memory)
-    commands.obey(memory, scope)
+    if memory.valid:  # Words that are held for a moderator command nothing.
+        commands.obey(memory, scope)
 
 
 @transaction.atomic

@@ -16,9 +16,12 @@ class Provenance(models.Model):
         help_text="The turn that the row is a copy of.",
     )
     revision = models.PositiveIntegerField(default=1)
-    # Two facts, so that redo never revives what was forgotten.
+    # Separate facts, so that redo never revives what was forgotten, and neither releases a hold.
     withdrawn = models.BooleanField(default=False, help_text="A source no longer counts.")
     forgotten = models.BooleanField(default=False)
+    held = models.BooleanField(
+        default=False, help_text="Not approved by a moderator. It is withdrawn for as long."
+    )
 
     def __str__(self) -> str:
         return f"Provenance {self.pk}"

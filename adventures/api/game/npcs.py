@@ -14,6 +14,7 @@ from adventures.api.game.meeting import find_player
 from adventures.api.game.replies import REPLY_RESPONSES, ReplyOut, deliver, start
 from adventures.api.game.schemas import Body, ExternalId, GameRequest, RequestId
 from adventures.models import Adventure
+from adventures.moderation.reports.holds import HELD
 from inference.interface import Failure
 from personas import cast, feelings
 from personas.conversations import Meeting
@@ -36,7 +37,7 @@ ACTIONS_LIMIT = 100
 MAX_TOKENS_LIMIT = 16_000
 TIMEOUT_LIMIT_MS = 600_000
 # What a holding line covers for. Anything else is the caller's to put right.
-_MODEL_FAILURES = {*Failure, INTERRUPTED}
+_COVERED_FAILURES = {*Failure, INTERRUPTED, HELD}
 
 router = Router(tags=["characters"])
 
@@ -108,10 +109,10 @@ async def chat(
 
 def _cover_failure(action: Turn, failure: ReplyFailed, *, strict: bool) -> ReplyOut:
     """Answer with a holding line, which is never stored. The player's words are kept."""
-    if failure.code not in _MODEL_FAILURES or action.character is None:
+    if failure.code not in _COVERED_FAILURES or action.character is None:
         raise failure
     if strict:
-        raise Unavailable(failure.code, str(failure))
+        raise failure if failure.code == HELD else Unavailable(failure.code, str(failure))
     persona = action.character.persona
     return ReplyOut(
         turn_id=None,

@@ -1,0 +1,1 @@
+"""The queue of what players reported and what a watch list caught."""
