@@ -1,6 +1,7 @@
 """Putting turns into the minds that witnessed them. Every function needs a transaction."""
 
 from collections.abc import Collection, Sequence
+from copy import copy
 from typing import Any
 from uuid import UUID
 
@@ -8,12 +9,14 @@ from django.db.models import Exists, F, OuterRef, Prefetch, QuerySet, Subquery
 
 from memory import upkeep
 from memory.models import Memory, Mind, Thread
+from memory.recent import get_last_position
 from memory.salience import make_gist, rate_importance
 from memory.signals import memories_formed
 from memory.summaries.blocks import count_settled
-from turns import log, provenance
+from turns import jobs, log, provenance
 from turns.batches import in_batches
 from turns.models import Conversation, Provenance, Turn
+from turns.prepared import prepared
 from turns.provenance import Citation
 
 # Read along with a new memory's thread, which costs no query and is never stale.
@@ -58,6 +61,18 @@ def record_turns(
     wake = not turns[-1].is_action or turns[-1].mode == Turn.Mode.OBSERVED
     _store(conversation.adventure_id, memories, wake=wake)
     return memories
+
+
+def record_alternatives(memory: Memory, others: Sequence[Turn]) -> None:
+    """Ready a mind for its turn's stored alternatives. Each counts once it is on the path."""
+    adventure_id = memory.provenance.adventure_id
+    memories = [copy(memory) for _ in others]
+    for each, turn in zip(memories, others, strict=True):
+        each.pk, each.turn, each.valid = None, turn, False
+        each.provenance = Provenance(adventure_id=adventure_id, turn=turn, withdrawn=True)
+        vars(each).update(describe_words(turn.text))
+    Provenance.objects.bulk_create(each.provenance for each in memories)
+    Memory.objects.bulk_create(memories)
 
 
 def record_glimpses(conversation: Conversation, whisper: Turn, onlookers: Sequence[Mind]) -> None:
@@ -107,6 +122,7 @@ def _store(adventure_id: UUID, memories: list[Memory], *, wake: bool) -> None:
     _follow_up(adventure_id, memories, wake=wake)
 
 
+@jobs.together()
 def _follow_up(adventure_id: UUID, memories: list[Memory], *, wake: bool) -> None:
     watch_list = memories and getattr(memories[0].thread, "watch_list", None)
     memories_formed.send(
@@ -131,9 +147,8 @@ def lock_threads(
     minds: Sequence[Mind], conversation: Conversation | None, audience: str
 ) -> list[tuple[Thread, int]]:
     """Return each mind's thread, at a new version, with the position of its next memory."""
-    on_path = Memory.objects.filter(thread=OuterRef("pk")).exclude(turn__active=False)
-    threads = Thread.objects.filter(mind__in=minds, conversation=conversation, audience=audience)
-    if threads.update(version=F("version") + 1) < len(minds):
+    which = [mind.pk for mind in minds], conversation.pk if conversation else None, audience
+    if _get_threads(*which).update(version=F("version") + 1) < len(minds):
         Thread.objects.bulk_create(
             [
                 Thread(mind=m, conversation=conversation, audience=audience, version=1)
@@ -143,12 +158,25 @@ def lock_threads(
         )
     found = {
         thread.mind_id: (thread, 0 if thread.last is None else thread.last + 1)
-        for thread in threads.annotate(
-            last=Subquery(on_path.order_by("-position").values("position")[:1]),
-            watch_list=_WATCH_LIST,
-        )
+        for thread in _read_thread_ends(*which)
     }
     return [found[mind.pk] for mind in minds]
+
+
+def _get_threads(
+    mind_ids: list[int], conversation_id: int | None, audience: str
+) -> QuerySet[Thread]:
+    return Thread.objects.filter(mind__in=mind_ids, conversation=conversation_id, audience=audience)
+
+
+@prepared
+def _read_thread_ends(
+    mind_ids: list[int], conversation_id: int | None, audience: str
+) -> QuerySet[Any]:
+    last = Subquery(get_last_position(OuterRef("pk")))
+    return _get_threads(mind_ids, conversation_id, audience).annotate(
+        last=last, watch_list=_WATCH_LIST
+    )
 
 
 def reword_turn(conversation: Conversation, turn: Turn, text: str) -> None:

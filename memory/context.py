@@ -3,6 +3,8 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 
+from django.db.models import QuerySet
+
 from inference.budget import share_out, take_newest, take_what_fits
 from inference.prompts import Item, Section, sum_tokens
 from memory.models import Thread
@@ -11,6 +13,7 @@ from memory.recent import Recollection, count_positions, read_recent
 from memory.reminders import fill_reminders
 from memory.scope import Scope
 from memory.summaries.cover import cover_past
+from turns.prepared import prepared
 
 SHARES = {"lore": 0.24, "summary": 0.22, "memories": 0.16, "recent": 0.38}
 # The most that these two ask for, as parts of the whole budget. Being fixed, they keep the summary
@@ -30,6 +33,13 @@ class Lore:
 
     always: list[Item] = field(default_factory=list)
     fired: list[Item] = field(default_factory=list)
+    # Those that were held back, such as by chance.
+    withheld: list[Item] = field(default_factory=list)
+    # Of the cards that fit, the highest go last.
+    order: dict[Item, int] = field(default_factory=dict)
+
+    def arrange(self, cards: list[Item]) -> list[Item]:
+        return sorted(cards, key=lambda card: self.order.get(card, 0))
 
 
 @dataclass(frozen=True)
@@ -45,7 +55,7 @@ class Reading:
     @classmethod
     def load(cls, scope: Scope, conversation_id: int, *, tokens: int, turns: int = 0) -> "Reading":
         """Read at least enough to fill `tokens`, and at least that many `turns`."""
-        threads = list(scope.get_threads().select_related("conversation").order_by("pk"))
+        threads = _list_threads(scope)
         here = [thread for thread in threads if thread.conversation_id == conversation_id]
         recent = [
             each for thread in here for each in read_recent(thread, tokens=tokens, at_least=turns)
@@ -61,13 +71,18 @@ class Reading:
         return sorted(readable, key=lambda thread: thread in self.here)
 
 
+@prepared
+def _list_threads(scope: Scope) -> QuerySet[Thread]:
+    return scope.get_threads().select_related("conversation").order_by("pk")
+
+
 @dataclass
 class Context:
     lore: Section
     summary: Section
     memories: Section
     recent: Section
-    # The cards that `lore` starts with, which are in every prompt.
+    # The cards that are in every prompt. A stepped `lore` starts with them.
     always: list[Item] = field(default_factory=list)
 
     @property
@@ -113,7 +128,7 @@ def fill_context(
     # Lore is counted twice, because the `cached` layout puts it in two places.
     headings = sum(each.heading_tokens for each in (*context.sections, context.lore))
     room = max(0, room - headings)
-    always, _ = take_what_fits(lore.always, room)
+    always = lore.arrange(take_what_fits(lore.always, room)[0])
     context.always = always
     allotted = _allot(reading, lines, lore, room - sum_tokens(always), budget, stepped)
 
@@ -131,9 +146,8 @@ def fill_context(
         )
 
     # What is still unused goes to the cards, and then to the story.
-    context.lore.items = (
-        always + take_what_fits(lore.fired, room - context.tokens - sum_tokens(always))[0]
-    )
+    fired, _ = take_what_fits(lore.fired, room - context.tokens - sum_tokens(always))
+    context.lore.items = always + lore.arrange(fired) if stepped else lore.arrange(always + fired)
     if not stepped:
         _widen_window(context, lines, room)
     _note_dropped(context, lines, lore)
@@ -203,7 +217,7 @@ def _note_dropped(context: Context, lines: Sequence[Item], lore: Lore) -> None:
         replace(card, why=f"no room ({card.why})")
         for card in lore.always + lore.fired
         if card not in sent
-    ]
+    ] + lore.withheld
     if older := lines[: len(lines) - len(context.recent.items)]:
         why = "no room word for word; the summary and the memories stand in for it"
         context.recent.dropped = [Item("\n".join(line.text for line in older), "Older story", why)]

@@ -5,8 +5,9 @@ When one of those is forgotten or undone, the reply stays on the page but leaves
 
 from collections.abc import Collection, Sequence
 from functools import lru_cache
+from typing import Any
 
-from django.db.models import Q
+from django.db.models import Q, QuerySet
 
 from inference.prompts import Item, Prompt
 from memory.context import Reading
@@ -16,6 +17,7 @@ from memory.recall.terms import find_keywords, find_terms, stem
 from prose.rarity import rate_rarity
 from turns import provenance
 from turns.models import Turn
+from turns.prepared import prepared
 
 SHORTEST_WORD_BYTES = 3
 # A word that more of a prompt's sources than this have in common marks none of them.
@@ -54,12 +56,7 @@ def cite_echoes(memories: Sequence[Memory], action: Turn | None, echoed: Collect
 
     That is its own memory of each source where it has one, and else the speaker's.
     """
-    sources = Memory.objects.filter(pk__in=echoed)
-    copies = Memory.objects.filter(
-        Q(turn__in=[action]) | Q(turn__in=sources.values("turn")),
-        ~Q(origin=Memory.Origin.GLIMPSED),
-    )
-    rows = list((sources | copies).values_list("pk", "mind", "turn", "provenance", "valid"))
+    rows = _read_sources(echoed, action.pk if action else None)
     own = {(mind_id, turn_id): cited for _, mind_id, turn_id, cited, _ in rows if turn_id}
     pairs = set()
     for memory in memories:
@@ -67,6 +64,15 @@ def cite_echoes(memories: Sequence[Memory], action: Turn | None, echoed: Collect
         cited |= {own.get((memory.mind_id, row[2]), row[3]) for row in rows if row[0] in echoed}
         pairs |= {(memory.provenance_id, each) for each in cited if each}
     provenance.add_echoes(pairs, all_count=all(valid for *_, valid in rows))
+
+
+@prepared
+def _read_sources(echoed: Collection[int], action_id: int | None) -> QuerySet[Memory, Any]:
+    """Return the echoed memories, and every witness's memory of their turns and of the action."""
+    of_turns = Q(turn__in=Memory.objects.filter(pk__in=echoed).values("turn"))
+    of_turns |= Q(turn=action_id) if action_id else Q()
+    sources = Memory.objects.filter(Q(pk__in=echoed) | of_turns & ~Q(origin=Memory.Origin.GLIMPSED))
+    return sources.values_list("pk", "mind", "turn", "provenance", "valid")
 
 
 def _rate_terms(text: str) -> dict[str, float]:

@@ -1,21 +1,25 @@
 """The latest things that a mind holds of a conversation, word for word."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from datetime import datetime
 from functools import lru_cache
-from typing import NamedTuple
+from typing import Any, NamedTuple, ParamSpec
 
-from django.db.models import QuerySet
+from django.db.models import OuterRef, QuerySet
 
 from inference.prompts import count_line_tokens
 from memory.models import Memory, Thread
 from turns.lines import phrase_action
 from turns.models import Turn
 from turns.models.log import NARRATOR
+from turns.prepared import prepared
 from turns.provenance import Citation
 
-USUAL_LINE_TOKENS = 30
+# A page of turns of this length would fill the room. Shorter ones take more pages.
+PAGE_TOKENS_PER_ROW = 80
 CACHED_LINES = 4_096
+
+P = ParamSpec("P")
 
 
 class Recollection(NamedTuple):
@@ -54,6 +58,16 @@ def read_memories(memories: QuerySet[Memory]) -> list[Recollection]:
     return [Recollection(*row) for row in memories.values_list(*Recollection._fields)]
 
 
+def prepared_memories(build: Callable[P, QuerySet[Memory]]) -> Callable[P, list[Recollection]]:
+    """Like `prepared`, for a function whose memories are wanted as `read_memories` gives them."""
+
+    @prepared
+    def read_rows(*args: P.args, **kwargs: P.kwargs) -> QuerySet[Memory, Any]:
+        return build(*args, **kwargs).values_list(*Recollection._fields)
+
+    return lambda *args, **kwargs: list(map(Recollection._make, read_rows(*args, **kwargs)))
+
+
 def read_cited(memories: QuerySet[Memory]) -> dict[Citation, Recollection]:
     """Return memories along with the means to cite them as they read now."""
     rows = memories.values_list("provenance", "provenance__revision", *Recollection._fields)
@@ -62,9 +76,15 @@ def read_cited(memories: QuerySet[Memory]) -> dict[Citation, Recollection]:
 
 def count_positions(thread_id: int) -> int:
     """Return the length of a thread along the active path, erased and forgotten turns included."""
+    return next(iter(_read_last_position(thread_id)), -1) + 1
+
+
+def get_last_position(thread_id: int | OuterRef) -> QuerySet[Memory, int]:
     on_path = Memory.objects.filter(thread=thread_id).exclude(turn__active=False)
-    last = on_path.order_by("position").values_list("position", flat=True).last()
-    return 0 if last is None else last + 1
+    return on_path.order_by("-position").values_list("position", flat=True)[:1]
+
+
+_read_last_position = prepared(get_last_position)
 
 
 @lru_cache(maxsize=CACHED_LINES)
@@ -81,12 +101,10 @@ def phrase_memory(mode: str, speaker: str, addressee: str, text: str) -> str:
 
 def read_recent(thread: Thread, *, tokens: int, at_least: int = 0) -> Sequence[Recollection]:
     """Return, oldest first, enough of the thread's end to fill `tokens`, or all of it."""
-    newest = Memory.objects.filter(thread=thread, valid=True).exclude(text="").order_by("-position")
     found: list[Recollection] = []
-    rows, filled = max(tokens // USUAL_LINE_TOKENS, at_least, 1), 0
+    rows, filled = max(tokens // PAGE_TOKENS_PER_ROW, at_least, 1), 0
     while True:
-        older = newest.filter(position__lt=found[-1].position) if found else newest
-        page = read_memories(older[:rows])
+        page = _read_newest(thread.pk, found[-1].position if found else None, rows=rows)
         for memory in page:
             found.append(memory)
             filled += count_line_tokens(memory.line)
@@ -94,5 +112,10 @@ def read_recent(thread: Thread, *, tokens: int, at_least: int = 0) -> Sequence[R
                 return found[::-1]
         if len(page) < rows:
             return found[::-1]
-        # Twice what the lines so far suggest, so that a third page is rare.
-        rows = 1 + 2 * len(found) * (tokens - filled) // filled
+
+
+@prepared_memories
+def _read_newest(thread_id: int, before: int | None, *, rows: int) -> QuerySet[Memory]:
+    memories = Memory.objects.filter(thread=thread_id, valid=True).exclude(text="")
+    older = memories if before is None else memories.filter(position__lt=before)
+    return older.order_by("-position")[:rows]

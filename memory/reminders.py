@@ -3,11 +3,13 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
 
+from django.db.models import QuerySet
+
 from inference.budget import take_what_fits
 from inference.prompts import Item, Section
 from memory.models import Memory, Thread
 from memory.recall.search import Cue, recall
-from memory.recent import Recollection, read_memories
+from memory.recent import Recollection, prepared_memories
 from memory.salience import excerpt
 from memory.scope import Scope
 from turns.models import Conversation
@@ -32,16 +34,14 @@ def fill_reminders(
 ) -> None:
     """Fill a section with pinned memories and then recalled ones, less those in the prompt."""
     limit = min(MOST_CANDIDATES, max(FEWEST_CANDIDATES, tokens // TYPICAL_TOKENS))
-    pinned = scope.get_memories().filter(thread__in=threads, pinned=True).order_by("-pk")
     reasons = {
         memory: "pinned"
-        for memory in read_memories(pinned[:MOST_CANDIDATES])
+        for memory in _read_pinned(scope, [thread.pk for thread in threads])
         if memory.position < before.get(memory.thread_id, memory.position + 1)
     }
     # What a character has just heard is on its mind, whatever the talk is about.
-    if outside := [thread for thread in threads if thread.conversation_id is None]:
-        news = scope.get_memories().filter(thread__in=outside, origin=Memory.Origin.RUMOR)
-        reasons |= dict.fromkeys(read_memories(news.order_by("-pk")[:FRESH_RUMORS]), "just heard")
+    outside = [thread.pk for thread in threads if thread.conversation_id is None]
+    reasons |= dict.fromkeys(_read_fresh_rumors(scope, outside), "just heard")
     for hit in recall(scope, cue, limit=limit, threads=threads, before=before, for_prompt=True):
         reasons.setdefault(hit.memory, hit.why)
 
@@ -61,6 +61,18 @@ def fill_reminders(
     kept, left = take_what_fits(offered, tokens)
     section.items = sorted(kept, key=lambda item: (offered[item].at, offered[item].id))
     section.dropped = [replace(item, why=f"no room ({item.why})") for item in left]
+
+
+@prepared_memories
+def _read_pinned(scope: Scope, thread_ids: list[int]) -> QuerySet[Memory]:
+    pinned = scope.get_memories().filter(thread__in=thread_ids, pinned=True)
+    return pinned.order_by("-pk")[:MOST_CANDIDATES]
+
+
+@prepared_memories
+def _read_fresh_rumors(scope: Scope, thread_ids: list[int]) -> QuerySet[Memory]:
+    rumors = scope.get_memories().filter(thread__in=thread_ids, origin=Memory.Origin.RUMOR)
+    return rumors.order_by("-pk")[:FRESH_RUMORS]
 
 
 def _say_when(memory: Recollection, *, in_story: bool) -> str:

@@ -7,6 +7,7 @@ from django.db.models import Q, QuerySet
 from memory.models import Memory, Mind, Thread
 from turns.audience import EVERYONE, for_group
 from turns.models import Group, Player
+from turns.players import list_group_ids
 
 
 @dataclass(frozen=True)
@@ -29,7 +30,7 @@ class Scope:
 
     @classmethod
     def alone_with(cls, mind: Mind, player: Player) -> "Scope":
-        groups = tuple(map(for_group, player.groups.values_list("pk", flat=True)))
+        groups = tuple(map(for_group, list_group_ids(player.pk)))
         return cls(mind.pk, (EVERYONE, player.audience), groups, player.pk)
 
     @classmethod
@@ -39,7 +40,8 @@ class Scope:
 
     def get_threads(self) -> QuerySet[Thread]:
         """Return the threads that hold any of it. One of `groups` holds others' words too."""
-        return Thread.objects.filter(mind=self.mind_id, audience__in=self.audiences + self.groups)
+        readable = Q(audience__in=self.audiences) | Q(audience__in=self.groups)
+        return Thread.objects.filter(readable, mind=self.mind_id)
 
     def get_memories(self) -> QuerySet[Memory]:
         """Return the valid memories, read from the database: the last word on what may be used."""

@@ -14,6 +14,7 @@ from personas.signals import character_moved, characters_born
 from prose.words import split_words
 from turns import events
 from turns.errors import Missing
+from turns.prepared import prepared
 
 CACHED_PLACES = 1_024
 
@@ -27,19 +28,17 @@ def get_personas(adventure_id: UUID) -> QuerySet[Persona]:
 
 
 def get_character(adventure_id: UUID, slug: str) -> Character:
-    if character := _get_alive(adventure_id).filter(persona__slug=slug).first():
-        return character
+    if found := _find_alive(adventure_id, slug):
+        return found[0]
     if personas := list(get_personas(adventure_id).filter(slug=slug)[:1]):
         return bring_to_life(adventure_id, personas)[0]
     raise Missing(f"This adventure has no character {slug}.")
 
 
-def get_cast(adventure_id: UUID, world_id: int | None) -> list[Character]:
-    cast = list(_get_alive(adventure_id))
-    personas = Persona.objects.filter(Q(world__in=[world_id]) | Q(adventure=adventure_id))
-    if personas.count() == len(cast):
-        return cast
-    return bring_to_life(adventure_id, personas)
+def get_cast(adventure_id: UUID) -> list[Character]:
+    if unborn := _list_unborn(adventure_id):
+        bring_to_life(adventure_id, unborn)
+    return _list_alive(adventure_id)
 
 
 def bring_to_life(adventure_id: UUID, personas: Iterable[Persona]) -> list[Character]:
@@ -95,3 +94,17 @@ def _name_place(place: str) -> str:
 def _get_alive(adventure_id: UUID) -> QuerySet[Character]:
     alive = Character.objects.filter(adventure=adventure_id)
     return alive.select_related("persona", "mind").order_by("persona")
+
+
+_list_alive = prepared(_get_alive)
+
+
+@prepared
+def _find_alive(adventure_id: UUID, slug: str) -> QuerySet[Character]:
+    return _get_alive(adventure_id).filter(persona__slug=slug)
+
+
+@prepared
+def _list_unborn(adventure_id: UUID) -> QuerySet[Persona]:
+    born = Character.objects.filter(adventure=adventure_id).values("persona")
+    return get_personas(adventure_id).exclude(pk__in=born).order_by("pk")

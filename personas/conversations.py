@@ -2,10 +2,13 @@
 
 from dataclasses import dataclass
 
+from django.db.models import QuerySet
+
 from memory.scope import Scope
 from personas.models import Character
 from turns.audience import EVERYONE
 from turns.models import Conversation, Group, Player
+from turns.prepared import prepared
 
 
 @dataclass(frozen=True)
@@ -35,8 +38,15 @@ def get_conversation(
         kind, audience = Conversation.Kind.PRIVATE, player.audience
     else:
         kind, audience = Conversation.Kind.PUBLIC, EVERYONE
+    if found := _find_conversation(character.pk, audience):
+        return found[0]
     return Conversation.objects.get_or_create(
         character=character,
         audience=audience,
         defaults={"adventure_id": character.adventure_id, "kind": kind},
     )[0]
+
+
+@prepared
+def _find_conversation(character_id: int, audience: str) -> QuerySet[Conversation]:
+    return Conversation.objects.filter(character=character_id, audience=audience)

@@ -1,7 +1,7 @@
 """A character's mood, and its trust in each player. Both are derived, so undo takes them back."""
 
 from collections.abc import Collection
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from django.db import transaction
 from django.db.models import QuerySet, Sum
@@ -12,6 +12,7 @@ from personas.models import Character, Feeling
 from turns import provenance
 from turns.audience import EVERYONE
 from turns.models import Player, Provenance
+from turns.prepared import prepared
 from turns.provenance import Citation
 
 _TRUST_WORDS = (
@@ -33,10 +34,8 @@ def get_feeling(
     character: Character, audiences: Collection[str], player: Player | None
 ) -> Disposition:
     """Return how a character feels, going only by what those audiences may know."""
-    shifts = _get_shifts(character, audiences)
-    latest = shifts.exclude(mood="").order_by("pk").values_list("mood", "spirits").last()
-    trust = shifts.filter(player=player).aggregate(total=Sum("trust_shift", default=0))["total"]
-    mood, spirits = latest or (temperament.CALM, 0.0)
+    mood, spirits = next(iter(_read_mood(character.pk, audiences)), (temperament.CALM, 0.0))
+    trust = sum(_add_up_trust(character.pk, audiences, player.pk if player else None))
     return Disposition(mood, spirits or 0.0, round(temperament.clamp(trust), 4))
 
 
@@ -77,8 +76,7 @@ def set_feeling(
     character: Character, player: Player, *, audience: str, mood: str | None, trust: float | None
 ) -> None:
     """Set mood or trust by hand. Play moves them on from there."""
-    shifts = _get_shifts(character, {EVERYONE, player.audience}).filter(player=player)
-    total = shifts.aggregate(total=Sum("trust_shift", default=0))["total"]
+    total = sum(_add_up_trust(character.pk, (EVERYONE, player.audience), player.pk))
     Feeling.objects.create(
         character=character,
         provenance=Provenance.objects.create(adventure_id=character.adventure_id),
@@ -90,6 +88,22 @@ def set_feeling(
     )
 
 
-def _get_shifts(character: Character, audiences: Collection[str]) -> QuerySet[Feeling]:
+@prepared
+def _read_mood(character_id: int, audiences: Collection[str]) -> QuerySet[Feeling, Any]:
+    moods = _get_shifts(character_id, audiences).exclude(mood="")
+    return moods.order_by("-pk").values_list("mood", "spirits")[:1]
+
+
+@prepared
+def _add_up_trust(
+    character_id: int, audiences: Collection[str], player_id: int | None
+) -> QuerySet[Feeling, float]:
+    shifts = _get_shifts(character_id, audiences).filter(player=player_id)
+    return (
+        shifts.values("player").annotate(total=Sum("trust_shift")).values_list("total", flat=True)
+    )
+
+
+def _get_shifts(character_id: int, audiences: Collection[str]) -> QuerySet[Feeling]:
     counting = Feeling.objects.filter(provenance__withdrawn=False, provenance__forgotten=False)
-    return counting.filter(character=character, audience__in=audiences)
+    return counting.filter(character=character_id, audience__in=audiences)

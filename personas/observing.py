@@ -4,7 +4,6 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import datetime
 
-from django.db import transaction
 from django.utils import timezone
 
 from memory import bank
@@ -13,6 +12,7 @@ from personas.models import Character
 from turns import log
 from turns.batches import in_batches
 from turns.models import Conversation, Group, Player, Turn
+from turns.transactions import atomic_with_retry
 
 # Few enough that storing them doesn't hold up other writers.
 EVENTS_PER_TRANSACTION = 25
@@ -39,7 +39,7 @@ def observe(
     return sum(_store(conversation, character, player, batch) for batch in batches)
 
 
-@transaction.atomic
+@atomic_with_retry
 def _store(
     conversation: Conversation, character: Character, player: Player | None, events: list[Event]
 ) -> int:

@@ -6,6 +6,7 @@ Audience = NewType("Audience", str)
 
 EVERYONE = Audience("everyone")
 AUDIENCE_LENGTH = 32
+GROUP_PREFIX = "group."
 
 
 def for_player(player_id: int) -> Audience:
@@ -13,9 +14,8 @@ def for_player(player_id: int) -> Audience:
 
 
 def for_group(group_id: int) -> Audience:
-    return Audience(f"group.{group_id}")
+    return Audience(f"{GROUP_PREFIX}{group_id}")
 
 
 def find_group_id(audience: str) -> int | None:
-    kind, _, number = audience.partition(".")
-    return int(number) if kind == "group" else None
+    return int(audience.removeprefix(GROUP_PREFIX)) if audience.startswith(GROUP_PREFIX) else None

@@ -8,6 +8,7 @@ import logging
 import threading
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from contextvars import ContextVar
 from datetime import datetime, timedelta
 from uuid import UUID, uuid4
 
@@ -34,6 +35,10 @@ stopping = threading.Event()
 
 _handlers: dict[str, Handler] = {}
 
+# By kind and subject: the adventure, and whether to wake a worker.
+Asked = dict[tuple[str, str], tuple[UUID, bool]]
+_asked: ContextVar[Asked] = ContextVar("asked")
+
 
 def handles(kind: str) -> Callable[[Handler], Handler]:
     def register(handler: Handler) -> Handler:
@@ -45,14 +50,32 @@ def handles(kind: str) -> Callable[[Handler], Handler]:
 
 def enqueue(adventure_id: UUID, kind: str, subject: object, *, wake_worker: bool = True) -> None:
     """Ask for work in the transaction that causes it. With no wake, the sweep finds it."""
-    [job] = Job.objects.bulk_create(
-        [Job(adventure_id=adventure_id, kind=kind, subject=str(subject))],
+    with together():
+        asked = _asked.get({})
+        _, wakes = asked.get((kind, str(subject)), (None, False))
+        asked[kind, str(subject)] = adventure_id, wakes or wake_worker
+
+
+@contextmanager
+def together() -> Iterator[None]:
+    """Write the jobs that are asked for meanwhile in one statement, and so in one order."""
+    if _asked.get(None) is not None:
+        yield
+        return
+    asked: Asked = {}
+    token = _asked.set(asked)
+    try:
+        yield
+    finally:
+        _asked.reset(token)
+    rows = Job.objects.bulk_create(
+        [Job(adventure_id=asked[key][0], kind=key[0], subject=key[1]) for key in sorted(asked)],
         update_conflicts=True,
         unique_fields=["kind", "subject"],
         update_fields=["ticket", "due_at", "failed", "periodic"],
     )
-    if wake_worker:
-        transaction.on_commit(lambda: wake(job.pk), robust=True)
+    if waking := [job.pk for job in rows if asked[job.kind, job.subject][1]]:
+        transaction.on_commit(lambda: list(map(wake, waking)), robust=True)
 
 
 def schedule(adventure_id: UUID, kind: str, subject: object, *, due_at: datetime) -> None:

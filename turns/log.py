@@ -10,13 +10,27 @@ from django.db.models import F, QuerySet
 from turns import events, provenance
 from turns.errors import Conflict
 from turns.models import Conversation, Turn
+from turns.prepared import prepared
 from turns.signals import path_changed
 
 
 def lock(conversation_id: int) -> Conversation:
     """Return the conversation as it is now, and keep other writers out until the commit."""
+    for conversation in _lock(conversation_id):
+        conversation.head = next(iter(_read_turn(conversation.head_id)), None)
+        return conversation
+    raise Conversation.DoesNotExist
+
+
+@prepared
+def _lock(conversation_id: int) -> QuerySet[Conversation]:
     # With no_key, upkeep can still insert rows that point at the conversation.
-    return Conversation.objects.select_for_update(no_key=True).get(pk=conversation_id)
+    return Conversation.objects.select_for_update(no_key=True).filter(pk=conversation_id)
+
+
+@prepared
+def _read_turn(turn_id: int | None) -> QuerySet[Turn]:
+    return Turn.objects.filter(pk=turn_id) if turn_id else Turn.objects.none()
 
 
 def get_path(conversation: Conversation) -> QuerySet[Turn]:
@@ -54,6 +68,13 @@ def get_alternatives(reply: Turn) -> QuerySet[Turn]:
     return siblings.filter(conversation=reply.conversation_id, mode=reply.mode).order_by("pk")
 
 
+@prepared
+def find_redoable(conversation_id: int) -> QuerySet[Turn, int]:
+    """Return the id of a turn that Redo would bring back, if there is one."""
+    undone = Turn.objects.filter(conversation=conversation_id, redoable=True)
+    return undone.values_list("pk", flat=True)[:1]
+
+
 def append(conversation: Conversation, turns: Sequence[Turn]) -> None:
     """Store unsaved turns at the end of the path. What was undone can no longer be redone."""
     parent = conversation.head
@@ -65,6 +86,14 @@ def append(conversation: Conversation, turns: Sequence[Turn]) -> None:
         parent = turn
     _close_redo(conversation)
     _move_head(conversation, parent)
+
+
+def add_alternatives(reply: Turn, others: Sequence[Turn]) -> None:
+    """Store unsaved turns beside a reply, off the path, for a player to page to."""
+    for turn in others:
+        turn.conversation_id, turn.depth, turn.active = reply.conversation_id, reply.depth, False
+        turn.parent_id, turn.answers_id = reply.parent_id, reply.answers_id
+    Turn.objects.bulk_create(others)
 
 
 def undo(conversation: Conversation) -> None:
@@ -135,7 +164,8 @@ def _follow(conversation: Conversation, turns: Sequence[Turn]) -> None:
 
 
 def _close_redo(conversation: Conversation) -> None:
-    Turn.objects.filter(conversation=conversation, redoable=True).update(redoable=False)
+    if find_redoable(conversation.pk):
+        Turn.objects.filter(conversation=conversation, redoable=True).update(redoable=False)
 
 
 def _move_head(conversation: Conversation, head: Turn | None) -> None:

@@ -6,12 +6,21 @@ from django.db.models import QuerySet
 
 from turns.audience import EVERYONE, Audience, find_group_id, for_group
 from turns.models import Group, Player
+from turns.prepared import prepared
 
 
 def get_player(adventure_id: UUID, *, user_id: int, external_id: str | None = None) -> Player:
     """Return the player that a game names, or else the account's own. A new one is created."""
+    if found := _find_player(adventure_id, external_id or None, user_id):
+        return found[0]
     identity = {"external_id": external_id} if external_id else {"user_id": user_id}
     return Player.objects.get_or_create(adventure_id=adventure_id, **identity)[0]
+
+
+@prepared
+def _find_player(adventure_id: UUID, external_id: str | None, user_id: int) -> QuerySet[Player]:
+    players = Player.objects.filter(adventure=adventure_id)
+    return players.filter(external_id=external_id) if external_id else players.filter(user=user_id)
 
 
 def get_group(adventure_id: UUID, external_id: str, member: Player | None) -> Group:
@@ -24,8 +33,12 @@ def get_group(adventure_id: UUID, external_id: str, member: Player | None) -> Gr
 
 def get_audiences(player: Player) -> list[Audience]:
     """Return every audience that the player belongs to."""
-    groups = player.groups.values_list("pk", flat=True)
-    return [EVERYONE, player.audience, *map(for_group, groups)]
+    return [EVERYONE, player.audience, *map(for_group, list_group_ids(player.pk))]
+
+
+@prepared
+def list_group_ids(player_id: int) -> QuerySet[Group, int]:
+    return Group.objects.filter(members=player_id).values_list("pk", flat=True)
 
 
 def get_members(audience: str) -> QuerySet[Player]:
@@ -38,5 +51,6 @@ def join_story(player: Player) -> None:
         Player.objects.filter(pk=player.pk).update(in_story=True)
 
 
-def get_story_players(adventure_id: UUID) -> list[Player]:
-    return list(Player.objects.filter(adventure=adventure_id, in_story=True).order_by("pk"))
+@prepared
+def get_story_players(adventure_id: UUID) -> QuerySet[Player]:
+    return Player.objects.filter(adventure=adventure_id, in_story=True).order_by("pk")

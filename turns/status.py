@@ -15,7 +15,7 @@ def describe_conversation(conversation: Conversation, player: Player) -> dict[st
         "id": conversation.pk,
         "head_id": conversation.head_id,
         "can_undo": log.get_last_action(conversation) is not None,
-        "can_redo": conversation.turns.filter(redoable=True).exists(),
+        "can_redo": bool(log.find_redoable(conversation.pk)),
         "can_retry": log.get_retryable_action(conversation) is not None,
         "alternatives": _describe_alternatives(conversation),
         "writing": writing and {"reply_id": writing.pk, "text": runner.get_text_so_far(writing.pk)},

@@ -1,5 +1,5 @@
 from functools import cached_property
-from uuid import uuid4
+from uuid import UUID, uuid4
 
 from django.conf import settings
 from django.core.validators import MaxValueValidator, MinValueValidator
@@ -15,10 +15,21 @@ from personas.executive.choosing import Initiative
 from personas.models import Character
 from turns.models import Conversation
 from turns.models.players import NAME_LENGTH
+from turns.prepared import prepared
 
 
 def between(least: int, most: int) -> list[MinValueValidator | MaxValueValidator]:
     return [MinValueValidator(least), MaxValueValidator(most)]
+
+
+@prepared
+def _find_story(adventure_id: UUID) -> models.QuerySet[Conversation]:
+    return Conversation.objects.filter(adventure=adventure_id, kind=Conversation.Kind.STORY)
+
+
+@prepared
+def _find_narrator(adventure_id: UUID) -> models.QuerySet[Mind]:
+    return Mind.objects.filter(adventure=adventure_id, is_narrator=True)
 
 
 class Adventure(models.Model):
@@ -64,21 +75,27 @@ class Adventure(models.Model):
 
     @cached_property
     def story(self) -> Conversation:
-        return self.conversations.get(kind=Conversation.Kind.STORY)
+        [story] = _find_story(self.pk)
+        story.adventure = self
+        return story
 
     @cached_property
     def narrator(self) -> Mind:
-        return self.minds.get(is_narrator=True)
+        return _find_narrator(self.pk)[0]
 
     @cached_property
     def cast(self) -> list[Character]:
-        return get_cast(self.pk, self.world_id)
+        return get_cast(self.pk)
 
     def get_conversation(self, conversation_id: int | None) -> Conversation:
         """Return one of its conversations, or with no id the story."""
         if conversation_id is None:
             return self.story
         return get_object_or_404(self.conversations, pk=conversation_id)
+
+    def is_chat_with(self, character: Character) -> bool:
+        """Say whether its world is nothing but a chat with this character."""
+        return self.world is not None and self.world.chat_with_id == character.persona_id
 
     def get_text(self, field: str) -> str:
         """Return one of the world's texts as it applies here."""

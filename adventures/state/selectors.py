@@ -1,6 +1,7 @@
 """Reading the state from its snapshots, at a cost that doesn't grow with the story."""
 
 from functools import lru_cache
+from uuid import UUID
 
 from django.db.models import OuterRef, QuerySet, Subquery
 
@@ -8,6 +9,7 @@ from adventures.models import Adventure, Rulebook, Step
 from adventures.state.definition import Definition
 from adventures.state.values import TEXT_LIMIT, Shared, Sheet, State
 from turns.models import Player
+from turns.prepared import prepared
 
 CACHED_DEFINITIONS = 256
 _NEWEST_FIRST = [f"-{field}" for field in Step.ORDER]
@@ -36,12 +38,9 @@ def get_state(adventure: Adventure, player: Player) -> State:
 
 
 def get_shared(adventure: Adventure, *, before_depth: int | None = None) -> Shared:
-    snapshot = (
-        _get_steps(before_depth, adventure=adventure).values_list("shared", flat=True).first()
-    )
-    if snapshot is None:
-        return get_definition(adventure).start_shared()
-    return Shared.model_validate_json(snapshot)
+    if snapshots := _find_shared(adventure.pk, before_depth):
+        return Shared.model_validate_json(snapshots[0])
+    return get_definition(adventure).start_shared()
 
 
 def get_sheet(
@@ -49,8 +48,7 @@ def get_sheet(
 ) -> Sheet:
     if player_id is None:
         return Sheet()
-    steps = _get_steps(before_depth, player=player_id)
-    return _read_sheet(adventure, steps.values_list("sheet", flat=True).first())
+    return _read_sheet(adventure, next(iter(_find_sheet(player_id, before_depth)), None))
 
 
 def list_sheets(adventure: Adventure, players: list[Player]) -> list[tuple[Player, Sheet]]:
@@ -62,6 +60,16 @@ def list_sheets(adventure: Adventure, players: list[Player]) -> list[tuple[Playe
 
 def get_name(player: Player, sheet: Sheet) -> str:
     return sheet.name or " ".join((player.name or player.external_id).split())[:TEXT_LIMIT].rstrip()
+
+
+@prepared
+def _find_shared(adventure_id: UUID, before_depth: int | None) -> QuerySet[Step, str]:
+    return _get_steps(before_depth, adventure=adventure_id).values_list("shared", flat=True)[:1]
+
+
+@prepared
+def _find_sheet(player_id: int, before_depth: int | None) -> QuerySet[Step, str]:
+    return _get_steps(before_depth, player=player_id).values_list("sheet", flat=True)[:1]
 
 
 def _get_steps(before_depth: int | None, **whose: object) -> QuerySet[Step]:

@@ -2,7 +2,7 @@
 
 from collections import Counter
 from collections.abc import Sequence
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from django.db.models import Q, QuerySet
 
@@ -13,6 +13,7 @@ from memory.notebooks.selectors import get_notes, keep_current
 from memory.recall.terms import find_terms
 from memory.scope import Scope
 from turns.models import Player
+from turns.prepared import prepared
 
 OTHERS = "others"
 SHARES: dict[str, float] = {
@@ -52,15 +53,14 @@ class _Line(NamedTuple):
 
 def read_notebooks(scope: Scope, player: Player, subject: str, *, tokens: int) -> list[Section]:
     """Return the notebooks that have lines for a reply to `player`, within `tokens` in all."""
-    notes = keep_current(get_notes(scope, player.pk))
-    standing = notes.filter(shelved=False)
     items: dict[str, list[Item]] = {name: [] for name in SHARES}
-    for line in _read(standing.order_by("-asked", "-importance", "-memory")[:STANDING_ROWS]):
+    for line in map(_Line._make, _read_standing(scope, player.pk)):
         name = line.notebook if line.player_id in (None, player.pk) else OTHERS
         why = "asked to have it remembered" if line.asked else "in the notebook"
         items[name].append(_make_item(line, player, why))
     items[Notebook.EXPERIENCES] = [
-        _make_item(line, player, "the talk turned to it") for line in _look_up(notes, subject)
+        _make_item(line, player, "the talk turned to it")
+        for line in _look_up(scope, player, subject)
     ]
     titles = dict(Notebook.choices) | {OTHERS: "Others in the group"}
     sections = {
@@ -76,17 +76,26 @@ def read_notebooks(scope: Scope, player: Player, subject: str, *, tokens: int) -
     return _fit(sections, tokens)
 
 
-def _read(notes: QuerySet[Note]) -> list[_Line]:
-    return [_Line(*row) for row in notes.values_list(*_Line._fields)]
+@prepared
+def _read_standing(scope: Scope, player_id: int) -> QuerySet[Note, Any]:
+    notes = keep_current(get_notes(scope, player_id)).filter(shelved=False)
+    weightiest = notes.order_by("-asked", "-importance", "-memory")
+    return weightiest.values_list(*_Line._fields)[:STANDING_ROWS]
 
 
-def _look_up(notes: QuerySet[Note], subject: str) -> list[_Line]:
+@prepared
+def _read_shelved(scope: Scope, player_id: int, *spaced_terms: str) -> QuerySet[Note, Any]:
+    mentions = Q(*(Q(terms__contains=term) for term in spaced_terms), _connector=Q.OR)
+    notes = keep_current(get_notes(scope, player_id)).filter(mentions, shelved=True)
+    return notes.order_by("-pk").values_list(*_Line._fields)[:LOOKUP_ROWS]
+
+
+def _look_up(scope: Scope, player: Player, subject: str) -> list[_Line]:
     """Return the shelved lines that share the most telling terms with the subject."""
     terms = sorted(set(find_terms(subject)), key=lambda term: (-len(term), term))[:LOOKUP_TERMS]
     if not terms:
         return []
-    mentions = Q(*(Q(terms__contains=f" {term} ") for term in terms), _connector=Q.OR)
-    lines = _read(notes.filter(mentions, shelved=True).order_by("-pk")[:LOOKUP_ROWS])
+    lines = list(map(_Line._make, _read_shelved(scope, player.pk, *(f" {t} " for t in terms))))
     shared = {line: set(terms).intersection(line.terms.split()) for line in lines}
     spread = Counter(term for found in shared.values() for term in found)
 

@@ -5,7 +5,7 @@ from django.db.models.functions import Coalesce
 
 from memory.models import Note, Notebook
 from memory.scope import Scope
-from turns.audience import EVERYONE, for_player
+from turns.audience import GROUP_PREFIX
 
 # The topic of the line of Self that tells what a character and a player are to each other.
 BOND = "bond"
@@ -22,12 +22,12 @@ def get_notes(scope: Scope, player_id: int) -> QuerySet[Note]:
     In a group, the profiles of its other speakers come too.
     """
     readable = Q(thread__audience__in=scope.audiences, whose__in=(player_id, NOBODY))
-    if groups := set(scope.audiences) - {EVERYONE, for_player(player_id)}:
-        readable |= Q(FACTS, thread__audience__in=groups)
+    in_a_group = Q(thread__audience__startswith=GROUP_PREFIX)
+    readable |= Q(FACTS, in_a_group, thread__audience__in=scope.audiences)
     if scope.groups:
         # Only facts, because nothing else is sure to hold just that player's words.
         readable |= Q(FACTS, thread__audience__in=scope.groups, whose=scope.player_id)
-    within = Q(thread__mind=scope.mind_id, thread__audience__in=scope.audiences + scope.groups)
+    within = Q(thread__in=scope.get_threads())
     return Note.objects.alias(whose=_WHOSE).filter(within & readable)
 
 

@@ -2,10 +2,11 @@
 
 from collections.abc import Collection, Sequence
 from datetime import timedelta
+from typing import Any
 from uuid import UUID
 
 from django.conf import settings
-from django.db.models import CharField, Count, Exists, OuterRef, Subquery, Sum
+from django.db.models import CharField, Count, Exists, OuterRef, QuerySet, Subquery, Sum
 from django.db.models.functions import Cast, Coalesce, Length
 from django.utils import timezone
 
@@ -16,6 +17,7 @@ from memory.notebooks import mirror
 from turns import jobs
 from turns.batches import in_batches
 from turns.models import Job
+from turns.prepared import prepared
 
 SORT = "sort_notes"
 FILE = "file_notes"
@@ -40,7 +42,9 @@ def follow_memories(adventure_id: UUID, memories: Sequence[Memory], *, wake: boo
     # The database can add up lengths but not tokens, so the newest words give the rate.
     sample = " ".join({memory.text for memory in heard})
     tokens_per_character = count_tokens(sample) / max(1, len(sample))
-    for thread_id, count, length, context_tokens, will_file in _measure_unsorted(heard):
+    for thread_id, count, length, context_tokens, will_file in _measure_unsorted(
+        {m.thread_id for m in heard}
+    ):
         tokens = length * tokens_per_character + count * BREAK_TOKENS
         room = (context_tokens or DEFAULT_CONTEXT_TOKENS) * UNSORTED_PART
         if count >= settings.NOTEBOOK_SORT_MESSAGES or tokens >= room:
@@ -91,22 +95,19 @@ def mirror_soon(adventure_id: UUID, thread_id: int) -> None:
         jobs.enqueue(adventure_id, MIRROR, thread_id)
 
 
-def _measure_unsorted(memories: Sequence[Memory]) -> list[tuple[int, int, int, int | None, bool]]:
+@prepared
+def _measure_unsorted(thread_ids: Collection[int]) -> QuerySet[Thread, Any]:
     unsorted = Memory.objects.filter(
         thread=OuterRef("pk"),
         version__gt=OuterRef("sorted_to"),
         valid=True,
         origin=Memory.Origin.WITNESSED,
     ).values("thread")
-    threads = Thread.objects.filter(pk__in={memory.thread_id for memory in memories})
-    return list(
-        threads.alias(sorted_to=Coalesce("sort_mark__version", 0))
-        .order_by("pk")
-        .values_list(
-            "pk",
-            Coalesce(Subquery(unsorted.annotate(n=Count("pk")).values("n")), 0),
-            Coalesce(Subquery(unsorted.annotate(n=Sum(Length("text"))).values("n")), 0),
-            "mind__adventure__context_tokens",
-            Exists(Job.objects.filter(kind=FILE, subject=Cast(OuterRef("pk"), CharField()))),
-        )
+    threads = Thread.objects.filter(pk__in=thread_ids).order_by("pk")
+    return threads.alias(sorted_to=Coalesce("sort_mark__version", 0)).values_list(
+        "pk",
+        Coalesce(Subquery(unsorted.annotate(n=Count("pk")).values("n")), 0),
+        Coalesce(Subquery(unsorted.annotate(n=Sum(Length("text"))).values("n")), 0),
+        "mind__adventure__context_tokens",
+        Exists(Job.objects.filter(kind=FILE, subject=Cast(OuterRef("pk"), CharField()))),
     )

@@ -4,14 +4,16 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from itertools import islice
 
-from memory.models import Thread
+from django.db.models import QuerySet
+
+from memory.models import Memory, Thread
 from memory.recall.cue import Cue
 from memory.recall.duplicates import skip_repeats
 from memory.recall.meaning import measure_meaning
 from memory.recall.ranking import Ranking, add_up, find_best, find_speakers, rank_memories
 from memory.recall.reasons import explain_rows
 from memory.recall.shelf import Shelf, build_shelf
-from memory.recent import Recollection, read_memories
+from memory.recent import Recollection, prepared_memories
 from memory.scope import Scope
 from turns.batches import in_batches
 
@@ -71,9 +73,13 @@ def recall(
 
 def _read_in_order(scope: Scope, ids: Iterable[int], *, page_rows: int) -> Iterator[Recollection]:
     for page in in_batches(ids, min(page_rows, MAX_PAGE_ROWS)):
-        memories = read_memories(scope.get_memories().filter(pk__in=page).order_by("pk"))
-        allowed = {memory.id: memory for memory in memories}
+        allowed = {memory.id: memory for memory in _read_allowed(scope, page)}
         yield from (allowed[pk] for pk in page if pk in allowed)
+
+
+@prepared_memories
+def _read_allowed(scope: Scope, ids: list[int]) -> QuerySet[Memory]:
+    return scope.get_memories().filter(pk__in=ids).order_by("pk")
 
 
 def _make_hits(

@@ -1,11 +1,12 @@
 """The memories that one recall may choose from, laid out for arithmetic."""
 
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass
-from typing import NamedTuple
+from typing import Any, NamedTuple
 from uuid import UUID
 
 import numpy as np
+from django.db.models import QuerySet
 from numpy.typing import NDArray
 
 from memory.models import Memory, Mind, Thread
@@ -14,6 +15,7 @@ from memory.recall.catalog import Catalog, Entry
 from memory.recent import phrase_memory
 from memory.scope import Scope
 from turns.batches import in_batches
+from turns.prepared import prepared
 
 CACHE_BYTES = 96 * 2**20
 READ_ROWS = 5_000
@@ -75,7 +77,7 @@ def build_shelf(
     if all(before.get(thread.pk) == 0 for thread in threads):
         return None
     # A database that is emptied hands out its thread ids again, but never a UUID.
-    adventure_id = Mind.objects.values_list("adventure", flat=True).get(pk=scope.mind_id)
+    [adventure_id] = _find_adventure(scope.mind_id)
     shelves = []
     for thread in threads:
         with _catalogs.borrow((adventure_id, thread.pk)) as catalog:
@@ -89,10 +91,26 @@ def build_shelf(
 def _catch_up(catalog: Catalog, thread: Thread) -> None:
     if thread.version <= catalog.version:
         return
-    changed = Memory.objects.filter(thread=thread.pk, version__gt=catalog.version)
-    for batch in in_batches(changed.values_list(*Entry._fields).iterator(), READ_ROWS):
+    rows: Iterable[Any]
+    if catalog.version < 0:
+        rows = _get_changed(thread.pk, catalog.version).iterator()  # A whole thread can be large.
+    else:
+        rows = _read_changed(thread.pk, catalog.version)
+    for batch in in_batches(rows, READ_ROWS):
         catalog.update(map(Entry._make, batch))
     catalog.version = thread.version
+
+
+def _get_changed(thread_id: int, version: int) -> QuerySet[Memory, Any]:
+    return Memory.objects.filter(thread=thread_id, version__gt=version).values_list(*Entry._fields)
+
+
+_read_changed = prepared(_get_changed)
+
+
+@prepared
+def _find_adventure(mind_id: int) -> QuerySet[Mind, UUID]:
+    return Mind.objects.filter(pk=mind_id).values_list("adventure", flat=True)
 
 
 def _lay_out(

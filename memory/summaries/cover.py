@@ -1,15 +1,18 @@
 """The whole past of a thread within a budget: coarse far back, finer toward now, with no gap."""
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from typing import NamedTuple
+
+from django.db.models import QuerySet
 
 from inference.prompts import BREAK_TOKENS, Item
 from memory.models import Memory, Summary
-from memory.recent import read_memories
+from memory.recent import prepared_memories
 from memory.salience import pick_passages
 from memory.summaries.blocks import Block, find_cover
 from memory.summaries.building import get_summaries
 from memory.summaries.writing import SCENE_TOKENS, condense_evenly
+from turns.prepared import prepared
 
 # These two bound the work when upkeep is far behind.
 MOST_BLOCKS = 48
@@ -95,12 +98,11 @@ def _find_summaries(
     thread_id: int, blocks: list[Block], *, also: Block
 ) -> tuple[list[Block], dict[Block, Summary]]:
     """Open up each block that has no summary, or a pinned one inside it, into its children."""
-    summaries = get_summaries(thread_id)
-    pinned = [Block(*row) for row in summaries.filter(pinned=True).values_list("level", "start")]
+    pinned = list(map(Block._make, _list_pinned(thread_id)))
     found: dict[Block, Summary] = {}
     unread = [*blocks, also]
     while unread:
-        rows = summaries.filter(start__in={block.start for block in unread})
+        rows = _read_summaries(thread_id, {block.start for block in unread})
         found |= {summary.block: summary for summary in rows}
         opened = [
             block
@@ -120,5 +122,19 @@ def _read_gists(thread_id: int, gaps: Sequence[range], tail: range) -> dict[int,
     """Return gists by position: all of the tail's, and from each gap an even sample."""
     turns_each = max(2, MOST_RAW_TURNS // max(1, len(gaps)))
     positions = [*tail, *(each for gap in gaps for each in gap[:: -(-len(gap) // turns_each)])]
-    memories = Memory.objects.filter(thread=thread_id, valid=True, position__in=positions)
-    return {memory.position: memory.short_line for memory in read_memories(memories)}
+    return {memory.position: memory.short_line for memory in _read_at(thread_id, positions)}
+
+
+@prepared
+def _list_pinned(thread_id: int) -> QuerySet[Summary, tuple[int, int]]:
+    return get_summaries(thread_id).filter(pinned=True).order_by().values_list("level", "start")
+
+
+@prepared
+def _read_summaries(thread_id: int, starts: Collection[int]) -> QuerySet[Summary]:
+    return get_summaries(thread_id).filter(start__in=starts)
+
+
+@prepared_memories
+def _read_at(thread_id: int, positions: Collection[int]) -> QuerySet[Memory]:
+    return Memory.objects.filter(thread=thread_id, valid=True, position__in=positions)

@@ -10,6 +10,7 @@ from memory.notebooks import commands
 from memory.scope import Scope
 from personas import feelings, temperament
 from personas.conversations import Meeting, get_conversation
+from personas.dialogue.greeting import greet
 from personas.dialogue.stage import Cues
 from personas.executive import engine
 from personas.models import Character
@@ -18,9 +19,10 @@ from turns.models import Conversation, Player, Turn
 from turns.replies import attempts, requests
 from turns.replies.requests import Accepted
 from turns.texts import require_text
+from turns.transactions import atomic_with_retry
 
 
-@transaction.atomic
+@atomic_with_retry
 def submit_line(
     meeting: Meeting, player: Player, text: str, *, cues: Cues, request_id: str | None
 ) -> Accepted:
@@ -58,13 +60,6 @@ def take_in(character: Character, memory: Memory, scope: Scope, player: Player) 
 def open_chat(character: Character, player: Player) -> Conversation:
     """Return the two's private chat. A new one starts with the character's greeting."""
     conversation = log.lock(get_conversation(character, player).pk)
-    if conversation.head_id is None and (greeting := character.persona.greeting.strip()):
-        turn = Turn(
-            mode=Turn.Mode.REPLY,
-            text=greeting,
-            speaker=character.persona.name,
-            character=character,
-            audience=conversation.audience,
-        )
-        bank.record_turns(conversation, [turn], [character.mind], place=character.place)
+    if conversation.head_id is None:
+        greet(conversation, character, player)
     return conversation

@@ -1,6 +1,7 @@
 """Telling when a reply has broken character."""
 
 from collections.abc import Sequence
+from functools import lru_cache
 from typing import NamedTuple
 
 import regex
@@ -13,6 +14,7 @@ from turns.replies.tidy import find_player_line
 
 # This many words in a row, copied from the instructions, are a recital and no coincidence.
 RECITED_WORDS = 9
+CACHED_PERSONAS = 256
 
 _MODEL_TALK = regex.compile(
     r"(?i)\b(?:(?:large|AI) language model|(?:as|I['’]m|I am)(?: just| only)? a language model"
@@ -55,8 +57,9 @@ class Lock:
         self._never_say = Matcher(split_lines(persona.never_say))
         self._is_machine = bool(_MACHINE.search(persona.archetype))
         self._player_names = player_names
-        sayable = _list_runs(f"{persona.example_lines}\n{persona.greeting}")
-        self._unsayable = _list_runs(instructions) - sayable
+        self._unsayable = _list_unsayable(
+            instructions, f"{persona.example_lines}\n{persona.greeting}"
+        )
 
     def check(self, text: str) -> Violation | None:
         found = _MODEL_TALK.search(text) or (
@@ -73,6 +76,11 @@ class Lock:
         if forbidden := self._never_say.find(text):
             return Violation(Breach.Rule.NEVER_SAY, min(forbidden))
         return None
+
+
+@lru_cache(maxsize=CACHED_PERSONAS)
+def _list_unsayable(instructions: str, sayable: str) -> frozenset[tuple[str, ...]]:
+    return frozenset(_list_runs(instructions) - _list_runs(sayable))
 
 
 def _list_runs(text: str) -> set[tuple[str, ...]]:

@@ -4,8 +4,6 @@ import asyncio
 from collections.abc import Callable
 from dataclasses import dataclass, replace
 
-from django.db import transaction
-
 from inference.interface import Failure, Finished, ModelError, Part, Request
 from inference.prompts import Prompt
 from memory import bank, echoes
@@ -17,6 +15,7 @@ from personas.dialogue.speech import Speech, read_speech
 from personas.dialogue.stage import Cues, Occasion, Stage
 from personas.executive import scratchboard
 from personas.models import Breach, Persona
+from personas.voicing import name_macros, voice_persona
 from turns import usage
 from turns.database import run_unit
 from turns.models import Attempt, Conversation, PromptRecord, Turn
@@ -25,6 +24,9 @@ from turns.replies.drafting import Draft, Stopped, write_draft
 from turns.replies.live import Answer, LiveReply
 from turns.replies.records import pack_prompt
 from turns.replies.tidy import show_so_far, tidy_reply
+from turns.transactions import atomic_with_retry
+
+NO_WORDS = "The model's reply had no words in it."
 
 # It may read the database.
 SetStage = Callable[[Occasion], Stage]
@@ -79,13 +81,11 @@ async def speak(set_stage: SetStage, cues: Cues, attempt: Attempt, live: LiveRep
     occasion = Occasion(attempt.conversation, attempt.player, action.audience, action)
     line = await write_line(set_stage, occasion, cues, live)
 
-    def store() -> Answer:
-        echoed = line.find_echoes()
-        with transaction.atomic():
-            reply = record_line(attempts.finish(attempt), line, echoed, answers=action)
-        return Answer([reply], line.call.warnings)
+    @atomic_with_retry
+    def store(echoed: set[int]) -> Turn:
+        return record_line(attempts.finish(attempt), line, echoed, answers=action)
 
-    return await run_unit(store)
+    return Answer([await run_unit(lambda: store(line.find_echoes()))], line.call.warnings)
 
 
 async def write_line(set_stage: SetStage, occasion: Occasion, cues: Cues, live: LiveReply) -> Line:
@@ -120,18 +120,22 @@ def record_line(
     own = next(memory for memory in memories if memory.mind_id == character.mind_id)
     warmth = temperament.rate_emote(line.speech.emote)
     feelings.react(character, own, warmth, audiences=stage.scope.audiences, player=occasion.player)
+    if not line.fell_back:
+        count_usage(occasion, line.call)
     if occasion.action:
         scratchboard.note_promise(character, own)
     return turn
 
 
 def get_fallback_line(persona: Persona) -> str:
-    return persona.fallback_line or f"*{persona.name} pauses, and seems to weigh what to say.*"
+    line = name_macros(persona)._replace(user="you").expand(persona.fallback_line)
+    return line or f"*{persona.name} pauses, and seems to weigh what to say.*"
 
 
 def _prepare(stage: Stage, occasion: Occasion, cues: Cues) -> Brief:
     prompt, reading = build_prompt(stage, occasion, cues)
-    persona = stage.character.persona
+    # Voiced for nobody, so that a player can't choose a name that bends the rules.
+    persona = voice_persona(stage.character.persona)
     lock = Lock(persona, describe_instructions(persona), stage.player_names)
     return Brief(occasion, stage, cues, prompt, reading, lock)
 
@@ -149,29 +153,28 @@ async def _write_in_character(brief: Brief, live: LiveReply) -> Line:
     second = replace(first, parts=(*first.parts, Part(SECOND_CHANCE.text)))
     for request in (first, second):
         draft = await write_draft(tuning.model, request, live, brief.preview)
-        await run_unit(_count_usage, brief, draft)
         speech = brief.read(draft.call.text)
-        if (violation := brief.lock.check(speech.text)) is None:
-            return Line(brief, _tidy(brief.stage, speech, draft), draft.call)
+        violation = brief.lock.check(speech.text)
+        if violation is None and (text := _tidy(brief.stage, speech.text, draft)):
+            return Line(brief, replace(speech, text=text), draft.call)
         live.show("")
+        await run_unit(count_usage, brief.occasion, draft.call)
+        if violation is None:
+            raise Stopped() if draft.stopped else ModelError(Failure.EMPTY, NO_WORDS)
         await run_unit(_log_breach, brief, violation, speech.text, fell_back=request is second)
     return Line(brief, Speech(get_fallback_line(brief.persona)), draft.call, fell_back=True)
 
 
-def _tidy(stage: Stage, speech: Speech, draft: Draft) -> Speech:
+def _tidy(stage: Stage, text: str, draft: Draft) -> str:
     # Speech often ends with no full stop, so it is trimmed only when it was cut short.
     raw = stage.tuning.raw_output or not (draft.call.cut_off or draft.stopped)
-    text = tidy_reply(speech.text, player_names=stage.player_names, raw=raw, stopped=draft.stopped)
-    if text:
-        return replace(speech, text=text)
-    if draft.stopped:
-        raise Stopped
-    raise ModelError(Failure.EMPTY, "The model's reply had no words in it.")
+    return tidy_reply(text, player_names=stage.player_names, raw=raw, stopped=draft.stopped)
 
 
-def _count_usage(brief: Brief, draft: Draft) -> None:
-    player, purpose = brief.occasion.player, brief.occasion.purpose
-    usage.record_calls(player.adventure_id, [draft.call], purpose=purpose, player_id=player.pk)
+def count_usage(occasion: Occasion, call: Finished) -> None:
+    """Count a call whose words aren't stored. `record_line` counts the one whose words are."""
+    player = occasion.player
+    usage.record_calls(player.adventure_id, [call], purpose=occasion.purpose, player_id=player.pk)
 
 
 def _log_breach(brief: Brief, violation: Violation, text: str, *, fell_back: bool) -> None:

@@ -6,6 +6,7 @@ from django.db.models import QuerySet
 from django.utils import timezone
 
 from personas.models import Attention, Talk
+from turns import log
 from turns.models import Attempt, Conversation, ModelCall, Player, Turn
 
 PURPOSE = "initiative"
@@ -64,7 +65,7 @@ def may_speak(attention: Attention, talk: Talk, *, calls_per_hour: int, goodbye:
     if attention.goodbye_said or (not goodbye and attention.lines_said >= MOST_LINES):
         return False
     # A new turn would take away the player's Redo.
-    if Turn.objects.filter(conversation=talk.conversation_id, redoable=True).exists():
+    if log.find_redoable(talk.conversation_id):
         return False
     now, adventure_id = timezone.now(), talk.character.adventure_id
     calls = ModelCall.objects.filter(adventure=adventure_id, purpose=PURPOSE)

@@ -56,6 +56,7 @@ def _store(floor: Floor, line: Line) -> Turn | None:
             or attempts.get_writing(conversation.pk).exists()
             or manners.is_overtaken(floor.attention)
         ):
+            speaking.count_usage(line.brief.occasion, line.call)
             return None
         if thought:
             Thought.objects.filter(pk=thought.pk).update(spent=True)

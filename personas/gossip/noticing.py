@@ -3,15 +3,19 @@
 from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass, field
+from typing import Any
 from uuid import UUID, uuid4
+
+from django.db.models import QuerySet
 
 from memory.models import Memory
 from personas.gossip import upkeep
 from personas.gossip.links import get_links
 from personas.gossip.news import is_news
 from personas.gossip.rolls import choose_hearers
-from personas.models import Rumor
+from personas.models import Link, Rumor
 from turns.models import Turn
+from turns.prepared import prepared
 
 _DEEDS_AND_WORDS = (Turn.Mode.DO, Turn.Mode.SAY, Turn.Mode.WHISPER, Turn.Mode.OBSERVED)
 _SET_BY_AN_EDIT = ("seed", "untold", "stage", "ticket")
@@ -35,7 +39,7 @@ def notice_memories(adventure_id: UUID, memories: Sequence[Memory], *, wake: boo
             by_turn[memory.turn_id].append(memory)
     news = [held for held in by_turn.values() if is_news(held[0].text)]
     started = bool(news) and _start_rumors(adventure_id, news)
-    if started or (wake and _is_any_waiting(adventure_id)):
+    if started or (wake and _find_waiting(adventure_id)):
         upkeep.spread_soon(adventure_id, wake=wake)
 
 
@@ -73,21 +77,21 @@ def _start_rumor(adventure_id: UUID, seed: UUID, memory: Memory, witness: _Witne
 
 def _read_witnesses(adventure_id: UUID, mind_ids: set[int]) -> dict[int, _Witness]:
     """Return by their minds the witnesses who have links."""
-    links = get_links(adventure_id).filter(teller__characters__mind__in=mind_ids)
     witnesses: dict[int, _Witness] = {}
-    for mind_id, character_id, slug, hearer, chance in links.values_list(
-        "teller__characters__mind",
-        "teller__characters",
-        "teller__slug",
-        "hearer__slug",
-        "leak_chance",
-    ):
+    for mind_id, character_id, slug, hearer, chance in _read_links(adventure_id, mind_ids):
         witnesses.setdefault(mind_id, _Witness(character_id, slug)).chances[hearer] = chance
     return witnesses
 
 
-def _is_any_waiting(adventure_id: UUID) -> bool:
+@prepared
+def _read_links(adventure_id: UUID, mind_ids: set[int]) -> QuerySet[Link, Any]:
+    links = get_links(adventure_id).filter(teller__characters__mind__in=mind_ids)
+    teller = ("teller__characters__mind", "teller__characters", "teller__slug")
+    return links.values_list(*teller, "hearer__slug", "leak_chance")
+
+
+@prepared
+def _find_waiting(adventure_id: UUID) -> QuerySet[Rumor, int]:
     stages = [Rumor.Stage.DUE, Rumor.Stage.AWAITS_TURNS]
-    return Rumor.objects.filter(
-        adventure=adventure_id, stage__in=stages, memory__valid=True
-    ).exists()
+    rumors = Rumor.objects.filter(adventure=adventure_id, stage__in=stages, memory__valid=True)
+    return rumors.values_list("pk", flat=True)[:1]

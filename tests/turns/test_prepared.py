@@ -1,0 +1,48 @@
+from dataclasses import dataclass
+
+import pytest
+
+from accounts.models import User
+from adventures.models import Adventure
+from turns.prepared import prepared
+
+
+@dataclass(frozen=True)
+class Wanted:
+    names: tuple
+    owner_id: int | None = None
+
+
+def find(wanted, other_than, *, rows=10):
+    found = Adventure.objects.filter(name__in=wanted.names).exclude(pk=other_than)
+    found = found.filter(owner=wanted.owner_id) if wanted.owner_id else found
+    return found.select_related("owner").order_by("name")[:rows]
+
+
+@pytest.fixture
+def adventures(db):
+    owners = [User.objects.create_user(name) for name in ("one", "two")]
+    names = ["a", "b", "c", "%s", "'; --"]
+    return [Adventure.objects.create(name=n, owner=owners[i % 2]) for i, n in enumerate(names)]
+
+
+def test_a_prepared_read_gives_what_its_queryset_would(adventures):
+    read = prepared(find)
+
+    for names in [(), ("a",), ("a", "b", "c"), ("c", "%s", "'; --"), ("b", "a", "c", "%s", "x")]:
+        for owner_id in (None, adventures[0].owner_id, adventures[1].owner_id):
+            for other, rows in [(adventures[0], 10), (adventures[2], 1)]:
+                asked = Wanted(names, owner_id), other.pk
+                assert read(*asked, rows=rows) == list(find(*asked, rows=rows))
+
+
+def test_it_is_built_once_and_read_afresh(adventures, django_assert_num_queries):
+    built = []
+    read = prepared(lambda *args: built.append(args) or find(*args))
+    read(Wanted(("b",)), adventures[0].pk)
+    User.objects.filter(username="one").update(username="renamed")
+
+    with django_assert_num_queries(1):
+        assert read(Wanted(("c",)), adventures[0].pk)[0].owner.username == "renamed"
+
+    assert len(built) == 1
