@@ -1,44 +1,33 @@
 from typing import Any
 
 from django.contrib import admin
-from django.contrib.auth import admin as auth_admin
 from django.contrib.auth.models import Group
 from django.http import HttpRequest
-from unfold import forms
 from unfold.admin import ModelAdmin
 
 from accounts.models import ApiToken, User
 
-# Access follows from a user's two flags, so groups would only mislead.
+# Access follows from a user's role, so groups would only mislead.
 admin.site.unregister(Group)
 
 
-@admin.register(User)
-class UserAdmin(auth_admin.UserAdmin, ModelAdmin):
-    form = forms.UserChangeForm
-    add_form = forms.UserCreationForm
-    change_password_form = forms.AdminPasswordChangeForm
-    list_display = ["username", "is_active", "is_creator", "is_superuser", "last_login"]
-    list_filter = ["is_active", "is_creator", "is_superuser"]
-    readonly_fields = ["date_joined", "last_login"]
-    fieldsets = [
-        (None, {"fields": ["username", "password"]}),
-        ("Role", {"fields": ["is_active", "is_creator", "is_superuser"]}),
-        ("History", {"fields": ["date_joined", "last_login"]}),
-    ]
+class OwnerAdmin(ModelAdmin):
+    """Open to owners alone, whatever permissions anyone else was given."""
 
-    def save_model(self, request: HttpRequest, obj: User, form: Any, change: bool) -> None:
-        obj.is_staff = obj.is_creator
-        super().save_model(request, obj, form, change)
+    def has_module_permission(self, request: HttpRequest, obj: Any = None) -> bool:
+        return isinstance(request.user, User) and request.user.is_superuser
+
+    has_view_permission = has_add_permission = has_module_permission
+    has_change_permission = has_delete_permission = has_module_permission
 
 
 @admin.register(ApiToken)
-class ApiTokenAdmin(ModelAdmin):
+class ApiTokenAdmin(OwnerAdmin):
     """Deleting a token revokes it. `hearsay token` makes new ones."""
 
     list_display = ["hint", "user", "created_at"]
     readonly_fields = ["hint", "user", "created_at"]
     search_fields = ["hint", "user__username"]
 
-    def has_add_permission(self, request: HttpRequest) -> bool:
+    def has_add_permission(self, request: HttpRequest, obj: Any = None) -> bool:
         return False

@@ -14,6 +14,15 @@ class Role(models.TextChoices):
     CREATOR = "creator"
     OWNER = "owner"
 
+    @property
+    def flags(self) -> dict[str, bool]:
+        """The fields of a user who has this role."""
+        return {
+            "is_staff": self != Role.PLAYER,
+            "is_creator": self in (Role.CREATOR, Role.OWNER),
+            "is_superuser": self == Role.OWNER,
+        }
+
 
 class User(AbstractUser):
     """A site account. Its role is stored in the flags that Django's admin reads."""
@@ -28,7 +37,7 @@ class User(AbstractUser):
         super().save(*args, **kwargs)
 
     @property
-    def role(self) -> Role:
+    def role(self) -> str:
         if self.is_superuser:
             return Role.OWNER
         if self.is_creator:
@@ -36,10 +45,9 @@ class User(AbstractUser):
         return Role.MODERATOR if self.is_staff else Role.PLAYER
 
     @role.setter
-    def role(self, role: Role) -> None:
-        self.is_superuser = role == Role.OWNER
-        self.is_creator = role in (Role.OWNER, Role.CREATOR)
-        self.is_staff = role != Role.PLAYER
+    def role(self, role: str) -> None:
+        for flag, value in Role(role).flags.items():
+            setattr(self, flag, value)
 
 
 class ApiToken(models.Model):

@@ -8,5 +8,6 @@ urlpatterns = [
     path("logout/", LogoutView.as_view(), name="logout"),
     path("password/", views.ChangePasswordView.as_view(), name="password_change"),
     path("sign-up/", views.sign_up, name="sign-up"),
+    path("invitation/<slug:secret>/", views.accept_invitation, name="accept-invitation"),
     path("owner/<slug:secret>/", views.create_owner, name="create-owner"),
 ]

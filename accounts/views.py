@@ -10,7 +10,7 @@ from django.shortcuts import redirect, render
 from django.urls import reverse_lazy
 from django.views.decorators.cache import never_cache
 
-from accounts import owner
+from accounts import invitations, owner
 from accounts.forms import NewAccountForm
 
 
@@ -37,6 +37,23 @@ def create_owner(request: HttpRequest, secret: str) -> HttpResponse:
     user = form.save(commit=False)
     try:
         owner.crown_owner(user, secret=secret)
+    except owner.InvitationSpent:
+        return explain_spent_link(request)
+    login(request, user)
+    return redirect(settings.LOGIN_REDIRECT_URL)
+
+
+@never_cache
+def accept_invitation(request: HttpRequest, secret: str) -> HttpResponse:
+    if (invitation := invitations.find_invitation(secret)) is None:
+        return explain_spent_link(request)
+    form = NewAccountForm(request.POST or None)
+    if not form.is_valid():
+        context = {"form": form, "invitation": invitation}
+        return render(request, "accounts/accept_invitation.html", context)
+    user = form.save(commit=False)
+    try:
+        invitations.accept(invitation, user)
     except owner.InvitationSpent:
         return explain_spent_link(request)
     login(request, user)

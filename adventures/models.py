@@ -1,9 +1,19 @@
 from adventures.cards.models import Card
 from adventures.exchange.models import Batch
 from adventures.moderation.models import AuditEntry
-from adventures.moderation.reports.models import Report
+from adventures.moderation.reports.models import Report, WatchList
 from adventures.saves.models import Adventure
 from adventures.state.models import Rulebook, Step
 from adventures.worlds.models import World
 
-__all__ = ["Adventure", "AuditEntry", "Batch", "Card", "Report", "Rulebook", "Step", "World"]
+__all__ = [
+    "Adventure",
+    "AuditEntry",
+    "Batch",
+    "Card",
+    "Report",
+    "Rulebook",
+    "Step",
+    "WatchList",
+    "World",
+]

@@ -26,8 +26,13 @@ SECTIONS = {
         Entry("Caught replies", "lock", "personas.Breach"),
         Entry("Character growth", "psychiatry", "personas.Growth"),
     ],
+    "Moderate": [
+        Entry("Reports", "flag", "adventures.Report"),
+        Entry("Watch lists", "visibility", "adventures.WatchList"),
+    ],
     "Server": [
         Entry("People", "group", "accounts.User"),
+        Entry("Invitations", "mail", "accounts.Invitation"),
         Entry("API tokens", "key", "accounts.ApiToken"),
         Entry("Jobs", "manufacturing", "turns.Job"),
     ],

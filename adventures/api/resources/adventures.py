@@ -74,7 +74,7 @@ class AdventureDetailSerializer(Strict, AdventureSerializer):
         fields = (
             *AdventureSerializer.Meta.fields,
             *World.OVERRIDABLE,
-            *("initiative", "unprompted_calls_per_hour"),
+            *("initiative", "unprompted_calls_per_hour", "shared_with_creator"),
             *("context_tokens", "response_tokens", "temperature", "layout"),
             *("candidates", "raw_output", "overridden", "automatic", "usage", "model"),
         )

@@ -35,6 +35,9 @@ class TurnSerializer(serializers.ModelSerializer):
     echo = serializers.BooleanField(
         read_only=True, help_text="It rests on something forgotten, and so has left the prompts."
     )
+    held = serializers.BooleanField(
+        read_only=True, help_text="It stays out of the prompts unless a moderator approves it."
+    )
 
     class Meta:
         model = Turn
@@ -57,6 +60,7 @@ class TurnSerializer(serializers.ModelSerializer):
                 "action",
                 "target",
                 "echo",
+                "held",
                 "unprompted",
             ),
         )
@@ -91,13 +95,15 @@ class Turns(Resource, mixins.ListModelMixin, mixins.RetrieveModelMixin, mixins.D
             *Step.ORDER
         )
         withdrawn = Provenance.objects.filter(turn=OuterRef("pk"), withdrawn=True)
+        held = withdrawn.filter(held=True)
         turns = Turn.objects.filter(conversation__adventure=adventure, active=True)
         if self.action == "list":
             conversation_id = self.read_query(ConversationQuery)["conversation"]
             turns = log.get_path(adventure.get_conversation(conversation_id))
         return (
             turns.exclude(text="")
-            .annotate(inspectable=Exists(recorded), echo=Exists(withdrawn))
+            .annotate(inspectable=Exists(recorded), echo=Exists(withdrawn.filter(held=False)))
+            .annotate(held=Exists(held))
             .prefetch_related(Prefetch("steps", steps), "character__persona")
         )
 

@@ -9,8 +9,10 @@ from adventures.api.resources import (
     cards,
     memories,
     notebooks,
+    people,
     personas,
     profiles,
+    reports,
     scenes,
     summaries,
     turns,
@@ -32,6 +34,10 @@ router.register(f"adventures/(?P<adventure_id>{UUID_PATTERN})", scenes.Scenes, "
 router.register(
     f"adventures/(?P<adventure_id>{UUID_PATTERN})/characters", scenes.Characters, "character"
 )
+router.register("reports", reports.Reports)
+router.register("watch-lists", reports.WatchLists, "watch-list")
+router.register("users", people.Users)
+router.register("invitations", people.Invitations)
 router.register("profiles", profiles.Profiles)
 router.register(r"worlds/(?P<world>[-\w]+)/personas", personas.Personas)
 router.register(r"worlds/(?P<world>[-\w]+)/links", personas.Links)

@@ -3,6 +3,7 @@ from django.db import models
 from django.utils import timezone
 
 from adventures.moderation.models import REASON_LENGTH
+from adventures.worlds.models import World
 from turns.models import Provenance, Turn
 
 
@@ -44,3 +45,10 @@ class Report(models.Model):
 
     def __str__(self) -> str:
         return f"Report {self.pk}"
+
+
+class WatchList(World):
+    """A world as its moderators may change it, which gives that one field a page in the admin."""
+
+    class Meta:
+        proxy = True

@@ -1,0 +1,113 @@
+"""Accounts and their roles. Only an owner comes here."""
+
+from typing import Any, cast
+
+from django import forms
+from django.contrib import admin
+from django.contrib.auth import admin as auth_admin
+from django.db.models import QuerySet
+from django.http import HttpRequest
+from unfold import forms as unfold_forms
+from unfold import widgets
+
+from accounts.admin import OwnerAdmin
+from accounts.models import Role, User
+from adventures import people
+from adventures.models import World
+from turns.errors import Refused
+
+ROLE_HELP = (
+    "A player plays. A moderator also tends the worlds assigned below. A creator also writes "
+    "worlds. An owner sees and runs everything."
+)
+
+
+class RoleForm(forms.ModelForm):
+    role = forms.ChoiceField(
+        choices=Role.choices, widget=widgets.UnfoldAdminRadioSelectWidget, help_text=ROLE_HELP
+    )
+    moderates = forms.ModelMultipleChoiceField(
+        World.objects.all(),
+        required=False,
+        widget=widgets.UnfoldAdminCheckboxSelectMultipleWidget,
+        help_text="They can read these worlds, secrets included, and every adventure in them.",
+    )
+
+    def __init__(self, *args: Any, **kwargs: Any) -> None:
+        super().__init__(*args, **kwargs)
+        self.initial.setdefault("role", self.instance.role)
+        if self.instance.pk:
+            self.initial["moderates"] = list(self.instance.moderated_worlds.all())
+
+    def get_standing(self) -> dict[str, Any]:
+        chosen = {"is_active": True} | self.cleaned_data
+        return {name: chosen[name] for name in ("role", "is_active", "moderates")}
+
+    def clean(self) -> None:
+        super().clean()
+        if not self.errors:
+            try:
+                people.check_account(self.instance, **self.get_standing())
+            except Refused as refusal:
+                self.add_error(getattr(refusal, "field", "role"), str(refusal))
+
+
+class ChangeForm(RoleForm, unfold_forms.UserChangeForm):
+    pass
+
+
+class AddForm(RoleForm, unfold_forms.UserCreationForm):
+    pass
+
+
+class RoleFilter(admin.SimpleListFilter):
+    title = parameter_name = "role"
+
+    def lookups(self, request: HttpRequest, model_admin: Any) -> Any:
+        return Role.choices
+
+    def queryset(self, request: HttpRequest, queryset: QuerySet[User]) -> QuerySet[User]:
+        role = self.value()
+        return queryset.filter(**Role(role).flags) if role in Role.values else queryset
+
+
+@admin.register(User)
+class UserAdmin(OwnerAdmin, auth_admin.UserAdmin):
+    form = ChangeForm
+    add_form = AddForm
+    change_password_form = unfold_forms.AdminPasswordChangeForm
+    list_display = ("username", "role", "is_active", "last_login")
+    list_filter = (RoleFilter, "is_active")
+    search_fields = ("username",)
+    readonly_fields = ("date_joined", "last_login")
+    # Deleting takes a person's stories too, so it is done one account at a time.
+    actions = None
+    fieldsets = (
+        (None, {"fields": ("username", "password", "is_active")}),
+        ("Role", {"fields": ("role", "moderates")}),
+        ("History", {"fields": ("date_joined", "last_login")}),
+    )
+    add_fieldsets = (
+        (None, {"fields": ("username", "password1", "password2")}),
+        ("Role", {"fields": ("role", "moderates")}),
+    )
+
+    def save_model(self, request: HttpRequest, obj: User, form: Any, change: bool) -> None:
+        obj.save(update_fields=["username"] if change else None)
+        people.change_account(cast(User, request.user), obj, **form.get_standing())
+
+    def has_delete_permission(self, request: HttpRequest, obj: Any = None) -> bool:
+        return super().has_delete_permission(request) and obj != request.user
+
+    def get_deleted_objects(self, objs: Any, request: HttpRequest) -> Any:
+        [user] = objs
+        adventures = user.adventures.filter(hidden=False).count()
+        outcome = [
+            f"The account {user}, with its profiles and API tokens",
+            f"Its saved adventures: {adventures}. To keep them, switch the account off instead",
+            f"Its worlds stay, and owners can edit them: {user.worlds.count()}",
+        ]
+        return outcome, {"users": 1, "adventures": adventures}, set(), []
+
+    def delete_model(self, request: HttpRequest, obj: User) -> None:
+        people.delete_account(cast(User, request.user), obj)
