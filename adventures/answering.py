@@ -85,6 +85,7 @@ def set_stage(adventure: Adventure, character: Character, occasion: Occasion) ->
         witnesses,
         place,
         company,
+        adventure.get_text("authors_note") if adventure.is_chat_with(character) else "",
     )
 
 

@@ -19,6 +19,7 @@ from personas.executive.remarking import make_remark
 from personas.executive.talking import Floor
 from personas.executive.ticking import Outcome
 from personas.models import Attention, Character, Executive
+from personas.voicing import name_macros
 from turns.models import Conversation, Player, Turn
 
 # Those who aren't talking with the player go about their day at this slower pace.
@@ -38,8 +39,12 @@ def tick(
 ) -> Outcome:
     def list_books() -> list[Book]:
         cards = get_deck(adventure, reader=character.persona.slug).cards
+        expand = name_macros(character.persona).expand
         return [
-            Book(c.id, c.title, fill_answers(c.text, adventure.answers), c.secret) for c in cards
+            Book(
+                card.id, card.title, expand(fill_answers(card.text, adventure.answers)), card.secret
+            )
+            for card in cards
         ]
 
     surroundings = Surroundings(
@@ -57,7 +62,7 @@ async def say(adventure: Adventure, floor: Floor) -> Turn | None:
     return await make_remark(floor, partial(set_stage, adventure, floor.remark.talk.character))
 
 
-def attend(player: Player, viewing: Conversation, *, opened: bool, typing: bool) -> None:
+def attend(player: Player, viewing: Conversation, *, opened: bool, typing: bool | None) -> None:
     """Note that a page is open. A talk that lapsed while it was closed ends with no goodbye."""
     if opened:
         for talk in player.talks.filter(is_open=True).select_related("character"):

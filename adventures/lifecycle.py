@@ -12,10 +12,15 @@ from adventures.models import Adventure, World
 from adventures.saves import purging
 from adventures.scenes import read_scene
 from adventures.state.definition import Definition
+from adventures.state.selectors import get_place
 from adventures.state.services import begin_state
 from adventures.worlds.questions import fill_answers, find_player_name, find_questions
 from memory import bank
 from memory.models import Mind
+from personas.cast import get_character
+from personas.dialogue import listening
+from personas.voicing import name_scene
+from prose.macros import names_player
 from turns.audience import EVERYONE
 from turns.models import Conversation, Player, Turn
 from turns.models.log import NARRATOR
@@ -24,13 +29,18 @@ from turns.texts import require_text
 
 ANSWER_LIMIT = 1_000
 TITLE_LENGTH = 60
+NAME_QUESTION = "What is your name?"
 
 
 def list_questions(world: World) -> list[str]:
     cards = world.cards.filter(enabled=True, text__contains="${").order_by("pk")
     texts = [getattr(world, field) for field in ("opening", *World.OVERRIDABLE)]
     texts += Definition.model_validate(world.state).list_texts()
-    return find_questions([*texts, *cards.values_list("text", flat=True)])
+    questions = find_questions([*texts, *cards.values_list("text", flat=True)])
+    needs_name = world.chat_with_id or any(map(names_player, texts))
+    if needs_name and not find_player_name({question: question for question in questions}):
+        questions.append(NAME_QUESTION)
+    return questions
 
 
 @transaction.atomic
@@ -61,17 +71,30 @@ def start_adventure(
         answers=answers,
         overrides=overrides,
     )
-    story = Conversation.objects.create(adventure=adventure)
-    Mind.objects.create(adventure=adventure, is_narrator=True)
-    definition = Definition.model_validate(world.state if world else {}).fill(answers)
-    begin_state(adventure, definition)
-    player_name = find_player_name(answers)[:NAME_LENGTH] or definition.name
-    Player.objects.create(adventure=adventure, user=owner, name=player_name)
+    player = furnish(adventure, find_player_name(answers))
     if opening:
-        turn = Turn(mode=Turn.Mode.OPENING, speaker=NARRATOR, text=opening)
-        scene = read_scene(adventure, definition.location)
-        bank.record_turns(story, [turn], scene.witnesses, place=scene.place)
+        _record_opening(adventure, player, opening)
+    if world and world.chat_with:
+        listening.open_chat(get_character(adventure.pk, world.chat_with.slug), player)
     return adventure
+
+
+def furnish(adventure: Adventure, player_name: str) -> Player:
+    """Give a new adventure its story, narrator and game state, and return its owner's player."""
+    Conversation.objects.create(adventure=adventure)
+    Mind.objects.create(adventure=adventure, is_narrator=True)
+    state = adventure.world.state if adventure.world else {}
+    definition = Definition.model_validate(state).fill(adventure.answers)
+    begin_state(adventure, definition)
+    name = player_name[:NAME_LENGTH] or definition.name
+    return Player.objects.create(adventure=adventure, user=adventure.owner, name=name)
+
+
+def _record_opening(adventure: Adventure, player: Player, opening: str) -> None:
+    scene = read_scene(adventure, get_place(adventure))
+    macros = name_scene(scene.present, str(player), adventure.pk, turn_id=None)
+    turn = Turn(mode=Turn.Mode.OPENING, speaker=NARRATOR, text=macros.expand(opening))
+    bank.record_turns(adventure.story, [turn], scene.witnesses, place=scene.place)
 
 
 def rename_adventure(adventure: Adventure, name: str) -> None:

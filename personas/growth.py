@@ -15,6 +15,7 @@ from memory.scope import Scope
 from personas.models import Character, Feeling, Growth, Persona
 from personas.models.personas import split_lines
 from personas.profile import describe_persona
+from personas.voicing import voice_persona
 from prose.matching import Matcher
 from turns import jobs, provenance
 from turns.batches import in_batches
@@ -136,7 +137,7 @@ def _ask_model(character: Character, memories: Sequence[Recollection]) -> str | 
     answer = scribe.ask(
         character.adventure_id,
         "growth",
-        f"{describe_persona(character.persona)}\n\n{INSTRUCTIONS}",
+        f"{describe_persona(voice_persona(character.persona))}\n\n{INSTRUCTIONS}",
         "\n".join(condense(memory.line, TURN_TOKENS) for memory in memories),
         max_tokens=OUTPUT_TOKENS,
     )

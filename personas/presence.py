@@ -4,6 +4,7 @@ from collections.abc import Sequence
 
 from inference.tokens import clip_to_tokens
 from personas.models import Character
+from personas.voicing import name_macros
 from turns.models import Player
 
 # A crowd is named only in part, because these words are never dropped from a prompt.
@@ -19,7 +20,8 @@ def describe_players(players: Sequence[Player]) -> str:
 
 
 def describe_characters(characters: Sequence[Character]) -> str:
-    return _describe([(each.persona.name, each.persona.archetype) for each in characters])
+    personas = [each.persona for each in characters]
+    return _describe([(each.name, name_macros(each).expand(each.archetype)) for each in personas])
 
 
 def _describe(looks: Sequence[tuple[str, str]]) -> str:

@@ -16,6 +16,8 @@ def describe_persona(persona: Persona) -> str:
     lines = [
         f"You are {persona.name}: {persona.archetype}",
         persona.description.strip(),
+        persona.personality and f"Your personality: {persona.personality.strip()}",
+        persona.scenario and f"The situation: {persona.scenario.strip()}",
         persona.tone and f"How you speak: {persona.tone}",
         persona.attachment_style and f"How you attach to people: {persona.attachment_style}",
         next(words for most, words in _STUBBORNNESS if persona.stubbornness <= most),

@@ -6,17 +6,23 @@ from uuid import UUID
 
 from django.db.models import Count, Max, Q, QuerySet
 
-from adventures.cards import triggers
+from adventures.cards import rules, triggers
 from adventures.models import Adventure, Card
 
 CACHED_EDITIONS = 32
+
+_TAKEN_AS_THEY_ARE = (
+    *("text", "always_on", "secondary_logic", "case_sensitive", "match_inside_words", "wildcards"),
+    *("scan_depth", "scan_characters", "priority", "order", "probability", "sticky", "cooldown"),
+    *("delay", "fires_others", "exclude_recursion", "delay_until_recursion"),
+)
 
 
 @dataclass
 class Edition:
     """The enabled cards as they are at one time."""
 
-    cards: list[triggers.Card]
+    cards: list[rules.Card]
     # Who knows each card that isn't common knowledge.
     readers: dict[int, list[str]]
     _decks: dict[frozenset[int], triggers.Deck] = field(default_factory=dict)
@@ -52,21 +58,17 @@ def _get_all_cards(world_id: int | None, adventure_id: UUID | None) -> QuerySet[
 @lru_cache(maxsize=CACHED_EDITIONS)
 def _load_edition(world_id: int | None, adventure_id: UUID | None, stamp: object) -> Edition:
     cards = get_cards(world_id, adventure_id).filter(enabled=True).order_by("pk")
+    cards = cards.defer("notes", "extras")
     readers = {card.pk: card.known_to for card in cards if card.known_to}
     return Edition(list(map(_convert, cards)), readers)
 
 
-def _convert(card: Card) -> triggers.Card:
-    return triggers.Card(
+def _convert(card: Card) -> rules.Card:
+    return rules.Card(
         id=card.pk,
         title=str(card),
-        text=card.text,
         keys=tuple(card.keys),
-        always_on=card.always_on,
         secondary_keys=tuple(card.secondary_keys),
-        secondary_logic=card.secondary_logic,  # type: ignore[arg-type]
-        scan_depth=card.scan_depth,
-        priority=card.priority,
-        fires_others=card.fires_others,
         secret=card.is_secret,
+        **{name: getattr(card, name) for name in _TAKEN_AS_THEY_ARE},
     )

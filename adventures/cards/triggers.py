@@ -1,130 +1,134 @@
 """Decide which story cards the recent text calls for."""
 
-from collections import defaultdict, deque
-from collections.abc import Iterable, Iterator, Mapping, Sequence, Set
+from collections.abc import Hashable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
-from math import inf
-from typing import Literal
+from functools import partial
+from typing import NamedTuple
 
-from prose.matching import Matcher
+from adventures.cards.dealing import Catalog, Deal
+from adventures.cards.keys import Allowance, Key, KeyIndex
+from adventures.cards.memo import Memo
+from adventures.cards.patterns import is_pattern
+from adventures.cards.rules import Card
+from adventures.cards.scanning import Line, Scan
+from prose.macros import Macros, has_macros
 
-# In turns: the action and the two exchanges before it.
-DEFAULT_SCAN_DEPTH = 5
-
-SecondaryLogic = Literal["any", "all", "not_any", "not_all"]
-
-
-@dataclass(frozen=True)
-class Card:
-    """A piece of lore, and the conditions under which the narrator is reminded of it."""
-
-    id: int
-    title: str
-    text: str
-    keys: tuple[str, ...]
-    always_on: bool = False
-    secondary_keys: tuple[str, ...] = ()
-    secondary_logic: SecondaryLogic = "any"
-    scan_depth: int | None = None  # In turns, the action included.
-    priority: int = 0
-    fires_others: bool = False
-    # Players may not read it.
-    secret: bool = False
+# Timers are worked out by replaying the path from a multiple of this, well before any that still
+# runs began. A start that moved with every turn would shift a repeating cycle along with it.
+REPLAY_STEP_TURNS = 50
+LONGEST_TIMER_TURNS = 400
+CACHED_MOMENTS = 2_048
+CACHED_NAMINGS = 64
+NO_NAMES = Macros()
 
 
 @dataclass(frozen=True)
 class Firing:
-    """A card that fired, with the reason in words that a player can read."""
+    """A card, with the reason for its fate in words that a player can read."""
 
     card: Card
     why: str
 
 
+class Hand(NamedTuple):
+    # The most worth keeping first.
+    fired: list[Firing]
+    withheld: list[Firing]
+
+
 class Deck:
-    """Cards indexed by key. It never changes once built, so threads may share it."""
+    """Cards indexed by key. What it answers never changes, so threads may share it."""
 
     def __init__(self, cards: Iterable[Card]) -> None:
-        self.cards = tuple(cards)
-        self._matcher = Matcher(
-            key for card in self.cards for key in (*card.keys, *card.secondary_keys)
-        )
-        self._always_on = [index for index, card in enumerate(self.cards) if card.always_on]
-        self._indexes_by_key: dict[str, list[int]] = defaultdict(list)
-        for index, card in enumerate(self.cards):
-            for key in card.keys:
-                self._indexes_by_key[key].append(index)
-        self._keys_in_text = [
-            self._matcher.find(card.text) if card.fires_others else frozenset[str]()
-            for card in self.cards
-        ]
-        self.max_scan_depth = max(map(_get_scan_depth, self.cards), default=0)
+        self._catalog = Catalog(cards)
+        self.cards = self._catalog.cards
+        keys = {*self._catalog.by_key, *self._catalog.by_secondary_key}
+        self._named_keys = {k for k in keys if has_macros(k.text) and not is_pattern(k.text)}
+        self._index = KeyIndex(sorted(keys - self._named_keys))
+        self._scan_turns = max((card.scan_turns for card in self.cards), default=0)
+        longest = max((card.timer_turns for card in self.cards), default=0)
+        self._replay_turns = longest and min(longest, LONGEST_TIMER_TURNS) + REPLAY_STEP_TURNS
+        # How many of the latest turns `fire` should be given.
+        self.max_scan_depth = self._scan_turns + self._replay_turns
+        self.max_scan_depth += REPLAY_STEP_TURNS if longest else 0
+        self._moments: Memo[Hashable, list[int]] = Memo(CACHED_MOMENTS)
+        self._namings: Memo[Macros, tuple[KeyIndex, dict[Key, Key]]] = Memo(CACHED_NAMINGS)
 
-    def fire(self, recent: Sequence[str]) -> list[Firing]:
-        """Return the cards that these turns fire, each once, the most worth keeping first.
+    def fire(self, lines: Sequence[Line], *, earlier: int = 0, names: Macros = NO_NAMES) -> Hand:
+        """Return the cards that these turns fire, each once, and those that were held back.
 
-        `recent` runs from the oldest turn to the action. Always-on cards lead, then higher
-        priorities. Among equals the latest mention wins, and cards fired by cards come last.
+        `lines` run up to the action, and `earlier` turns came before them. Always-on cards lead,
+        then higher priorities. Among equals the latest mention wins, and cards fired by cards
+        come last.
         """
-        ages = self._find_key_ages(recent)
-        reasons = dict.fromkeys(self._always_on, "always on")
-        for key, age in ages.items():
-            for index in self._indexes_by_key.get(key, ()):
-                card = self.cards[index]
-                in_reach = index not in reasons and age < _get_scan_depth(card)
-                if in_reach and _passes_secondary_keys(card, ages):
-                    reasons[index] = f'key "{key}"'
-        self._follow_chains(reasons, ages)
-
-        firings = [Firing(self.cards[index], why) for index, why in reasons.items()]
-        return sorted(
-            firings, key=lambda firing: (not firing.card.always_on, -firing.card.priority)
+        names, allowance = Macros(names.char, names.user), Allowance()
+        timers = self._replay(lines, earlier, names)
+        deal = self._deal(self._trim(lines), earlier + len(lines), timers, names, allowance)
+        withheld = self._explain_faults(allowance) | deal.withheld
+        fired = [Firing(self.cards[number], why) for number, why in deal.fired.items()]
+        return Hand(
+            sorted(fired, key=lambda each: (not each.card.always_on, -each.card.priority)),
+            [Firing(self.cards[n], why) for n, why in withheld.items() if n not in deal.fired],
         )
 
-    def _find_key_ages(self, recent: Sequence[str]) -> dict[str, int]:
-        """Return how many turns ago each key was last mentioned, the latest first."""
-        ages: dict[str, int] = {}
-        for age, text in enumerate(recent[::-1][: self.max_scan_depth]):
-            for key in sorted(self._matcher.find(text)):
-                ages.setdefault(key, age)
-        return ages
+    def _replay(self, lines: Sequence[Line], earlier: int, names: Macros) -> dict[int, int]:
+        """Return how many turns ago each card fired whose timers still run."""
+        if not self._replay_turns:
+            return {}
+        start = earlier + len(lines) - self._replay_turns
+        start -= start % REPLAY_STEP_TURNS + earlier
+        fired_at: dict[int, int] = {}
+        allowance = Allowance()
+        for end in range(max(start, 1), len(lines)):
+            if lines[end].is_reply:
+                timers = self._find_running(fired_at, end)
+                recent = self._trim(lines[:end])
+                moment = (recent, earlier + end, frozenset(timers.items()), names)
+                if (started := self._moments.get(moment)) is None:
+                    fired = self._deal(recent, earlier + end, timers, names, allowance).fired
+                    started = [n for n in fired if self.cards[n].timer_turns and n not in timers]
+                    self._moments.keep(moment, started)
+                fired_at |= dict.fromkeys(started, end)
+        return self._find_running(fired_at, len(lines))
 
-    def _follow_chains(self, reasons: dict[int, str], ages: Mapping[str, int]) -> None:
-        """Add the cards that the fired cards' own text fires, the nearest first."""
-        sources = deque(reasons)
-        while sources:
-            source = sources.popleft()
-            keys = self._keys_in_text[source]
-            for key, index in self._look_up(keys):
-                if index not in reasons and _passes_secondary_keys(self.cards[index], ages, keys):
-                    reasons[index] = f'key "{key}" in the card "{self.cards[source].title}"'
-                    sources.append(index)
+    def _find_running(self, fired_at: Mapping[int, int], now: int) -> dict[int, int]:
+        return {n: now - at for n, at in fired_at.items() if now - at <= self.cards[n].timer_turns}
 
-    def _look_up(self, keys: Set[str]) -> Iterator[tuple[str, int]]:
-        for key in sorted(keys):
-            for index in self._indexes_by_key.get(key, ()):
-                yield key, index
+    def _trim(self, lines: Sequence[Line]) -> tuple[Line, ...]:
+        return tuple(lines[max(0, len(lines) - self._scan_turns) :])
 
+    def _deal(
+        self,
+        lines: Sequence[Line],
+        length: int,
+        timers: Mapping[int, int],
+        names: Macros,
+        allowance: Allowance,
+    ) -> Deal:
+        find_keys = partial(self._find_keys, names, allowance)
+        seed = lines[-1].id if lines else 0
+        return Deal(self._catalog, Scan(lines, find_keys), find_keys, length, seed, timers).play()
 
-def _get_scan_depth(card: Card) -> int:
-    return DEFAULT_SCAN_DEPTH if card.scan_depth is None else card.scan_depth
+    def _find_keys(self, names: Macros, allowance: Allowance, text: str) -> tuple[Key, ...]:
+        found = self._index.find(text, allowance)
+        if not self._named_keys:
+            return found
+        index, spellings = self._namings.get(names) or self._spell_named_keys(names)
+        named = index.find(text, allowance)
+        return (*found, *(key for key, spelling in spellings.items() if spelling in named))
 
+    def _spell_named_keys(self, names: Macros) -> tuple[KeyIndex, dict[Key, Key]]:
+        spellings = {k: k._replace(text=names.expand(k.text)) for k in sorted(self._named_keys)}
+        # A name is only ever a name, whatever it looks like.
+        words = (key for key in spellings.values() if key.text and not is_pattern(key.text))
+        return self._namings.keep(names, (KeyIndex(words), spellings))
 
-def _passes_secondary_keys(
-    card: Card, ages: Mapping[str, int], keys_in_source: Set[str] = frozenset()
-) -> bool:
-    present = [
-        key in keys_in_source or ages.get(key, inf) < _get_scan_depth(card)
-        for key in card.secondary_keys
-        if key.strip()
-    ]
-    if not present:
-        return True
-    match card.secondary_logic:
-        case "any":
-            return any(present)
-        case "all":
-            return all(present)
-        case "not_any":
-            return not any(present)
-        case "not_all":
-            return not all(present)
+    def _explain_faults(self, allowance: Allowance) -> dict[int, str]:
+        faults = dict.fromkeys(sorted(allowance.unanswered), "ran out of time")
+        faults |= {key: f"can't be used: {fault}" for key, fault in self._index.faults.items()}
+        return {
+            number: f'the key "{key.text}" {fault}'
+            for key, fault in faults.items()
+            for cards in (self._catalog.by_key, self._catalog.by_secondary_key)
+            for number in cards.get(key, ())
+        }

@@ -17,6 +17,8 @@ from memory.recall.search import Cue
 from memory.scope import Scope
 from personas.models.personas import NARRATOR_SLUG
 from personas.presence import describe_characters, describe_players
+from personas.voicing import name_scene
+from prose.macros import Macros
 from turns.models import Player, Turn
 from turns.replies.tuning import Tuning
 
@@ -48,7 +50,8 @@ def build_prompt(
     acted = next((memory.line for memory in reading.recent if memory.turn_id == action.pk), "")
     story = [memory for memory in reading.recent if memory.turn_id != action.pk]
 
-    instructions, essentials, note, front_memory = _write_world_texts(adventure)
+    macros = name_scene(scene.present, action.speaker, adventure.pk, turn_id=action.pk)
+    instructions, essentials, note, front_memory = _write_world_texts(adventure, macros)
     state = describe_state(adventure, action, shared, players, ask_for_changes=not small)
     now = [
         Section.of_text("state", "Game state", state, heading="Game State:"),
@@ -66,7 +69,7 @@ def build_prompt(
     context = fill_context(
         reading,
         lines,
-        find_lore(deck, [memory.line for memory in reading.recent], adventure.answers),
+        find_lore(deck, reading.recent, macros, answers=adventure.answers),
         Cue(acted and action.text, story[-1].text if story else "", scene.place, people),
         room=find_room([instructions, essentials, *now, *ending], tuning.context_tokens),
         budget=tuning.context_tokens,
@@ -84,16 +87,17 @@ def build_prompt(
     return Prompt([instructions], body + ending, tuning.layout, tuning.context_tokens), reading
 
 
-def _write_world_texts(adventure: Adventure) -> list[Section]:
-    instructions = adventure.get_text("instructions").strip() or DEFAULT_INSTRUCTIONS
-    note = adventure.get_text("authors_note").strip()
+def _write_world_texts(adventure: Adventure, macros: Macros) -> list[Section]:
+    def read(field: str, original: str = "") -> str:
+        return macros._replace(original=original).expand(adventure.get_text(field)).strip()
+
+    instructions = read("instructions", DEFAULT_INSTRUCTIONS) or DEFAULT_INSTRUCTIONS
+    note = read("authors_note")
     return [
         Section.of_text("instructions", "AI instructions", instructions),
-        Section.of_text(
-            "plot_essentials", "Plot essentials", adventure.get_text("plot_essentials")
-        ),
+        Section.of_text("plot_essentials", "Plot essentials", read("plot_essentials")),
         Section.of_text("authors_note", "Author's note", note and f"[Author's note: {note}]"),
-        Section.of_text("front_memory", "Front memory", adventure.get_text("front_memory")),
+        Section.of_text("front_memory", "Front memory", read("front_memory")),
     ]
 
 

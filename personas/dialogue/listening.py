@@ -24,11 +24,22 @@ from turns.transactions import atomic_with_retry
 
 @atomic_with_retry
 def submit_line(
-    meeting: Meeting, player: Player, text: str, *, cues: Cues, request_id: str | None
+    meeting: Meeting,
+    player: Player,
+    text: str,
+    *,
+    cues: Cues,
+    request_id: str | None,
+    greets: bool = False,
 ) -> Accepted:
-    """Store what a player says in a chat. The same request again gives the same turn."""
+    """Store what a player says in a chat. The same request again gives the same turn.
+
+    A character who `greets` has the first word in a new private chat.
+    """
     character = meeting.character
     conversation = log.lock(get_conversation(character, player, meeting.group).pk)
+    if greets and conversation.head_id is None and meeting.group is None:
+        greet(conversation, character, player)
     turn = Turn(
         mode=Turn.Mode.SAY,
         text=require_text("text", text),

@@ -6,8 +6,10 @@ from dataclasses import dataclass
 from inference.prompts import Item
 from memory.context import Lore
 from memory.models import Mind
+from memory.recent import Recollection
 from memory.scope import Scope
 from personas.models import Character
+from prose.macros import Macros
 from turns.models import Conversation, Player, Turn
 from turns.replies.tuning import Tuning
 
@@ -42,7 +44,7 @@ class Stage:
     scope: Scope
     tuning: Tuning
     # The cards that this character may know, as fired by the latest lines.
-    find_lore: Callable[[Sequence[str]], Lore]
+    find_lore: Callable[[Sequence[Recollection], Macros], Lore]
     scan_depth: int
     # Everyone who will read the reply.
     players: Sequence[Player]
@@ -50,6 +52,8 @@ class Stage:
     witnesses: Sequence[Mind]
     place: str = ""
     company: Sequence[Character] = ()
+    # Where there is no narrator to take it, because the world is a chat with this character.
+    authors_note: str = ""
 
     @property
     def player_names(self) -> list[str]:

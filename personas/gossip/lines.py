@@ -14,6 +14,7 @@ from personas.gossip.links import read_chances
 from personas.gossip.rolls import choose_hearers
 from personas.models import Character, Persona, Rumor
 from personas.models.personas import split_lines
+from personas.voicing import voice_persona
 from turns.audience import EVERYONE
 
 
@@ -40,7 +41,9 @@ def follow_persona(persona: Persona) -> None:
 def plant_lines(adventure_id: UUID) -> None:
     """Plant new lines, take back those that are gone, and roll the links that are new."""
     gossips = cast.bring_to_life(adventure_id, cast.get_personas(adventure_id).exclude(gossip=""))
-    wanted = [(each, line) for each in gossips for line in split_lines(each.persona.gossip)]
+    wanted = [
+        (each, line) for each in gossips for line in split_lines(voice_persona(each.persona).gossip)
+    ]
     rumors = _get_lines().filter(adventure=adventure_id).select_related("character__persona")
     planted = {(rumor.character, rumor.line): rumor for rumor in rumors.filter(hops=0)}
     for key in planted.keys() - set(wanted):

@@ -11,6 +11,7 @@ from memory.recall.terms import find_keywords, stem
 from personas.dialogue.lock import Lock
 from personas.models import Persona
 from personas.profile import describe_persona
+from personas.voicing import voice_persona
 from prose.rarity import rate_rarity
 from prose.words import split_words
 from turns.models import Turn
@@ -50,7 +51,7 @@ def retell(adventure_id: UUID, teller: Persona, account: str, *, first_hand: Mem
     tokens = count_tokens(account)
     if tokens > LONGEST_RETOLD_TOKENS:
         return None
-    instructions = f"{describe_persona(teller)}\n\n{RULES}"
+    instructions = f"{describe_persona(voice_persona(teller))}\n\n{RULES}"
     answer = scribe.ask(adventure_id, "gossip", instructions, account, max_tokens=OUTPUT_TOKENS)
     if answer is None or count_tokens(answer) > 2 * tokens + FLOURISH_TOKENS:
         return None

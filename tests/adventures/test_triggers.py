@@ -5,7 +5,9 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from adventures.cards.triggers import DEFAULT_SCAN_DEPTH, Card, Deck
+from adventures.cards.rules import DEFAULT_SCAN_DEPTH, Card
+from adventures.cards.scanning import Line
+from adventures.cards.triggers import Deck
 from tests.prose.strategies import seeded
 
 
@@ -14,7 +16,7 @@ def card(key, text="", **options):
 
 
 def fire(cards, *recent):
-    return [firing.card.title for firing in Deck(cards).fire(recent)]
+    return [firing.card.title for firing in Deck(cards).fire(list(map(Line, recent))).fired]
 
 
 def test_each_firing_says_why():
@@ -27,7 +29,7 @@ def test_each_firing_says_why():
             card(""),
         ]
     )
-    assert [firing.why for firing in deck.fire(["You scatter crumbs for Ode."])] == [
+    assert [firing.why for firing in deck.fire([Line("You scatter crumbs for Ode.")]).fired] == [
         "always on",
         'key "ode"',
         'key "abbey" in the card "Ode"',

@@ -101,6 +101,7 @@ async def chat(
             body.text,
             cues=body.cues,
             request_id=body.request_id,
+            greets=adventure.is_chat_with(character),
         )
 
     action, live = await start(accept, partial(answer, cues=body.cues))

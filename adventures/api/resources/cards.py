@@ -51,6 +51,7 @@ class CardSerializer(Strict, serializers.ModelSerializer):
             return shown | {"hidden": False}
         text = describe_hidden(count_tokens(instance.text))
         blanks: dict[str, Any] = {field: [] for field in ("keys", "secondary_keys", "known_to")}
+        blanks |= {"type": "", "notes": "", "extras": {}}
         return shown | blanks | {"hidden": True, "title": "Hidden card", "text": text}
 
 

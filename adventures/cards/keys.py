@@ -1,0 +1,139 @@
+"""Finding keys of every kind in a text. Only regular expressions cost more as they multiply."""
+
+import time
+from collections import defaultdict
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass, field
+from functools import lru_cache
+from typing import NamedTuple
+
+import regex
+
+from adventures.cards.memo import Memo
+from adventures.cards.patterns import BadPattern, compile_pattern, is_pattern
+from prose.matching import Matcher
+
+# Of processor time, so that a busy machine doesn't change which cards fire.
+TURN_SECONDS = 0.1
+PATTERN_SECONDS = 0.02
+# For a pattern that has run out of time before, so that it can't starve the others.
+SUSPECT_SECONDS = 0.002
+CACHED_TEXTS = 8_192
+CACHED_SPELLINGS = 1_024
+# Fragments are looked up by this many of their first characters.
+STEM_LENGTH = 4
+
+_WILDCARD = regex.compile(r"([*?])")
+_WILDCARD_MEANINGS = {"*": r"\w*", "?": r"\w"}
+# A letter of a script that puts spaces between its words.
+_SPACED = r"[\d\p{Latin}\p{Greek}\p{Cyrillic}\p{Armenian}\p{Georgian}\p{Arabic}\p{Hebrew}]"
+
+
+class Key(NamedTuple):
+    """A key as written, and how its card wants it matched. A regular expression has its flags."""
+
+    text: str
+    case_sensitive: bool = False
+    inside_words: bool = False
+    wildcards: bool = False
+
+
+@dataclass
+class Allowance:
+    """The time that one turn has for patterns, and the keys that didn't get their answer in it."""
+
+    seconds: float = TURN_SECONDS
+    unanswered: set[Key] = field(default_factory=set)
+
+    def search(self, key: Key, pattern: regex.Pattern[str], text: str, limit: float) -> bool:
+        if self.seconds <= 0 or key in self.unanswered:
+            self.unanswered.add(key)
+            return False
+        started = time.thread_time()
+        try:
+            return pattern.search(text, timeout=limit, concurrent=False) is not None
+        except TimeoutError:
+            self.unanswered.add(key)
+            return False
+        finally:
+            self.seconds -= time.thread_time() - started
+
+
+class KeyIndex:
+    """A fixed set of keys to look for. One index may serve many threads."""
+
+    def __init__(self, keys: Iterable[Key]) -> None:
+        self.faults: dict[Key, str] = {}
+        self._words: dict[str, list[Key]] = defaultdict(list)
+        self._fragments: dict[str, list[tuple[str, Key]]] = defaultdict(list)
+        self._patterns: dict[Key, regex.Pattern[str]] = {}
+        for key in dict.fromkeys(keys):
+            self._add(key)
+        self._matcher = Matcher(self._words)
+        self._stem_lengths = set(map(len, self._fragments))
+        self._slow: set[Key] = set()
+        self._found: Memo[str, tuple[Key, ...]] = Memo(CACHED_TEXTS)
+
+    def find(self, text: str, allowance: Allowance) -> tuple[Key, ...]:
+        """Return the keys that occur in the text, in alphabetical order."""
+        if (known := self._found.get(text)) is not None:
+            return known
+        likely = [key for word in self._matcher.find(text) for key in self._words[word]]
+        likely += self._find_fragments(text)
+        keys = [key for key in likely if _confirm(key, text, allowance)]
+        for key in sorted(self._patterns, key=self._slow.__contains__):
+            had_time = allowance.seconds > 0
+            limit = SUSPECT_SECONDS if key in self._slow else PATTERN_SECONDS
+            if allowance.search(key, self._patterns[key], text, limit):
+                keys.append(key)
+            elif had_time and key in allowance.unanswered:
+                self._slow.add(key)
+        found = tuple(sorted(keys))
+        return found if allowance.unanswered else self._found.keep(text, found)
+
+    def _add(self, key: Key) -> None:
+        if is_pattern(key.text):
+            try:
+                self._patterns[key] = compile_pattern(key.text)
+            except BadPattern as fault:
+                self.faults[key] = str(fault)
+        elif _has_wildcards(key):
+            self._add_fragment(max(_WILDCARD.split(key.text)[::2], key=len), key)
+        elif key.inside_words:
+            self._add_fragment(key.text, key)
+        else:
+            self._words[key.text].append(key)
+
+    def _add_fragment(self, fragment: str, key: Key) -> None:
+        folded = fragment.casefold()
+        self._fragments[folded[:STEM_LENGTH]].append((folded, key))
+
+    def _find_fragments(self, text: str) -> Iterator[Key]:
+        # Padded, because a key may ask for a space beside it, and a line's end is as good.
+        folded = f" {text} ".casefold()
+        for length in self._stem_lengths:
+            stems = {folded[start : start + length] for start in range(len(folded) - length + 1)}
+            for stem in stems & self._fragments.keys():
+                yield from (key for fragment, key in self._fragments[stem] if fragment in folded)
+
+
+def _has_wildcards(key: Key) -> bool:
+    return key.wildcards and _WILDCARD.search(key.text) is not None
+
+
+def _confirm(key: Key, text: str, allowance: Allowance) -> bool:
+    """Check what the indexes, which know neither case nor wildcards, couldn't."""
+    if key.case_sensitive or _has_wildcards(key):
+        return allowance.search(key, _spell_out(key), f" {text} ", PATTERN_SECONDS)
+    return True
+
+
+@lru_cache(maxsize=CACHED_SPELLINGS)
+def _spell_out(key: Key) -> regex.Pattern[str]:
+    pieces = _WILDCARD.split(key.text) if key.wildcards else [key.text]
+    meanings = _WILDCARD_MEANINGS if key.wildcards else {}
+    source = "".join(meanings.get(piece) or regex.escape(piece) for piece in pieces)
+    if not key.inside_words:
+        edge = f"(?!(?<={_SPACED}){_SPACED})"
+        source = f"{edge}{source}{edge}"
+    return regex.compile(source, 0 if key.case_sensitive else regex.IGNORECASE)

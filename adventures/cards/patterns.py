@@ -1,0 +1,71 @@
+"""Keys that are regular expressions, written as in JavaScript: `/pattern/flags`."""
+
+from math import prod
+
+import regex
+
+# The `regex` package writes repeats out in full, so past these, compiling alone could take minutes.
+REPEATS_LIMIT = 10_000
+NESTING_LIMIT = 8
+
+_WRAPPED = regex.compile(r"(?s)/(.+)/([dgimsuvy]*)")
+_FLAGS = {"i": regex.IGNORECASE, "m": regex.MULTILINE, "s": regex.DOTALL}
+_PIECE = regex.compile(
+    r"""(?sx)
+      \\[pPu]\{[^}]*\} | \\k<\w+> | \\.
+    | \[ (?: \\. | [^\]\\] )*+ \]
+    | \(\? (?: [:=!] | <[=!] | <\w+> )?
+    | \{ \d+ (?:,\d*)? \}
+    | .
+    """
+)
+_CODE_POINT = regex.compile(r"\\u\{([0-9a-fA-F]{1,6})\}")
+_LEAST_REPEATS = regex.compile(r"\{(\d+)")
+# What JavaScript reads differently. Its words and digits are ASCII, whatever the flags.
+_DIALECT = {
+    **{rf"\{letter}": rf"(?a:\{letter})" for letter in "bBwWdD"},
+    "[^]": "(?s:.)",
+    "[]": "(?!)",
+    "{": r"\{",
+}
+
+
+class BadPattern(ValueError):
+    """A key that is written as a pattern, but can't be used as one."""
+
+
+def is_pattern(key: str) -> bool:
+    return key.startswith("/") and _WRAPPED.fullmatch(key) is not None
+
+
+def compile_pattern(key: str) -> regex.Pattern[str]:
+    """Return the pattern of a key that `is_pattern`, or raise `BadPattern`."""
+    source, _, letters = key[1:].rpartition("/")
+    pieces = _PIECE.findall(source)
+    _check_size(pieces)
+    dialect = _DIALECT if "m" in letters else _DIALECT | {"$": r"\Z"}
+    translated = "".join(dialect.get(piece) or _translate(piece) for piece in pieces)
+    flags = sum(_FLAGS.get(letter, 0) for letter in set(letters))
+    try:
+        return regex.compile(translated, flags | regex.VERSION0, cache_pattern=False)
+    except (regex.error, ValueError, OverflowError) as error:
+        raise BadPattern(getattr(error, "msg", str(error))) from error
+
+
+def _translate(piece: str) -> str:
+    if piece == "(?":
+        raise BadPattern("JavaScript has no such group")
+    if piece.startswith(r"\k<"):
+        return f"(?P={piece[3:-1]})"
+    return _CODE_POINT.sub(lambda found: rf"\U{found[1]:0>8}", piece)
+
+
+def _check_size(pieces: list[str]) -> None:
+    repeats = (int(found[1]) for piece in pieces if (found := _LEAST_REPEATS.match(piece)))
+    if prod(max(count, 1) for count in repeats) > REPEATS_LIMIT:
+        raise BadPattern("it repeats too much")
+    depth = 0
+    for piece in pieces:
+        depth += piece.startswith("(") - (piece == ")")
+        if depth > NESTING_LIMIT:
+            raise BadPattern("its groups are nested too deeply")
