@@ -4,7 +4,6 @@ import adventures.cards.models
 import adventures.state.definition
 import django.core.validators
 import django.db.models.deletion
-import django.db.models.manager
 import simple_history.models
 from django.conf import settings
 from django.db import migrations, models
@@ -17,12 +16,6 @@ class Migration(migrations.Migration):
     ]
 
     operations = [
-        migrations.AlterModelManagers(
-            name="world",
-            managers=[
-                ("with_hidden", django.db.models.manager.Manager()),
-            ],
-        ),
         migrations.AddField(
             model_name="world",
             name="deleted",

@@ -13,12 +13,7 @@ def long_text(help_text: str) -> "models.TextField[str, str]":
 
 class VisibleWorlds(models.Manager["World"]):
     def get_queryset(self) -> models.QuerySet["World"]:
-        return super().get_queryset().filter(hidden=False)
-
-
-class LivingWorlds(models.Manager["World"]):
-    def get_queryset(self) -> "models.QuerySet[World]":
-        return super().get_queryset().filter(deleted=False)
+        return super().get_queryset().filter(hidden=False, deleted=False)
 
 
 class World(models.Model):
@@ -87,14 +82,11 @@ class World(models.Model):
     hidden = models.BooleanField(default=False, editable=False, help_text="Being imported.")
     created_at = models.DateTimeField(auto_now_add=True)
     updated_at = models.DateTimeField(auto_now=True)
-
-    objects = VisibleWorlds()
-    with_hidden = models.Manager["World"]()
     # A deleted world stays, out of everyone's sight, for as long as an adventure reads it.
     deleted = models.BooleanField(default=False, editable=False)
 
-    objects = LivingWorlds()
-    with_deleted = models.Manager()
+    objects = VisibleWorlds()
+    with_hidden = models.Manager["World"]()
     history = AuthoredHistory(
         excluded_fields=["owner", "chat_with", "extras", "created_at", "updated_at", "deleted"]
     )
