@@ -19,7 +19,7 @@ class Frame(BaseModel):
     type: Literal["ping", "here", "away"] = "ping"
     conversation: int | None = None
     opened: bool = False
-    typing: bool = False
+    typing: bool | None = None
 
 
 class AdventureConsumer(AsyncJsonWebsocketConsumer):

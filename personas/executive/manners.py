@@ -12,17 +12,18 @@ from turns.models import Attempt, Conversation, ModelCall, Player, Turn
 PURPOSE = "initiative"
 # A page that is open says so more often than this.
 HERE_FOR = timedelta(seconds=40)
-TYPING_FOR = timedelta(seconds=10)
+TYPING_FOR = timedelta(seconds=30)
 LINE_LEASE = timedelta(minutes=3)
 MOST_LINES = 2
 
 
-def attend(player: Player, viewing: Conversation, *, opened: bool, typing: bool) -> None:
+def attend(player: Player, viewing: Conversation, *, opened: bool, typing: bool | None) -> None:
     """Note that a player has a conversation on screen. Opening the page ends a silence."""
     now = timezone.now()
     changes: dict[str, object] = {"viewing": viewing, "here_until": now + HERE_FOR}
-    if typing:
-        changes["typing_until"] = now + TYPING_FOR
+    # With None nothing is said of it, so an idle tab doesn't speak for the one being typed in.
+    if typing is not None:
+        changes["typing_until"] = now + TYPING_FOR if typing else None
     if opened:
         changes |= {"lines_said": 0, "goodbye_said": False}
     Attention.objects.update_or_create(player=player, defaults=changes)

@@ -1,15 +1,18 @@
 """Where thoughts come from. To add a source, write a function here and mark it `@producer`."""
 
 from collections.abc import Callable, Iterable, Iterator
+from typing import Any
 
 from django.db.models import QuerySet
 
-from memory.models import Memory, Note, Notebook
+from memory.models import Memory, Note, Notebook, Thread
 from memory.notebooks.selectors import COUNTS
+from memory.scope import Scope
 from personas.executive import scratchboard
 from personas.executive.choosing import AWAY_SECONDS
 from personas.executive.moment import Moment
 from personas.models import Thought
+from turns.prepared import prepared
 
 Kind = Thought.Kind
 Producer = Callable[[Moment], Iterable[Thought]]
@@ -18,6 +21,8 @@ PRODUCERS: list[Producer] = []
 NEWEST_ROWS = 3
 REMINISCENCE_ROWS = 200
 NOTABLE_IMPORTANCE = 0.3
+# What `think_of` needs of a memory.
+FIELDS = ("pk", "thread__audience", "secret", "importance")
 
 
 def producer(produce: Producer) -> Producer:
@@ -27,29 +32,19 @@ def producer(produce: Producer) -> Producer:
 
 @producer
 def notice_rumors(moment: Moment) -> Iterator[Thought]:
-    outside = moment.scope.get_memories().filter(thread__conversation__isnull=True)
-    rumors = outside.filter(origin=Memory.Origin.RUMOR).order_by("-pk")
-    return think_of(rumors[:NEWEST_ROWS], Kind.RUMOR, 0.6)
+    return think_of(_read_rumors(moment.scope), Kind.RUMOR, 0.6)
 
 
 @producer
 def notice_what_is_open(moment: Moment) -> Iterator[Thought]:
-    threads = moment.scope.get_threads()
-    recent = Note.objects.filter(COUNTS, thread__in=threads, notebook=Notebook.RECENT)
-    memories = moment.scope.get_memories().filter(pk__in=recent.values("memory"))
-    return think_of(memories.order_by("-pk")[:NEWEST_ROWS], Kind.LEFT_OPEN, 0.5)
+    return think_of(_read_recent_sources(moment.scope), Kind.LEFT_OPEN, 0.5)
 
 
 @producer
-def reminisce(moment: Moment) -> list[Thought]:
-    threads = list(moment.scope.get_threads().values_list("pk", flat=True))
-    if not threads:
-        return []
-    memories = moment.scope.get_memories().filter(thread=moment.rng.choice(sorted(threads)))
-    notable = memories.filter(importance__gte=NOTABLE_IMPORTANCE).order_by("-position")
-    ids = list(notable.values_list("pk", flat=True)[:REMINISCENCE_ROWS])
-    picked = memories.filter(pk__in=moment.rng.sample(ids, min(1, len(ids))))
-    return list(think_of(picked, Kind.MEMORY, 0.25))
+def reminisce(moment: Moment) -> Iterator[Thought]:
+    if thread_ids := _list_thread_ids(moment.scope):
+        notable = _read_notable(moment.scope, moment.rng.choice(thread_ids))
+        yield from think_of(moment.rng.sample(notable, min(1, len(notable))), Kind.MEMORY, 0.25)
 
 
 @producer
@@ -80,9 +75,8 @@ def wander_through_lore(moment: Moment) -> Iterator[Thought]:
         yield Thought(kind=Kind.LORE, weight=0.1, text=book.title, secret=book.secret)
 
 
-def think_of(memories: QuerySet[Memory], kind: str, weight: float) -> Iterator[Thought]:
+def think_of(rows: Iterable[Any], kind: str, weight: float) -> Iterator[Thought]:
     """Yield a thought of each memory, weightier for one that matters more."""
-    rows = memories.values_list("pk", "thread__audience", "secret", "importance")
     for pk, audience, secret, importance in rows:
         yield Thought(
             kind=kind,
@@ -91,3 +85,28 @@ def think_of(memories: QuerySet[Memory], kind: str, weight: float) -> Iterator[T
             audience=audience,
             secret=secret,
         )
+
+
+@prepared
+def _read_rumors(scope: Scope) -> QuerySet[Memory, Any]:
+    outside = scope.get_threads().filter(conversation__isnull=True)
+    rumors = scope.get_memories().filter(thread__in=outside, origin=Memory.Origin.RUMOR)
+    return rumors.order_by("-pk").values_list(*FIELDS)[:NEWEST_ROWS]
+
+
+@prepared
+def _read_recent_sources(scope: Scope) -> QuerySet[Memory, Any]:
+    recent = Note.objects.filter(COUNTS, thread__in=scope.get_threads(), notebook=Notebook.RECENT)
+    sources = scope.get_memories().filter(pk__in=recent.values("memory"))
+    return sources.order_by("-pk").values_list(*FIELDS)[:NEWEST_ROWS]
+
+
+@prepared
+def _list_thread_ids(scope: Scope) -> QuerySet[Thread, int]:
+    return scope.get_threads().order_by("pk").values_list("pk", flat=True)
+
+
+@prepared
+def _read_notable(scope: Scope, thread_id: int) -> QuerySet[Memory, Any]:
+    notable = scope.get_memories().filter(thread=thread_id, importance__gte=NOTABLE_IMPORTANCE)
+    return notable.order_by("-position").values_list(*FIELDS)[:REMINISCENCE_ROWS]

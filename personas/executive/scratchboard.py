@@ -7,6 +7,7 @@ from memory.models import Memory
 from personas.executive.moment import STILL_COUNTS, Moment
 from personas.models import Character, Goal
 from personas.models.personas import split_lines
+from turns.prepared import prepared
 
 Status = Goal.Status
 
@@ -19,19 +20,23 @@ _PROMISE = regex.compile(
 )
 
 
-def get_open_goals(character: Character) -> QuerySet[Goal]:
+def get_open_goals(character_id: int) -> QuerySet[Goal]:
     unfinished = [Status.WAITING, Status.ACTIVE, Status.SUSPENDED]
-    goals = Goal.objects.filter(STILL_COUNTS, character=character, status__in=unfinished)
+    goals = Goal.objects.filter(STILL_COUNTS, character=character_id, status__in=unfinished)
     return goals.order_by("-priority", "pk")
 
 
 def list_concerns(moment: Moment) -> list[Goal]:
     """Return the goals that have no activity and only give rise to thoughts, weightiest first."""
-    concerns = get_open_goals(moment.character).filter(activity="")
-    concerns = concerns.filter(audience__in=moment.scope.audiences)
-    if _follow_persona(moment.character, list(concerns)):
-        return list(concerns.all())
-    return list(concerns)
+    concerns = _read_concerns(moment.character.pk, moment.scope.audiences)
+    if _follow_persona(moment.character, concerns):
+        return _read_concerns(moment.character.pk, moment.scope.audiences)
+    return concerns
+
+
+@prepared
+def _read_concerns(character_id: int, audiences: tuple[str, ...]) -> QuerySet[Goal]:
+    return get_open_goals(character_id).filter(activity="", audience__in=audiences)
 
 
 def note_promise(character: Character, memory: Memory) -> None:

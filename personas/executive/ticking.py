@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from random import Random
 
 from django.db import transaction
-from django.db.models import F
+from django.db.models import F, QuerySet
 
 from memory.scope import Scope
 from personas.executive import choosing, engine, pursuits, stream, talking
@@ -16,6 +16,7 @@ from personas.models import Character, Executive, Goal, Talk, Thought
 from turns import events
 from turns.audience import EVERYONE
 from turns.models import Conversation
+from turns.prepared import prepared
 
 CONVERSATION = "conversation"
 KEPT_DECISIONS = 12
@@ -38,7 +39,7 @@ class Outcome:
 def tick(
     character: Character, surroundings: Surroundings, *, elapsed_seconds: float = 0
 ) -> Outcome:
-    executive, _ = Executive.objects.select_for_update().get_or_create(character=character)
+    executive = _lock_executive(character)
     if elapsed_seconds:
         skipped = F("skipped_seconds") + elapsed_seconds
         Character.objects.filter(pk=character.pk).update(skipped_seconds=skipped)
@@ -46,7 +47,7 @@ def tick(
     moment = _observe(character, surroundings, executive)
     talk = moment.talk
     is_talking = bool(talk and talk.is_open) or talking.is_talking_to_others(moment)
-    goals = pursuits.list_pursuits(character)
+    goals = pursuits.list_pursuits(character.pk)
     if not is_talking:
         goals = pursuits.catch_up(moment, goals, _count_missed_steps(executive, moment.now))
 
@@ -66,10 +67,27 @@ def tick(
     return outcome
 
 
+def _lock_executive(character: Character) -> Executive:
+    if found := _find_executive(character.pk):
+        return found[0]
+    return Executive.objects.select_for_update().get_or_create(character=character)[0]
+
+
+@prepared
+def _find_executive(character_id: int) -> QuerySet[Executive]:
+    return Executive.objects.select_for_update().filter(character=character_id)
+
+
+@prepared
+def _find_talk(character_id: int, player_id: int) -> QuerySet[Talk]:
+    return Talk.objects.filter(character=character_id, player=player_id).select_related(
+        "conversation"
+    )
+
+
 def _observe(character: Character, surroundings: Surroundings, executive: Executive) -> Moment:
     player = surroundings.player
-    talks = Talk.objects.filter(character=character, player=player).select_related("conversation")
-    talk = next(iter(talks), None) if player else None
+    talk = next(iter(_find_talk(character.pk, player.pk)), None) if player else None
     audiences: tuple[str, ...] = (EVERYONE,)
     if player and talk:
         talk.character, talk.player = character, player
