@@ -16,6 +16,7 @@ import { CastView } from "./panels/cast.js";
 import { InspectorView } from "./panels/inspector.js";
 import { JournalView } from "./panels/journal.js";
 import { SettingsView } from "./panels/settings.js";
+import { reportPresence, showMusing } from "./presence.js";
 import { Scene } from "./scene.js";
 import { Scroller } from "./scroller.js";
 import { SheetView } from "./sheet.js";
@@ -82,15 +83,18 @@ conversation.addEventListener("change", () => conversation.loadError || scene.re
 if (!npc) conversation.addEventListener("change", beginIfNew);
 
 conversation.refresh();
-keepConnected(`/ws/adventures/${adventureId}/`, {
-  onEvent: (event) => (event.type === "cast" ? scene.refresh() : conversation.receive(event)),
+const handlers = { cast: () => scene.refresh(), musing: showMusing(parts, conversation) };
+const send = keepConnected(`/ws/adventures/${adventureId}/`, {
+  onEvent: (event) => (handlers[event.type] ?? conversation.receive.bind(conversation))(event),
   onOpen() {
     parts.offline.hidden = true;
     conversation.reload();
+    reportHere();
   },
   onDrop: () => (parts.offline.hidden = false),
   onRefused: () => conversation.refresh(),
 });
+const reportHere = reportPresence(parts, { conversation, send });
 
 function showAdventure() {
   const { name, usage, model } = adventure.details;

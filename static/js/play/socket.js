@@ -3,13 +3,17 @@ const FIRST_RETRY_MS = 300;
 const LONGEST_RETRY_MS = 8_000;
 const PING_INTERVAL_MS = 15_000;
 
-/** Keep a socket open for as long as the page is, replacing it when it closes or falls silent. */
+/**
+ * Keep a socket open for as long as the page is, replacing it when it closes or falls silent.
+ * Returns a function that sends a frame, and says whether the socket was open for it.
+ */
 export function keepConnected(path, { onOpen, onEvent, onDrop, onRefused }) {
   const url = `${location.protocol === "https:" ? "wss" : "ws"}://${location.host}${path}`;
   let retryMs = FIRST_RETRY_MS;
+  let current;
 
   function connect() {
-    const socket = new WebSocket(url);
+    const socket = (current = new WebSocket(url));
     let heard = false;
 
     // After sleep or a change of network, a dead socket can look open for minutes.
@@ -43,4 +47,9 @@ export function keepConnected(path, { onOpen, onEvent, onDrop, onRefused }) {
   }
 
   connect();
+  return (frame) => {
+    const isOpen = current.readyState === WebSocket.OPEN;
+    if (isOpen) current.send(JSON.stringify(frame));
+    return isOpen;
+  };
 }

@@ -1,0 +1,50 @@
+// Characters speak unprompted only to a player who is looking at the page and isn't typing.
+
+const REPEAT_MS = 15_000;
+const TYPING_REPEAT_MS = 3_000;
+const MUSING_MS = 8_000;
+
+/** Keep the server told that the player is here. Returns a function that tells it at once. */
+export function reportPresence({ composer }, { conversation, send }) {
+  let opened = true;
+  let typedAt = 0;
+
+  function report(details = {}) {
+    if (document.hidden) return send({ type: "away" });
+    if (!conversation.status) return;
+    // Only the first report that gets through ends a silence: a reconnect is no reopening.
+    if (send({ type: "here", conversation: conversation.status.id, opened, ...details })) {
+      opened = false;
+    }
+  }
+
+  function stopTyping() {
+    typedAt = 0;
+    report({ typing: false });
+  }
+
+  composer.elements.text.addEventListener("input", ({ target }) => {
+    if (!target.value) return stopTyping();
+    if (Date.now() - typedAt < TYPING_REPEAT_MS) return;
+    typedAt = Date.now();
+    report({ typing: true });
+  });
+  composer.addEventListener("submit", stopTyping);
+  conversation.addEventListener("change", () => opened && report());
+  document.addEventListener("visibilitychange", () => report());
+  setInterval(report, REPEAT_MS);
+  return () => report();
+}
+
+/** Returns a function that shows, for one quiet cycle, that a character is thinking. */
+export function showMusing({ musing }, conversation) {
+  let timer;
+  const clear = () => (musing.textContent = "");
+  conversation.addEventListener("change", clear);
+  return ({ conversation: id, name }) => {
+    if (id !== conversation.status?.id || !conversation.isIdle) return;
+    musing.textContent = `${name} seems lost in thought.`;
+    clearTimeout(timer);
+    timer = setTimeout(clear, MUSING_MS);
+  };
+}
