@@ -26,6 +26,7 @@ def record(
         username=user.get_username(),
         action=action,
         adventure=adventure,
+        in_adventure=adventure is not None,
         world_id=world.pk if world else adventure and adventure.world_id,
         subject=Truncator(subject).chars(SUBJECT_LENGTH),
         reason=Truncator(reason).chars(REASON_LENGTH),

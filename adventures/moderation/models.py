@@ -25,6 +25,8 @@ class AuditEntry(models.Model):
     adventure = models.ForeignKey(
         "adventures.Adventure", models.SET_NULL, null=True, blank=True, related_name="+"
     )
+    # Once the adventure is gone, this keeps its entries from passing as the world's own.
+    in_adventure = models.BooleanField(default=False)
     world = models.ForeignKey(
         "adventures.World", models.SET_NULL, null=True, blank=True, related_name="+"
     )
