@@ -70,12 +70,13 @@ def start_adventure(
         name=_check_name(name or title or opening[:TITLE_LENGTH]),
         answers=answers,
         overrides=overrides,
+        opens_with=world.chat_with.slug if world and world.chat_with else "",
     )
     player = furnish(adventure, find_player_name(answers))
     if opening:
         _record_opening(adventure, player, opening)
-    if world and world.chat_with:
-        listening.open_chat(get_character(adventure.pk, world.chat_with.slug), player)
+    if adventure.opens_with:
+        listening.open_chat(get_character(adventure.pk, adventure.opens_with), player)
     return adventure
 
 

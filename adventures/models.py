@@ -1,4 +1,5 @@
 from adventures.cards.models import Card
+from adventures.exchange.chats.models import Remainder
 from adventures.exchange.models import Batch
 from adventures.moderation.models import AuditEntry
 from adventures.moderation.reports.models import Report, WatchList
@@ -11,6 +12,7 @@ __all__ = [
     "AuditEntry",
     "Batch",
     "Card",
+    "Remainder",
     "Report",
     "Rulebook",
     "Step",

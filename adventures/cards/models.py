@@ -94,7 +94,7 @@ class Card(models.Model):
         null=True,
         blank=True,
         validators=[MinValueValidator(1), MaxValueValidator(SCAN_CHARACTERS_LIMIT)],
-        help_text="How many of the latest characters are searched, in place of a number of turns.",
+        help_text="How many of the latest characters are searched, in place of turns.",
     )
     priority = models.IntegerField(default=0, help_text="The lowest are dropped first.")
     order = models.IntegerField(default=100, help_text="The highest come last in the prompt.")
@@ -114,7 +114,7 @@ class Card(models.Model):
     )
     delay_until_recursion = models.PositiveSmallIntegerField(
         default=0,
-        help_text="Above 0, it waits until a card has fired others. Higher levels wait for lower.",
+        help_text="Above 0, it waits until a card fires others.",
     )
     known_to = models.JSONField(
         default=list,

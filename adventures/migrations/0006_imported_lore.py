@@ -45,7 +45,7 @@ class Migration(migrations.Migration):
             name="delay_until_recursion",
             field=models.PositiveSmallIntegerField(
                 default=0,
-                help_text="Above 0, it waits until a card has fired others. Higher levels wait for lower.",
+                help_text="Above 0, it waits until a card fires others.",
             ),
         ),
         migrations.AddField(
@@ -99,7 +99,7 @@ class Migration(migrations.Migration):
             name="scan_characters",
             field=models.PositiveSmallIntegerField(
                 blank=True,
-                help_text="How many of the latest characters are searched, in place of a number of turns.",
+                help_text="How many of the latest characters are searched, in place of turns.",
                 null=True,
                 validators=[
                     django.core.validators.MinValueValidator(1),

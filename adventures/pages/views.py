@@ -79,6 +79,9 @@ def start_premise(request: HttpRequest) -> HttpResponse:
 @ensure_csrf_cookie
 def play(request: HttpRequest, adventure_id: UUID) -> HttpResponse:
     adventure = access.get_playable_adventure(get_user(request), adventure_id)
+    npc = "" if "story" in request.GET else adventure.opens_with
+    if npc and get_personas(adventure.pk).filter(slug=npc).exists():
+        return redirect("chat", adventure.pk, npc)
     return render(request, "adventures/play.html", {"adventure": adventure})
 
 

@@ -3,10 +3,10 @@
 from collections import defaultdict
 
 from django.db import transaction
-from django.db.models import OuterRef, QuerySet, Subquery
+from django.db.models import OuterRef, Q, QuerySet, Subquery
 from django.utils import timezone
 
-from adventures.models import Adventure, Card, Report, Rulebook, Step
+from adventures.models import Adventure, Card, Remainder, Report, Rulebook, Step
 from adventures.moderation.reports import holds
 from adventures.saves import purging
 from adventures.saves.copying import Copier
@@ -23,7 +23,9 @@ from personas.models import (
     Feeling,
     Goal,
     Growth,
+    Link,
     Persona,
+    Portrait,
     Rumor,
     Talk,
     Thought,
@@ -86,9 +88,13 @@ def _copy_people(copier: Copier, adventure: Adventure) -> None:
     copier.copy(Card.objects.filter(adventure=adventure))
     copier.copy(Mind.objects.filter(adventure=adventure))
     # The world's personas are shared, so each is its own copy.
-    shared = Persona.objects.filter(characters__adventure=adventure, world__isnull=False)
+    shared = Persona.objects.filter(world__adventures=adventure)
     copier.ids[Persona] = {pk: pk for pk in shared.values_list("pk", flat=True)}
     copier.copy(Persona.objects.filter(adventure=adventure))
+    copier.copy(Portrait.objects.filter(persona__adventure=adventure))
+    copier.copy(
+        Link.objects.filter(Q(teller__adventure=adventure) | Q(hearer__adventure=adventure))
+    )
     copier.copy(Character.objects.filter(adventure=adventure))
     copier.copy(Player.objects.filter(adventure=adventure))
     copier.copy(Group.objects.filter(adventure=adventure))
@@ -105,6 +111,7 @@ def _copy_log(copier: Copier, adventure: Adventure, turn_ids: list[int]) -> None
     copier.copy(Conversation.objects.filter(adventure=adventure), change=clear_head)
     copier.copy(Turn.objects.all(), only=turn_ids, then=_link_copied_turns)
     copier.copy(PromptRecord.objects.all(), only=turn_ids)
+    copier.copy(Remainder.objects.filter(conversation__adventure=adventure))
 
 
 def _link_copied_turns(turns: list[Turn]) -> None:
@@ -177,12 +184,17 @@ def _find_supported(adventure: Adventure, turn_ids: set[int]) -> set[int]:
 def _publish(fork: Adventure) -> None:
     newest = Turn.objects.filter(conversation=OuterRef("pk"), active=True).order_by("-depth")
     fork.conversations.update(head=Subquery(newest.values("pk")[:1]))
-    Job.objects.filter(adventure=fork, kind=purging.PURGE).delete()
-    for thread in Thread.objects.filter(mind__adventure=fork, conversation__isnull=False):
-        building.resume(fork.pk, thread.pk)
-    upkeep.index_soon(fork.pk)
-    notebooks.resume(fork.pk)
-    gossip.stir(fork.rumors.all())
-    lines.follow_cast(fork.pk)
+    resume_upkeep(fork)
     fork.hidden = False
     fork.save(update_fields=["hidden"])
+
+
+def resume_upkeep(copy: Adventure) -> None:
+    """Ask for the work that a finished copy lacks, in the transaction that publishes it."""
+    Job.objects.filter(adventure=copy, kind=purging.PURGE).delete()
+    for thread in Thread.objects.filter(mind__adventure=copy, conversation__isnull=False):
+        building.resume(copy.pk, thread.pk)
+    upkeep.index_soon(copy.pk)
+    notebooks.resume(copy.pk)
+    gossip.stir(copy.rumors.all())
+    lines.follow_cast(copy.pk)

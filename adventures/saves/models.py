@@ -13,6 +13,7 @@ from memory.models import Mind
 from personas.cast import get_cast
 from personas.executive.choosing import Initiative
 from personas.models import Character
+from personas.models.personas import SLUG_LENGTH
 from turns.models import Conversation
 from turns.models.players import NAME_LENGTH
 from turns.prepared import prepared
@@ -50,6 +51,9 @@ class Adventure(models.Model):
         default=False, help_text="The player lets the world's creator read and moderate it."
     )
     answers = models.JSONField(default=dict, blank=True, help_text="To the world's questions.")
+    opens_with = models.CharField(
+        max_length=SLUG_LENGTH, blank=True, help_text="The persona whose private chat it opens in."
+    )
     overrides = models.JSONField(default=dict, blank=True, help_text="Of the world's texts.")
 
     context_tokens = models.PositiveIntegerField(
