@@ -23,9 +23,9 @@ UPLOAD_RULE = (
 _CROP_CENTER = (0.5, 0.25)
 
 
-def encode_portrait(upload: File) -> bytes:
+def encode_portrait(upload: File, *, limit_mb: int = UPLOAD_LIMIT_MB) -> bytes:
     """Return the picture as a small square, or raise `ValidationError`."""
-    if upload.size > UPLOAD_LIMIT_MB * 2**20:
+    if upload.size > limit_mb * 2**20:
         raise ValidationError(f"That file is too large. {UPLOAD_RULE}")
     try:
         with Image.open(upload, formats=UPLOAD_FORMATS) as picture:

@@ -6,6 +6,7 @@ MB = 2**20
 FILE_LIMIT_MB = 500
 # What is read into memory whole: a text, a picture, or one member of an archive.
 DOCUMENT_LIMIT_MB = 128
+PORTRAIT_LIMIT_MB = 50
 UNPACKED_LIMIT_MB = 1_000
 MEMBERS_LIMIT = 20_000
 FILES_LIMIT = 1_000

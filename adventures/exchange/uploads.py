@@ -12,6 +12,7 @@ from adventures.exchange.decoding import clean_text, decode_text, parse_json
 from adventures.exchange.zips import open_zip
 
 HEAD_BYTES = 16
+JPEG_SIGNATURE = b"\xff\xd8\xff"
 
 
 class Upload:
@@ -40,7 +41,7 @@ class Upload:
     def archive(self) -> ZipFile | None:
         """The ZIP archive that the file is, or that follows a JPEG in it."""
         is_zip = self.head.startswith((b"PK\x03\x04", b"PK\x05\x06"))
-        if is_zip or (self.head.startswith(b"\xff\xd8\xff") and is_zipfile(self.file)):
+        if is_zip or (self.head.startswith(JPEG_SIGNATURE) and is_zipfile(self.file)):
             return open_zip(self.file)
         return None
 
