@@ -88,12 +88,12 @@ def test_a_creator_enters_the_admin_but_cannot_see_accounts(client):
 
 
 def test_the_owner_adds_a_player_then_grants_and_takes_back_the_admin(admin_client):
-    admin_client.post(reverse("admin:accounts_user_add"), NEW_ACCOUNT)
+    admin_client.post(reverse("admin:accounts_user_add"), NEW_ACCOUNT | {"role": "player"})
     bram = User.objects.filter(username="bram")
     page = reverse("admin:accounts_user_change", args=[bram.get().pk])
 
-    admin_client.post(page, {"username": "bram", "is_active": "on", "is_creator": "on"})
+    admin_client.post(page, {"username": "bram", "is_active": "on", "role": "creator"})
     assert bram.get().is_staff
 
-    admin_client.post(page, {"username": "bram", "is_active": "on"})
+    admin_client.post(page, {"username": "bram", "is_active": "on", "role": "player"})
     assert not bram.get().is_staff

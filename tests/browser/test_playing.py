@@ -81,7 +81,7 @@ def test_the_keyboard_alone_is_enough(play, model):
     keyboard.press("Alt+z")
     play.expect_story("Rain falls.")
 
-    for _ in ("Erase", "Fork", "Edit"):
+    for _ in ("Report", "Erase", "Fork", "Edit"):
         keyboard.press("Shift+Tab")
     keyboard.press("Enter")
     keyboard.type(" Hard.")

@@ -49,7 +49,7 @@ def report_turn(turn: Turn, reason: str) -> Report:
     provenance_ids = list(heard.values_list("provenance", flat=True))
     report.provenances.add(*provenance_ids)
     holds.follow_reports(provenance_ids)
-    events.announce_change(conversation)
+    events.announce_change(conversation, turn_id=turn.pk)
     return report
 
 
@@ -78,5 +78,5 @@ def _decide_one(user: User, report_id: int, status: Report.Status, reason: str) 
         user, _AUDITED_AS[status], adventure=report.adventure, subject=str(report), reason=reason
     )
     if report.turn:
-        events.announce_change(report.turn.conversation)
+        events.announce_change(report.turn.conversation, turn_id=report.turn_id)
     return True

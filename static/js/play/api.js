@@ -43,6 +43,8 @@ export function createApi(adventureId, npc) {
     readTurn: (id) => request("GET", `${adventure}turns/${id}/`),
     editTurn: (id, changes) => request("PATCH", `${adventure}turns/${id}/`, changes),
     eraseTurn: (id) => request("DELETE", `${adventure}turns/${id}/`),
+    reportTurn: (id, reason) =>
+      request("POST", "/api/v1/reports/", { adventure: adventureId, turn: id, reason }),
     readContext: (id) => request("GET", `${adventure}turns/${id}/context/`),
 
     act(action) {

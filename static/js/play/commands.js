@@ -1,6 +1,7 @@
 import { showText } from "../dom.js";
 import { confirmAction } from "./confirm.js";
 import { makeRequestId } from "./draft.js";
+import { openReport } from "./report.js";
 
 /** Return what a player can do to a conversation. A refusal shows in `errorLine`. */
 export function createCommands({ api, conversation, scroller, errorLine }) {
@@ -57,6 +58,13 @@ export function createCommands({ api, conversation, scroller, errorLine }) {
         verb: "Erase",
       });
       if (confirmed && (await run(() => api.eraseTurn(id)))) conversation.refreshTurn(id);
+    },
+
+    report({ id }) {
+      openReport(async (reason) => {
+        await api.reportTurn(id, reason);
+        conversation.refreshTurn(id);
+      });
     },
 
     async fork({ id }) {

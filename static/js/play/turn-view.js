@@ -13,6 +13,7 @@ const MODE_LABELS = {
   reply: "Narrator",
 };
 const ECHO_NOTE = "This rests on something forgotten, so it has left the prompts.";
+const HELD_NOTE = "Held: nobody in the story knows of this unless a moderator approves it.";
 
 /** One turn on the page, with its tools. */
 export class TurnView {
@@ -22,11 +23,12 @@ export class TurnView {
   #turn = null;
 
   constructor(commands) {
-    const { edit, inspect, fork, erase } = this.#parts;
+    const { edit, inspect, fork, erase, report } = this.#parts;
     edit.addEventListener("click", () => this.#edit(commands));
     inspect.addEventListener("click", () => commands.inspect(this.#turn));
     fork.addEventListener("click", () => commands.fork(this.#turn));
     erase.addEventListener("click", () => commands.erase(this.#turn));
+    report.addEventListener("click", () => commands.report(this.#turn));
     this.setTabStop(false);
   }
 
@@ -36,9 +38,10 @@ export class TurnView {
     const answersWhisper = isSpeech && before?.mode === "whisper" && before.npc === turn.npc;
     const aside = answersWhisper ? "Only you hear this." : "";
     showByline(this.#parts, isSpeech && (character ?? { name: turn.speaker }), turn.emote);
-    showText(this.#parts.note, turn.echo ? ECHO_NOTE : aside);
+    const whyLeftOut = (turn.held && HELD_NOTE) || (turn.echo && ECHO_NOTE);
+    showText(this.#parts.note, whyLeftOut || aside);
     this.element.toggleAttribute("data-whispered", turn.mode === "whisper" || answersWhisper);
-    this.element.toggleAttribute("data-echo", turn.echo);
+    this.element.toggleAttribute("data-echo", Boolean(whyLeftOut));
 
     const unchanged = turn.line === this.#turn?.line;
     if (JSON.stringify(turn.changes) !== JSON.stringify(this.#turn?.changes)) {
