@@ -11,12 +11,14 @@ INTERRUPTED_EXIT_CODE = 130
 
 # These don't touch the database, or look after its migrations themselves.
 COMMANDS_WITHOUT_SETUP = {
+    "backup",
     "check",
     "dbshell",
     "diffsettings",
     "findstatic",
     "makemigrations",
     "optimizemigration",
+    "restore",
     "serve",
     "showmigrations",
     "spectacular",

@@ -1,0 +1,113 @@
+"""Making an archive."""
+
+from collections import defaultdict
+from collections.abc import Iterator
+from typing import IO, Any
+
+from django.db.models import SET_NULL, Model, Q, QuerySet
+
+from accounts.models import User
+from adventures.access import may_read_secrets
+from adventures.exchange.archives import secrecy
+from adventures.exchange.archives.container import ARCHIVE_FORMAT, Table, write_tables
+from adventures.exchange.archives.contents import (
+    MODELS,
+    VERSION,
+    get_fields,
+    get_links,
+    looks_ahead,
+    name_table,
+)
+from adventures.exchange.archives.snapshot import read_snapshot
+from adventures.exchange.archives.values import encode_value
+from adventures.models import Adventure, World
+from turns.models import Provenance
+
+SUFFIX = ".hearsay"
+FETCH_ROWS = 500
+
+
+def write_archive(file: IO[bytes], subject: World | Adventure, *, maker: User | None) -> None:
+    """Write the subject as it is at one moment, less what its maker may not see.
+
+    With no maker, as at the command line, nothing is held back.
+    """
+    adventure = subject if isinstance(subject, Adventure) else None
+    world = subject.world if isinstance(subject, Adventure) else subject
+    with_secrets = maker is None or may_read_secrets(maker, world)
+    with read_snapshot():
+        selection = _Selection(world, adventure, with_secrets=with_secrets)
+        player = adventure and adventure.players.filter(user=adventure.owner_id).first()
+        header = {
+            "format": ARCHIVE_FORMAT,
+            "version": VERSION,
+            "with_secrets": with_secrets,
+            "player": player and player.pk,
+        }
+        write_tables(file, header, selection.read_tables())
+
+
+class _Selection:
+    """The rows of one archive. A row stays out if it needs a row that does."""
+
+    def __init__(
+        self, world: World | None, adventure: Adventure | None, *, with_secrets: bool
+    ) -> None:
+        self.roots: dict[type[Model], Any] = {World: world, Adventure: adventure}
+        self.with_secrets = with_secrets
+        self.ids: dict[type[Model], set[Any]] = defaultdict(set)
+        for model in MODELS:
+            self.ids[model] = self._choose_ids(model)
+            if model is Provenance and adventure and not with_secrets:
+                self.ids[model] -= secrecy.find_secret_provenances(adventure)
+
+    def read_tables(self) -> Iterator[Table]:
+        for model in MODELS:
+            if self.ids[model]:
+                yield Table(name_table(model), list(get_fields(model)), self._read_rows(model))
+
+    def _choose_ids(self, model: type[Model]) -> set[Any]:
+        needs = [
+            link
+            for link in get_links(model)
+            if not looks_ahead(link) and link.remote_field.on_delete is not SET_NULL
+        ]
+        rows = self._query(model).values_list("pk", *(link.attname for link in needs))
+        return {
+            pk
+            for pk, *targets in rows.iterator(FETCH_ROWS)
+            if all(
+                target is None or target in self.ids[link.related_model]
+                for link, target in zip(needs, targets, strict=True)
+            )
+        }
+
+    def _read_rows(self, model: type[Model]) -> Iterator[list[Any]]:
+        rows = self._query(model).order_by("pk").values(*get_fields(model))
+        for row in rows.iterator(FETCH_ROWS):
+            if row[model._meta.pk.attname] not in self.ids[model]:
+                continue
+            for link in get_links(model):
+                if row[link.attname] not in self.ids[link.related_model]:
+                    row[link.attname] = None
+            if not self.with_secrets:
+                secrecy.blank_secrets(model, row)
+            yield [encode_value(value) for value in row.values()]
+
+    def _query(self, model: type[Model]) -> QuerySet[Any]:
+        # An adventure may outlive its world's deletion, which the default manager would hide.
+        manager = model._base_manager if model is World else model._default_manager
+        rows = manager.filter(self._find_home(model, ""))
+        return rows if self.with_secrets else secrecy.keep_open_rows(rows)
+
+    def _find_home(self, model: type[Model], path: str) -> Q:
+        """Return the condition that a row belongs to the world or the adventure."""
+        if model in self.roots:
+            root = self.roots[model]
+            return Q(**{f"{path}pk__in": [root.pk] if root else []})
+        links = get_links(model)
+        ways = [link for link in links if link.related_model in self.roots]
+        home = Q()
+        for link in ways or [next(link for link in links if not link.null)]:
+            home |= self._find_home(link.related_model, f"{path}{link.name}__")
+        return home
