@@ -9,6 +9,7 @@ from django.db.models import Exists, OuterRef, Q, QuerySet
 
 from accounts.models import User
 from adventures.models import Adventure, World
+from adventures.narration.tuning import choose_context
 from adventures.saves import purging
 from adventures.scenes import read_scene
 from adventures.state.definition import Definition
@@ -21,14 +22,17 @@ from personas.cast import get_character
 from personas.dialogue import listening
 from personas.voicing import name_scene
 from prose.macros import names_player
+from prose.pages import split_pages
 from turns.audience import EVERYONE
 from turns.models import Conversation, Player, Turn
-from turns.models.log import NARRATOR
+from turns.models.log import NARRATOR, TURN_TEXT_LIMIT
 from turns.models.players import NAME_LENGTH
 from turns.texts import require_text
 
 ANSWER_LIMIT = 1_000
 TITLE_LENGTH = 60
+# An opening that is too long for one turn becomes turns of this size.
+OPENING_PAGE_LENGTH = 3_000
 NAME_QUESTION = "What is your name?"
 
 
@@ -71,6 +75,7 @@ def start_adventure(
         answers=answers,
         overrides=overrides,
         opens_with=world.chat_with.slug if world and world.chat_with else "",
+        context_tokens=choose_context(world.chat_with) if world and world.chat_with else None,
     )
     player = furnish(adventure, find_player_name(answers))
     if opening:
@@ -94,8 +99,10 @@ def furnish(adventure: Adventure, player_name: str) -> Player:
 def _record_opening(adventure: Adventure, player: Player, opening: str) -> None:
     scene = read_scene(adventure, get_place(adventure))
     macros = name_scene(scene.present, str(player), adventure.pk, turn_id=None)
-    turn = Turn(mode=Turn.Mode.OPENING, speaker=NARRATOR, text=macros.expand(opening))
-    bank.record_turns(adventure.story, [turn], scene.witnesses, place=scene.place)
+    text = macros.expand(opening)
+    pages = split_pages(text, OPENING_PAGE_LENGTH) if len(text) > TURN_TEXT_LIMIT else [text]
+    turns = [Turn(mode=Turn.Mode.OPENING, speaker=NARRATOR, text=page) for page in pages]
+    bank.record_turns(adventure.story, turns, scene.witnesses, place=scene.place)
 
 
 def rename_adventure(adventure: Adventure, name: str) -> None:

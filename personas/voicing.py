@@ -51,10 +51,17 @@ def voice_persona(persona: Persona, macros: Macros | None = None, *, rules: str 
     return voiced
 
 
+def measure_persona(persona: Persona) -> int:
+    """Return the tokens that its long texts take when they are whole."""
+    return sum(
+        count_line_tokens(text) for field in _LONG_TEXTS if (text := getattr(persona, field))
+    )
+
+
 def shorten_persona(voiced: Persona, tokens: int) -> bool:
     """Condense a voiced persona's long texts to fit together, and say whether that was needed."""
     texts = {field: text for field in _LONG_TEXTS if (text := getattr(voiced, field))}
-    if sum(map(count_line_tokens, texts.values())) <= tokens:
+    if measure_persona(voiced) <= tokens:
         return False
     condensed = condense_evenly(list(texts.values()), tokens, [_LONG_TEXTS[f] for f in texts])
     for field, text in zip(texts, condensed, strict=True):

@@ -14,7 +14,7 @@ from adventures.exchange.bundles import Bundle, Order, Staged
 from adventures.exchange.planning import CARD_TRAITS, Plan, get_imports
 from adventures.exchange.slugs import choose_slug
 from adventures.models import Adventure, Batch, Card, World
-from adventures.saves.purging import ABANDONED_AFTER
+from adventures.saves.purging import ABANDONED_AFTER, purge_some
 from personas.gossip.lines import follow_cast
 from personas.portraits import set_portrait
 from turns.errors import Conflict
@@ -68,7 +68,7 @@ def _begin(plan: Plan, bundle: Bundle, *, is_new: bool) -> None:
     if is_new:
         # Its real slug stays free, in case the import never ends.
         world.slug, world.hidden = uuid4().hex, True
-        world.save()
+        world.save_without_historical_record()  # type: ignore[attr-defined]
         _write_cast(plan)
         if bundle.opens_as_chat:
             world.chat_with = plan.cast[0].persona
@@ -155,8 +155,10 @@ def _discard(batches: QuerySet[Batch]) -> None:
         for ids in split_rows(list(cards.values_list("pk", flat=True))):
             with brief_transaction():
                 Card.with_hidden.filter(pk__in=ids).delete()
+        unfinished = World.with_hidden.filter(pk=batch.world_id, hidden=True)
+        for adventure in Adventure.objects.filter(world__in=unfinished):
+            while purge_some(str(adventure.pk)):
+                pass
         with transaction.atomic():
-            unfinished = World.with_hidden.filter(pk=batch.world_id, hidden=True)
-            Adventure.objects.filter(world__in=unfinished).update(world=None)
             batch.delete()
             unfinished.delete()

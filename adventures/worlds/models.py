@@ -6,6 +6,9 @@ from personas.models.history import AuthoredHistory
 from turns.models.log import TURN_TEXT_LIMIT
 from turns.models.players import NAME_LENGTH
 
+# An imported scenario may open with a whole novel.
+OPENING_LIMIT = 2_000_000
+
 
 def long_text(help_text: str) -> "models.TextField[str, str]":
     return models.TextField(blank=True, max_length=TURN_TEXT_LIMIT, help_text=help_text)
@@ -52,7 +55,11 @@ class World(models.Model):
         "Words or phrases, one to a line. A memory that contains one is held for a moderator."
     )
     description = long_text("Shown in the library. The model never sees it.")
-    opening = long_text("The first turn. Write ${a question} to ask it when an adventure starts.")
+    opening = models.TextField(
+        blank=True,
+        max_length=OPENING_LIMIT,
+        help_text="The first turn. Write ${a question} to ask it when an adventure starts.",
+    )
     instructions = long_text("How the narrator should write. Sent as the system prompt.")
     plot_essentials = long_text("What the narrator must always know. Sent first in every prompt.")
     authors_note = long_text("A nudge of style or direction. Sent just before the last action.")
