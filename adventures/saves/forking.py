@@ -184,17 +184,17 @@ def _find_supported(adventure: Adventure, turn_ids: set[int]) -> set[int]:
 def _publish(fork: Adventure) -> None:
     newest = Turn.objects.filter(conversation=OuterRef("pk"), active=True).order_by("-depth")
     fork.conversations.update(head=Subquery(newest.values("pk")[:1]))
-    resume_upkeep(fork)
+    resume_upkeep(fork, mended=False)
     fork.hidden = False
     fork.save(update_fields=["hidden"])
 
 
-def resume_upkeep(copy: Adventure) -> None:
+def resume_upkeep(copy: Adventure, *, mended: bool) -> None:
     """Ask for the work that a finished copy lacks, in the transaction that publishes it."""
     Job.objects.filter(adventure=copy, kind=purging.PURGE).delete()
     for thread in Thread.objects.filter(mind__adventure=copy, conversation__isnull=False):
         building.resume(copy.pk, thread.pk)
     upkeep.index_soon(copy.pk)
-    notebooks.resume(copy.pk)
+    notebooks.resume(copy.pk, mended=mended)
     gossip.stir(copy.rumors.all())
     lines.follow_cast(copy.pk)

@@ -63,15 +63,15 @@ def follow_changes(provenance_ids: Collection[int]) -> None:
         mend_soon(adventure_id, thread_id)
 
 
-def resume(adventure_id: UUID) -> None:
-    """Take up a copied adventure, which may lack some of its lines."""
+def resume(adventure_id: UUID, *, mended: bool) -> None:
+    """Take up a copied adventure, which unless `mended` may lack some of its lines."""
     threads = Thread.objects.filter(
         mind__adventure=adventure_id, mind__is_narrator=False, conversation__isnull=False
     )
     noted = Exists(Note.objects.filter(thread=OuterRef("pk")))
     for thread_id, has_notes in threads.values_list("pk", noted):
         file_later(adventure_id, thread_id)
-        if has_notes:
+        if has_notes and not mended:
             mend_soon(adventure_id, thread_id)
 
 

@@ -37,9 +37,9 @@ def store_archive(
 ) -> Staged:
     if order.world:
         raise BadFile("A Hearsay archive makes a world of its own. Import it without naming one.")
-    store = _Store(bundled, warnings, world, order)
+    reader, store = ArchiveReader(file), _Store(bundled, warnings, world, order)
     try:
-        store.fill(ArchiveReader(file))
+        store.fill(reader)
     except Exception as error:
         # At once, because the world can't be deleted while its personas have characters.
         while store.adventure and purging.purge_some(str(store.adventure.pk)):
@@ -49,7 +49,8 @@ def store_archive(
         raise
     if store.adventure is None:
         return Staged()
-    return Staged(store.adventure, partial(resume_upkeep, store.adventure))
+    mended = reader.header.get("mended") is True
+    return Staged(store.adventure, partial(resume_upkeep, store.adventure, mended=mended))
 
 
 class _Store:

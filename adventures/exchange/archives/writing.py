@@ -21,7 +21,8 @@ from adventures.exchange.archives.contents import (
 from adventures.exchange.archives.snapshot import read_snapshot
 from adventures.exchange.archives.values import encode_value
 from adventures.models import Adventure, World
-from turns.models import Provenance
+from memory.notebooks import upkeep as notebooks
+from turns.models import Job, Provenance
 
 SUFFIX = ".hearsay"
 FETCH_ROWS = 500
@@ -38,10 +39,12 @@ def write_archive(file: IO[bytes], subject: World | Adventure, *, maker: User | 
     with read_snapshot():
         selection = _Selection(world, adventure, with_secrets=with_secrets)
         player = adventure and adventure.players.filter(user=adventure.owner_id).first()
+        mending = Job.objects.filter(adventure=adventure, kind=notebooks.MEND)
         header = {
             "format": ARCHIVE_FORMAT,
             "version": VERSION,
             "with_secrets": with_secrets,
+            "mended": with_secrets and not mending.exists(),
             "player": player and player.pk,
         }
         write_tables(file, header, selection.read_tables())
