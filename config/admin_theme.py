@@ -36,5 +36,6 @@ UNFOLD = {
     "SITE_FAVICONS": [{"rel": "icon", "href": lambda request: static("favicon.svg")}],
     "COLORS": {"base": PAPER_TO_INK, "primary": RED},
     "STYLES": [lambda request: static("css/fonts.css"), lambda request: static("css/admin.css")],
+    "DASHBOARD_CALLBACK": "adventures.admin.desk.oversight.fill_dashboard",
     "SIDEBAR": {"navigation": "adventures.admin.sidebar.list_sections"},
 }

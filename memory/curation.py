@@ -1,7 +1,10 @@
 """What a person can do to a mind. Each change holds from the very next prompt."""
 
+from collections.abc import Collection
+from typing import cast
+
 from memory import bank
-from memory.models import Memory, Summary
+from memory.models import Memory, Mind, Summary
 from memory.summaries.building import COUNTS, retire
 from turns import provenance
 from turns.errors import Conflict
@@ -12,24 +15,33 @@ SUMMARY_LIMIT = 4_000
 
 
 @atomic_with_retry
-def forget(memory: Memory) -> None:
-    """Take a memory out of its mind, with all that derives from it."""
-    provenance.set_forgotten([memory.provenance_id], True)
+def set_forgotten(memories: Collection[Memory], forgotten: bool) -> None:
+    """Take memories out of their minds, with all that derives from them, or bring them back."""
+    provenance.set_forgotten([memory.provenance_id for memory in memories], forgotten)
 
 
 @atomic_with_retry
-def restore(memory: Memory) -> None:
-    provenance.set_forgotten([memory.provenance_id], False)
+def set_pinned(memories: Collection[Memory], pinned: bool) -> None:
+    rows = Memory.objects.filter(pk__in=[memory.pk for memory in memories])
+    bank.change_memories(rows, pinned=pinned)
 
 
 @atomic_with_retry
-def change_memory(memory: Memory, *, text: str | None = None, pinned: bool | None = None) -> None:
-    """Correct what one mind remembers, or pin it. The story on the page stays as it is."""
-    rows = Memory.objects.filter(pk=memory.pk)
-    if text is not None and text != memory.text:
-        bank.reword_memories(memory.mind.adventure_id, rows, require_text("text", text))
-    if pinned is not None:
-        bank.change_memories(rows, pinned=pinned)
+def correct(memory: Memory, text: str) -> bool:
+    """Change what one mind remembers, and say if it differs. The page's story stays as it is."""
+    if (text := require_text("text", text)) == memory.text:
+        return False
+    bank.reword_memories(memory.mind.adventure_id, Memory.objects.filter(pk=memory.pk), text)
+    return True
+
+
+@atomic_with_retry
+def plant(mind: Mind, audience: str, text: str, *, pinned: bool = False) -> Memory:
+    """Give a mind something that never happened in the story."""
+    text = require_text("text", text)
+    memory = bank.plant(mind, audience, text, origin=Memory.Origin.AUTHORED, pinned=pinned)
+    # Only a source that has changed can stop a planting, and this one has none.
+    return cast(Memory, memory)
 
 
 @atomic_with_retry

@@ -13,7 +13,7 @@ class Entry(NamedTuple):
     icon: str
     """The name of a Material Symbol."""
     model: str
-    """The label of the model whose admin says who may see the entry."""
+    """The label of the model whose admin says who may see the entry. With none, anyone may."""
     url_name: str = ""
     """Where it leads, if not to the list of that model."""
 
@@ -23,18 +23,21 @@ SECTIONS = {
         Entry("Worlds", "public", "adventures.World"),
         Entry("Story cards", "style", "adventures.Card"),
         Entry("Personas", "theater_comedy", "personas.Persona"),
+        Entry("Import", "upload_file", "adventures.Batch"),
         Entry("Caught replies", "lock", "personas.Breach"),
         Entry("Character growth", "psychiatry", "personas.Growth"),
     ],
     "Moderate": [
+        Entry("Adventures", "travel_explore", "", "desk:adventures"),
         Entry("Reports", "flag", "adventures.Report"),
         Entry("Watch lists", "visibility", "adventures.WatchList"),
+        Entry("Jobs", "manufacturing", "", "desk:jobs"),
+        Entry("Audit log", "history", "", "desk:audit"),
     ],
     "Server": [
         Entry("People", "group", "accounts.User"),
         Entry("Invitations", "mail", "accounts.Invitation"),
         Entry("API tokens", "key", "accounts.ApiToken"),
-        Entry("Jobs", "manufacturing", "turns.Job"),
     ],
 }
 
@@ -50,6 +53,8 @@ def list_sections(request: HttpRequest) -> list[dict[str, Any]]:
 
 
 def may_open(request: HttpRequest, entry: Entry) -> bool:
+    if not entry.model:
+        return True
     return admin.site.get_model_admin(apps.get_model(entry.model)).has_view_permission(request)
 
 

@@ -68,7 +68,7 @@ def test_a_job_that_keeps_failing_shows_in_the_admin(game, enqueue, admin_client
         game.run_upkeep()
 
     assert jobs.count_jobs(game.id) == {"pending": 0, "failed": 1}
-    assert b"division by zero" in admin_client.get("/admin/turns/job/").content
+    assert b"division by zero" in admin_client.get("/admin/desk/jobs/").content
 
 
 def test_an_idle_sweep_writes_nothing(game):

@@ -4,14 +4,15 @@ from django.db.models import Exists, OuterRef, Q, QuerySet
 from drf_spectacular.utils import extend_schema, extend_schema_field
 from rest_framework import mixins, serializers
 from rest_framework.decorators import action
-from rest_framework.exceptions import PermissionDenied
 from rest_framework.request import Request
 from rest_framework.response import Response
 
 from adventures import access
 from adventures.api.resources.base import Resource, Strict
+from adventures.moderation import tending
+from adventures.moderation.inspection import Inspection
+from adventures.moderation.models import REASON_LENGTH
 from inference.tokens import count_tokens
-from memory import curation
 from memory.models import Memory, Mind
 from memory.recall.search import MAX_HITS, Cue, recall
 from memory.recent import Recollection
@@ -108,12 +109,21 @@ class MemoryQuery(MindQuery):
     mine = serializers.BooleanField(default=False, help_text="The same, for your own player.")
 
 
-class CorrectionSerializer(Strict):
+class ReasonSerializer(Strict):
+    reason = serializers.CharField(
+        default="", allow_blank=True, max_length=REASON_LENGTH, help_text="For the audit log."
+    )
+
+
+class CorrectionSerializer(ReasonSerializer):
     text = serializers.CharField(required=False)
     pinned = serializers.BooleanField(required=False)
 
 
 class MindResource(Resource):
+    def inspect(self, mind: Mind) -> Inspection:
+        return Inspection.open(self.user, mind.adventure_id)
+
     def find_mind(self, query: dict[str, Any]) -> Mind:
         adventure = access.get_moderated_adventure(self.user, query["adventure"])
         return (
@@ -179,21 +189,27 @@ class Memories(MindResource, mixins.RetrieveModelMixin):
 
     @extend_schema(request=CorrectionSerializer)
     def partial_update(self, request: Request, pk: str) -> Response:
-        memory, changes = self.get_object(), self.read_body(CorrectionSerializer)
-        if "text" in changes and is_hidden(memory):
-            raise PermissionDenied("Only the world's creator can correct a secret.")
-        curation.change_memory(memory, **changes)
+        memory, body = self.get_object(), self.read_body(CorrectionSerializer)
+        inspection, reason = self.inspect(memory.mind), body["reason"]
+        if "text" in body:
+            tending.correct_memories(inspection, {memory: body["text"]}, reason=reason)
+        if body.get("pinned", memory.pinned) != memory.pinned:
+            mark = tending.Mark.PIN if body["pinned"] else tending.Mark.UNPIN
+            tending.mark_memories(inspection, [memory], mark, reason=reason)
         return self.retrieve(request)
 
-    @extend_schema(request=None)
+    @extend_schema(request=ReasonSerializer)
     @action(detail=True, methods=["post"])
     def forget(self, request: Request, pk: str) -> Response:
         """That mind forgets the memory and its turn, and all that derives from either goes too."""
-        curation.forget(self.get_object())
-        return self.retrieve(request)
+        return self._mark(tending.Mark.FORGET)
 
-    @extend_schema(request=None)
+    @extend_schema(request=ReasonSerializer)
     @action(detail=True, methods=["post"])
     def restore(self, request: Request, pk: str) -> Response:
-        curation.restore(self.get_object())
-        return self.retrieve(request)
+        return self._mark(tending.Mark.RESTORE)
+
+    def _mark(self, mark: tending.Mark) -> Response:
+        memory, body = self.get_object(), self.read_body(ReasonSerializer)
+        tending.mark_memories(self.inspect(memory.mind), [memory], mark, **body)
+        return self.retrieve(self.request)

@@ -12,9 +12,10 @@ from rest_framework.request import Request
 from rest_framework.response import Response
 
 from adventures import access
-from adventures.api.resources.base import Resource
+from adventures.api.resources.memories import MindResource, ReasonSerializer
+from adventures.moderation import tending
 from memory.models import Note, Notebook
-from memory.notebooks import curation, markdown
+from memory.notebooks import markdown
 from memory.notebooks.selectors import get_open_notes
 from personas.cast import get_character
 from personas.conversations import Meeting
@@ -64,7 +65,7 @@ class NoteQuery(OwnerQuery):
     forgotten = serializers.BooleanField(default=False, help_text="List these instead.")
 
 
-class Notebooks(Resource, mixins.RetrieveModelMixin):
+class Notebooks(MindResource, mixins.RetrieveModelMixin):
     queryset = Note.objects.none()
     serializer_class = NoteSerializer
 
@@ -97,18 +98,21 @@ class Notebooks(Resource, mixins.RetrieveModelMixin):
         name = slugify(f"{meeting.character} notebooks")
         return FileResponse(markdown.zip_files(files), as_attachment=True, filename=f"{name}.zip")
 
-    @extend_schema(request=None)
+    @extend_schema(request=ReasonSerializer)
     @action(detail=True, methods=["post"])
     def forget(self, request: Request, pk: str) -> Response:
         """Strike out one line. The character still remembers the turn that it came from."""
-        curation.set_forgotten(self.get_object(), True)
-        return self.retrieve(request)
+        return self._mark(tending.Mark.FORGET)
 
-    @extend_schema(request=None)
+    @extend_schema(request=ReasonSerializer)
     @action(detail=True, methods=["post"])
     def restore(self, request: Request, pk: str) -> Response:
-        curation.set_forgotten(self.get_object(), False)
-        return self.retrieve(request)
+        return self._mark(tending.Mark.RESTORE)
+
+    def _mark(self, mark: tending.Mark) -> Response:
+        note, body = self.get_object(), self.read_body(ReasonSerializer)
+        tending.mark_note(self.inspect(note.thread.mind), note, mark, **body)
+        return self.retrieve(self.request)
 
     def _find_meeting(self, query: dict[str, Any]) -> tuple[Meeting, Player]:
         adventure = access.get_moderated_adventure(self.user, query["adventure"])

@@ -13,8 +13,10 @@ from adventures.api.resources.memories import (
     MemorySerializer,
     MindQuery,
     MindResource,
+    ReasonSerializer,
 )
-from memory import curation, journal
+from adventures.moderation import tending
+from memory import journal
 from memory.models import Summary
 from memory.summaries.blocks import Block
 from turns.audience import EVERYONE
@@ -78,8 +80,10 @@ class Summaries(MindResource, mixins.RetrieveModelMixin, mixins.DestroyModelMixi
 
     @extend_schema(request=CorrectionSerializer)
     def partial_update(self, request: Request, pk: str) -> Response:
-        curation.change_summary(self.get_object(), **self.read_body(CorrectionSerializer))
+        summary, body = self.get_object(), self.read_body(CorrectionSerializer)
+        tending.change_summary(self.inspect(summary.thread.mind), summary, **body)
         return self.retrieve(request)
 
     def perform_destroy(self, instance: Summary) -> None:
-        curation.discard_summary(instance)
+        body = self.read_body(ReasonSerializer)
+        tending.discard_summary(self.inspect(instance.thread.mind), instance, **body)

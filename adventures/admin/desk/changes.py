@@ -1,0 +1,168 @@
+"""Each change is shown first, asks for its reason, and is then made."""
+
+from collections.abc import Callable, Sequence
+from typing import Any
+
+from django import forms
+from django.contrib import messages
+from django.http import HttpRequest, HttpResponse
+from django.shortcuts import get_object_or_404, redirect
+from django.urls import reverse
+
+from adventures.admin.desk.forms import (
+    CORRECT,
+    CorrectionForm,
+    PlantingForm,
+    ReasonForm,
+    SelectionForm,
+    SummaryForm,
+)
+from adventures.admin.desk.frame import find_way_back, inspects, show
+from adventures.moderation import tending
+from adventures.moderation.fallout import foresee_fallout
+from adventures.moderation.inspection import Inspection
+from adventures.moderation.tending import Mark
+from memory.models import Memory
+from turns.errors import Refused
+
+DONE = {
+    Mark.FORGET: "Forgot",
+    Mark.RESTORE: "Restored",
+    Mark.PIN: "Pinned",
+    Mark.UNPIN: "Unpinned",
+}
+
+
+@inspects
+def change_memories(request: HttpRequest, inspection: Inspection) -> HttpResponse:
+    selection = SelectionForm(request.GET)
+    if not selection.is_valid():
+        return _turn_back(request, inspection, str(next(iter(selection.errors.values()))[0]))
+    verb = selection.cleaned_data["do"]
+    try:
+        memories = tending.find_memories(inspection, selection.cleaned_data["memory"])
+        if verb == CORRECT:
+            tending.require_readable(inspection, memories)
+    except Refused as refusal:
+        return _turn_back(request, inspection, str(refusal))
+    if verb == CORRECT:
+        return _correct(request, inspection, memories)
+
+    def mark(reason: str) -> str:
+        tending.mark_memories(inspection, memories, verb, reason=reason)
+        return f"{DONE[verb]} {_count(len(memories))}."
+
+    return _confirm(
+        request,
+        inspection,
+        f"{verb.capitalize()} {_count(len(memories))}",
+        ReasonForm(request.POST or None),
+        mark,
+        memories=memories,
+        fallout=foresee_fallout(inspection, memories) if verb == Mark.FORGET else None,
+    )
+
+
+def _correct(
+    request: HttpRequest, inspection: Inspection, memories: Sequence[Memory]
+) -> HttpResponse:
+    form = CorrectionForm(memories, request.POST or None)
+
+    def correct(reason: str, **texts: str) -> str:
+        changed = tending.correct_memories(inspection, form.read_texts(), reason=reason)
+        return f"Corrected {_count(changed)}."
+
+    note = "The story on the page stays as it is. What was built on the old words is withdrawn."
+    title = f"Correct {_count(len(memories))}"
+    return _confirm(request, inspection, title, form, correct, note=note)
+
+
+@inspects
+def plant_memory(request: HttpRequest, inspection: Inspection) -> HttpResponse:
+    form = PlantingForm(inspection, request.POST or None)
+    form.initial["minds"] = request.GET.getlist("mind")
+
+    def plant(**planting: Any) -> str:
+        return f"Planted {_count(len(tending.plant_memories(inspection, **planting)))}."
+
+    return _confirm(request, inspection, "Plant a memory", form, plant)
+
+
+@inspects
+def mark_note(
+    request: HttpRequest, inspection: Inspection, note_id: int, mark: Mark
+) -> HttpResponse:
+    note = get_object_or_404(inspection.get_notes(), pk=note_id)
+
+    def change(reason: str) -> str:
+        tending.mark_note(inspection, note, mark, reason=reason)
+        return f"{DONE[mark]} the line."
+
+    return _confirm(
+        request,
+        inspection,
+        f"{mark.label} a notebook line",
+        ReasonForm(request.POST or None),
+        change,
+        quoted=inspection.reveal(note.text, secret=note.secret),
+        note="The character's memory of the turn that it came from stays as it is.",
+    )
+
+
+@inspects
+def change_summary(request: HttpRequest, inspection: Inspection, summary_id: int) -> HttpResponse:
+    summary = get_object_or_404(inspection.get_summaries(), pk=summary_id)
+    initial = {"text": summary.text, "pinned": summary.pinned}
+
+    def change(**changes: Any) -> str:
+        tending.change_summary(inspection, summary, **changes)
+        return "Saved the summary."
+
+    form = SummaryForm(request.POST or None, initial=initial)
+    return _confirm(request, inspection, "Correct the summary", form, change)
+
+
+@inspects
+def discard_summary(request: HttpRequest, inspection: Inspection, summary_id: int) -> HttpResponse:
+    summary = get_object_or_404(inspection.get_summaries(), pk=summary_id)
+
+    def discard(reason: str) -> str:
+        tending.discard_summary(inspection, summary, reason=reason)
+        return "Discarded the summary."
+
+    form, note = ReasonForm(request.POST or None), "Another is written from the same turns."
+    title = "Discard the summary"
+    return _confirm(request, inspection, title, form, discard, quoted=summary.text, note=note)
+
+
+def _confirm(
+    request: HttpRequest,
+    inspection: Inspection,
+    title: str,
+    form: forms.Form,
+    change: Callable[..., str],
+    **context: Any,
+) -> HttpResponse:
+    """Show the form, or once it is valid pass its values to `change` and say what that says."""
+    back = _find_way_back(request, inspection)
+    if form.is_valid():
+        try:
+            messages.success(request, change(**form.cleaned_data))
+        except Refused as refusal:
+            form.add_error(None, str(refusal))
+        else:
+            return redirect(back)
+    return show(request, "change", title, form=form, back=back, **context)
+
+
+def _turn_back(request: HttpRequest, inspection: Inspection, why: str) -> HttpResponse:
+    messages.error(request, why)
+    return redirect(_find_way_back(request, inspection))
+
+
+def _find_way_back(request: HttpRequest, inspection: Inspection) -> str:
+    return find_way_back(request, reverse("desk:turns", args=[inspection.adventure.pk]))
+
+
+def _count(memories: int) -> str:
+    return "1 memory" if memories == 1 else f"{memories} memories"

@@ -1,0 +1,72 @@
+"""The pages of one mind."""
+
+from django.http import Http404, HttpRequest, HttpResponse
+
+from adventures.admin.desk.forms import NotebookForm, PlayerForm, RecallForm, TimelineForm
+from adventures.admin.desk.frame import inspects, read_page, show
+from adventures.moderation import inner_life, lines, reasons, search
+from adventures.moderation.inspection import Inspection, get_handle, name_mind
+from memory.models import Mind, Notebook
+
+NOTEBOOK_ROWS = 200
+
+
+@inspects
+def show_timeline(request: HttpRequest, inspection: Inspection, mind: Mind) -> HttpResponse:
+    form, page = TimelineForm(inspection, request.GET), None
+    if form.is_valid():
+        page = read_page(request, search.filter_timeline(inspection, mind, **form.cleaned_data))
+    return show(request, "timeline", f"{name_mind(mind)}: timeline", form=form, page=page)
+
+
+@inspects
+def show_notebooks(request: HttpRequest, inspection: Inspection, mind: Mind) -> HttpResponse:
+    players, groups = lines.list_subjects(inspection, mind)
+    asked = request.GET.copy()
+    if players and not (asked.get("player") or asked.get("group")):
+        asked["player"] = get_handle(players[0])
+    form, page = NotebookForm(inspection, asked), None
+    books: dict[str, list[lines.Line]] = {}
+    if form.is_valid():
+        in_group = bool(form.cleaned_data["group"])
+        page = read_page(request, lines.get_notes(mind, **form.cleaned_data), NOTEBOOK_ROWS)
+        books = {name: [] for name in ([lines.GROUP_NOTES] if in_group else Notebook.labels)}
+        for line in lines.describe_notes(inspection, page.rows, by_player=in_group):
+            books.setdefault(line.kind, []).append(line)
+    return show(
+        request,
+        "notebooks",
+        f"{name_mind(mind)}: notebooks",
+        form=form,
+        page=page,
+        books=books.items(),
+        players=[(get_handle(player), player.name) for player in players],
+        groups=groups,
+    )
+
+
+@inspects
+def show_summaries(request: HttpRequest, inspection: Inspection, mind: Mind) -> HttpResponse:
+    form, page = PlayerForm(inspection, request.GET), None
+    if form.is_valid():
+        page = read_page(request, lines.get_summaries(mind, **form.cleaned_data))
+    summaries = lines.describe_summaries(inspection, page.rows if page else [])
+    title = f"{name_mind(mind)}: summaries"
+    return show(request, "summaries", title, form=form, page=page, summaries=summaries)
+
+
+@inspects
+def show_inner_life(request: HttpRequest, inspection: Inspection, mind: Mind) -> HttpResponse:
+    if mind.is_narrator:
+        raise Http404
+    form, life = PlayerForm(inspection, request.GET), None
+    if form.is_valid():
+        life = inner_life.read_inner_life(inspection, mind.character, **form.cleaned_data)
+    return show(request, "inner_life", f"{name_mind(mind)}: inner life", form=form, life=life)
+
+
+@inspects
+def try_recall(request: HttpRequest, inspection: Inspection, mind: Mind) -> HttpResponse:
+    form = RecallForm(inspection, request.GET or None)
+    hits = reasons.try_recall(inspection, mind, **form.cleaned_data) if form.is_valid() else []
+    return show(request, "recall", f"{name_mind(mind)}: recall tester", form=form, hits=hits)

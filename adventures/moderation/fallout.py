@@ -1,0 +1,73 @@
+"""What would go along with some memories, if they were forgotten."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any
+
+from django.db.models import QuerySet
+
+from adventures.moderation.inspection import Inspection, name_mind
+from memory.models import Memory, Note, Summary
+from personas.models import Feeling, Goal, Growth, Thought
+from turns.batches import in_batches
+from turns.provenance import find_dependents
+
+_OWNER = "thread__mind__character__persona"
+
+
+@dataclass(frozen=True)
+class Loss:
+    id: int
+    mind: str
+    text: str
+
+
+@dataclass(frozen=True)
+class Fallout:
+    rumors: list[Loss]
+    # Replies that answer or repeat it. They stay on the page, and leave the prompts.
+    echoes: list[Loss]
+    notes: list[Loss]
+    # Upkeep writes these two again from what is left.
+    summaries: list[Loss]
+    growth: list[Loss]
+    feelings: int
+    thoughts: int
+
+    @property
+    def is_empty(self) -> bool:
+        return not any(vars(self).values())
+
+
+def foresee_fallout(inspection: Inspection, memories: Sequence[Memory]) -> Fallout:
+    """Say what forgetting would take, without forgetting."""
+    fallen = sorted(find_dependents([memory.provenance_id for memory in memories]))
+
+    def read(rows: QuerySet[Any]) -> list[Any]:
+        return [row for batch in in_batches(fallen) for row in rows.filter(provenance__in=batch)]
+
+    def describe(rows: list[Any]) -> list[Loss]:
+        return [
+            Loss(
+                row.pk,
+                name_mind(row.thread.mind),
+                inspection.reveal(row.text, secret=getattr(row, "secret", False)),
+            )
+            for row in rows
+            if row.text
+        ]
+
+    lost = read(Memory.objects.select_related(_OWNER))
+    return Fallout(
+        rumors=describe([memory for memory in lost if memory.turn_id is None]),
+        echoes=describe([memory for memory in lost if memory.turn_id]),
+        notes=describe(read(Note.objects.select_related(_OWNER))),
+        summaries=describe(read(Summary.objects.select_related(_OWNER))),
+        growth=describe(read(Growth.objects.select_related(_OWNER))),
+        feelings=len(read(Feeling.objects.all())),
+        thoughts=sum(
+            model.objects.filter(memory__in=batch).count()
+            for model in (Thought, Goal)
+            for batch in in_batches([*memories, *lost])
+        ),
+    )
