@@ -1,5 +1,5 @@
-"""A plain admin, in which creators write their own worlds, cards and personas."""
+"""The creator's studio and the moderator's desk."""
 
-from adventures.admin import invitations, logs, people, personas, reports, worlds
+from adventures.admin import cards, imports, invitations, logs, people, personas, reports, worlds
 
-__all__ = ["invitations", "logs", "people", "personas", "reports", "worlds"]
+__all__ = ["cards", "imports", "invitations", "logs", "people", "personas", "reports", "worlds"]

@@ -5,7 +5,7 @@ from adventures.pages import portraits, profiles, views
 
 urlpatterns = [
     path("", views.show_library, name="library"),
-    path("worlds/<slug:slug>/start/", views.start_world, name="start-world"),
+    re_path(r"^worlds/(?P<slug>[-\w]+)/start/$", views.start_world, name="start-world"),
     path("adventures/new/", views.start_premise, name="start-premise"),
     path("adventures/<uuid:adventure_id>/", views.play, name="play"),
     re_path(

@@ -32,6 +32,7 @@ def show_library(request: HttpRequest) -> HttpResponse:
         "page": pages.get_page(request.GET.get("page")),
         "search": search,
         "worlds": access.get_listed_worlds(user).order_by("name"),
+        "import_worlds": access.get_editable_worlds(user).only("slug", "name"),
         "premise_form": PremiseForm(),
         "model": describe_story_model(),
     }

@@ -11,21 +11,22 @@ export class RequestFailed extends Error {
   }
 }
 
-/** Send JSON as the signed-in player and return the JSON answer, or throw `RequestFailed`. */
-export async function request(method, url, body, headers = {}) {
+/** Send JSON or a form as the signed-in player. Return the JSON answer, or throw `RequestFailed`. */
+export async function request(method, url, body, headers = {}, timeoutMs = REQUEST_TIMEOUT_MS) {
+  const isForm = body instanceof FormData;
   let response, text;
   try {
     response = await fetch(url, {
       method,
-      body: body && JSON.stringify(body),
+      body: isForm ? body : body && JSON.stringify(body),
       headers: {
         Accept: "application/json",
-        "Content-Type": "application/json",
+        ...(isForm ? {} : { "Content-Type": "application/json" }),
         "X-CSRFToken": readCsrfToken(),
         ...headers,
       },
       cache: "no-store",
-      signal: AbortSignal.timeout(REQUEST_TIMEOUT_MS),
+      signal: AbortSignal.timeout(timeoutMs),
     });
     text = await response.text();
   } catch {

@@ -21,7 +21,7 @@ _CREDITS = ("creator", "tags", "source", "creator_notes_multilingual", "metadata
 
 
 def read_character(document: Fields) -> None:
-    """Read a card into a world that opens as a chat. A nameless one is left for its file to name."""
+    """Read a card into a world that opens as a chat with its character."""
     bundle = document.bundle
     # V2 and V3 files often repeat the V1 fields beside `data`, which wins.
     data = document.get_child("data").original

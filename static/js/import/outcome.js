@@ -1,0 +1,33 @@
+import { build, cloneTemplate, findParts, formatCount, showText } from "../dom.js";
+
+/** Show what one file will make, has made, or why it was refused. */
+export function buildOutcome(outcome, { stored = false } = {}) {
+  const element = cloneTemplate("import-outcome");
+  const parts = findParts(element);
+  const { file, error, format, name, kept = [], warnings = [] } = outcome;
+  showText(parts.name, error ? file : name);
+  showText(parts.error, error);
+  showText(parts.source, error ? "" : `${file} · ${format}`);
+  showText(parts.contents, error ? "" : `${stored ? "Imported" : "Holds"} ${listContents(outcome)}.`);
+  showText(parts.titles, error || stored ? "" : listTitles(outcome));
+  showText(parts.kept, kept.length ? `Kept, but not acted on: ${kept.join(", ")}` : "");
+  parts.warnings.append(...warnings.map((warning) => build("li", {}, warning)));
+  if (stored && !error) {
+    parts.play.href = outcome.adventure
+      ? `/adventures/${outcome.adventure}/`
+      : `/worlds/${encodeURIComponent(outcome.world)}/start/`;
+    parts.play.hidden = false;
+  }
+  return element;
+}
+
+function listContents({ personas, cards, turns }) {
+  const contents = [...personas];
+  if (turns) contents.push(formatCount(turns, "turn"));
+  if (cards || !contents.length) contents.push(formatCount(cards, "story card"));
+  return new Intl.ListFormat("en").format(contents);
+}
+
+function listTitles({ first_titles: titles, cards }) {
+  return [...titles, ...(cards > titles.length ? ["…"] : [])].join(" · ");
+}

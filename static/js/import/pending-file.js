@@ -1,0 +1,68 @@
+import { cloneTemplate, findParts, showText } from "../dom.js";
+import { RequestFailed, request } from "../http.js";
+import { buildOutcome } from "./outcome.js";
+
+const UPLOAD_TIMEOUT_MS = 30 * 60_000;
+
+let filesSeen = 0;
+
+/** A chosen file. It stays in the browser between its preview and its import. */
+export class PendingFile {
+  /** Whether its preview found anything to import, and that has not been done yet. */
+  isReady = false;
+  isStored = false;
+
+  constructor(file, url) {
+    Object.assign(this, { file, url, element: cloneTemplate("import-file") });
+    this.parts = findParts(this.element);
+    filesSeen += 1;
+    for (const radio of this.parts.repeat.elements) radio.name = `repeat-${filesSeen}`;
+    showText(this.parts.status, `Waiting to read ${file.name}…`);
+  }
+
+  async preview(world) {
+    // Naming a choice spares the warnings that ask for one. The page asks below.
+    const outcomes = await this.#send("Reading", { world, dry_run: true, repeat: "update" });
+    const { repeat, earlier, model, cost } = this.parts;
+    this.isReady = outcomes.length > 0;
+    const worlds = new Set(outcomes.map((outcome) => outcome.earlier).filter(Boolean));
+    repeat.hidden = worlds.size === 0;
+    earlier.textContent = `Already imported into ${[...worlds].join(", ")}`;
+    const tokens = outcomes.reduce((sum, outcome) => sum + outcome.estimated_tokens, 0);
+    model.hidden = tokens === 0;
+    cost.textContent = `Let the model write summaries, for about ${tokens.toLocaleString("en")} tokens`;
+  }
+
+  async store(world) {
+    const { repeat, model, useModel } = this.parts;
+    const choices = { world, use_model: useModel.checked };
+    if (!repeat.hidden) choices.repeat = repeat.querySelector(":checked").value;
+    this.isStored = (await this.#send("Importing", choices)).length > 0;
+    if (this.isStored) {
+      this.isReady = false;
+      repeat.hidden = model.hidden = true;
+    }
+  }
+
+  /** Show the server's answer, and return its outcomes: none if the file was refused. */
+  async #send(doing, choices) {
+    const { status, outcomes } = this.parts;
+    const form = new FormData();
+    form.append("file", this.file);
+    for (const [name, value] of Object.entries(choices)) form.append(name, value);
+    showText(status, `${doing} ${this.file.name}…`);
+    try {
+      const { files } = await request("POST", this.url, form, {}, UPLOAD_TIMEOUT_MS);
+      const stored = !choices.dry_run;
+      outcomes.replaceChildren(...files.map((outcome) => buildOutcome(outcome, { stored })));
+      return files;
+    } catch (error) {
+      if (!(error instanceof RequestFailed)) throw error;
+      const cause = error.message.replace(`${this.file.name}: `, "");
+      outcomes.replaceChildren(buildOutcome({ file: this.file.name, error: cause }));
+      return [];
+    } finally {
+      showText(status, "");
+    }
+  }
+}

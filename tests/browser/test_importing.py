@@ -1,0 +1,32 @@
+from playwright.sync_api import expect
+
+from tests.adventures.exchange.files import make_character, make_chunk, make_png
+
+
+def choose(page, name, content):
+    page.get_by_label("Drop files here").set_input_files(
+        {"name": name, "mimeType": "image/png", "buffer": content}
+    )
+
+
+def test_a_card_is_previewed_imported_and_played(context, model):
+    card = make_png(make_chunk(make_character(name="<b>Odile</b>", extensions={"mood": "wry"})))
+    page = context.new_page()
+    page.goto("/")
+
+    choose(page, "plain.png", make_png())
+    choose(page, "odile.png", card)
+    expect(page.get_by_role("alert")).to_contain_text("holds no character card")
+    expect(page.get_by_text("Holds <b>Odile</b>.")).to_be_visible()
+    expect(page.get_by_text("Kept, but not acted on: mood")).to_be_visible()
+    page.get_by_role("button", name="Import").click()
+    expect(page.get_by_text("Imported <b>Odile</b>.")).to_be_visible()
+
+    page.goto("/admin/adventures/batch/")
+    choose(page, "odile.png", card)
+    expect(page.get_by_label("Update what is there")).to_be_checked()
+    page.get_by_role("button", name="Import").click()
+    page.locator("#importer").get_by_role("link", name="Play").click()
+    page.get_by_label("What is your name?").fill("Ana")
+    page.keyboard.press("Enter")
+    expect(page.get_by_text("Fare, Ana?").first).to_be_visible()
