@@ -1,6 +1,6 @@
 """What a creator does to a persona."""
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from typing import Any
 
 from django.core.exceptions import ValidationError
@@ -9,7 +9,7 @@ from django.utils import timezone
 
 from accounts.models import User
 from personas.models import Link, Persona
-from turns.errors import Invalid, Missing
+from turns.errors import Conflict, Invalid, Missing
 
 
 @transaction.atomic
@@ -20,7 +20,7 @@ def lock_persona(world_id: int, slug: str, traits: Mapping[str, Any], *, by: Use
     )
     for trait, value in traits.items():
         setattr(persona, trait, value)
-    persona.locked, persona.locked_at, persona.locked_by = True, timezone.now(), by
+    mark_lock(persona, True, by=by)
     persona._history_user = by  # type: ignore[attr-defined]
     try:
         persona.clean_fields()
@@ -29,6 +29,29 @@ def lock_persona(world_id: int, slug: str, traits: Mapping[str, Any], *, by: Use
         raise Invalid(field, f"{field}: {message}") from error
     persona.save()
     return persona
+
+
+def mark_lock(persona: Persona, locked: bool, *, by: User) -> None:
+    """Lock or unlock a persona that is about to be saved, noting who locked it and when."""
+    persona.locked = locked
+    persona.locked_at, persona.locked_by = (timezone.now(), by) if locked else (None, None)
+
+
+@transaction.atomic
+def set_locks(personas: Iterable[Persona], locked: bool, *, by: User) -> list[Persona]:
+    """Lock or unlock each persona, and return those that weren't so already."""
+    changed = [persona for persona in personas if persona.locked != locked]
+    for persona in changed:
+        mark_lock(persona, locked, by=by)
+        persona.save(update_fields=["locked", "locked_at", "locked_by"])
+    return changed
+
+
+def require_unlocked(persona: Persona, changes: Mapping[str, Any]) -> None:
+    """Refuse changes to what a lock holds still."""
+    traits = changes.keys() & set(Persona.TRAITS)
+    if persona.locked and any(changes[trait] != getattr(persona, trait) for trait in traits):
+        raise Conflict(f"{persona} is locked. Unlock the persona first.")
 
 
 @transaction.atomic

@@ -19,5 +19,9 @@ class CreatorAdmin(ModelAdmin):
     has_change_permission = has_delete_permission = has_module_permission
 
 
+def get_user(request: HttpRequest) -> User:
+    return cast(User, request.user)
+
+
 def get_worlds(request: HttpRequest) -> QuerySet[World]:
-    return access.get_editable_worlds(cast(User, request.user))
+    return access.get_editable_worlds(get_user(request))

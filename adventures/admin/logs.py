@@ -6,7 +6,8 @@ from django.contrib import admin
 from django.db.models import QuerySet
 from django.http import HttpRequest
 
-from adventures.admin.base import CreatorAdmin, get_worlds
+from adventures import access
+from adventures.admin.base import CreatorAdmin, get_user, get_worlds
 from personas.models import Breach, Growth
 
 
@@ -28,7 +29,10 @@ class BreachAdmin(LogAdmin):
     search_fields = ("character__persona__name", "text")
 
     def get_queryset(self, request: HttpRequest) -> QuerySet[Breach]:
-        return Breach.objects.filter(character__persona__world__in=get_worlds(request))
+        return Breach.objects.filter(
+            character__persona__world__in=get_worlds(request),
+            character__adventure__in=access.get_overseen_adventures(get_user(request)),
+        )
 
 
 @admin.register(Growth)
@@ -40,6 +44,7 @@ class GrowthAdmin(LogAdmin):
     def get_queryset(self, request: HttpRequest) -> QuerySet[Growth]:
         return Growth.objects.exclude(text="").filter(
             thread__mind__character__persona__world__in=get_worlds(request),
+            provenance__adventure__in=access.get_overseen_adventures(get_user(request)),
             provenance__withdrawn=False,
             provenance__forgotten=False,
         )

@@ -60,10 +60,10 @@ def _load_edition(world_id: int | None, adventure_id: UUID | None, stamp: object
     cards = get_cards(world_id, adventure_id).filter(enabled=True).order_by("pk")
     cards = cards.defer("notes", "extras")
     readers = {card.pk: card.known_to for card in cards if card.known_to}
-    return Edition(list(map(_convert, cards)), readers)
+    return Edition(list(map(convert_card, cards)), readers)
 
 
-def _convert(card: Card) -> rules.Card:
+def convert_card(card: Card) -> rules.Card:
     return rules.Card(
         id=card.pk,
         title=str(card),

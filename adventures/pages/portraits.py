@@ -21,6 +21,7 @@ def show_portrait(request: HttpRequest, persona_id: int, version: str) -> HttpRe
         Q(persona__world__in=access.get_playable_worlds(user))
         # A world that has gone back to draft can still be played by those who began in it.
         | Q(persona__world__in=adventures.values("world"))
+        | Q(persona__adventure__in=adventures)
     )
     portrait = get_object_or_404(reachable, persona=persona_id, version=version)
     response = HttpResponse(bytes(portrait.image), content_type=CONTENT_TYPE)

@@ -10,7 +10,7 @@ from adventures.models import Adventure, Card, Remainder, Report, Rulebook, Step
 from adventures.moderation.reports import holds
 from adventures.saves import purging
 from adventures.saves.copying import Copier
-from memory import upkeep
+from memory import backlog, upkeep
 from memory.models import Command, Embedding, Memory, Mind, Note, SortMark, Summary, Thread
 from memory.notebooks import commands
 from memory.notebooks import upkeep as notebooks
@@ -58,7 +58,9 @@ def fork_adventure(
     except Exception:
         purging.purge_soon(fork.pk)
         raise
-    _publish(fork)
+    with transaction.atomic():
+        _publish(fork)
+        backlog.inherit(adventure.pk, fork.pk)
     return fork
 
 
@@ -180,7 +182,6 @@ def _find_supported(adventure: Adventure, turn_ids: set[int]) -> set[int]:
     return supported
 
 
-@transaction.atomic
 def _publish(fork: Adventure) -> None:
     newest = Turn.objects.filter(conversation=OuterRef("pk"), active=True).order_by("-depth")
     fork.conversations.update(head=Subquery(newest.values("pk")[:1]))

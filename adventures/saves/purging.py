@@ -6,7 +6,8 @@ from uuid import UUID
 from django.db import transaction
 from django.utils import timezone
 
-from adventures.models import Adventure
+from adventures.models import Adventure, Card, World
+from personas.models import Persona
 from turns import jobs
 from turns.models import Conversation, Provenance, Turn
 
@@ -40,4 +41,16 @@ def purge_some(adventure_id: str) -> bool:
             rows.filter(pk__in=batch).delete()
             return True
     adventure.delete()
+    purge_deleted_worlds()
     return False
+
+
+def purge_deleted_worlds() -> None:
+    """Remove, history and all, each deleted world that no adventure reads any more."""
+    played = Persona.objects.filter(world__deleted=True, characters__isnull=False)
+    unread = World.with_hidden.filter(deleted=True, adventures=None)
+    for world in unread.exclude(pk__in=played.values("world")):
+        for model in (Card, Persona):
+            model.history.filter(world=world).delete()
+        world.history.all().delete()
+        world.delete()

@@ -1,19 +1,28 @@
 from typing import Any
 
-from django.db.models import QuerySet
+from django.db.models import Q, QuerySet
+from django.http import Http404
 from django.shortcuts import get_object_or_404
+from drf_spectacular.types import OpenApiTypes
 from drf_spectacular.utils import extend_schema, extend_schema_view
-from rest_framework import serializers, viewsets
+from rest_framework import serializers
+from rest_framework.decorators import action
+from rest_framework.request import Request
+from rest_framework.response import Response
 
 from adventures import access
-from adventures.api.resources.base import Reachable, Resource, Strict
+from adventures.api.resources.base import Reachable, Strict
+from adventures.api.resources.versions import Versioned
 from adventures.cards.decks import get_cards
 from adventures.cards.models import validate_keys
 from adventures.models import Card
+from adventures.studio.cards import change_cards, delete_cards, duplicate_cards
 from inference.prompts import describe_hidden
 from inference.tokens import count_tokens
+from turns.models.players import NAME_LENGTH
 
 HOME_FIELDS = ("world", "adventure", "replaces")
+MOST_IDS = 10_000
 
 
 def make_keys_field() -> serializers.ListField:
@@ -58,10 +67,25 @@ class CardSerializer(Strict, serializers.ModelSerializer):
 class CardQuery(serializers.Serializer):
     world = serializers.CharField(required=False)
     adventure = serializers.UUIDField(required=False, help_text="The cards that apply to it.")
+    search = serializers.CharField(required=False, help_text="In a world's titles and texts.")
+    type = serializers.CharField(required=False, help_text="Of a world's cards.")
+
+
+class BulkSerializer(Strict):
+    ids = serializers.ListField(
+        child=serializers.IntegerField(min_value=1, max_value=2**62), max_length=MOST_IDS
+    )
+    action = serializers.ChoiceField(["enable", "disable", "retype", "duplicate", "delete"])
+    type = serializers.CharField(max_length=NAME_LENGTH, allow_blank=True, required=False)
+
+    def validate(self, attrs: dict[str, Any]) -> dict[str, Any]:
+        if attrs["action"] == "retype" and "type" not in attrs:
+            raise serializers.ValidationError({"type": "Give the new type."})
+        return attrs
 
 
 @extend_schema_view(list=extend_schema(parameters=[CardQuery]))
-class Cards(Resource, viewsets.ModelViewSet):
+class Cards(Versioned):
     queryset = Card.objects.none()
     serializer_class = CardSerializer
 
@@ -74,4 +98,30 @@ class Cards(Resource, viewsets.ModelViewSet):
         elif "world" in query:
             worlds = access.get_editable_worlds(self.user)
             cards = cards.filter(world=get_object_or_404(worlds, slug=query["world"]))
+            if words := query.get("search"):
+                cards = cards.filter(Q(title__icontains=words) | Q(text__icontains=words))
+            if "type" in query:
+                cards = cards.filter(type=query["type"])
         return cards.select_related("world", "adventure")
+
+    def perform_destroy(self, instance: Card) -> None:
+        delete_cards(Card.objects.filter(pk=instance.pk))
+
+    @extend_schema(request=BulkSerializer, responses=OpenApiTypes.OBJECT)
+    @action(detail=False, methods=["post"])
+    def bulk(self, request: Request) -> Response:
+        """Do one thing to all of these cards or to none, and give the `count` that it changed."""
+        body = self.read_body(BulkSerializer)
+        cards = access.get_editable_cards(self.user).filter(pk__in=body["ids"])
+        if cards.count() < len(set(body["ids"])):
+            raise Http404
+        match body["action"]:
+            case "duplicate":
+                count = duplicate_cards(cards)
+            case "delete":
+                count = delete_cards(cards)
+            case "retype":
+                count = change_cards(cards, type=body["type"])
+            case switch:
+                count = change_cards(cards, enabled=switch == "enable")
+        return Response({"count": count})

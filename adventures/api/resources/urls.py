@@ -7,13 +7,18 @@ from rest_framework.routers import SimpleRouter
 from adventures.api.resources import (
     adventures,
     cards,
+    desk,
+    imports,
+    links,
     memories,
     notebooks,
+    oversight,
     people,
     personas,
     profiles,
     reports,
     scenes,
+    studio,
     summaries,
     turns,
     worlds,
@@ -38,9 +43,17 @@ router.register("reports", reports.Reports)
 router.register("watch-lists", reports.WatchLists, "watch-list")
 router.register("users", people.Users)
 router.register("invitations", people.Invitations)
+router.register("imports", imports.Imports, "import")
+router.register(f"adventures/(?P<adventure_id>{UUID_PATTERN})/desk", desk.Desk, "desk")
+router.register("dashboard", oversight.Dashboard, "dashboard")
+router.register("jobs", oversight.Jobs)
+router.register("audit", oversight.AuditLog)
 router.register("profiles", profiles.Profiles)
 router.register(r"worlds/(?P<world>[-\w]+)/personas", personas.Personas)
-router.register(r"worlds/(?P<world>[-\w]+)/links", personas.Links)
+router.register(r"worlds/(?P<world>[-\w]+)/links", links.Links)
+router.register(r"worlds/(?P<world>[-\w]+)/locks", personas.Locks, "lock")
+router.register(r"worlds/(?P<world>[-\w]+)", studio.WorldTools, "world-tool")
+router.register("studio", studio.Studio, "studio")
 router.register(r"worlds/(?P<world>[-\w]+)/breaches", personas.Breaches)
 
 urlpatterns = [

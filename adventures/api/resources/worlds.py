@@ -1,16 +1,22 @@
 from typing import Any
 
 from django.db import transaction
-from django.db.models import ProtectedError, QuerySet, RestrictedError
-from rest_framework import serializers, viewsets
+from django.db.models import QuerySet
+from drf_spectacular.types import OpenApiTypes
+from drf_spectacular.utils import extend_schema
+from rest_framework import serializers, status
+from rest_framework.decorators import action
 from rest_framework.exceptions import PermissionDenied
-from rest_framework.permissions import SAFE_METHODS
+from rest_framework.request import Request
+from rest_framework.response import Response
 
 from adventures import access, lifecycle
-from adventures.api.resources.base import Resource, Strict
+from adventures.api.resources.base import Strict
+from adventures.api.resources.versions import ReachSerializer, Versioned
 from adventures.models import World
+from adventures.studio import copies, deleting, network
+from adventures.studio.playtests import start_playtest
 from personas.models import Grapevine
-from turns.errors import Conflict
 
 
 class GossipSerializer(Strict, serializers.ModelSerializer):
@@ -19,7 +25,7 @@ class GossipSerializer(Strict, serializers.ModelSerializer):
         fields = ("max_hops", "pace", "turns_per_hop", "crosses_players")
 
     def get_attribute(self, world: World) -> Grapevine:
-        return getattr(world, "gossip", None) or Grapevine()
+        return network.get_rules(world)
 
 
 class WorldSerializer(Strict, serializers.ModelSerializer):
@@ -56,7 +62,7 @@ class WorldDetailSerializer(WorldSerializer):
         return world
 
 
-class Worlds(Resource, viewsets.ModelViewSet):
+class Worlds(Versioned):
     queryset = World.objects.none()
     lookup_field = "slug"
     lookup_value_regex = r"[-\w]+"
@@ -64,7 +70,7 @@ class Worlds(Resource, viewsets.ModelViewSet):
     def get_queryset(self) -> QuerySet[World]:
         if self.action == "list":
             return access.get_listed_worlds(self.user)
-        if self.request.method in SAFE_METHODS:
+        if self.action == "retrieve":
             return access.get_playable_worlds(self.user)
         return access.get_editable_worlds(self.user)
 
@@ -77,7 +83,24 @@ class Worlds(Resource, viewsets.ModelViewSet):
         serializer.save(owner=self.user)
 
     def perform_destroy(self, instance: World) -> None:
-        try:
-            instance.delete()
-        except (ProtectedError, RestrictedError) as error:
-            raise Conflict("Adventures are still being played in this world.") from error
+        deleting.delete_world(instance, by=self.user)
+
+    @extend_schema(responses=ReachSerializer)
+    @action(detail=True)
+    def reach(self, request: Request, slug: str) -> Response:
+        """List the adventures that would go on with the world as it stands if it were deleted."""
+        worlds = World.objects.filter(pk=self.get_object().pk)
+        return Response(ReachSerializer(deleting.find_reach(worlds, asker=self.user)).data)
+
+    @extend_schema(request=None, responses={201: WorldDetailSerializer})
+    @action(detail=True, methods=["post"])
+    def duplicate(self, request: Request, slug: str) -> Response:
+        twin = copies.duplicate_world(self.get_object(), owner=self.user)
+        return Response(self.get_serializer(twin).data, status.HTTP_201_CREATED)
+
+    @extend_schema(request=None, responses={201: OpenApiTypes.OBJECT})
+    @action(detail=True, methods=["post"])
+    def playtest(self, request: Request, slug: str) -> Response:
+        """Start an adventure with no questions asked, and give its `id`."""
+        adventure = start_playtest(self.get_object(), self.user)
+        return Response({"id": adventure.pk}, status.HTTP_201_CREATED)

@@ -1,0 +1,39 @@
+"""Changing many cards at once, in a fixed number of steps."""
+
+from typing import Any
+
+from django.db import transaction
+from django.db.models import QuerySet
+from django.utils import timezone
+
+from adventures.models import Card
+from adventures.studio.copies import name_copy
+from personas.models.history import is_authored, keep_first_versions
+
+
+@transaction.atomic
+def change_cards(cards: QuerySet[Card], **changes: Any) -> int:
+    """Set these fields, and return how many cards that changed."""
+    differing = cards.exclude(**changes)
+    keep_first_versions(differing.filter(adventure=None))
+    changed = list(differing)
+    differing.update(**changes, updated_at=timezone.now())
+    for card in changed:
+        vars(card).update(changes)
+    Card.history.bulk_history_create(list(filter(is_authored, changed)), update=True)
+    return len(changed)
+
+
+def duplicate_cards(cards: QuerySet[Card]) -> int:
+    copies = list(cards.order_by("pk"))
+    for card in copies:
+        card.pk = card.replaces = card.batch = None
+        card.title = card.title and name_copy(card.title)
+    return len(Card.objects.bulk_create(copies))
+
+
+@transaction.atomic
+def delete_cards(cards: QuerySet[Card]) -> int:
+    """Delete cards with their history. A player's own version of one stays in their adventure."""
+    Card.history.filter(id__in=cards.values("pk")).delete()
+    return cards.delete()[0]
