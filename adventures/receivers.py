@@ -2,12 +2,17 @@ from collections.abc import Sequence
 from typing import Any
 from uuid import UUID
 
+from django.db.models.signals import post_save
 from django.dispatch import receiver
 
+from accounts.models import User
+from adventures import newcomers
+from adventures.exchange.unclaimed import claim_adventures
 from adventures.moderation.reports import watching
 from adventures.state import services
 from memory.models import Memory
 from memory.signals import memories_formed
+from personas.models import Persona
 from turns.models import Conversation, Turn
 from turns.signals import path_changed
 
@@ -23,3 +28,15 @@ def screen_memories(
     adventure_id: UUID, memories: Sequence[Memory], watch_list: str, **kwargs: Any
 ) -> None:
     watching.screen_memories(adventure_id, memories, watch_list)
+
+
+@receiver(post_save, sender=Persona)
+def follow_persona(instance: Persona, **kwargs: Any) -> None:
+    if instance.world_id:
+        newcomers.make_way_for(instance)
+
+
+@receiver(post_save, sender=User)
+def follow_owner(instance: User, raw: bool, **kwargs: Any) -> None:
+    if instance.is_superuser and instance.is_active and not raw:
+        claim_adventures(instance)

@@ -9,9 +9,11 @@ import regex
 from inference.choice import get_upkeep_model
 from inference.complete import complete
 from inference.interface import Failure, ModelError, Part, Request
+from memory.upkeep import CATCH_UP_UNAIDED
 from prose.cleaning import clean_text
 from turns import usage
 from turns.database import release_connection
+from turns.models import Job
 
 TIMEOUT_SECONDS = 60
 # How long a model that is down is left alone, so that a backlog doesn't wait on it job by job.
@@ -35,6 +37,8 @@ def ask(
     """Return the model's whole answer. A failed, refused or cut-off one comes back as None."""
     model = get_upkeep_model()
     if model is None or time.monotonic() < _resting_until.get(model.name, 0):
+        return None
+    if Job.objects.filter(kind=CATCH_UP_UNAIDED, subject=str(adventure_id)).exists():
         return None
     request = Request(
         instructions,

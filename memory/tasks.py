@@ -10,7 +10,7 @@ from django.dispatch import receiver
 from inference.embedding.choice import get_loader
 from inference.embedding.files import find_folder
 from inference.models import ModelChoice
-from memory import upkeep
+from memory import backlog, upkeep
 from memory.models import Thread
 from memory.notebooks import filing, mirror, sorting
 from memory.notebooks import upkeep as notebooks
@@ -25,6 +25,12 @@ EMBEDDER_PATIENCE = timedelta(seconds=1)
 @jobs.handles(upkeep.SUMMARIZE)
 def summarize_thread(thread_id: str) -> timedelta | None:
     return jobs.AT_ONCE if building.summarize_some(int(thread_id)) else None
+
+
+@jobs.handles(backlog.CATCH_UP)
+@jobs.handles(upkeep.CATCH_UP_UNAIDED)
+def catch_up(adventure_id: str) -> timedelta | None:
+    return backlog.catch_up(UUID(adventure_id))
 
 
 @jobs.handles(upkeep.INDEX)

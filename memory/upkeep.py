@@ -6,6 +6,8 @@ from turns import jobs
 
 INDEX = "index"
 SUMMARIZE = "summarize"
+# While an adventure has this job, its upkeep asks no model: nobody agreed to what that would cost.
+CATCH_UP_UNAIDED = "catch up without a model"
 
 
 def index_soon(adventure_id: UUID, *, wake: bool = True) -> None:

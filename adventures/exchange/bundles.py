@@ -58,6 +58,8 @@ class Bundle:
     # A new world opens as a private chat with the first of the cast.
     opens_as_chat: bool = False
     cards: list[Card] = field(default_factory=list)
+    # A chat or a story. In a world that is there already, its cast only names who speaks.
+    is_transcript: bool = False
     turns: int = 0
     # What a model would spend on the summaries and memories of those turns.
     estimated_tokens: int = 0

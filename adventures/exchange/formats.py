@@ -5,6 +5,8 @@ from collections.abc import Callable, Sequence
 from adventures.exchange import limits
 from adventures.exchange.archives.reading import read_archive
 from adventures.exchange.bundles import Bundle
+from adventures.exchange.chats.plain import read_story
+from adventures.exchange.chats.tavern import read_chat
 from adventures.exchange.errors import BadFile
 from adventures.exchange.readers.charx import read_charx
 from adventures.exchange.readers.documents import read_json
@@ -18,7 +20,14 @@ Reader = Callable[[Upload], Bundle | None]
 # For files whose `archive` is set. An archive that none of them knows is a folder of files.
 ARCHIVE_READERS: Sequence[Reader] = (read_charx,)
 # For the rest, surest first: pictures, JSON lines, JSON, spreadsheets, plain text.
-READERS: Sequence[Reader] = (read_archive, read_picture, read_json, read_spreadsheet)
+READERS: Sequence[Reader] = (
+    read_archive,
+    read_picture,
+    read_chat,
+    read_json,
+    read_spreadsheet,
+    read_story,
+)
 
 
 def read_upload(upload: Upload) -> Bundle | None:

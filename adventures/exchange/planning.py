@@ -7,6 +7,7 @@ from django.db.models import Q, QuerySet
 
 from adventures.access import get_editable_worlds
 from adventures.exchange.bundles import Bundle, Member, Order
+from adventures.exchange.chats.homes import find_home
 from adventures.exchange.fitting import quote, shorten
 from adventures.exchange.pairing import pair_cards
 from adventures.exchange.uploads import Upload
@@ -46,6 +47,8 @@ class Plan:
 
 def plan_import(upload: Upload, bundle: Bundle, order: Order) -> Plan:
     batch = Batch(file_name=shorten(upload.name, NAME_LENGTH), digest=upload.digest)
+    if bundle.is_transcript and (home := order.world or find_home(bundle, order)):
+        return _plan_visit(Plan(home, batch), order)
     if order.world:
         return _plan_addition(Plan(order.world, batch), bundle, order)
     earlier = _find_earlier_world(batch, bundle, order)
@@ -72,6 +75,19 @@ def _find_earlier_world(batch: Batch, bundle: Bundle, order: Order) -> World | N
     )
     found = Batch.objects.filter(same_file, world__in=worlds, hidden=False).order_by("pk").last()
     return found.world if found else None
+
+
+def _plan_visit(plan: Plan, order: Order) -> Plan:
+    """A chat or a story becomes an adventure in the world, and changes nothing of it."""
+    imports = get_imports(plan.world)
+    plan.imports_seen = imports.count()
+    if not order.world:
+        plan.warnings.append(f"The chat joins its character in the world {quote(plan.world)}.")
+    if imports.filter(digest=plan.batch.digest).exists():
+        plan.earlier = plan.world
+        if order.repeat != "copy":
+            plan.warnings.append("This file was imported before. This makes a separate adventure.")
+    return plan
 
 
 def _plan_addition(plan: Plan, bundle: Bundle, order: Order) -> Plan:
@@ -106,7 +122,7 @@ def _plan_cast(plan: Plan, bundle: Bundle, *, update: bool) -> None:
         persona = present.get(member.persona.name.casefold())
         if persona is None:
             plan.cast.append(member)
-        elif not bundle.step:  # A chat only names its speakers, and means those who are there.
+        elif not bundle.step:
             plan.earlier = plan.world
             if persona.locked:
                 plan.warnings.append(f"{quote(persona)} is locked, and stays unchanged.")

@@ -9,6 +9,7 @@ from django.utils import timezone
 
 from adventures.worlds.models import World
 from adventures.worlds.questions import fill_answers
+from memory import backlog
 from memory.models import Mind
 from personas.cast import get_cast
 from personas.executive.choosing import Initiative
@@ -90,6 +91,11 @@ class Adventure(models.Model):
     @cached_property
     def cast(self) -> list[Character]:
         return get_cast(self.pk)
+
+    @cached_property
+    def import_percent(self) -> int | None:
+        """How far the memories of an imported chat have come, while they are built."""
+        return backlog.measure_percent(self.pk)
 
     def get_conversation(self, conversation_id: int | None) -> Conversation:
         """Return one of its conversations, or with no id the story."""

@@ -81,6 +81,9 @@ class RecallOut(BaseModel):
 class UpkeepOut(BaseModel):
     pending: int
     failed: int
+    import_percent: int | None = Field(
+        default=None, description="Only while an imported chat's memories are being built."
+    )
 
 
 @router.post("/{uuid:adventure_id}/npcs/{word:npc}/observe", response=ObserveOut)
@@ -126,9 +129,12 @@ async def recall_memories(
     return RecallOut(memories=await run_unit(rank))
 
 
-@router.get("/{uuid:adventure_id}/upkeep", response=UpkeepOut)
-async def count_upkeep(request: GameRequest, adventure_id: UUID) -> dict[str, int]:
+@router.get("/{uuid:adventure_id}/upkeep", response=UpkeepOut, exclude_none=True)
+async def count_upkeep(request: GameRequest, adventure_id: UUID) -> UpkeepOut:
     """Count the jobs that are unfinished, and those that have been given up."""
-    return await run_unit(
-        lambda: jobs.count_jobs(access.get_playable_adventure(request.auth, adventure_id).pk)
-    )
+
+    def count() -> UpkeepOut:
+        adventure = access.get_playable_adventure(request.auth, adventure_id)
+        return UpkeepOut(**jobs.count_jobs(adventure.pk), import_percent=adventure.import_percent)
+
+    return await run_unit(count)

@@ -9,6 +9,7 @@ from itertools import islice
 
 from adventures.exchange import limits
 from adventures.exchange.bundles import Bundle
+from adventures.exchange.decoding import parse_json
 from adventures.exchange.errors import BadFile
 from adventures.exchange.readers.entries import add_cards
 from adventures.exchange.readers.fields import Fields, normalize_name
@@ -132,6 +133,10 @@ def _convert(row: Fields) -> Card:
 
 
 def _read_keys(row: Fields, *names: str) -> list[str]:
+    # Keys that hold separators or need their spaces are exported as a JSON list.
+    if (cell := row.get_text(*names)).startswith('["'):
+        with suppress(BadFile):
+            return [str(key) for key in parse_json(cell)]
     keys = row.get_keys(*names)
     if len(keys) == 1 and not keys[0].startswith("/"):
         return [key.strip() for key in re.split("[;|]", keys[0]) if key.strip()]

@@ -1,0 +1,130 @@
+"""An adventure's story, or the chat that it opens in, to read or to play on elsewhere."""
+
+import json
+import re
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from typing import Any
+
+from accounts.models import User
+from adventures.exchange.exporting.files import Export, name_file
+from adventures.models import Adventure
+from memory.models import Memory
+from turns import log
+from turns.lines import phrase_action
+from turns.models import Conversation, Player, Turn
+from turns.models.log import NARRATOR
+
+_DEEDS_AND_WORDS = (Turn.Mode.DO, Turn.Mode.SAY, Turn.Mode.WHISPER)
+# Emphasis is how role-play is written, so it stays. Tags, links and pictures become plain text.
+_ACTIVE_MARKUP = re.compile(r"[\\<\[]")
+_ANY_MARKUP = re.compile(r"[\\<\[*_`#]")
+
+
+def write_markdown(adventure: Adventure, maker: User | None) -> Export:
+    conversation = _find_conversation(adventure)
+    is_story = conversation.kind == Conversation.Kind.STORY
+    turns = log.get_path(conversation).exclude(text="")
+    blocks = [f"# {_escape_name(adventure.name)}"]
+    blocks += (_write_block(turn, is_story=is_story) for turn in turns.iterator())
+    content = "\n\n".join(blocks) + "\n"
+    return Export(name_file(adventure, ".md"), "text/markdown; charset=utf-8", content.encode())
+
+
+def write_chat(adventure: Adventure, maker: User | None) -> Export:
+    conversation = _find_conversation(adventure)
+    remainders = dict(conversation.remainders.values_list("turn", "fields"))
+    hidden = _find_forgotten(conversation)
+    lines = [_write_header(adventure, conversation, remainders.get(None))]
+    for turn, swipes in _list_swipes(conversation):
+        imported = next((each for each in swipes if each.pk in remainders), None)
+        # Extensions keep copies of the words there, which an edit must not leave behind.
+        is_intact = imported and all(each.revision == 1 for each in swipes)
+        fields = remainders[imported.pk] if imported and is_intact else {}
+        lines.append(_write_message(turn, swipes, fields) | {"is_system": turn.pk in hidden})
+    content = "".join(json.dumps(line, ensure_ascii=False) + "\n" for line in lines)
+    return Export(name_file(adventure, ".jsonl"), "application/jsonl", content.encode())
+
+
+def _find_player(adventure: Adventure) -> Player | None:
+    return adventure.players.filter(user=adventure.owner_id).first()
+
+
+def _find_conversation(adventure: Adventure) -> Conversation:
+    if adventure.opens_with and (player := _find_player(adventure)):
+        chats = adventure.conversations.filter(character__persona__slug=adventure.opens_with)
+        return chats.filter(audience=player.audience).first() or adventure.story
+    return adventure.story
+
+
+def _write_block(turn: Turn, *, is_story: bool) -> str:
+    if is_story and turn.mode in _DEEDS_AND_WORDS:
+        return f"> {_escape(phrase_action(turn.mode, turn.text, to=turn.addressee))}"
+    if turn.speaker == NARRATOR or turn.mode == Turn.Mode.STORY:
+        return _escape(turn.text)
+    return f"**{_escape_name(turn.speaker)}:** {_escape(turn.text)}"
+
+
+def _escape(text: str) -> str:
+    return _ACTIVE_MARKUP.sub(r"\\\g<0>", text)
+
+
+def _escape_name(name: str) -> str:
+    return _ANY_MARKUP.sub(r"\\\g<0>", " ".join(name.split()))
+
+
+def _write_header(
+    adventure: Adventure, conversation: Conversation, imported: Any
+) -> dict[str, Any]:
+    header = {"create_date": f"{adventure.created_at:%Y-%m-%d@%Hh%Mm%Ss}", **_as_dict(imported)}
+    metadata = _as_dict(header.get("chat_metadata"))
+    if (note := adventure.get_text("authors_note")) or "note_prompt" in metadata:
+        metadata["note_prompt"] = note
+    return header | {
+        "user_name": str(_find_player(adventure) or Player()),
+        "character_name": str(conversation.character or NARRATOR),
+        "chat_metadata": metadata,
+    }
+
+
+def _find_forgotten(conversation: Conversation) -> set[int]:
+    """Return the turns that every witness has forgotten, which SillyTavern calls hidden."""
+    memories = Memory.objects.filter(thread__conversation=conversation)
+    rows = list(memories.values_list("turn", "provenance__forgotten"))
+    return {pk for pk, _ in rows} - {pk for pk, forgotten in rows if not forgotten}
+
+
+def _list_swipes(conversation: Conversation) -> Iterator[tuple[Turn, list[Turn]]]:
+    """Yield each turn of the path, with itself and the alternatives that a player has seen."""
+    siblings = defaultdict(list)
+    turns = list(conversation.turns.filter(spare=False).exclude(text="").order_by("pk"))
+    for turn in turns:
+        siblings[turn.parent_id, turn.answers_id, turn.mode].append(turn)
+    for turn in sorted((each for each in turns if each.active), key=lambda each: each.depth):
+        # An action's siblings were undone, and are no part of the story.
+        others = siblings[turn.parent_id, turn.answers_id, turn.mode]
+        yield turn, [turn] if turn.is_action else others
+
+
+def _write_message(turn: Turn, swipes: Sequence[Turn], imported: Any) -> dict[str, Any]:
+    message = {
+        "extra": {},
+        **_as_dict(imported),
+        "name": turn.speaker,
+        "is_user": turn.author_id is not None,
+        "send_date": turn.at.isoformat(timespec="milliseconds").replace("+00:00", "Z"),
+        "mes": f"*{turn.text.strip('* ')}*" if turn.mode == Turn.Mode.DO else turn.text,
+    }
+    if len(swipes) > 1 or "swipe_info" in message:
+        given = message.get("swipe_info")
+        infos = [*(given if isinstance(given, list) else []), *({"extra": {}} for _ in swipes)]
+        message |= {
+            "swipes": [message["mes"] if each == turn else each.text for each in swipes],
+            "swipe_id": swipes.index(turn),
+            "swipe_info": infos[: len(swipes)],
+        }
+    return message
+
+
+def _as_dict(value: Any) -> dict[str, Any]:
+    return dict(value) if isinstance(value, dict) else {}
