@@ -3,10 +3,12 @@
 from uuid import UUID
 
 from django.db.models import Q, QuerySet
+from django.http import Http404
 from django.shortcuts import get_object_or_404
 
 from accounts.models import User
 from adventures.models import Adventure, Card, World
+from turns.prepared import prepared
 
 
 def get_editable_worlds(user: User) -> QuerySet[World]:
@@ -40,14 +42,19 @@ def get_playable_worlds(user: User) -> QuerySet[World]:
     return get_readable_worlds(user) | World.objects.exclude(visibility=World.Visibility.DRAFT)
 
 
-def get_playable_adventures(user: User) -> QuerySet[Adventure]:
+def get_playable_adventures(user: User | int) -> QuerySet[Adventure]:
     return Adventure.objects.filter(owner=user, hidden=False).select_related("world")
 
 
 def get_playable_adventure(user: User, adventure_id: UUID | str) -> Adventure:
-    return get_object_or_404(
-        get_playable_adventures(user).select_related("rulebook"), pk=adventure_id
-    )
+    for adventure in _find_playable(user.pk, UUID(str(adventure_id))):
+        return adventure
+    raise Http404
+
+
+@prepared
+def _find_playable(user_id: int, adventure_id: UUID) -> QuerySet[Adventure]:
+    return get_playable_adventures(user_id).filter(pk=adventure_id).select_related("rulebook")
 
 
 def get_overseen_adventures(user: User) -> QuerySet[Adventure]:
@@ -88,3 +95,7 @@ def get_editable_cards(user: User) -> QuerySet[Card]:
     return Card.objects.filter(
         Q(world__in=get_editable_worlds(user)) | Q(adventure__in=get_playable_adventures(user))
     )
+
+
+def get_readable_cards(user: User) -> QuerySet[Card]:
+    return get_editable_cards(user) | Card.objects.filter(world__in=get_assigned_worlds(user))

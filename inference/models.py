@@ -27,4 +27,4 @@ class ModelChoice(models.Model):
     @classmethod
     def load(cls) -> Self:
         """Return the saved choice, or an unsaved one with the defaults."""
-        return cls.objects.first() or cls()
+        return next(iter(cls.objects.all()), None) or cls()

@@ -5,9 +5,10 @@ from typing import cast
 
 from memory import bank
 from memory.models import Memory, Mind, Summary
-from memory.summaries.building import COUNTS, retire
+from memory.summaries.building import retire
 from turns import provenance
 from turns.errors import Conflict
+from turns.provenance import COUNTS
 from turns.texts import require_text
 from turns.transactions import atomic_with_retry
 

@@ -13,7 +13,7 @@ from turns import provenance
 from turns.audience import EVERYONE
 from turns.models import Player, Provenance
 from turns.prepared import prepared
-from turns.provenance import Citation
+from turns.provenance import COUNTS, Citation
 
 _TRUST_WORDS = (
     (-0.5, "You deeply distrust {}."),
@@ -105,5 +105,4 @@ def _add_up_trust(
 
 
 def _get_shifts(character_id: int, audiences: Collection[str]) -> QuerySet[Feeling]:
-    counting = Feeling.objects.filter(provenance__withdrawn=False, provenance__forgotten=False)
-    return counting.filter(character=character_id, audience__in=audiences)
+    return Feeling.objects.filter(COUNTS, character=character_id, audience__in=audiences)

@@ -22,6 +22,9 @@ class Citation(NamedTuple):
     revision: int
 
 
+# For a query on any derived row.
+COUNTS = Q(provenance__withdrawn=False, provenance__forgotten=False)
+
 _BROKEN_SOURCE = Q(echo=False) & (
     Q(cited__withdrawn=True) | Q(cited__forgotten=True) | ~Q(cited__revision=F("revision"))
 )

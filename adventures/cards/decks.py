@@ -1,13 +1,16 @@
 """The cards that apply to an adventure, compiled once for as long as they stay the same."""
 
 from dataclasses import dataclass, field
-from functools import lru_cache
+from functools import lru_cache, reduce
+from operator import or_
+from typing import Any
 from uuid import UUID
 
 from django.db.models import Count, Max, Q, QuerySet
 
 from adventures.cards import rules, triggers
 from adventures.models import Adventure, Card
+from turns.prepared import prepared
 
 CACHED_EDITIONS = 32
 
@@ -42,17 +45,23 @@ def get_cards(world_id: int | None, adventure_id: UUID | None) -> QuerySet[Card]
 
 def get_deck(adventure: Adventure, *, reader: str) -> triggers.Deck:
     """Return the cards that a persona, named by its slug, or the narrator may know."""
-    stamp = _get_all_cards(adventure.world_id, adventure.pk).aggregate(
-        cards=Count("*"), own=Count("adventure"), changed=Max("updated_at")
-    )
+    stamp = tuple(_read_stamp(adventure.world_id, adventure.pk))
     # Adventures with no cards of their own share their world's.
-    adventure_id = adventure.pk if stamp["own"] else None
-    return _load_edition(adventure.world_id, adventure_id, tuple(stamp.values())).get_deck(reader)
+    adventure_id = adventure.pk if any(home for home, *_ in stamp) else None
+    return _load_edition(adventure.world_id, adventure_id, stamp).get_deck(reader)
+
+
+@prepared
+def _read_stamp(world_id: int | None, adventure_id: UUID) -> QuerySet[Card, Any]:
+    """Return the count and the last change of the world's cards, and of the adventure's own."""
+    homes = _get_all_cards(world_id, adventure_id).values_list("adventure").order_by("adventure")
+    return homes.annotate(Count("pk"), Max("updated_at"))
 
 
 def _get_all_cards(world_id: int | None, adventure_id: UUID | None) -> QuerySet[Card]:
-    # With `in`, None matches nothing rather than every card that has no such home.
-    return Card.objects.filter(Q(world__in=[world_id]) | Q(adventure__in=[adventure_id]))
+    homes = {"world": world_id, "adventure": adventure_id}
+    at_home = [Q(**{home: key}) for home, key in homes.items() if key is not None]
+    return Card.objects.filter(reduce(or_, at_home, Q(pk__in=[])))
 
 
 @lru_cache(maxsize=CACHED_EDITIONS)

@@ -11,7 +11,6 @@ from django.db.models import Max, Q, QuerySet, Sum
 from adventures.moderation.inspection import Inspection
 from adventures.moderation.lines import Line, find_cited_turns, list_flags
 from adventures.moderation.tracing import find_first_turn
-from memory.notebooks.selectors import COUNTS
 from personas import temperament
 from personas.executive.moment import STILL_COUNTS
 from personas.executive.scratchboard import get_open_goals
@@ -19,6 +18,7 @@ from personas.models import Character, Executive, Feeling, Goal, Growth, Thought
 from turns.audience import EVERYONE, for_player
 from turns.models import Player
 from turns.players import get_audiences
+from turns.provenance import COUNTS
 
 # Of each kind. Naming a player reaches whatever is theirs beyond it.
 MOST_ROWS = 40

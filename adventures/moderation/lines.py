@@ -8,12 +8,13 @@ from django.db.models import Max, Q, QuerySet
 
 from adventures.moderation.inspection import Inspection
 from memory.models import Mind, Note, Notebook, Summary
-from memory.notebooks.selectors import COUNTS, get_open_notes, keep_current
+from memory.notebooks.selectors import get_open_notes, keep_current
 from memory.scope import Scope
 from turns.audience import find_group_id, for_player
 from turns.batches import in_batches
 from turns.models import Group, Player, Source
 from turns.players import get_audiences
+from turns.provenance import COUNTS
 
 GROUP_NOTES = "Group notes"
 SUGGESTED_SUBJECTS = 12

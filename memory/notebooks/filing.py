@@ -8,11 +8,12 @@ from django.db.models import F, Max, Q
 from memory.models import Note, Notebook, Thread
 from memory.notebooks import sorting, upkeep
 from memory.notebooks.portraits import ACQUAINTANCE, Portrait, portray, sketch
-from memory.notebooks.selectors import BOND, COUNTS, FACTS, keep_current
+from memory.notebooks.selectors import BOND, FACTS, keep_current
 from memory.notebooks.shelving import shelve_overflow
 from memory.notebooks.stretches import MODEL_TOPIC
 from memory.notebooks.writing import Draft, Heard, delete_notes, read_heard, write_note
 from turns.models import Source
+from turns.provenance import COUNTS
 
 FACTS_READ = 80
 EXPERIENCES_READ = 10

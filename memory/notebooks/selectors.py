@@ -6,10 +6,10 @@ from django.db.models.functions import Coalesce
 from memory.models import Note, Notebook
 from memory.scope import Scope
 from turns.audience import GROUP_PREFIX
+from turns.provenance import COUNTS
 
 # The topic of the line of Self that tells what a character and a player are to each other.
 BOND = "bond"
-COUNTS = Q(provenance__withdrawn=False, provenance__forgotten=False)
 FACTS = Q(notebook__in=(Notebook.LONG_TERM, Notebook.TO_SORT))
 NOBODY = 0
 # Comparable where the player is null, and SQLite can't prefer the player's index to the topic's.

@@ -5,8 +5,8 @@ from collections import Counter, defaultdict
 from inference.prompts import Item
 from memory.models import Note, Notebook, Thread
 from memory.notebooks.prompting import SHARES
-from memory.notebooks.selectors import COUNTS
 from turns.batches import in_batches
+from turns.provenance import COUNTS
 
 # The part of the context that the notebooks get together.
 NOTEBOOKS_PART = 0.2

@@ -8,9 +8,10 @@ from django.db.models import Q, QuerySet
 
 from memory.models import Memory, Note, Notebook, SortMark, Thread
 from memory.notebooks import upkeep
-from memory.notebooks.selectors import BOND, COUNTS
+from memory.notebooks.selectors import BOND
 from memory.notebooks.stretches import draft_recent, draft_stretch
 from memory.notebooks.writing import Draft, Heard, delete_notes, read_heard, write_note
+from turns.provenance import COUNTS
 
 STRETCH_MESSAGES = 20
 # With more lines than this waiting, they are filed without waiting for the hour.

@@ -5,7 +5,7 @@ from collections.abc import Collection
 from uuid import UUID
 
 from django.db import transaction
-from django.db.models import Q, QuerySet
+from django.db.models import QuerySet
 
 from memory import upkeep
 from memory.models import Memory, Summary, Thread
@@ -15,12 +15,11 @@ from memory.summaries.writing import word_roll_up, word_scene
 from turns import provenance
 from turns.batches import in_batches
 from turns.models import Provenance
-from turns.provenance import Citation
+from turns.provenance import COUNTS, Citation
 
 # After this long the job goes to the back of the queue, so that a long backlog starves nobody.
 TURN_SECONDS = 0.5
 
-COUNTS = Q(provenance__withdrawn=False, provenance__forgotten=False)
 _CITATION = ("provenance", "provenance__revision")
 
 

@@ -6,13 +6,13 @@ from typing import Any
 from django.db.models import QuerySet
 
 from memory.models import Memory, Note, Notebook, Thread
-from memory.notebooks.selectors import COUNTS
 from memory.scope import Scope
 from personas.executive import scratchboard
 from personas.executive.choosing import AWAY_SECONDS
 from personas.executive.moment import Moment
 from personas.models import Thought
 from turns.prepared import prepared
+from turns.provenance import COUNTS
 
 Kind = Thought.Kind
 Producer = Callable[[Moment], Iterable[Thought]]

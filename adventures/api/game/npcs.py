@@ -46,7 +46,8 @@ ActionName = Annotated[str, Field(min_length=1, max_length=NAME_LENGTH)]
 
 class ChatIn(Body):
     text: str
-    player_id: ExternalId | None = Field(default=None, description="By default, the caller.")
+    # Required, or a game that forgot it would pour all of its players into one private chat.
+    player_id: ExternalId | None = Field(description="Null is the caller's own player.")
     group: ExternalId | None = None
     situation: Annotated[str, Field(max_length=TURN_TEXT_LIMIT)] | None = None
     allowed_actions: Annotated[list[ActionName], Field(max_length=ACTIONS_LIMIT)] | None = None
