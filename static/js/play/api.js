@@ -49,7 +49,8 @@ export function createApi(adventureId, npc) {
 
     act(action) {
       const { text, request_id } = action;
-      const [route, body] = npc ? [`npcs/${npc}/chat`, { text, request_id }] : ["actions", action];
+      const line = { text, request_id, player_id: null };
+      const [route, body] = npc ? [`npcs/${npc}/chat`, line] : ["actions", action];
       return request("POST", game + route, body, ANSWER_AT_ONCE);
     },
     retry: () => command("retry", {}, ANSWER_AT_ONCE),
