@@ -1,7 +1,7 @@
 from django.urls import path, re_path
 
 from adventures.api.resources.base import UUID_PATTERN
-from adventures.pages import portraits, profiles, views
+from adventures.pages import exports, portraits, profiles, views
 
 urlpatterns = [
     path("", views.show_library, name="library"),
@@ -14,6 +14,10 @@ urlpatterns = [
         name="chat",
     ),
     path("adventures/<uuid:adventure_id>/rename/", views.rename, name="rename-adventure"),
+    path(
+        "adventures/<uuid:adventure_id>/export/", exports.offer_adventure, name="export-adventure"
+    ),
+    re_path(r"^worlds/(?P<slug>[-\w]+)/export/$", exports.offer_world, name="export-world"),
     path("adventures/<uuid:adventure_id>/delete/", views.delete, name="delete-adventure"),
     path(
         "portraits/<int:persona_id>/<slug:version>.webp", portraits.show_portrait, name="portrait"

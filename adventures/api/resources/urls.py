@@ -8,6 +8,7 @@ from adventures.api.resources import (
     adventures,
     cards,
     desk,
+    exports,
     imports,
     links,
     memories,
@@ -48,6 +49,12 @@ router.register(f"adventures/(?P<adventure_id>{UUID_PATTERN})/desk", desk.Desk, 
 router.register("dashboard", oversight.Dashboard, "dashboard")
 router.register("jobs", oversight.Jobs)
 router.register("audit", oversight.AuditLog)
+router.register(
+    f"adventures/(?P<adventure_id>{UUID_PATTERN})/exports",
+    exports.AdventureExports,
+    "adventure-export",
+)
+router.register(r"worlds/(?P<world>[-\w]+)/exports", exports.WorldExports, "world-export")
 router.register("profiles", profiles.Profiles)
 router.register(r"worlds/(?P<world>[-\w]+)/personas", personas.Personas)
 router.register(r"worlds/(?P<world>[-\w]+)/links", links.Links)

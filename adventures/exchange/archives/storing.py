@@ -17,6 +17,7 @@ from adventures.exchange.archives.rows import ArchiveReader, Row
 from adventures.exchange.bundles import Order, Staged
 from adventures.exchange.errors import BadFile
 from adventures.exchange.fitting import quote
+from adventures.exchange.unclaimed import choose_owner
 from adventures.exchange.writing import ROWS_PER_TRANSACTION, brief_transaction
 from adventures.models import Adventure, Card, World
 from adventures.saves import purging
@@ -40,13 +41,8 @@ def store_archive(
     reader, store = ArchiveReader(file), _Store(bundled, warnings, world, order)
     try:
         store.fill(reader)
-    except Exception as error:
-        # At once, because the world can't be deleted while its personas have characters.
-        while store.adventure and purging.purge_some(str(store.adventure.pk)):
-            pass
-        if isinstance(error, IntegrityError | DataError):
-            raise Damaged("some of its rows contradict each other") from error
-        raise
+    except (DataError, IntegrityError) as error:
+        raise Damaged("some of its rows contradict each other") from error
     if store.adventure is None:
         return Staged()
     mended = reader.header.get("mended") is True
@@ -75,16 +71,16 @@ class _Store:
         for link, pairs in self.late.items():
             self._join(link, pairs)
         self.world.refresh_from_db(fields=[link.name for link in get_links(World)])
-        if isinstance(player_id := reader.header.get("player"), int):
-            Player.objects.filter(pk=self.ids[Player].get(player_id)).update(user=self.order.owner)
+        if self.adventure and isinstance(player_id := reader.header.get("player"), int):
+            player = Player.objects.filter(pk=self.ids[Player].get(player_id))
+            player.update(user=self.adventure.owner)
 
     @transaction.atomic
     def _start_adventure(self, row: Row) -> None:
-        if self.order.owner is None:
-            raise BadFile("An adventure needs an owner. Create the owner's account first.")
+        owner = choose_owner(self.order.owner, self.world)
         archived_id = row.pop("id")
         row["world_id"] = self.world.pk
-        adventure = Adventure.objects.create(**row, owner=self.order.owner, hidden=True)
+        adventure = Adventure.objects.create(**row, owner=owner, hidden=True)
         purging.purge_if_abandoned(adventure.pk)
         self.adventure, self.ids[Adventure][archived_id] = adventure, adventure.pk
 

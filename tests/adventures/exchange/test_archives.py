@@ -3,7 +3,6 @@ import json
 from io import BytesIO
 from random import Random
 
-import pytest
 from django.apps import apps
 from PIL import Image
 
