@@ -7,7 +7,7 @@ import re
 from typing import Any
 
 from adventures.exchange.errors import BadFile
-from adventures.exchange.limits import NESTING_LIMIT
+from adventures.exchange.limits import NESTING_LIMIT, VALUES_LIMIT, check_count
 
 SNIFF_BYTES = 4_096
 # UTF-32 comes first, because its little-endian mark begins with UTF-16's.
@@ -20,7 +20,10 @@ _MARKS = (
 )
 _BINARY = re.compile(r"[\x00-\x08\x0e-\x19]")
 _BINARY_SHARE = 0.02
-_UTF8_LETTER = re.compile(rb"[\xc2-\xdf][\x80-\xbf]|[\xe0-\xef][\x80-\xbf]{2}")
+# Western words never have so many accented letters in a row.
+_OTHER_SCRIPT = re.compile(rb"[\x80-\xff]{4,}")
+# As it comes when copied from a chat with a model.
+_FENCED = re.compile(r"\s*+```\w*\n(.*)\n```\s*+", re.DOTALL)
 # No database stores these: a NUL, or half of a surrogate pair.
 _UNSTORABLE = re.compile("[\x00\ud800-\udfff]")
 _TOO_DEEP = f"The JSON is nested deeper than the limit of {NESTING_LIMIT} levels."
@@ -33,10 +36,9 @@ def decode_text(data: bytes) -> str:
         text = data.decode(encoding)
     except UnicodeDecodeError as error:
         text = _decode_windows(data, error)
-    start = text[:SNIFF_BYTES]
-    if len(_BINARY.findall(start)) > len(start) * _BINARY_SHARE:
-        raise BadFile("The file is neither text nor a picture or archive that Hearsay knows.")
-    return clean_text(text.lstrip("\ufeff").removesuffix("\x1a"))
+    _refuse_binary(text)
+    text = clean_text(text.lstrip("\ufeff").removesuffix("\x1a"))
+    return fenced[1] if (fenced := _FENCED.fullmatch(text)) else text
 
 
 def clean_text(text: str) -> str:
@@ -47,6 +49,8 @@ def clean_text(text: str) -> str:
 
 def parse_json(text: str) -> Any:
     """Return a value that any database can store, or refuse with the line and column."""
+    # Counted first, because a tiny value takes many times its length in memory.
+    check_count(sum(map(text.count, ",[{")), VALUES_LIMIT, "JSON values")
     try:
         return _clean_value(json.loads(text, strict=False), NESTING_LIMIT)
     except json.JSONDecodeError as error:
@@ -72,11 +76,23 @@ def _guess_encoding(data: bytes) -> str:
     return "utf-8"
 
 
-def _decode_windows(data: bytes, error: UnicodeDecodeError) -> str:
-    if error.encoding == "utf-8" and not _UTF8_LETTER.search(data, 0, error.start):
-        return data.decode("cp1252", errors="replace")
-    if _BINARY.search(data[:SNIFF_BYTES].decode("latin-1")) and error.encoding == "utf-8":
+def _refuse_binary(text: str) -> None:
+    start = text[:SNIFF_BYTES]
+    if len(_BINARY.findall(start)) > len(start) * _BINARY_SHARE:
         raise BadFile("The file is neither text nor a picture or archive that Hearsay knows.")
+
+
+def _decode_windows(data: bytes, error: UnicodeDecodeError) -> str:
+    if error.encoding == "utf-8":
+        # Two bytes of Windows-1252 make a letter of UTF-8 only by chance, so the majority tells.
+        text = data.decode("utf-8", errors="replace")
+        _refuse_binary(text)
+        faults, plain = text.count("\ufffd"), len(text.encode("ascii", errors="ignore"))
+        if faults >= len(text) - plain - faults:
+            if sum(map(len, _OTHER_SCRIPT.findall(data))) > (len(data) - plain) / 2:
+                cause = "The text is in a regional encoding. Save it as UTF-8."
+                raise BadFile(cause, f"byte {error.start:,}")
+            return data.decode("cp1252", errors="replace")
     state = "cut off" if error.end >= len(data) else "damaged"
     raise BadFile(f"The {error.encoding.upper()} text is {state}.", f"byte {error.start:,}")
 

@@ -20,7 +20,7 @@ _SPECS: dict[str, Format] = {
 }
 ENTRIES_SAMPLED = 20
 # A story may open with a bracket too, as in "[Chapter 1]" or "{{char}} wakes".
-_JSON_START = re.compile(r'\s*+(?:\{(?!\{)|\[\s*+(?:[\[\]{"]|[\d.-]++\s*+,|$))')
+_JSON_START = re.compile(r'(?:\s*+//.*+)*+\s*+(?:\{(?!\{)|\[\s*+(?:[\[\]{"]|[\d.-]++\s*+,|$))')
 
 
 def read_json(upload: Upload) -> Bundle | None:

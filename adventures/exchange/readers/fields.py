@@ -16,9 +16,10 @@ _FLAGS = {
     **dict.fromkeys(("false", "0", "0.0", "no", "n", "off", "falsch", "faux", "falso"), False),
 }
 _NUMBER = re.compile(r"([+-]?\d{1,18})(?:[.,](\d{1,2}|\d{4,20}))? ?%?")
+_SCIENTIFIC = re.compile(r"-?\d(?:\.\d+)?[eE][+-]?\d\d?")
 _THOUSANDS = re.compile(r"(?<=\d)[,.' \xa0\u202f](?=\d{3}(?!\d))")
 # A key is a /regular expression/, which may hold commas, or whatever reaches the next comma.
-_KEY = re.compile(r"\s*+/(?:\\.|[^/\\\n]){1,1000}+/[a-z]*+\s*+(?=,|$)|[^,\n，、]+")
+_KEY = re.compile(r" *+/(?:\\.|[^/\\\n]){1,1000}+/[a-z]*+ *+(?=[,\n]|$)|[^,\n，、]+")
 # Ids, dates and editors' marks: no player would call them settings.
 _BOOKKEEPING = re.compile(
     r"u?id|userid|worldinfoid|displayindex|addmemo|(created|modified|(last)?updated)at"
@@ -81,6 +82,8 @@ class Fields:
         value = self.get(*names)
         if isinstance(value, int | float):
             return round(value)
+        if _SCIENTIFIC.fullmatch(str(value)):
+            return round(float(value))
         written = _THOUSANDS.sub("", str(value).strip().replace("−", "-"))
         if number := _NUMBER.fullmatch(written):
             return round(float(f"{number[1]}.{number[2] or 0}"))

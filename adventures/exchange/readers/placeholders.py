@@ -19,6 +19,7 @@ class Questions:
     def __init__(self, scenario: Fields, texts: Iterable[str]) -> None:
         self._kept = scenario.bundle.kept
         self._titles: dict[str, str] = {}
+        self._taken: set[str] = set()
         for listed in scenario.get_children("placeholders", label="placeholder"):
             self._define(
                 listed.get_line("key"), listed.get_line("description"), listed.get("default_value")
@@ -41,8 +42,9 @@ class Questions:
         title = re.sub("[{}]", "", title)
         if title and name.casefold() not in self._titles:
             # Equal questions would share one answer.
-            is_taken = title in self._titles.values()
+            is_taken = title in self._taken
             self._titles[name.casefold()] = f"{title} ({name})" if is_taken else title
+            self._taken.add(title)
         if default:
             self._kept["placeholder defaults"] += 1
 

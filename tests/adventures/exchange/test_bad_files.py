@@ -43,6 +43,8 @@ REFUSALS = {
     "Risu's sealed format": make_png(make_chunk(b"rcc||rccv1||abc")),
     "neither text nor a picture": bytes(range(256)),
     "UTF-8 text is cut off": "渡し守".encode()[:-1],
+    "Save it as UTF-8": "keys,text\nугорь,Угри идут.".encode("cp1251"),
+    r"JSON is damaged.*line 1, column 1": "// My card\n{}",
     "JSON, but no card": {"weather": "wet"},
     "holds no data": {"spec": "chara_card_v2"},
     "limit of 64 levels": "[" * 65 + "]" * 65,
@@ -87,6 +89,10 @@ def test_a_file_past_a_limit_is_refused(monkeypatch, limit, content):
 
     with pytest.raises(BadFile, match="limit of 0"):
         read(content)
+
+
+def test_a_code_fence_round_a_file_is_no_part_of_it():
+    assert read(f"```json\n{json.dumps(CARD)}\n```\n").cast[0].persona.name == "Odile"
 
 
 def test_what_no_database_stores_is_dropped(db):
