@@ -64,7 +64,7 @@ def add_newcomer(
         raise Conflict(f"An adventure can have {MOST_NEWCOMERS} characters of its own.")
     persona = Persona.objects.create(
         adventure=adventure,
-        slug=_choose_slug(name, {NARRATOR_SLUG, *(persona.slug for persona in personas)}),
+        slug=_choose_slug(name, _list_taken_slugs(adventure)),
         name=name,
         archetype=archetype or DEFAULT_ARCHETYPE,
         description=description,
@@ -72,6 +72,22 @@ def add_newcomer(
     )
     events.announce_cast_change(adventure.pk)
     return cast.bring_to_life(adventure.pk, [persona])[0]
+
+
+def make_way_for(persona: Persona) -> None:
+    """Give another slug to each character of an adventure's own who has this world persona's."""
+    namesakes = Persona.objects.filter(adventure__world=persona.world_id, slug=persona.slug)
+    for adventure in Adventure.objects.filter(personas__in=namesakes):
+        slug = _choose_slug(persona.slug[:NAME_LIMIT], _list_taken_slugs(adventure))
+        adventure.personas.filter(slug=persona.slug).update(slug=slug)
+        events.announce_cast_change(adventure.pk)
+
+
+def _list_taken_slugs(adventure: Adventure) -> set[str]:
+    """A slug that a world's card is limited to is taken too, for it would open that card."""
+    readers = adventure.world.cards.values_list("known_to", flat=True) if adventure.world else ()
+    slugs = cast.get_personas(adventure.pk).values_list("slug", flat=True)
+    return {NARRATOR_SLUG, *slugs}.union(*readers)
 
 
 def _choose_slug(name: str, taken: Collection[str]) -> str:

@@ -5,6 +5,7 @@ from django.db import connection
 from django.test.utils import CaptureQueriesContext
 
 from adventures import newcomers, samples
+from personas.models import Persona
 from tests.game import Caller, Game
 
 
@@ -116,6 +117,34 @@ def test_a_newcomer_of_any_name_joins_the_scene_and_answers(inn, name, slug):
 def test_a_bad_newcomer_is_refused(inn, body):
     assert add_newcomer(inn, **body).status_code == 400
     assert len(read_scene(inn)["cast"]) == 3
+
+
+def test_a_newcomer_makes_way_for_a_later_persona_and_keeps_its_mind(inn):
+    add_newcomer(inn, name="Tam")
+    inn.chat("tam", "I took the ledger.")
+
+    inn.add_npc("tam", name="Tam the Elder")
+
+    assert inn.chat("tam", "Hello.")["speaker"] == "Tam the Elder"
+    assert not inn.knows("tam", "ledger")
+    assert inn.knows("tam-2", "ledger")
+
+
+def test_a_newcomer_cannot_be_named_into_a_hidden_card(inn):
+    inn.add_npc("pell")
+    inn.add_card(["crypt"], "The gold is in the crypt.", known_to=["pell"])
+    Persona.objects.filter(slug="pell").delete()
+
+    inn.chat(add_newcomer(inn, name="Pell").json()["slug"], "What is in the crypt?")
+
+    assert "gold" not in inn.prompt
+
+
+def test_a_whisper_and_its_reply_are_marked_private(inn):
+    inn.whisper("marta", "I took the ledger.")
+    inn.act("say", "Good evening.", to="marta")
+
+    assert [turn["private"] for turn in inn.turns] == [False, True, True, False, False]
 
 
 def test_an_adventure_has_room_for_only_so_many_newcomers(inn, monkeypatch):

@@ -17,7 +17,7 @@ from turns.models import PromptRecord, Provenance, Turn
 from turns.replies.records import read_prompt
 
 
-class ChangeSerializer(serializers.Serializer):
+class StateChangeSerializer(serializers.Serializer):
     kind = serializers.ChoiceField(["roll", "change", "rejected", "manual"])
     text = serializers.CharField()
 
@@ -38,39 +38,27 @@ class TurnSerializer(serializers.ModelSerializer):
     held = serializers.BooleanField(
         read_only=True, help_text="It stays out of the prompts unless a moderator approves it."
     )
+    private = serializers.SerializerMethodField(
+        help_text="Fewer may hear it than are in its conversation: a whisper, or the reply to one."
+    )
 
     class Meta:
         model = Turn
         fields = (
-            "id",
-            "depth",
-            "mode",
-            "speaker",
-            "text",
-            "line",
-            "revision",
-            "at",
-            "inspectable",
-            "changes",
-            *(
-                "conversation",
-                "npc",
-                "addressee",
-                "emote",
-                "action",
-                "target",
-                "echo",
-                "held",
-                "unprompted",
-            ),
+            *("id", "conversation", "depth", "mode", "speaker", "text", "line", "revision", "at"),
+            *("npc", "addressee", "emote", "action", "target", "unprompted", "private"),
+            *("inspectable", "changes", "echo", "held"),
         )
+
+    def get_private(self, turn: Turn) -> bool:
+        return turn.audience != turn.conversation.audience
 
     def get_line(self, turn: Turn) -> str:
         if turn.mode in (Turn.Mode.DO, Turn.Mode.SAY, Turn.Mode.WHISPER):
             return phrase_action(turn.mode, turn.text, to=turn.addressee)
         return turn.text
 
-    @extend_schema_field(ChangeSerializer(many=True))
+    @extend_schema_field(StateChangeSerializer(many=True))
     def get_changes(self, turn: Turn) -> list[dict[str, str]]:
         return [note._asdict() for step in turn.steps.all() for note in list_notes(step)]
 
@@ -104,6 +92,7 @@ class Turns(Resource, mixins.ListModelMixin, mixins.RetrieveModelMixin, mixins.D
             turns.exclude(text="")
             .annotate(inspectable=Exists(recorded), echo=Exists(withdrawn.filter(held=False)))
             .annotate(held=Exists(held))
+            .select_related("conversation")
             .prefetch_related(Prefetch("steps", steps), "character__persona")
         )
 

@@ -48,7 +48,7 @@ export class Transcript {
     }
 
     let previous = null;
-    for (const [index, turn] of turns.entries()) {
+    for (const turn of turns) {
       if (!this.#views.has(turn.id)) {
         const added = new TurnView(this.#commands);
         this.#views.set(turn.id, added);
@@ -56,7 +56,7 @@ export class Transcript {
         else this.#list.prepend(added.element);
       }
       const view = this.#views.get(turn.id);
-      view.show(turn, { before: turns[index - 1], character: this.#scene.find(turn.npc) });
+      view.show(turn, this.#scene.find(turn.npc));
       previous = view.element;
     }
 

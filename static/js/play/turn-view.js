@@ -32,15 +32,14 @@ export class TurnView {
     this.setTabStop(false);
   }
 
-  /** `before` is the turn above it, and `character` the one who spoke it or was addressed. */
-  show(turn, { before, character }) {
+  /** `character` is the one who spoke it or was addressed. */
+  show(turn, character) {
     const isSpeech = turn.mode === "reply" && turn.npc !== null;
-    const answersWhisper = isSpeech && before?.mode === "whisper" && before.npc === turn.npc;
-    const aside = answersWhisper ? "Only you hear this." : "";
+    const aside = isSpeech && turn.private ? "Only you hear this." : "";
     showByline(this.#parts, isSpeech && (character ?? { name: turn.speaker }), turn.emote);
     const whyLeftOut = (turn.held && HELD_NOTE) || (turn.echo && ECHO_NOTE);
     showText(this.#parts.note, whyLeftOut || aside);
-    this.element.toggleAttribute("data-whispered", turn.mode === "whisper" || answersWhisper);
+    this.element.toggleAttribute("data-whispered", turn.private);
     this.element.toggleAttribute("data-echo", Boolean(whyLeftOut));
 
     const unchanged = turn.line === this.#turn?.line;
