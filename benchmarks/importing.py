@@ -33,7 +33,11 @@ def make_world_info(count: int, lines: Iterator[tuple[str, str]]) -> IO[bytes]:
             "key": [f"key{uid}", f"other{uid}"],
             "comment": f"Entry {uid}",
             "content": " ".join(text for _, text in islice(lines, SENTENCES_PER_CARD)),
-            **{"constant": False, "selective": True, "order": 100, "position": 0, "depth": 4},
+            "constant": False,
+            "selective": True,
+            "order": 100,
+            "position": 0,
+            "depth": 4,
         }
         for uid in range(count)
     }

@@ -35,10 +35,14 @@ function add(chosen) {
   root.scrollIntoView({ block: "start" });
 }
 
-picker.addEventListener("change", () => {
+function takeChosen(event) {
+  // The admin's theme listens to every file input, and fails on one that it didn't make.
+  event.stopImmediatePropagation();
   add(picker.files);
   picker.value = "";
-});
+}
+
+picker.addEventListener("change", takeChosen, { capture: true });
 
 world.addEventListener("change", () => {
   for (const file of pending) if (!file.isStored) enqueue(() => file.preview(world.value));
