@@ -1,6 +1,6 @@
 """Decide which story cards the recent text calls for."""
 
-from collections.abc import Hashable, Iterable, Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import partial
 from typing import NamedTuple
@@ -36,6 +36,16 @@ class Hand(NamedTuple):
     withheld: list[Firing]
 
 
+class Moment(NamedTuple):
+    """All that decides which cards fire for one reply."""
+
+    lines: tuple[Line, ...]
+    length: int
+    # Each card whose timers run, with how many turns ago it fired.
+    timers: frozenset[tuple[int, int]]
+    names: Macros
+
+
 class Deck:
     """Cards indexed by key. What it answers never changes, so threads may share it."""
 
@@ -46,12 +56,13 @@ class Deck:
         self._named_keys = {k for k in keys if has_macros(k.text) and not is_pattern(k.text)}
         self._index = KeyIndex(sorted(keys - self._named_keys))
         self._scan_turns = max((card.scan_turns for card in self.cards), default=0)
-        longest = max((card.timer_turns for card in self.cards), default=0)
+        self._timers = {n: c.timer_turns for n, c in enumerate(self.cards) if c.timer_turns}
+        longest = max(self._timers.values(), default=0)
         self._replay_turns = longest and min(longest, LONGEST_TIMER_TURNS) + REPLAY_STEP_TURNS
         # How many of the latest turns `fire` should be given.
         self.max_scan_depth = self._scan_turns + self._replay_turns
         self.max_scan_depth += REPLAY_STEP_TURNS if longest else 0
-        self._moments: Memo[Hashable, list[int]] = Memo(CACHED_MOMENTS)
+        self._moments: Memo[Moment, list[int]] = Memo(CACHED_MOMENTS)
         self._namings: Memo[Macros, tuple[KeyIndex, dict[Key, Key]]] = Memo(CACHED_NAMINGS)
 
     def fire(self, lines: Sequence[Line], *, earlier: int = 0, names: Macros = NO_NAMES) -> Hand:
@@ -63,7 +74,10 @@ class Deck:
         """
         names, allowance = Macros(names.char, names.user), Allowance()
         timers = self._replay(lines, earlier, names)
-        deal = self._deal(self._trim(lines), earlier + len(lines), timers, names, allowance)
+        moment = Moment(self._trim(lines), earlier + len(lines), frozenset(timers.items()), names)
+        deal = self._deal(moment, allowance)
+        if self._replay_turns:
+            self._note_timers(moment, deal)  # The next turn will replay this one.
         withheld = self._explain_faults(allowance) | deal.withheld
         fired = [Firing(self.cards[number], why) for number, why in deal.fired.items()]
         return Hand(
@@ -81,33 +95,28 @@ class Deck:
         allowance = Allowance()
         for end in range(max(start, 1), len(lines)):
             if lines[end].is_reply:
-                timers = self._find_running(fired_at, end)
-                recent = self._trim(lines[:end])
-                moment = (recent, earlier + end, frozenset(timers.items()), names)
+                timers = frozenset(self._find_running(fired_at, end).items())
+                moment = Moment(self._trim(lines[:end]), earlier + end, timers, names)
                 if (started := self._moments.get(moment)) is None:
-                    fired = self._deal(recent, earlier + end, timers, names, allowance).fired
-                    started = [n for n in fired if self.cards[n].timer_turns and n not in timers]
-                    self._moments.keep(moment, started)
+                    started = self._note_timers(moment, self._deal(moment, allowance))
                 fired_at |= dict.fromkeys(started, end)
         return self._find_running(fired_at, len(lines))
 
     def _find_running(self, fired_at: Mapping[int, int], now: int) -> dict[int, int]:
-        return {n: now - at for n, at in fired_at.items() if now - at <= self.cards[n].timer_turns}
+        return {n: now - at for n, at in fired_at.items() if now - at <= self._timers[n]}
 
     def _trim(self, lines: Sequence[Line]) -> tuple[Line, ...]:
         return tuple(lines[max(0, len(lines) - self._scan_turns) :])
 
-    def _deal(
-        self,
-        lines: Sequence[Line],
-        length: int,
-        timers: Mapping[int, int],
-        names: Macros,
-        allowance: Allowance,
-    ) -> Deal:
-        find_keys = partial(self._find_keys, names, allowance)
-        seed = lines[-1].id if lines else 0
-        return Deal(self._catalog, Scan(lines, find_keys), find_keys, length, seed, timers).play()
+    def _deal(self, moment: Moment, allowance: Allowance) -> Deal:
+        find_keys = partial(self._find_keys, moment.names, allowance)
+        scan, seed = Scan(moment.lines, find_keys), moment.lines[-1].id if moment.lines else 0
+        return Deal(self._catalog, scan, find_keys, moment.length, seed, dict(moment.timers)).play()
+
+    def _note_timers(self, moment: Moment, deal: Deal) -> list[int]:
+        """Remember and return the cards whose timers start at this moment."""
+        started = [n for n in deal.fired if n in self._timers and n not in deal.timers]
+        return self._moments.keep(moment, started)
 
     def _find_keys(self, names: Macros, allowance: Allowance, text: str) -> tuple[Key, ...]:
         found = self._index.find(text, allowance)
