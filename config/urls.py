@@ -6,7 +6,7 @@ from config import views
 
 urlpatterns = [
     path("healthz", views.report_health, name="health"),
-    path("favicon.ico", RedirectView.as_view(url="/static/favicon.svg")),
+    path("favicon.ico", RedirectView.as_view(url="/static/favicon.svg"), name="favicon"),
     path("admin/desk/", include("adventures.admin.desk.urls")),
     path("admin/", admin.site.urls),
     path("accounts/", include("accounts.urls")),

@@ -19,6 +19,20 @@ class CreatorAdmin(ModelAdmin):
     has_change_permission = has_delete_permission = has_module_permission
 
 
+class StaffAdmin(ModelAdmin):
+    """Rows to read and change, but not to add or delete. `get_queryset` says whose they are."""
+
+    def has_module_permission(self, request: HttpRequest, obj: Any = None) -> bool:
+        return request.user.is_staff
+
+    has_view_permission = has_change_permission = has_module_permission
+
+    def has_add_permission(self, request: HttpRequest, obj: Any = None) -> bool:
+        return False
+
+    has_delete_permission = has_add_permission
+
+
 def get_user(request: HttpRequest) -> User:
     return cast(User, request.user)
 

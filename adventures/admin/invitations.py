@@ -1,4 +1,4 @@
-from typing import Any, cast
+from typing import Any
 
 from django import forms
 from django.contrib import admin
@@ -9,8 +9,9 @@ from unfold import widgets
 
 from accounts.admin import OwnerAdmin
 from accounts.invitations import DEFAULT_DAYS, MOST_DAYS, get_open_invitations
-from accounts.models import Invitation, User
+from accounts.models import Invitation
 from adventures import people
+from adventures.admin.base import get_user
 
 
 class InvitationForm(forms.ModelForm):
@@ -48,7 +49,7 @@ class InvitationAdmin(OwnerAdmin):
         return invitation.is_open
 
     def save_model(self, request: HttpRequest, obj: Any, form: Any, change: bool) -> None:
-        saved, obj.path = people.invite(cast(User, request.user), **form.cleaned_data)
+        saved, obj.path = people.invite(get_user(request), **form.cleaned_data)
         obj.pk, obj.expires_at = saved.pk, saved.expires_at
 
     def response_add(self, request: HttpRequest, obj: Any, post_url_continue: Any = None) -> Any:
@@ -62,7 +63,7 @@ class InvitationAdmin(OwnerAdmin):
         return TemplateResponse(request, "admin/people/invitation_link.html", context)
 
     def delete_model(self, request: HttpRequest, obj: Invitation) -> None:
-        people.revoke_invitation(cast(User, request.user), obj)
+        people.revoke_invitation(get_user(request), obj)
 
     def delete_queryset(self, request: HttpRequest, queryset: QuerySet[Invitation]) -> None:
         for invitation in queryset:

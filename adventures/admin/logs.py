@@ -1,4 +1,4 @@
-"""What play has made of a creator's personas."""
+"""What play has made of the personas, in the adventures that the viewer oversees."""
 
 from typing import Any
 
@@ -7,18 +7,16 @@ from django.db.models import QuerySet
 from django.http import HttpRequest
 
 from adventures import access
-from adventures.admin.base import CreatorAdmin, get_user, get_worlds
+from adventures.admin.base import StaffAdmin, get_user
 from personas.models import Breach, Growth
 
 
-class LogAdmin(CreatorAdmin):
+class LogAdmin(StaffAdmin):
     ordering = ("-pk",)
     list_display_links = None
 
-    def has_add_permission(self, request: HttpRequest, obj: Any = None) -> bool:
+    def has_change_permission(self, request: HttpRequest, obj: Any = None) -> bool:
         return False
-
-    has_change_permission = has_delete_permission = has_add_permission
 
 
 @admin.register(Breach)
@@ -30,7 +28,6 @@ class BreachAdmin(LogAdmin):
 
     def get_queryset(self, request: HttpRequest) -> QuerySet[Breach]:
         return Breach.objects.filter(
-            character__persona__world__in=get_worlds(request),
             character__adventure__in=access.get_overseen_adventures(get_user(request)),
         )
 
@@ -43,7 +40,6 @@ class GrowthAdmin(LogAdmin):
 
     def get_queryset(self, request: HttpRequest) -> QuerySet[Growth]:
         return Growth.objects.exclude(text="").filter(
-            thread__mind__character__persona__world__in=get_worlds(request),
             provenance__adventure__in=access.get_overseen_adventures(get_user(request)),
             provenance__withdrawn=False,
             provenance__forgotten=False,

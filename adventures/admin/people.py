@@ -1,6 +1,6 @@
 """Accounts and their roles. Only an owner comes here."""
 
-from typing import Any, cast
+from typing import Any
 
 from django import forms
 from django.contrib import admin
@@ -13,6 +13,7 @@ from unfold import widgets
 from accounts.admin import OwnerAdmin
 from accounts.models import Role, User
 from adventures import people
+from adventures.admin.base import get_user
 from adventures.models import World
 from turns.errors import Refused
 
@@ -94,7 +95,7 @@ class UserAdmin(OwnerAdmin, auth_admin.UserAdmin):
 
     def save_model(self, request: HttpRequest, obj: User, form: Any, change: bool) -> None:
         obj.save(update_fields=["username"] if change else None)
-        people.change_account(cast(User, request.user), obj, **form.get_standing())
+        people.change_account(get_user(request), obj, **form.get_standing())
 
     def has_delete_permission(self, request: HttpRequest, obj: Any = None) -> bool:
         return super().has_delete_permission(request) and obj != request.user
@@ -110,4 +111,4 @@ class UserAdmin(OwnerAdmin, auth_admin.UserAdmin):
         return outcome, {"users": 1, "adventures": adventures}, set(), []
 
     def delete_model(self, request: HttpRequest, obj: User) -> None:
-        people.delete_account(cast(User, request.user), obj)
+        people.delete_account(get_user(request), obj)

@@ -1,41 +1,26 @@
-"""The moderators' queue, and the watch lists that feed it."""
+"""The moderators' queue."""
 
-from typing import Any, cast
+from typing import Any
 
 from django import forms
 from django.contrib import admin, messages
 from django.db.models import QuerySet
 from django.http import HttpRequest
 from django.template.defaultfilters import truncatechars
+from django.urls import reverse
+from django.utils.html import format_html
 from unfold import widgets
-from unfold.admin import ModelAdmin
 from unfold.decorators import display
 from unfold.forms import ActionForm
 
-from accounts.models import User
-from adventures import access
-from adventures.models import Report, WatchList
+from adventures.admin.base import StaffAdmin, get_user
+from adventures.models import Report
 from adventures.moderation.models import REASON_LENGTH
-from adventures.moderation.reports import queue, watching
-from personas.models.personas import split_lines
+from adventures.moderation.reports import queue
 
 EXCERPT_CHARACTERS = 160
 EVERY_STATUS = "all"
 Status = Report.Status
-
-
-class StaffAdmin(ModelAdmin):
-    """Rows to read and change, but not to add or delete. `get_queryset` says whose they are."""
-
-    def has_module_permission(self, request: HttpRequest, obj: Any = None) -> bool:
-        return request.user.is_staff
-
-    has_view_permission = has_change_permission = has_module_permission
-
-    def has_add_permission(self, request: HttpRequest, obj: Any = None) -> bool:
-        return False
-
-    has_delete_permission = has_add_permission
 
 
 def ask_why(label: str) -> forms.CharField:
@@ -92,7 +77,7 @@ class ReportAdmin(StaffAdmin):
     fieldsets = ((None, {"fields": readonly_fields}), ("Decision", {"fields": ("decision", "why")}))
 
     def get_queryset(self, request: HttpRequest) -> QuerySet[Report]:
-        return queue.get_queue(cast(User, request.user))
+        return queue.get_queue(get_user(request))
 
     @display(description="What is held")
     def held_text(self, report: Any) -> str:
@@ -110,7 +95,14 @@ class ReportAdmin(StaffAdmin):
 
     @display(description="Adventure")
     def story(self, report: Report) -> str:
-        return report.adventure.name
+        """Link to the turn at the desk, where it can be read in context."""
+        if report.turn_id:
+            address = reverse("desk:turn", args=[report.adventure_id, report.turn_id])
+        else:
+            address = reverse("desk:turns", args=[report.adventure_id])
+        return format_html(
+            '<a class="text-primary-600" href="{}">{}</a>', address, report.adventure
+        )
 
     def world(self, report: Report) -> str:
         return str(report.adventure.world or "None")
@@ -133,7 +125,7 @@ class ReportAdmin(StaffAdmin):
 
     def save_model(self, request: HttpRequest, obj: Report, form: Any, change: bool) -> None:
         status, why = Status(form.cleaned_data["decision"]), form.cleaned_data["why"]
-        queue.decide(cast(User, request.user), [obj.pk], status, why)
+        queue.decide(get_user(request), [obj.pk], status, why)
 
     @admin.action(description="Approve: let it be remembered", permissions=["change"])
     def approve(self, request: HttpRequest, queryset: QuerySet[Report]) -> None:
@@ -146,21 +138,5 @@ class ReportAdmin(StaffAdmin):
     def _decide(self, request: HttpRequest, reports: QuerySet[Report], status: Status) -> None:
         ids = list(reports.values_list("pk", flat=True))
         why = request.POST.get("why", "").strip()
-        count = queue.decide(cast(User, request.user), ids, status, why)
+        count = queue.decide(get_user(request), ids, status, why)
         self.message_user(request, f"Reports {status}: {count}.", messages.SUCCESS)
-
-
-@admin.register(WatchList)
-class WatchListAdmin(StaffAdmin):
-    fields = ("watch_list",)
-    list_display = ("name", "entries")
-    search_fields = ("name",)
-
-    def get_queryset(self, request: HttpRequest) -> QuerySet[WatchList]:
-        return WatchList.objects.filter(pk__in=access.get_readable_worlds(cast(User, request.user)))
-
-    def entries(self, world: WatchList) -> str:
-        return truncatechars(", ".join(split_lines(world.watch_list)), EXCERPT_CHARACTERS)
-
-    def save_model(self, request: HttpRequest, obj: WatchList, form: Any, change: bool) -> None:
-        watching.set_watch_list(cast(User, request.user), obj, obj.watch_list)

@@ -18,7 +18,9 @@ from personas.models import Persona
 Authored = World | Card | Persona
 
 # Going back to older words never moves, renames, publishes or unlocks a thing.
-NOT_REVERTED = frozenset({"id", "world", "batch", "slug", "visibility", "hidden", "locked"})
+NOT_REVERTED = frozenset(
+    {"id", "world", "batch", "slug", "visibility", "hidden", "locked", "watch_list"}
+)
 
 
 @dataclass(frozen=True)

@@ -7,6 +7,7 @@ from drf_spectacular.types import OpenApiTypes
 from drf_spectacular.utils import extend_schema, extend_schema_view
 from rest_framework import serializers
 from rest_framework.decorators import action
+from rest_framework.permissions import SAFE_METHODS
 from rest_framework.request import Request
 from rest_framework.response import Response
 
@@ -91,12 +92,13 @@ class Cards(Versioned):
 
     def get_queryset(self) -> QuerySet[Card]:
         query = self.read_query(CardQuery) if self.action == "list" else {}
-        cards = access.get_editable_cards(self.user)
+        reads = self.request.method in SAFE_METHODS
+        cards = (access.get_readable_cards if reads else access.get_editable_cards)(self.user)
         if "adventure" in query:
             adventure = access.get_playable_adventure(self.user, query["adventure"])
             cards = get_cards(adventure.world_id, adventure.pk)
         elif "world" in query:
-            worlds = access.get_editable_worlds(self.user)
+            worlds = access.get_readable_worlds(self.user)
             cards = cards.filter(world=get_object_or_404(worlds, slug=query["world"]))
             if words := query.get("search"):
                 cards = cards.filter(Q(title__icontains=words) | Q(text__icontains=words))

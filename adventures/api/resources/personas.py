@@ -14,6 +14,7 @@ from drf_spectacular.types import OpenApiTypes
 from drf_spectacular.utils import extend_schema
 from rest_framework import mixins, serializers, status
 from rest_framework.decorators import action
+from rest_framework.permissions import SAFE_METHODS
 from rest_framework.request import Request
 from rest_framework.response import Response
 
@@ -95,7 +96,9 @@ class BreachSerializer(serializers.ModelSerializer):
 
 class WorldPart(Resource):
     def get_world(self) -> World:
-        return get_object_or_404(access.get_editable_worlds(self.user), slug=self.kwargs["world"])
+        reads = self.request.method in SAFE_METHODS
+        worlds = access.get_readable_worlds if reads else access.get_editable_worlds
+        return get_object_or_404(worlds(self.user), slug=self.kwargs["world"])
 
 
 class Personas(WorldPart, Versioned):
@@ -146,6 +149,7 @@ class Personas(WorldPart, Versioned):
         portraits.set_portrait(self.get_object(), self.read_body(PortraitSerializer)["image"])
         return self.retrieve(request)
 
+    @extend_schema(responses={204: None})
     @portrait.mapping.delete
     def remove_portrait(self, request: Request, **route: str) -> Response:
         Portrait.objects.filter(persona=self.get_object()).delete()
