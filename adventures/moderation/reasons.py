@@ -31,6 +31,13 @@ class PromptSection:
     lines: list[PromptLine]
 
     @property
+    def lines_echoed_first(self) -> list[PromptLine]:
+        """The talk itself keeps its order."""
+        if not self.is_recalled:
+            return self.lines
+        return sorted(self.lines, key=lambda line: not line.echoed)
+
+    @property
     def is_recalled(self) -> bool:
         """Whether it came out of the mind's past, rather than the latest talk or the world."""
         return self.name == "summary" or (
