@@ -76,16 +76,16 @@ def accept(proposal: Proposal, world: World | None, *, by: User) -> World:
     """Store a proposal in that world, or in the new one that it proposes."""
     if proposal.world and not world:
         slug = choose_world_slug(proposal.world.name)
-        world = World.objects.create(owner=by, slug=slug, **dict(proposal.world))
+        world = World.objects.create(owner=by, slug=slug, **proposal.world.model_dump())
     elif proposal.world or not world:
         raise Invalid("world", "Give either a world to add to, or a proposal for a new one.")
     for card in proposal.cards:
-        Card.objects.create(world=world, **dict(card))
+        Card.objects.create(world=world, **card.model_dump())
     taken = {NARRATOR_SLUG, *world.personas.values_list("slug", flat=True)}
     named = {}
     for persona in proposal.personas:
         taken.add(slug := choose_slug(persona.name, taken.__contains__))
-        named[persona.name] = Persona.objects.create(world=world, slug=slug, **dict(persona))
+        named[persona.name] = Persona.objects.create(world=world, slug=slug, **persona.model_dump())
     for link in proposal.links:
         teller, hearer = named.get(link.teller), named.get(link.hearer)
         # The creator may have turned down either of the two.

@@ -8,8 +8,6 @@ from PIL import Image
 from personas.models import Growth, Persona, Portrait
 from turns.models import Provenance
 
-NO_LINKS = {"links-TOTAL_FORMS": 0, "links-INITIAL_FORMS": 0}
-
 
 @pytest.fixture
 def marta(inn, client):
@@ -24,9 +22,7 @@ def draw(size=(40, 90), kind="PNG", mode="RGB"):
 
 
 def save(client, persona, **fields):
-    return client.post(
-        reverse("admin:personas_persona_change", args=[persona.pk]), NO_LINKS | fields
-    )
+    return client.post(reverse("admin:personas_persona_change", args=[persona.pk]), fields)
 
 
 def upload(client, persona, content):
@@ -88,16 +84,6 @@ def test_a_persona_is_added_once_and_only_to_ones_own_world(marta, client, start
     assert add(marta.world_id, "tam")
     assert not add(marta.world_id, "tam")
     assert not add(other.pk, "tam")
-
-
-def test_a_link_leads_only_to_another_persona_of_the_world(marta, client, start_game):
-    start_game().add_npc("outsider")
-
-    for slug in ("marta", "outsider", "bram", "bram"):
-        link = {"links-0-hearer": Persona.objects.get(slug=slug).pk, "links-0-leak_chance": 1}
-        save(client, marta, locked="on", **link, **{"links-TOTAL_FORMS": 1})
-
-    assert [link.hearer.slug for link in marta.links.all()] == ["bram"]
 
 
 def test_only_the_creator_reads_personas_breaches_and_growth(inn, marta, client, stranger):

@@ -416,8 +416,7 @@ def test_gossip_settings_have_defaults_and_refuse_bad_values(game, stranger):
 def test_a_creator_sets_the_pace_in_the_admin(game):
     browser = Client()
     browser.force_login(game.caller.user)
-    form = {"name": "Test", "slug": game.world, "gossip-TOTAL_FORMS": 1, "gossip-INITIAL_FORMS": 0}
-    form |= {"gossip-0-max_hops": 3, "gossip-0-pace": "meeting", "gossip-0-turns_per_hop": 3}
+    form = {"name": "Test", "slug": game.world, "pace": "meeting"}
 
     browser.post(f"/admin/adventures/world/{World.objects.get().pk}/change/", form)
 

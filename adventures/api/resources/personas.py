@@ -59,14 +59,14 @@ class TraitsSerializer(Strict, serializers.ModelSerializer):
         extra_kwargs = {"name": {"required": False}, "archetype": {"required": False}}
 
 
-class LineSerializer(Strict):
+class ChatLineSerializer(Strict):
     by_player = serializers.BooleanField()
     text = serializers.CharField(max_length=TURN_TEXT_LIMIT)
 
 
 class TestChatSerializer(Strict):
     text = serializers.CharField(max_length=TURN_TEXT_LIMIT)
-    earlier = serializers.ListField(child=LineSerializer(), max_length=MOST_LINES, default=list)
+    earlier = serializers.ListField(child=ChatLineSerializer(), max_length=MOST_LINES, default=list)
     traits = TraitsSerializer(default=dict, help_text="To try in place of the saved ones.")
 
 
