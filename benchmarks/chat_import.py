@@ -53,9 +53,9 @@ def main() -> None:
         reply_ms = rig.time_reply(path, {"text": "Do you remember me?"}, "Of course.")
         peak_mb = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / KILOBYTES_PER_MB
         print(
-            f"{outcome.turns:,} messages, {len(content) / 1e6:.1f} MB: imported in {imported:.1f} s "
-            f"({processor:.1f} s of processor, peak {peak_mb:.0f} MB), "
-            f"first reply {reply_ms / 1000:.1f} s later"
+            f"{outcome.turns:,} messages, {len(content) / 1e6:.1f} MB: "
+            f"imported in {imported:.1f} s ({processor:.1f} s of processor, "
+            f"peak {peak_mb:.0f} MB), first reply {reply_ms / 1000:.1f} s later"
         )
         if arguments.upkeep:
             rig.drain_upkeep(str(outcome.adventure.pk))

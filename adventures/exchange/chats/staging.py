@@ -11,6 +11,7 @@ from adventures.exchange.chats.transcripts import Transcript
 from adventures.exchange.slugs import choose_slug
 from adventures.exchange.unclaimed import choose_owner
 from adventures.models import Adventure, Remainder, World
+from adventures.narration.tuning import choose_context
 from adventures.saves import purging
 from memory import backlog
 from personas.cast import bring_to_life, get_personas
@@ -56,7 +57,8 @@ def _begin(bundle: Bundle, transcript: Transcript, world: World, order: Order) -
         [character] = cast.values()
         conversation = get_conversation(character, player)
         adventure.opens_with = character.persona.slug
-        adventure.save(update_fields=["opens_with"])
+        adventure.context_tokens = choose_context(character.persona)
+        adventure.save(update_fields=["opens_with", "context_tokens"])
     else:
         conversation, minds = adventure.story, [adventure.narrator, *minds]
     conversation.adventure = adventure

@@ -1,6 +1,8 @@
 """SillyTavern chats: one JSON object to a line, of which the first may be a header."""
 
+import json
 import re
+import unicodedata
 from collections.abc import Iterator
 from itertools import islice
 from typing import Any
@@ -26,12 +28,16 @@ NO_NAME = "unused"
 
 _LINE = re.compile(r"(?m)^.*\S.*$")
 _TELLTALE = re.compile(r'"(?:mes|user_name|chat_metadata)"\s*:')
+# The same objects in one JSON list, as converters leave them.
+_LISTED = re.compile(r'\s*+\[\s*+\{[^{}]{0,2000}"(?:mes|is_user|user_name|chat_metadata)"\s*:')
 _STORED = ("name", "is_user", "is_system", "mes", "swipes", "swipe_id", "send_date")
 
 
 def read_chat(upload: Upload) -> Bundle | None:
     bundle = Bundle("SillyTavern chat")
     text, is_damaged = _decode(upload)
+    if _LISTED.match(text) and isinstance(upload.json, list):
+        text = "\n".join(map(json.dumps, upload.json))
     if not any(_is_chat_line(line[0]) for line in islice(_LINE.finditer(text), LINES_SNIFFED)):
         return None
     transcript = Transcript()
@@ -161,11 +167,14 @@ def _read_name(line: Fields, field: str) -> str:
 
 
 def _name_speakers(transcript: Transcript) -> None:
-    """The player goes by their latest name, and a message with none by the header's."""
+    """The player goes by their latest name, and a character by its first spelling."""
     own_names = (m.speaker for m in reversed(transcript.messages) if m.is_action and m.speaker)
     transcript.player_name = next(own_names, transcript.player_name)
+    spellings: dict[str, str] = {}
     for message in transcript.messages:
-        other = transcript.partner_name or NARRATOR
-        message.speaker = message.speaker or (
-            transcript.player_name if message.is_action else other
-        )
+        if message.is_action:
+            message.speaker = message.speaker or transcript.player_name
+        else:
+            name = message.speaker or transcript.partner_name or NARRATOR
+            plain = unicodedata.normalize("NFKC", name).casefold()
+            message.speaker = spellings.setdefault(plain, name)

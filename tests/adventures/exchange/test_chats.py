@@ -166,6 +166,11 @@ def test_quirks_of_real_chats(db):
     ]
 
 
+def test_a_list_of_messages_is_a_chat_and_letter_case_makes_no_second_speaker():
+    bundle = read([said("Odile", "One."), said("ODILE", "Two.")])
+    assert (bundle.turns, bundle.opens_as_chat) == (2, True)
+
+
 def test_an_overlong_message_keeps_every_word(db):
     text = " ".join(f"Wave {n} breaks." for n in range(3_000))
     parts = [text for _, text in read_path(bring(write_chat(said("Odile", text))))]
