@@ -44,7 +44,8 @@ class Persona(models.Model):
     TRAITS = (
         *("name", "archetype", "attachment_style", "stubbornness", "discretion", "tone"),
         *("description", "example_lines", "greeting", "goals", "private_knowledge", "gossip"),
-        *("never_say", "fallback_line"),
+        *("never_say", "fallback_line", "personality", "scenario", "nickname"),
+        *("system_prompt", "post_history_instructions"),
     )
 
     world = models.ForeignKey(

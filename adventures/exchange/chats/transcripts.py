@@ -5,11 +5,11 @@ from dataclasses import dataclass, field, replace
 from datetime import datetime
 from typing import Any
 
+from prose.pages import split_pages
 from turns.models import Turn
 from turns.models.log import NARRATOR, TURN_TEXT_LIMIT
 
 MESSAGES_LIMIT = 500_000
-_BREAKS = ("\n\n", "\n", ". ", "。", " ")
 
 
 @dataclass(slots=True)
@@ -55,18 +55,7 @@ def split_message(message: Message) -> list[Message]:
     """Return a message as turns short enough to edit. Its alternatives stay with the first."""
     if len(message.text) <= TURN_TEXT_LIMIT:
         return [message]
-    first, *rest = _split_text(message.text)
+    first, *rest = split_pages(message.text, TURN_TEXT_LIMIT)
     texts = [first if n == message.chosen else text for n, text in enumerate(message.texts)]
     sequels = (replace(message, texts=[text], chosen=0, fields={}) for text in rest)
     return [replace(message, texts=texts), *sequels]
-
-
-def _split_text(text: str) -> list[str]:
-    parts, start = [], 0
-    while len(text) - start > TURN_TEXT_LIMIT:
-        middle, limit = start + TURN_TEXT_LIMIT // 2, start + TURN_TEXT_LIMIT
-        cuts = (at + len(mark) for mark in _BREAKS if (at := text.rfind(mark, middle, limit)) > 0)
-        end = next(cuts, limit)
-        parts.append(text[start:end].strip())
-        start = end
-    return list(filter(None, [*parts, text[start:].strip()]))
