@@ -29,9 +29,7 @@ def keep_open_rows(rows: QuerySet[Any]) -> QuerySet[Any]:
     model = rows.model
     if model is Card:
         return rows.filter(Q(world=None) | Q(known_to=[], enabled=True))
-    if model is Link:
-        return rows.filter(Q(teller__world=None) | Q(hearer__world=None))
-    if model is Grapevine:
+    if model in (Link, Grapevine):
         return rows.none()
     return rows.filter(secret=False) if "secret" in get_fields(model) else rows
 
@@ -52,8 +50,9 @@ def find_secret_provenances(adventure: Adventure) -> set[int]:
 
 
 def blank_secrets(model: type[Model], row: dict[str, Any]) -> None:
-    if model in (Persona, Card) and row["adventure_id"]:
-        return  # The player wrote it.
+    # The player wrote an adventure's own card, but its own persona may be a deleted one's copy.
+    if model is Card and row["adventure_id"]:
+        return
     for attname, field in get_fields(model).items():
         is_open = model not in _OPEN_FIELDS or field.name in _OPEN_FIELDS[model]
         if not is_open or field.name in _SECRET_FIELDS.get(model, ()):

@@ -62,7 +62,8 @@ def _wrap(data: dict[str, Any], version: int) -> dict[str, Any]:
 
 
 def _write_data(persona: Persona, maker: User | None) -> dict[str, Any]:
-    extras = keep_unknown(persona.extras if sees_all(maker, persona.world) else {}, frozenset())
+    world = persona.adventure.world if persona.adventure else persona.world
+    extras = keep_unknown(persona.extras if sees_all(maker, world) else {}, frozenset())
     data = {
         "name": persona.name,
         "description": persona.description,

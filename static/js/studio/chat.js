@@ -31,7 +31,5 @@ export function startChat({ lines, form, clear, error }, { world, npc, traits })
 
 function readTraits(names) {
   const typed = new FormData(document.getElementById("persona_form"));
-  // The form words this list its own way, and a test chat has no greeting.
-  typed.delete("alternate_greetings");
   return Object.fromEntries([...typed].filter(([name]) => names.includes(name)));
 }

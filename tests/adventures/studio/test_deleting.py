@@ -1,6 +1,10 @@
+from io import BytesIO
+from zipfile import ZipFile
+
 import pytest
 
-from adventures.models import Card, World
+from adventures.exchange.archives.writing import write_archive
+from adventures.models import Adventure, Card, World
 from personas.models import Link, Persona
 from tests.adventures.studio.conftest import find_page
 from tests.game import Game
@@ -71,3 +75,15 @@ def test_a_character_outlives_its_persona_with_its_mind_and_links(guest, inn, ap
     guest.run_upkeep()
     heard = guest.caller.list(f"/api/v1/memories/?adventure={guest.id}&npc=bram")
     assert any("Biscuit" in memory["text"] for memory in heard)
+
+
+def test_the_copy_of_a_deleted_persona_keeps_its_secrets_out_of_an_export(guest, inn, api):
+    inn.caller.ask("DELETE", f"{api}personas/marta/")
+    archive = BytesIO()
+
+    write_archive(archive, Adventure.objects.get(pk=guest.id), maker=guest.caller.user)
+
+    with ZipFile(archive) as files:
+        content = b"".join(map(files.read, files.namelist())).decode()
+    assert "Biscuit" in content
+    assert SECRET not in content
