@@ -7,6 +7,7 @@ from django.urls import reverse
 from adventures.models import AuditEntry, Report, World
 from adventures.moderation.reports import watching
 from memory.models import Memory
+from tests.adventures.exchange.test_archives import export_game, move
 from tests.game import Caller
 
 REPORTS = "/api/v1/reports/"
@@ -93,6 +94,16 @@ def test_neither_redo_nor_restore_nor_a_fork_releases_a_hold(watched):
     decide(fork, "approve")
     assert anyone_knows(fork)
     assert not anyone_knows(watched)
+
+
+def test_a_hold_survives_an_archive_and_joins_the_importers_queue(watched):
+    confess(watched)
+
+    moved = move(watched, export_game(watched))
+
+    assert not anyone_knows(moved)
+    assert decide(moved, "approve") == 1
+    assert moved.knows("marta", "nightshade")
 
 
 def test_an_edit_is_screened_and_an_old_approval_does_not_cover_it(watched):

@@ -20,6 +20,7 @@ from adventures.exchange.fitting import quote
 from adventures.exchange.unclaimed import choose_owner
 from adventures.exchange.writing import ROWS_PER_TRANSACTION, brief_transaction
 from adventures.models import Adventure, Card, World
+from adventures.moderation.reports.holds import report_imported_holds
 from adventures.saves import purging
 from adventures.saves.forking import resume_upkeep
 from personas.executive.activities import reading
@@ -46,6 +47,7 @@ def store_archive(
     if store.adventure is None:
         return Staged()
     mended = reader.header.get("mended") is True
+    report_imported_holds(store.adventure.pk)
     return Staged(store.adventure, partial(resume_upkeep, store.adventure, mended=mended))
 
 

@@ -1,6 +1,8 @@
 """A memory is held while any report on it is waiting or was rejected."""
 
+from collections import defaultdict
 from collections.abc import Collection
+from uuid import UUID
 
 from django.db.models import Exists, OuterRef
 
@@ -36,6 +38,23 @@ def follow_reports(provenance_ids: Collection[int]) -> set[int]:
         provenance.set_held(set(batch) - ids, False)
         held |= ids
     return held
+
+
+def report_imported_holds(adventure_id: UUID) -> None:
+    """Queue what arrived held in an archive, which has no reports, so that it can be released."""
+    strays = Provenance.objects.filter(adventure=adventure_id, held=True, reports=None)
+    # The copies of one turn share a report, and any other memory has its own.
+    copies: dict[tuple[int | None, int | None], list[int]] = defaultdict(list)
+    for pk, turn_id in strays.values_list("pk", "turn"):
+        copies[turn_id, None if turn_id else pk].append(pk)
+    for (turn_id, _), provenance_ids in copies.items():
+        report = Report.objects.create(
+            adventure_id=adventure_id,
+            turn_id=turn_id,
+            kind=Report.Kind.PLAYER,
+            reason="It was held when this adventure was exported.",
+        )
+        report.provenances.add(*provenance_ids)
 
 
 def require_released(action: Turn) -> None:
