@@ -33,7 +33,7 @@ def write_markdown(adventure: Adventure, maker: User | None) -> Export:
 
 def write_chat(adventure: Adventure, maker: User | None) -> Export:
     conversation = _find_conversation(adventure)
-    remainders = dict(conversation.remainders.values_list("turn", "fields"))
+    remainders: dict[int | None, Any] = dict(conversation.remainders.values_list("turn", "fields"))
     hidden = _find_forgotten(conversation)
     lines = [_write_header(adventure, conversation, remainders.get(None))]
     for turn, swipes in _list_swipes(conversation):
@@ -117,11 +117,11 @@ def _write_message(turn: Turn, swipes: Sequence[Turn], imported: Any) -> dict[st
     }
     if len(swipes) > 1 or "swipe_info" in message:
         given = message.get("swipe_info")
-        infos = [*(given if isinstance(given, list) else []), *({"extra": {}} for _ in swipes)]
+        infos = given if isinstance(given, list) else []
         message |= {
             "swipes": [message["mes"] if each == turn else each.text for each in swipes],
             "swipe_id": swipes.index(turn),
-            "swipe_info": infos[: len(swipes)],
+            "swipe_info": (infos + [{"extra": {}}] * len(swipes))[: len(swipes)],
         }
     return message
 
