@@ -26,7 +26,7 @@ _SECRET_FIELDS = {Card: {"notes", "extras"}, Rumor: {"untold"}}
 
 
 def keep_open_rows(rows: QuerySet[Any]) -> QuerySet[Any]:
-    model = rows.model
+    model: type[Model] = rows.model
     if model is Card:
         return rows.filter(Q(world=None) | Q(known_to=[], enabled=True))
     if model in (Link, Grapevine):
