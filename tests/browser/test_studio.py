@@ -53,6 +53,8 @@ def test_a_creator_builds_a_world_from_nothing_locks_a_persona_and_plays(context
     page.locator("textarea[name=text]").fill("The oil is green.")
     with page.expect_navigation():
         press(page, "Accept what is ticked")
+    page.get_by_role("link", name="Oil", exact=True).click()
+    expect(page.get_by_text(re.compile(r"^\d+ tokens$"))).to_be_visible()
     open_tab(page, "Trigger tester")
     page.get_by_label("Text to try").fill("I smell oil.")
     press(page, "Test")

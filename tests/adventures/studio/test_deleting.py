@@ -1,5 +1,5 @@
+import gzip
 from io import BytesIO
-from zipfile import ZipFile
 
 import pytest
 
@@ -83,7 +83,6 @@ def test_the_copy_of_a_deleted_persona_keeps_its_secrets_out_of_an_export(guest,
 
     write_archive(archive, Adventure.objects.get(pk=guest.id), maker=guest.caller.user)
 
-    with ZipFile(archive) as files:
-        content = b"".join(map(files.read, files.namelist())).decode()
+    content = gzip.decompress(archive.getvalue()).decode()
     assert "Biscuit" in content
     assert SECRET not in content
