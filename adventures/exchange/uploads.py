@@ -35,7 +35,7 @@ class Upload:
     @cached_property
     def digest(self) -> str:
         self.file.seek(0)
-        return file_digest(self.file, "sha256").hexdigest()  # type: ignore[arg-type]
+        return file_digest(self.file, "sha256").hexdigest()  # type: ignore[call-overload]
 
     @cached_property
     def archive(self) -> ZipFile | None:

@@ -22,6 +22,7 @@ from turns.errors import Conflict
 T = TypeVar("T")
 
 ROWS_PER_TRANSACTION = 50
+LONGEST_PAUSE_SECONDS = 0.015
 
 
 def write_import(plan: Plan, bundle: Bundle, order: Order) -> Adventure | None:
@@ -50,11 +51,11 @@ def write_import(plan: Plan, bundle: Bundle, order: Order) -> Adventure | None:
 
 @contextmanager
 def brief_transaction() -> Iterator[None]:
-    """A transaction that afterwards leaves SQLite's one writer to others for as long again."""
+    """A transaction that afterwards leaves SQLite's one writer to others for a moment."""
     started = time.monotonic()
     with transaction.atomic():
         yield
-    time.sleep(time.monotonic() - started)
+    time.sleep(min(time.monotonic() - started, LONGEST_PAUSE_SECONDS))
 
 
 def split_rows(rows: Sequence[T]) -> Iterator[Sequence[T]]:
