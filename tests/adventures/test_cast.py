@@ -6,6 +6,7 @@ from django.test.utils import CaptureQueriesContext
 
 from adventures import newcomers, samples
 from personas.models import Persona
+from tests.game import Game
 from tests.game import Caller, Game
 
 
@@ -138,6 +139,20 @@ def test_a_newcomer_cannot_be_named_into_a_hidden_card(inn):
     inn.chat(add_newcomer(inn, name="Pell").json()["slug"], "What is in the crypt?")
 
     assert "gold" not in inn.prompt
+
+
+def test_only_the_creator_can_have_a_secret_recalled(game, stranger):
+    def recall(game):
+        game.run_upkeep()
+        return game.call("npcs/marta/recall", player_id="ana", query="crypt")["memories"]
+
+    game.add_npc("marta", gossip="Pell hides in the crypt.")
+    game.caller.ask("PATCH", f"/api/v1/worlds/{game.world}/", {"visibility": "published"})
+    started = stranger.ask("POST", "/api/v1/adventures/", {"world": game.world})
+    guest = Game(game.model, stranger, game.world, started["id"])
+
+    assert "Pell" in str(recall(game))
+    assert "Pell" not in str(recall(guest))
 
 
 def test_a_whisper_and_its_reply_are_marked_private(inn):

@@ -104,13 +104,20 @@ async def observe_events(
 async def recall_memories(
     request: GameRequest, adventure_id: UUID, npc: str, body: RecallIn
 ) -> RecallOut:
-    """Rank what the NPC may recall with this player, best first, as its prompts do."""
+    """Rank what the NPC may recall with this player, best first, as its prompts do.
+
+    A world's secrets are left out for anyone but its creator and moderators.
+    """
     budget = body.budget_tokens
     limit = body.limit or (DEFAULT_RECALL_LIMIT if budget is None else RECALL_LIMIT)
 
     def rank() -> list[RecalledOut]:
         meeting = find_meeting(request, adventure_id, npc, body.player_id, body.group)
         hits = recall(meeting.scope, Cue(body.query), limit=limit)
+        if any(hit.memory.secret for hit in hits):
+            world = access.get_playable_adventure(request.auth, adventure_id).world
+            if not access.may_read_secrets(request.auth, world):
+                hits = [hit for hit in hits if not hit.memory.secret]
         if budget is not None:
             spent = accumulate(count_tokens(hit.memory.line) for hit in hits)
             hits = hits[: sum(total <= budget for total in spent)]
