@@ -10,7 +10,7 @@ from memory.models import Memory
 from personas.executive import stream
 from personas.executive.moment import Moment
 from personas.executive.producers import PRODUCERS
-from personas.gossip.news import asks_to_forget, is_news
+from personas.gossip.news import asks_to_forget, has_substance
 from personas.models import Character, Talk, Thought
 from turns.models import Player, Turn
 
@@ -102,7 +102,7 @@ def review_talk(moment: Moment, talk: Talk) -> Iterator[Thought]:
     lines = moment.scope.get_memories().filter(thread__in=list(threads)).select_related("thread")
     for age, memory in enumerate(lines.order_by("-position")[:LOOKED_BACK_TURNS]):
         if memory.player_id == talk.player_id:
-            if not is_news(memory.text, [name]) or asks_to_forget(memory.text):
+            if not has_substance(memory.text, [name]) or asks_to_forget(memory.text):
                 continue
             kind = Kind.PLAN if _PLAN.search(memory.text) else Kind.TOPIC
         elif not age and memory.mode == Turn.Mode.REPLY and memory.speaker == name:

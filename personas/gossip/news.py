@@ -8,6 +8,7 @@ import regex
 
 from memory.notebooks.orders import find_order
 from personas.gossip.promises import drop_requests
+from personas.gossip.questions import drop_plain_questions
 from prose.words import split_words
 
 # Nothing can be given away in these words alone. So "he", "was" and "me" aren't among them.
@@ -44,6 +45,11 @@ def asks_to_forget(text: str) -> bool:
 
 
 def is_news(text: str, names: Iterable[str] = ()) -> bool:
+    """Say whether the text tells something, and doesn't merely ask."""
+    return has_substance(drop_plain_questions(text), names)
+
+
+def has_substance(text: str, names: Iterable[str] = ()) -> bool:
     """Say whether there is more to the text than pleasantries, these names and a call to hush."""
     words = set(split_words(_SET_PHRASES.sub(" ", drop_requests(text))))
     return bool(words - _SMALL_TALK - set(split_words(" ".join(names))))
