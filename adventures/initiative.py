@@ -13,7 +13,7 @@ from adventures.state.selectors import get_place
 from adventures.worlds.questions import fill_answers
 from inference.complete import get_background_loop
 from personas.executive import manners, talking, ticking
-from personas.executive.choosing import AWAY_SECONDS, Initiative
+from personas.executive.choosing import LEAVE_AFTER_SECONDS, Initiative
 from personas.executive.moment import Book, Surroundings
 from personas.executive.remarking import make_remark
 from personas.executive.talking import Floor
@@ -66,7 +66,7 @@ def attend(player: Player, viewing: Conversation, *, opened: bool, typing: bool 
     """Note that a page is open. A talk that lapsed while it was closed ends with no goodbye."""
     if opened:
         for talk in player.talks.filter(is_open=True).select_related("character"):
-            if talk.character.read_clock() - talk.met_at >= AWAY_SECONDS:
+            if talk.character.read_clock() - talk.heard_at >= LEAVE_AFTER_SECONDS:
                 talking.close(talk)
     manners.attend(player, viewing, opened=opened, typing=typing)
 

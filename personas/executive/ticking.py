@@ -8,7 +8,7 @@ from django.db.models import F, QuerySet
 
 from memory.scope import Scope
 from personas.executive import choosing, engine, pursuits, stream, talking
-from personas.executive.choosing import Move, Option, Outlook, TalkOutlook
+from personas.executive.choosing import AWAY_SECONDS, Move, Option, Outlook, TalkOutlook
 from personas.executive.moment import Moment, Surroundings
 from personas.executive.producers import PRODUCERS
 from personas.executive.talking import Floor
@@ -46,6 +46,9 @@ def tick(
         character.skipped_seconds += elapsed_seconds
     moment = _observe(character, surroundings, executive)
     talk = moment.talk
+    # The seconds that this tick adds were spent with the player at hand. Any before it weren't.
+    if talk and talk.is_open and moment.now - elapsed_seconds - talk.met_at >= AWAY_SECONDS:
+        talking.close(talk)
     is_talking = bool(talk and talk.is_open) or talking.is_talking_to_others(moment)
     goals = pursuits.list_pursuits(character.pk)
     if not is_talking:

@@ -145,6 +145,24 @@ def test_a_player_who_comes_back_is_asked_about_what_was_left_unsaid(game):
     assert "My audition is tomorrow.]" in game.prompt
 
 
+def test_a_player_who_walked_off_is_welcomed_back_and_not_bidden_goodbye(game):
+    game.chat("marta", "My audition is tomorrow.")
+    tick(game, 3_600, player_id=None)
+
+    assert tick(game)["activity"] == "conversation"
+
+    assert "is back after some time away" in game.prompt
+
+
+def test_reopening_the_page_brings_no_goodbye(game):
+    conversation = game.chat("marta", "My audition is tomorrow.")["conversation"]
+    tick(game, 600, player_id=None)
+
+    attend(game, conversation, opened=True)
+
+    assert tick(game)["text"] is None
+
+
 def test_a_quiet_cycle_says_nothing_and_keeps_the_conversation(game):
     game.add_npc("marta", goals=["Pay off the inn.", "Find the cat."])
     game.chat("marta", "Hello.")
