@@ -14,7 +14,7 @@ from turns.replies.tags import split_tags
 TAGS = ("emote", "action", "target")
 
 _EMOTE = regex.compile(r"\p{L}[\p{L}\p{M}_ -]{0,29}")
-_JSON_START = regex.compile(r"\s*(?:```(?:json)?\s*)?(?=\{)")
+_JSON_START = regex.compile(r"\s*(?:```(?:json)?\s*)?(?=\{\s*[\"}])")
 
 
 @dataclass(frozen=True)

@@ -4,6 +4,7 @@ import pytest
 from django.test import AsyncClient
 
 from inference.interface import Failure, ModelError
+from personas.dialogue.speech import read_speech
 from tests.scripted import Hold
 
 DOWN = ModelError(Failure.UNAVAILABLE, "The model is down.")
@@ -180,10 +181,15 @@ def test_characters_are_closed_to_strangers(game, stranger):
     link = {"relationship": "friend", "leak_chance": 1}
 
     for method, path, body in [
-        ("POST", f"{game.url}npcs/marta/chat", {"text": "Hello"}),
+        ("POST", f"{game.url}npcs/marta/chat", {"text": "Hello", "player_id": "ana"}),
         ("POST", f"{game.url}npcs/marta/greet", None),
         ("GET", f"{game.url}npcs/marta", None),
         ("PATCH", f"{game.url}npcs/marta", {"trust": 1}),
         ("PUT", f"/api/game/v1/worlds/{game.world}/links/marta/ode", link),
     ]:
         assert stranger.send(method, path, body).status_code == 404, path
+
+
+@pytest.mark.parametrize("prose", ["{sighs} Well then.", "{{user}}, you came!"])
+def test_prose_that_opens_with_a_brace_is_not_taken_for_json(prose):
+    assert read_speech(prose, name="Marta").text == prose
