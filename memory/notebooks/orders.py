@@ -28,10 +28,14 @@ _REQUEST = (
 # Someone may be addressed by name first, but "Tom said, forget that" only reports.
 _NAME = r"(?-i:\p{Lu}[\w'-]*+(?: \p{Lu}[\w'-]*+)?), "
 _LEAD = rf"(?:{_SOFTENER}){{0,4}}(?:{_NAME})??(?:{_SOFTENER}){{0,3}}(?:{_REQUEST})?(?:{_SOFTENER})?"
+_UNSAID = (
+    r"(?:I (?:never (?:said|told you)|didn't (?:say|tell you))|you (?:never heard|didn't hear))"
+)
+_UNSAID_IT = rf"{_UNSAID} (?:that|this|it|anything)"
 _ORDER = regex.compile(
     rf"(?i){_LEAD}(?:(?P<remember>remember|memori[sz]e|(?:don't|do not|never)(?: you)?(?: ever)? "
     r"forget|(?:keep|bear)(?: th(?:is|at))? in mind|(?:make|take) (?:a )?note(?: of)?)"
-    r"|(?P<verb>forget|scratch(?= that\b)|disregard))\b(?P<object>.*)"
+    rf"|(?P<verb>forget|scratch(?= that\b)|disregard|pretend(?= {_UNSAID_IT}\W*$)))\b(?P<object>.*)"
 )
 # "I hate eels, remember that."
 _AFTERTHOUGHT = regex.compile(r"(?i)(?:[,;]| ?[—–]| -) ?(?=(?:\w+ ){0,3}(?:remember|forget)\b)")
@@ -45,7 +49,7 @@ _SAID = (
 )
 _POINTS_BACK = regex.compile(
     rf"(?i)(?:(?:about |all (?:of |about )?)?th(?:at|is)(?: last)?(?: one| part| bit| thing)?"
-    rf"|(?:about )?(?:what|the last thing) {_SAID}|my last (?:message|words)"
+    rf"|(?:about )?(?:what|the last thing) {_SAID}|my last (?:message|words)|{_UNSAID_IT}"
     rf"|(?:that )?{_SAID} (?:that|this|it|anything))(?:$|[,;] (?P<rest>.+)| (?=and |but ))"
 )
 _TOLD_ABOUT = regex.compile(

@@ -12,6 +12,8 @@ from memory.notebooks.orders import find_order
         ("Actually, please forget that!", ""),
         ("Mara, forget that, will you?", ""),
         ("Oops. Forget I said that.", ""),
+        ("Pretend I never said that.", ""),
+        ("Just pretend you didn't hear that!", ""),
         ("Could you please forget what I just told you?", ""),
         ("Never mind, forget about that.", ""),
         ("*sighs* Scratch that.", ""),
