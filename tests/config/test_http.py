@@ -44,6 +44,12 @@ def test_an_unknown_api_address_answers_with_a_problem(method, path):
     assert response.status_code == response.json()["status"] == 404
 
 
+def test_a_missing_slash_is_added_without_turning_a_post_into_a_get(client):
+    response = client.post("/api/v1/worlds?page_size=1")
+
+    assert (response.status_code, response["Location"]) == (308, "/api/v1/worlds/?page_size=1")
+
+
 def test_an_unknown_page_leads_back_to_the_library(client):
     response = client.get("/nowhere")
 
