@@ -115,7 +115,9 @@ def change_settings(adventure: Adventure, changes: Mapping[str, Any]) -> Adventu
     """Set fields, and override the world's texts. None gives a text back to the world."""
     adventure = Adventure.objects.select_for_update(no_key=True).get(pk=adventure.pk)
     for field, value in changes.items():
-        if field not in World.OVERRIDABLE:
+        if field == "name":
+            adventure.name = _check_name(value)
+        elif field not in World.OVERRIDABLE:
             setattr(adventure, field, value)
         elif value is None:
             adventure.overrides.pop(field, None)

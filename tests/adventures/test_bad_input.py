@@ -92,3 +92,7 @@ def test_a_bad_token_answers_401(game, header):
 def test_a_player_id_in_the_query_is_cleaned_like_one_in_a_body(game):
     assert game.caller.ask("GET", game.url + "state?player_id=a%00na")["name"] == "ana"
     assert game.caller.send("GET", game.url + "state?player_id=%00").status_code == 400
+
+
+def test_an_adventures_name_stays_on_one_line(game):
+    assert game.configure(name="The\nlong  road")["name"] == "The long road"
