@@ -1,9 +1,11 @@
+from io import StringIO
 from uuid import uuid4
 
 import pytest
 from channels.routing import URLRouter
 from channels.testing import WebsocketCommunicator
 from django.contrib.auth.models import AnonymousUser
+from django.core.management import call_command
 from django.test import AsyncClient, Client
 
 from adventures.models import Card, World
@@ -81,6 +83,10 @@ def test_the_admin_shows_a_creator_only_their_own(game, stranger, client):
 def test_both_apis_describe_themselves(db, client, path):
     assert client.get(f"{path}openapi.json").json()["paths"]
     assert b"https://" not in client.get(f"{path}docs").content
+
+
+def test_the_resources_document_is_built_without_a_warning(db):
+    call_command("spectacular", "--fail-on-warn", stdout=StringIO())
 
 
 async def open_socket(game, user):

@@ -6,6 +6,8 @@ from typing import Any, cast
 from django.core.exceptions import ObjectDoesNotExist, ValidationError
 from django.db.models import QuerySet
 from django.http import Http404
+from drf_spectacular.types import OpenApiTypes
+from drf_spectacular.utils import extend_schema_field
 from rest_framework import serializers, viewsets
 
 from accounts.models import User
@@ -40,6 +42,7 @@ class Strict(serializers.Serializer):
         return super().to_internal_value(data)
 
 
+@extend_schema_field(OpenApiTypes.STR)
 class Reachable(serializers.SlugRelatedField):
     """A link to a row that the caller may reach. Any other looks like a missing one."""
 
