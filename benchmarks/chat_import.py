@@ -44,6 +44,7 @@ def main() -> None:
         from adventures.exchange.importing import import_uploads
         from adventures.exchange.uploads import Upload
 
+        rig.call("GET", "/api/v1/worlds/")  # Makes the account, and warms the server up.
         began, processor = time.perf_counter(), time.process_time()
         order = Order(User.objects.get())
         [outcome] = import_uploads([Upload("chat.jsonl", BytesIO(content))], order)
