@@ -32,7 +32,7 @@ class WatchListAdmin(StaffAdmin):
     list_display = ("name", "entries", "reading")
     search_fields = ("name",)
 
-    def get_queryset(self, request: HttpRequest) -> QuerySet[WatchList]:
+    def get_queryset(self, request: HttpRequest) -> QuerySet[World]:
         return WatchList.objects.filter(pk__in=access.get_readable_worlds(get_user(request)))
 
     def get_urls(self) -> list[URLPattern]:

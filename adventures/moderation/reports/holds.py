@@ -45,8 +45,8 @@ def report_imported_holds(adventure_id: UUID) -> None:
     strays = Provenance.objects.filter(adventure=adventure_id, held=True, reports=None)
     # The copies of one turn share a report, and any other memory has its own.
     copies: dict[tuple[int | None, int | None], list[int]] = defaultdict(list)
-    for pk, turn_id in strays.values_list("pk", "turn"):
-        copies[turn_id, None if turn_id else pk].append(pk)
+    for stray in strays:
+        copies[stray.turn_id, None if stray.turn_id else stray.pk].append(stray.pk)
     for (turn_id, _), provenance_ids in copies.items():
         report = Report.objects.create(
             adventure_id=adventure_id,
