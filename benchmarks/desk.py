@@ -7,6 +7,7 @@ have no vectors, so the recall tester finds them by keywords alone.
 """
 
 import time
+from collections.abc import Sequence
 from http import HTTPStatus
 from random import Random
 from statistics import median
@@ -18,8 +19,8 @@ from benchmarks.rig import make_parser
 RUNS = 3
 PLAYERS = 100
 WORDS_PER_MEMORY = 25
-MEMORIES_PER_RUMOR = 50
-MEMORIES_PER_NOTE = 10
+MEMORIES_PER_NOTE = 25
+NOTES_PER_RUMOR = 2
 VOCABULARY = [f"word{number}x" for number in range(5_000)]
 
 
@@ -45,12 +46,34 @@ def fill_adventure(size: int) -> Any:
             for _ in range(size // PLAYERS)
         ]
         memories = write_chat(teller, player, texts)
-        write_notes(memories[::MEMORIES_PER_NOTE], player)
-        write_rumors(memories[::MEMORIES_PER_RUMOR], teller, hearer)
+        write_notes(memories, player)
+        write_rumors(memories[::NOTES_PER_RUMOR], teller, hearer)
     return teller
 
 
+def insert_copies(pattern: Any, **varying: Sequence[Any]) -> list[int]:
+    """Store rows that differ from `pattern` in a few columns, far quicker than `bulk_create`."""
+    from django.db import connection
+
+    fields = [field for field in pattern._meta.concrete_fields if not field.primary_key]
+    fixed = {
+        field.column: field.get_db_prep_save(getattr(pattern, field.attname), connection)
+        for field in fields
+        if field.column not in varying
+    }
+    rows = [(*fixed.values(), *row) for row in zip(*varying.values(), strict=True)]
+    columns = ", ".join(map(connection.ops.quote_name, [*fixed, *varying]))
+    marks = ", ".join(["%s"] * len(fields))
+    with connection.cursor() as cursor:
+        cursor.executemany(
+            f"INSERT INTO {pattern._meta.db_table} ({columns}) VALUES ({marks})", rows
+        )
+    newest = type(pattern).objects.order_by("-pk").values_list("pk", flat=True)
+    return sorted(newest[: len(rows)])
+
+
 def write_chat(character: Any, player: Any, texts: list[str]) -> list[Any]:
+    """Store a chat as the character remembers it, and return the memories worth a note."""
     from memory.models import Memory, Thread
     from personas.conversations import get_conversation
     from turns.models import Provenance, Turn
@@ -58,17 +81,13 @@ def write_chat(character: Any, player: Any, texts: list[str]) -> list[Any]:
     talk = {"conversation": get_conversation(character, player), "audience": player.audience}
     thread = Thread.objects.create(mind=character.mind, version=1, **talk)
     said = {"mode": Turn.Mode.SAY, "speaker": str(player), "player": player}
-    turns = Turn.objects.bulk_create(
-        Turn(depth=depth, text=text, **talk, **said) for depth, text in enumerate(texts)
-    )
-    provenances = Provenance.objects.bulk_create(
-        Provenance(adventure_id=character.adventure_id, turn=turn) for turn in turns
-    )
-    held = {"mind": character.mind, "thread": thread, "version": 1, "importance": 0.3}
-    return Memory.objects.bulk_create(
-        Memory(turn=turn, provenance=each, position=turn.depth, text=turn.text, **held, **said)
-        for turn, each in zip(turns, provenances, strict=True)
-    )
+    places = range(len(texts))
+    turn_ids = insert_copies(Turn(**talk, **said), depth=places, text=texts)
+    cited = insert_copies(Provenance(adventure_id=character.adventure_id), turn_id=turn_ids)
+    memory = Memory(mind=character.mind, thread=thread, version=1, importance=0.3, **said)
+    ids = insert_copies(memory, turn_id=turn_ids, provenance_id=cited, position=places, text=texts)
+    noted = Memory.objects.filter(pk__in=ids[::MEMORIES_PER_NOTE])
+    return list(noted.select_related("mind", "thread", "provenance"))
 
 
 def derive_each(memories: list[Any]) -> list[tuple[Any, Any]]:
@@ -159,12 +178,15 @@ def main() -> None:
     parser.add_argument("--memories", type=int, default=100_000)
     arguments = parser.parse_args()
     with open_product(arguments.database_url):
+        from django.conf import settings
         from django.db import transaction
         from django.test import Client
 
+        settings.ALLOWED_HOSTS = ["testserver"]
+        client = Client()
+        client.get("/healthz")  # Loads the code, which no page should be charged for.
         with transaction.atomic():
             character = fill_adventure(arguments.memories)
-        client = Client(headers={"host": "localhost"})
         client.force_login(character.adventure.owner)
         for name, url in list_pages(character).items():
             report(name, client, url)
