@@ -9,6 +9,7 @@ import subprocess
 import sys
 import tempfile
 import time
+from concurrent.futures import ProcessPoolExecutor
 from pathlib import Path
 from random import Random
 from uuid import UUID
@@ -69,8 +70,9 @@ def main() -> None:
             HEARSAY_DATA_DIR=folder,
             HEARSAY_EMBEDDER="none",
         )
-        django.setup()
-        adventure_id = write_story(turns)
+        # Elsewhere, because a command's peak memory starts from that of its parent.
+        with ProcessPoolExecutor(1, initializer=django.setup) as pool:
+            adventure_id = pool.submit(write_story, turns).result()
         backup, archive = Path(folder, "backup"), Path(folder, "archive")
         print("| Command | Time | Processor time | Peak memory |\n|---|---|---|---|")
         measure("backup", backup)
