@@ -6,7 +6,6 @@ from django.test.utils import CaptureQueriesContext
 
 from adventures import newcomers, samples
 from personas.models import Persona
-from tests.game import Game
 from tests.game import Caller, Game
 
 

@@ -12,7 +12,7 @@ from memory.models import Note
 from personas.executive import engine, ticking
 from personas.executive.choosing import Move, Outlook, TalkOutlook, choose, list_options
 from personas.models import Executive, Goal, Talk, Thought
-from tests.game import PATIENCE_SECONDS, in_thread
+from tests.game import PATIENCE_SECONDS, Game, in_thread
 from turns.models import Conversation, Player
 
 SAGA = " ".join(
@@ -192,6 +192,17 @@ def test_a_character_reads_only_what_it_may(game):
     game.add_card(["crypt"], "Pell hides in the crypt.", known_to=["narrator"])
 
     assert {tick(game, 60)["activity"] for _ in range(25)} == {"idle"}
+
+
+def test_a_player_cannot_see_which_hidden_card_was_read(game, stranger):
+    game.add_card(["crypt"], "He hides there.", title="Pell lives", known_to=["marta"])
+    game.caller.ask("PATCH", f"/api/v1/worlds/{game.world}/", {"visibility": "published"})
+    started = stranger.ask("POST", "/api/v1/adventures/", {"world": game.world})
+    guest = Game(game.model, stranger, game.world, started["id"])
+
+    tick_until(guest, lambda outcome: guest.memories("marta", origin="read"))
+
+    assert "Pell" not in str(guest.memories("marta"))
 
 
 def test_a_visit_carries_gossip_and_ends_at_home_unless_the_character_is_pinned(game):

@@ -65,6 +65,7 @@ class MemorySerializer(serializers.ModelSerializer):
         if is_hidden(memory):
             stand_in = f"hidden, {count_tokens(memory.text)} tokens"
             shown |= dict.fromkeys(("text", "line", "gist"), stand_in)
+            shown["speaker"] = ""  # For something read, it names the card.
         return shown
 
     def get_line(self, memory: Memory) -> str:
