@@ -21,13 +21,14 @@ def record(
     `action` is a short phrase such as "forget memory". `subject` names what was changed and must
     not quote the story, because erasing a player doesn't look here.
     """
+    adventure_world_id = adventure.world_id if adventure else None
     return AuditEntry.objects.create(
         user=user,
         username=user.get_username(),
         action=action,
         adventure=adventure,
         in_adventure=adventure is not None,
-        world_id=world.pk if world else adventure and adventure.world_id,
+        world_id=world.pk if world else adventure_world_id,
         subject=Truncator(subject).chars(SUBJECT_LENGTH),
         reason=Truncator(reason).chars(REASON_LENGTH),
     )

@@ -146,7 +146,7 @@ class _Reader:
         ]
 
     def read_goals(self) -> list[Line]:
-        goals = _with_memories(get_open_goals(self.character).filter(self._within()))
+        goals = _with_memories(get_open_goals(self.character.pk).filter(self._within()))
         return [
             replace(self._describe(goal, goal.activity), weight=goal.priority, flags=[goal.status])
             for goal in goals[:MOST_ROWS]

@@ -102,16 +102,18 @@ def test_notebook_lines_and_profiles_cite_their_turns(desk):
 
 def test_a_creator_sees_the_stream_the_scratchboard_and_the_weights(desk):
     game = desk.game
-    game.chat("marta", "Thank you, dear friend!")
+    game.chat("marta", "Thank you, dear friend!", reply="I'll fetch you a slice of pie.")
     game.chat("marta", "My audition is tomorrow.")
     for _ in PRODUCERS:
-        game.call("npcs/marta/tick", player_id="ana", elapsed_seconds=20)
+        game.call("npcs/marta/tick", player_id="ana", elapsed_seconds=1)
+    game.call("npcs/marta/tick", player_id="ana", elapsed_seconds=60)
 
     life = desk.get("inner-life", npc="marta")
 
     felt = game.caller.ask("GET", f"{game.url}npcs/marta?player_id=ana")
     assert life["regards"] == [{"player": "ana", "mood": felt["mood"], "trust": felt["trust"]}]
     assert any("audition" in line["text"] and line["turns"] for line in life["talks"][0]["lines"])
+    assert any("pie" in line["text"] for line in life["goals"])
     options = [option for decision in life["decisions"] for option in decision["options"]]
     assert max(options, key=lambda option: option["weight"])["move"] == "carry on"
     assert any(option["thought"] and 0 < option["weight"] < 1 for option in options)
