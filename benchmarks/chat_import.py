@@ -51,7 +51,8 @@ def main() -> None:
         imported, processor = time.perf_counter() - began, time.process_time() - processor
         assert outcome.adventure, outcome.error
         path = f"/api/game/v1/adventures/{outcome.adventure.pk}/npcs/birch/chat"
-        reply_ms = rig.time_reply(path, {"text": "Do you remember me?"}, "Of course.")
+        question = {"player_id": "Ash", "text": "Do you remember me?"}
+        reply_ms = rig.time_reply(path, question, "Of course.")
         peak_mb = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / KILOBYTES_PER_MB
         print(
             f"{outcome.turns:,} messages, {len(content) / 1e6:.1f} MB: "

@@ -46,6 +46,9 @@ def _begin(bundle: Bundle, transcript: Transcript, world: World, order: Order) -
     )
     purging.purge_if_abandoned(adventure.pk)
     player = lifecycle.furnish(adventure, name)
+    # So that a game can go on with the chat too.
+    player.external_id = name
+    player.save(update_fields=["external_id"])
     cast = {
         persona.name: _cast(
             adventure, persona, understudy=world.chat_with, alone=bundle.opens_as_chat
