@@ -54,7 +54,8 @@ class WorldForm(MergingForm):
 
     def prepare_fields(self) -> None:
         self.fields["slug"].required = False
-        self.initial |= forms.model_to_dict(network.get_rules(self.instance), list(GOSSIP_FIELDS))
+        rules = network.get_rules(self.instance)
+        self.initial.update(forms.model_to_dict(rules, list(GOSSIP_FIELDS)))
 
     def clean_slug(self) -> str:
         name = self.cleaned_data.get("name", "")

@@ -1,6 +1,7 @@
 """Deleting a world or a persona without harm to any story that was played with it."""
 
 from dataclasses import dataclass
+from typing import Any
 from uuid import uuid4
 
 from django.db import transaction
@@ -25,7 +26,7 @@ class Reach:
     others: int
 
 
-def find_reach(subjects: QuerySet[World] | QuerySet[Persona], *, asker: User) -> Reach:
+def find_reach(subjects: QuerySet[Any], *, asker: User) -> Reach:
     if subjects.model is World:
         touches = Q(world__in=subjects)
     else:

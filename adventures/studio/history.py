@@ -61,7 +61,7 @@ def describe_versions(subject: Authored, records: Sequence[Any]) -> list[Version
 @transaction.atomic
 def revert(subject: Authored, version_id: int) -> None:
     """Put back a version's words as a new version, so that going back can itself be undone."""
-    record = get_object_or_404(subject.history, history_id=version_id)
+    record: Any = get_object_or_404(subject.history, history_id=version_id)
     subject.refresh_from_db(from_queryset=type(subject).objects.select_for_update())  # type: ignore[arg-type]
     names = {field.name for field in record.tracked_fields} - NOT_REVERTED
     values = {name: getattr(record, name) for name in names}
