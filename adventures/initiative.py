@@ -77,14 +77,22 @@ def tick_attended() -> list[Future[Turn | None]]:
     attending = attending.exclude(player__adventure__initiative=Initiative.OFF)
     lines = []
     for attention in attending.select_related("player__adventure__world"):
-        adventure = attention.player.adventure
-        for character in _pick_characters(attention):
-            outcome = tick(adventure, character, attention.player, viewing_id=attention.viewing_id)
-            if outcome.floor:
-                # On a loop of its own, so that a slow model holds up no worker.
-                saying = say(adventure, outcome.floor)
-                lines.append(asyncio.run_coroutine_threadsafe(saying, get_background_loop()))
-                lines[-1].add_done_callback(_report_error)
+        try:
+            lines += _tick_for(attention)
+        except Exception:
+            logger.exception("The characters of one adventure could not be ticked")
+    return lines
+
+
+def _tick_for(attention: Attention) -> list[Future[Turn | None]]:
+    adventure, lines = attention.player.adventure, []
+    for character in _pick_characters(attention):
+        outcome = tick(adventure, character, attention.player, viewing_id=attention.viewing_id)
+        if outcome.floor:
+            # On a loop of its own, so that a slow model holds up no worker.
+            saying = say(adventure, outcome.floor)
+            lines.append(asyncio.run_coroutine_threadsafe(saying, get_background_loop()))
+            lines[-1].add_done_callback(_report_error)
     return lines
 
 

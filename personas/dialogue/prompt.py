@@ -39,7 +39,9 @@ def build_prompt(stage: Stage, occasion: Occasion, cues: Cues) -> tuple[Prompt, 
         present, str(player), player.adventure_id, turn_id=action.pk if action else None
     )
     persona = voice_persona(stage.character.persona, macros, rules=RULES)
-    shortened = shorten_persona(persona, int(tuning.context_tokens * PERSONA_SHARE))
+    # A locked profile is never cut. If it can't fit, the reply fails and says so.
+    persona_tokens = int(tuning.context_tokens * PERSONA_SHARE)
+    shortened = not persona.locked and shorten_persona(persona, persona_tokens)
     reading = Reading.load(
         stage.scope, occasion.conversation.pk, tokens=tuning.context_tokens, turns=stage.scan_depth
     )

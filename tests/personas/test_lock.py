@@ -62,7 +62,7 @@ def test_a_machine_may_say_that_it_is_one(game):
 
 
 def test_the_profile_is_never_cut_for_budget(game):
-    description = "She counts the spoons twice. " * 50
+    description = " ".join(f"She counts spoon {number} twice." for number in range(72))
     game.add_npc("marta", description=description)
     game.configure(context_tokens=1000)
 
@@ -71,6 +71,10 @@ def test_the_profile_is_never_cut_for_budget(game):
 
     assert description.strip() in game.model.requests[-1].system
     assert game.inspect(reply)["total_tokens"] <= 1000
+
+    game.add_npc("marta", description=description * 2)
+    refused = game.post("npcs/marta/chat", player_id="ana", text="Hello")
+    assert (refused.status_code, "persona profile" in refused.json()["detail"]) == (422, True)
 
 
 def test_setting_some_traits_keeps_the_others(game):
