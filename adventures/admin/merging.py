@@ -55,8 +55,8 @@ class MergingForm(forms.ModelForm):
             else:
                 self.add_error(name, _describe_conflict(self.initial[name]))
                 seen[name] = theirs
-        self.data = self.data.copy()
-        self.data[self.add_prefix("seen")] = json.dumps(seen)  # type: ignore[index]
+        self.data = self.data.copy()  # type: ignore[attr-defined]
+        self.data[self.add_prefix("seen")] = json.dumps(seen)
 
 
 def read_seen(data: Any) -> dict[str, Any]:
