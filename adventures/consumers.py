@@ -73,7 +73,9 @@ class AdventureConsumer(AsyncJsonWebsocketConsumer):
         player = players.get_player(adventure_id, user_id=user.pk)
         audiences = players.get_audiences(player)
         readable = Conversation.objects.filter(adventure=adventure_id, audience__in=audiences)
-        if frame.type == "here" and (viewing := readable.filter(pk=frame.conversation).first()):
+        if frame.type == "here" and (
+            viewing := readable.filter(pk=frame.conversation or 0).first()
+        ):
             initiative.attend(player, viewing, opened=frame.opened, typing=frame.typing)
             self.attending = player
         elif frame.type == "away":

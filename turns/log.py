@@ -59,7 +59,7 @@ def get_retryable_action(conversation: Conversation) -> Turn | None:
     # The character comes along because its reply is written where no query can be made.
     turns = Turn.objects.select_related("character__persona", "character__mind", "player")
     turns = turns.exclude(mode=Turn.Mode.OBSERVED)
-    return turns.filter(pk=head.pk if head.is_action else head.answers_id).first()
+    return turns.filter(pk__in=[head.pk if head.is_action else head.answers_id]).first()
 
 
 def get_alternatives(reply: Turn) -> QuerySet[Turn]:

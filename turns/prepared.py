@@ -38,7 +38,7 @@ def prepared(build: Callable[P, QuerySet[Any, Row]]) -> Callable[P, list[Row]]:
     def plan(shapes: tuple[Hashable, ...], constants: tuple[tuple[str, Any], ...]) -> _Plan:
         slots = map(_Slot, count())
         placeholders = [_make_placeholder(shape, slots) for shape in shapes]
-        return _Plan(build(*placeholders, **dict(constants)))  # type: ignore[call-arg]
+        return _Plan(build(*placeholders, **dict(constants)))
 
     @wraps(build)
     def read(*args: P.args, **kwargs: P.kwargs) -> list[Row]:
@@ -76,7 +76,7 @@ class _Plan:
         return list(queryset)
 
 
-def _take_apart(argument: Any, values: list[Any]) -> Hashable:
+def _take_apart(argument: Any, values: list[Any]) -> Any:
     """Add an argument's values to the list, and return its shape."""
     if argument is None:
         return None

@@ -58,7 +58,7 @@ def hear(character: Character, player: Player, memory: Memory) -> None:
     talk = Talk(
         character=character,
         player=player,
-        conversation_id=memory.thread.conversation_id,  # type: ignore[misc]
+        conversation_id=memory.thread.conversation_id,
         heard_at=now,
         met_at=now,
         farewell=is_farewell(memory.text),

@@ -81,7 +81,7 @@ def _speak_up(
         return None
     is_first = not attention.lines_said
     remark = engine.choose_remark(moment, talk, held, occasion=occasion, or_small_talk=is_first)
-    return remark and _take_floor(remark, attention)
+    return _take_floor(remark, attention) if remark else None
 
 
 def _take_leave(moment: Moment, talk: Talk, why: str, outlook: TalkOutlook) -> Floor | None:

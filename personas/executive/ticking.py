@@ -59,7 +59,7 @@ def tick(
     weights = stream.weigh_thoughts((each for each in held if each.talk_id is None), moment.now)
     outlook = Outlook(
         {thought.pk: weight for thought, weight in weights.items()},
-        talk and _view_talk(moment, talk),
+        _view_talk(moment, talk) if talk else None,
         max((goal.priority for goal in goals), default=0),
     )
     options = choosing.list_options(outlook)

@@ -70,6 +70,7 @@ def _get_lines() -> QuerySet[Rumor]:
 @transaction.atomic
 def _plant(character: Character, line: str) -> None:
     memory = bank.plant(character.mind, EVERYONE, line, origin=Memory.Origin.AUTHORED, secret=True)
+    assert memory is not None  # It cites nothing that could have changed.
     Rumor.objects.create(
         adventure_id=character.adventure_id,
         character=character,

@@ -9,7 +9,8 @@ _VALUE = r"[^\[\]<>\n]{0,200}"
 
 def split_tags(text: str, names: tuple[str, ...]) -> tuple[str, dict[str, str]]:
     """Return the text without these tags, and their values. A tag that is unfinished goes too."""
-    kept, values, position = [], {}, 0
+    values: dict[str, str] = {}
+    kept, position = [], 0
     for tag in _compile(names).finditer(text, partial=True):
         kept.append(text[position : tag.start()])
         position = tag.end()

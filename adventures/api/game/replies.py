@@ -101,7 +101,7 @@ def _describe_line(turn: Turn) -> LineOut:
     return LineOut(
         turn_id=turn.pk,
         speaker=turn.speaker,
-        npc=turn.character and turn.character.persona.slug,
+        npc=turn.character.persona.slug if turn.character else None,
         text=turn.text,
         emote=turn.emote,
         action=turn.action,

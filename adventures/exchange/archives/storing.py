@@ -74,7 +74,7 @@ class _Store:
             self._join(link, pairs)
         self.world.refresh_from_db(fields=[link.name for link in get_links(World)])
         if self.adventure and isinstance(player_id := reader.header.get("player"), int):
-            player = Player.objects.filter(pk=self.ids[Player].get(player_id))
+            player = Player.objects.filter(pk__in=[self.ids[Player].get(player_id)])
             player.update(user=self.adventure.owner)
 
     @transaction.atomic

@@ -44,7 +44,7 @@ class Command(BaseCommand):
 def find_home(slug: str | None, adventure_id: UUID | None) -> downloads.Home:
     adventures = Adventure.objects.filter(hidden=False).order_by("-played_at")
     worlds = World.objects.order_by("-updated_at")
-    if home := adventures.filter(pk=adventure_id).first() or worlds.filter(slug=slug).first():
+    if home := adventures.filter(pk__in=[adventure_id]).first() or worlds.filter(slug=slug).first():
         return home
     cause = (
         "There is no such world or adventure." if slug or adventure_id else "Say what to export."

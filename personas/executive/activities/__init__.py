@@ -23,4 +23,4 @@ class Activity(Protocol):
         """Do a little of it, with no model, and say whether it is finished."""
 
 
-ACTIVITIES: dict[str, Activity] = {each.NAME: each for each in (idling, reading, visiting)}  # type: ignore[attr-defined,misc]
+ACTIVITIES: dict[str, Activity] = {each.NAME: each for each in (idling, reading, visiting)}
