@@ -9,6 +9,7 @@ import regex
 from memory.notebooks.orders import find_order
 from personas.gossip.promises import drop_requests
 from personas.gossip.questions import drop_plain_questions
+from personas.gossip.wares import drop_plain_orders
 from prose.words import split_words
 
 # Nothing can be given away in these words alone. So "he", "was" and "me" aren't among them.
@@ -45,8 +46,8 @@ def asks_to_forget(text: str) -> bool:
 
 
 def is_news(text: str, names: Iterable[str] = ()) -> bool:
-    """Say whether the text tells something, and doesn't merely ask."""
-    return has_substance(drop_plain_questions(text), names)
+    """Say whether the text tells something, and doesn't merely ask or order."""
+    return has_substance(drop_plain_orders(drop_plain_questions(text)), names)
 
 
 def has_substance(text: str, names: Iterable[str] = ()) -> bool:
