@@ -58,6 +58,8 @@ class Bundle:
     # A new world opens as a private chat with the first of the cast.
     opens_as_chat: bool = False
     cards: list[Card] = field(default_factory=list)
+    # It can't be added to a world that is there already.
+    needs_own_world: bool = False
     # A chat or a story. In a world that is there already, its cast only names who speaks.
     is_transcript: bool = False
     turns: int = 0

@@ -8,6 +8,7 @@ from django.db.models import Q, QuerySet
 from adventures.access import get_editable_worlds
 from adventures.exchange.bundles import Bundle, Member, Order
 from adventures.exchange.chats.homes import find_home
+from adventures.exchange.errors import BadFile
 from adventures.exchange.fitting import quote, shorten
 from adventures.exchange.pairing import pair_cards
 from adventures.exchange.uploads import Upload
@@ -46,6 +47,8 @@ class Plan:
 
 
 def plan_import(upload: Upload, bundle: Bundle, order: Order) -> Plan:
+    if bundle.needs_own_world and order.world:
+        raise BadFile("A Hearsay archive makes a world of its own. Import it without naming one.")
     batch = Batch(file_name=shorten(upload.name, NAME_LENGTH), digest=upload.digest)
     if bundle.is_transcript and (home := order.world or find_home(bundle, order)):
         return _plan_visit(Plan(home, batch), order)

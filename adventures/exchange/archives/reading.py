@@ -29,7 +29,7 @@ def read_archive(upload: Upload) -> Bundle | None:
     if claimed != ARCHIVE_FORMAT:
         raise BadFile("The file is packed with gzip, but is no Hearsay archive or is cut off.")
     reader, inspector = ArchiveReader(upload.file), Inspector()
-    bundle = Bundle("Hearsay world")
+    bundle = Bundle("Hearsay world", needs_own_world=True)
     bundled: dict[tuple[type[Model], int], Model] = {}
     for model, rows in reader.read_models():
         for row in rows:

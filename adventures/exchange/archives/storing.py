@@ -15,7 +15,6 @@ from adventures.exchange.archives.contents import get_links, looks_ahead
 from adventures.exchange.archives.integrity import NAME_AUDIENCE
 from adventures.exchange.archives.rows import ArchiveReader, Row
 from adventures.exchange.bundles import Order, Staged
-from adventures.exchange.errors import BadFile
 from adventures.exchange.fitting import quote
 from adventures.exchange.unclaimed import choose_owner
 from adventures.exchange.writing import ROWS_PER_TRANSACTION, brief_transaction
@@ -37,8 +36,6 @@ Bundled = dict[tuple[type[Model], int], Model]
 def store_archive(
     file: IO[bytes], bundled: Bundled, warnings: list[str], world: World, order: Order
 ) -> Staged:
-    if order.world:
-        raise BadFile("A Hearsay archive makes a world of its own. Import it without naming one.")
     reader, store = ArchiveReader(file), _Store(bundled, warnings, world, order)
     try:
         store.fill(reader)

@@ -147,7 +147,8 @@ def test_a_world_comes_back_whole_as_the_importers_draft(game):
     assert (outcome.format, outcome.cards, outcome.adventure) == ("Hearsay world", 1, None)
     for private in ("private thing", game.caller.user.username):
         assert private not in str(read_lines(data))
-    assert "world of its own" in bring(data, importer, world=world).error
+    for dry_run in (True, False):
+        assert "world of its own" in bring(data, importer, world=world, dry_run=dry_run).error
 
 
 def test_a_character_goes_on_reading_the_copy_of_its_card(game):
