@@ -43,6 +43,14 @@ class WorldForm(MergingForm):
     pace = GOSSIP_FIELDS["pace"]
     turns_per_hop = GOSSIP_FIELDS["turns_per_hop"]
     crosses_players = GOSSIP_FIELDS["crosses_players"]
+    chat_with = forms.ModelChoiceField(
+        Persona.objects.none(),
+        required=False,
+        label="Opens as",
+        empty_label="A story with the narrator",
+        help_text="Choose one of the cast, and a new adventure opens as a private chat with them.",
+        widget=widgets.UnfoldAdminSelectWidget,
+    )
 
     class Meta:
         labels = {"slug": "Address", "authors_note": "Author's note"}
@@ -54,6 +62,11 @@ class WorldForm(MergingForm):
 
     def prepare_fields(self) -> None:
         self.fields["slug"].required = False
+        if self.instance.pk:
+            cast = self.instance.personas.order_by("name")
+            self.fields["chat_with"].queryset = cast  # type: ignore[attr-defined]
+            # A merge stores the initial value as it is, so an id wouldn't do.
+            self.initial["chat_with"] = self.instance.chat_with
         rules = network.get_rules(self.instance)
         self.initial.update(forms.model_to_dict(rules, list(GOSSIP_FIELDS)))
 
@@ -86,7 +99,10 @@ class WorldAdmin(PlayedAdmin):
     search_fields = ("name", "slug")
     counted_fields = World.OVERRIDABLE
     fieldsets = (
-        ("Story", {"fields": ("name", "description", "opening", ("visibility", "slug"))}),
+        (
+            "Story",
+            {"fields": ("name", "description", "opening", "chat_with", ("visibility", "slug"))},
+        ),
         ("Narrator", {"fields": World.OVERRIDABLE}),
         ("Places and starting state", {"fields": ("places", "state")}),
         (

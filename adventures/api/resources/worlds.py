@@ -3,7 +3,7 @@ from typing import Any
 from django.db import transaction
 from django.db.models import QuerySet
 from drf_spectacular.types import OpenApiTypes
-from drf_spectacular.utils import extend_schema
+from drf_spectacular.utils import extend_schema, extend_schema_field
 from rest_framework import serializers, status
 from rest_framework.decorators import action
 from rest_framework.exceptions import PermissionDenied
@@ -16,7 +16,7 @@ from adventures.api.resources.versions import ReachSerializer, Versioned
 from adventures.models import World
 from adventures.studio import copies, deleting, network
 from adventures.studio.playtests import start_playtest
-from personas.models import Grapevine
+from personas.models import Grapevine, Persona
 
 
 class GossipSerializer(Strict, serializers.ModelSerializer):
@@ -26,6 +26,15 @@ class GossipSerializer(Strict, serializers.ModelSerializer):
 
     def get_attribute(self, world: World) -> Grapevine:
         return network.get_rules(world)
+
+
+@extend_schema_field(OpenApiTypes.STR)
+class CastMember(serializers.SlugRelatedField):
+    """One of the personas of the world that is being changed."""
+
+    def get_queryset(self) -> QuerySet[Persona]:
+        world = self.parent.instance
+        return world.personas.all() if isinstance(world, World) else Persona.objects.none()
 
 
 class WorldSerializer(Strict, serializers.ModelSerializer):
@@ -46,9 +55,15 @@ class WorldSerializer(Strict, serializers.ModelSerializer):
 class WorldDetailSerializer(WorldSerializer):
     questions = serializers.SerializerMethodField()
     gossip = GossipSerializer(required=False)
+    chat_with = CastMember(
+        slug_field="slug",
+        required=False,
+        allow_null=True,
+        help_text="The world opens as a private chat with this persona.",
+    )
 
     class Meta(WorldSerializer.Meta):
-        fields = (*WorldSerializer.Meta.fields, "questions", "gossip")  # type: ignore[assignment]
+        fields = (*WorldSerializer.Meta.fields, "questions", "gossip", "chat_with")  # type: ignore[assignment]
 
     def get_questions(self, world: World) -> list[str]:
         return lifecycle.list_questions(world)
