@@ -1,4 +1,4 @@
-"""Changing many cards at once, in a fixed number of steps."""
+"""Changing many cards at once."""
 
 from typing import Any
 
@@ -6,14 +6,23 @@ from django.db import transaction
 from django.db.models import QuerySet
 from django.utils import timezone
 
+from adventures.exchange.writing import brief_transaction
 from adventures.models import Card
 from adventures.studio.copies import name_copy
 from personas.models.history import is_authored, keep_first_versions
+from turns.batches import in_batches
 
 
-@transaction.atomic
 def change_cards(cards: QuerySet[Card], **changes: Any) -> int:
-    """Set these fields, and return how many cards that changed."""
+    """Set these fields a batch at a time, so that play goes on, and return how many changed."""
+    count = 0
+    for ids in in_batches(list(cards.exclude(**changes).values_list("pk", flat=True))):
+        with brief_transaction():
+            count += _change_batch(Card.objects.filter(pk__in=ids), changes)
+    return count
+
+
+def _change_batch(cards: QuerySet[Card], changes: dict[str, Any]) -> int:
     differing = cards.exclude(**changes)
     keep_first_versions(differing.filter(adventure=None))
     changed = list(differing)

@@ -112,7 +112,7 @@ class Cards(Versioned):
     @extend_schema(request=BulkSerializer, responses=OpenApiTypes.OBJECT)
     @action(detail=False, methods=["post"])
     def bulk(self, request: Request) -> Response:
-        """Do one thing to all of these cards or to none, and give the `count` that it changed."""
+        """Do one thing to these cards, if all are yours, and give the `count` that it changed."""
         body = self.read_body(BulkSerializer)
         cards = access.get_editable_cards(self.user).filter(pk__in=body["ids"])
         if cards.count() < len(set(body["ids"])):
