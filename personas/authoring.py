@@ -49,7 +49,7 @@ def set_locks(personas: Iterable[Persona], locked: bool, *, by: User) -> list[Pe
 
 def require_unlocked(persona: Persona, changes: Mapping[str, Any]) -> None:
     """Refuse changes to what a lock holds still."""
-    traits = changes.keys() & set(Persona.TRAITS)
+    traits = changes.keys() & set(Persona.HELD_BY_LOCK)
     if persona.locked and any(changes[trait] != getattr(persona, trait) for trait in traits):
         raise Conflict(f"{persona} is locked. Unlock the persona first.")
 

@@ -27,9 +27,10 @@ class KeysField(forms.CharField):
 
 
 class PassagesField(forms.CharField):
-    """A list of texts, with a line of three dashes between each two."""
+    """A list of texts, with a marker on a line between each two."""
 
-    RULE = "\n---\n"
+    # Not a row of dashes, which many imported greetings hold.
+    RULE = "\n[next]\n"
     widget = UnfoldAdminTextareaWidget({"rows": 3})
 
     def prepare_value(self, value: Any) -> Any:

@@ -33,7 +33,8 @@ class PersonaForm(MergingForm):
     )
     remove_portrait = forms.BooleanField(required=False, widget=UnfoldBooleanSwitchWidget)
     alternate_greetings = PassagesField(
-        required=False, help_text="Others that a player can page through. Put --- between two."
+        required=False,
+        help_text="Others that a player can page through. Put a line with [next] between two.",
     )
 
     class Meta:
@@ -121,7 +122,7 @@ class PersonaAdmin(PlayedAdmin):
         seen = read_seen(request.POST)
         is_held = "name" not in seen if seen else obj.locked
         # Cards, rumors and games refer to a persona by its world and slug.
-        return ("world", "slug", *(Persona.TRAITS if is_held else ()))
+        return ("world", "slug", *(Persona.HELD_BY_LOCK if is_held else ()))
 
     @admin.display(ordering="name")
     def persona(self, persona: Persona) -> str:

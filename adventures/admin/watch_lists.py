@@ -18,6 +18,7 @@ from adventures.admin.base import StaffAdmin, get_user
 from adventures.admin.reports import EXCERPT_CHARACTERS
 from adventures.models import WatchList, World
 from adventures.moderation.reports import watching
+from adventures.studio.diffs import write_out
 from personas.models import Persona
 from personas.models.personas import split_lines
 from prose.cleaning import clean_text
@@ -61,7 +62,9 @@ class WatchListAdmin(StaffAdmin):
             "opts": self.opts,
             "original": world,
             "texts": _label_texts(world, WORLD_TEXTS),
-            "cast": [(each, _label_texts(each, Persona.TRAITS)) for each in world.personas.all()],
+            "cast": [
+                (each, _label_texts(each, Persona.HELD_BY_LOCK)) for each in world.personas.all()
+            ],
             "cards": pages.get_page(request.GET.get("page")),
             "words": words,
         }
@@ -70,4 +73,8 @@ class WatchListAdmin(StaffAdmin):
 
 def _label_texts(row: Model, names: tuple[str, ...]) -> list[tuple[str, str]]:
     values = ((name.replace("_", " "), getattr(row, name)) for name in names)
-    return [(label, value) for label, value in values if value and isinstance(value, str)]
+    return [
+        (label, write_out(value))
+        for label, value in values
+        if value and isinstance(value, str | list)
+    ]

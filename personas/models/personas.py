@@ -47,6 +47,7 @@ class Persona(models.Model):
         *("never_say", "fallback_line", "personality", "scenario", "nickname"),
         *("system_prompt", "post_history_instructions"),
     )
+    HELD_BY_LOCK = (*TRAITS, "alternate_greetings")
 
     world = models.ForeignKey(
         "adventures.World", models.CASCADE, null=True, blank=True, related_name="personas"

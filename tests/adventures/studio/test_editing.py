@@ -1,10 +1,12 @@
 import pytest
 from django.db import connection
 from django.test.utils import CaptureQueriesContext
+from django.urls import reverse
 
 from adventures.models import Card, World
 from personas.models import Link, Persona
 from tests.adventures.studio.conftest import find_page, read_form
+from turns.batches import BATCH_ROWS
 
 CARDS = "/admin/adventures/card/"
 
@@ -52,6 +54,26 @@ def test_a_lock_made_meanwhile_refuses_the_form_and_keeps_what_was_typed(game, w
     assert Persona.objects.get().tone == ""
 
 
+def test_a_world_opens_as_a_chat_only_with_one_of_its_own_cast(game, world, api, client):
+    tam = world.personas.create(slug="tam", name="Tam")
+    elsewhere = World.objects.create(slug="elsewhere", name="Elsewhere")
+    outsider = elsewhere.personas.create(slug="outsider", name="Outsider")
+    page = client.get(find_page(world))
+    form = read_form(page)
+
+    assert "Outsider" not in page.text
+    assert client.post(find_page(world), form | {"chat_with": outsider.pk}).status_code == 200
+    assert game.caller.send("PATCH", api, {"chat_with": "outsider"}).status_code == 400
+
+    game.caller.ask("PATCH", api, {"chat_with": "tam"})
+    client.post(find_page(world), form | {"places": "the inn"})
+    world.refresh_from_db()
+    assert (world.chat_with, world.places) == (tam, "the inn")
+
+    client.post(find_page(world), read_form(client.get(find_page(world))) | {"chat_with": ""})
+    assert game.caller.ask("GET", api)["chat_with"] is None
+
+
 def test_a_form_with_an_error_keeps_what_was_typed(world, client):
     typed = {"slug": "no spaces", "opening": "An hour's work.", "state": '{"stats": '}
 
@@ -67,6 +89,19 @@ def test_saving_a_card_untouched_changes_nothing(game, world, client):
 
     assert client.post(path, read_form(client.get(path))).status_code == 302
     assert game.caller.ask("GET", f"/api/v1/cards/{before['id']}/") == before
+
+
+@pytest.mark.parametrize("locked", [False, True])
+def test_saving_a_persona_keeps_a_greeting_with_a_rule_in_it_whole(world, client, locked):
+    greetings = ["Dusk.\n---\nShe looks up.", "Again?"]
+    tam = world.personas.create(
+        slug="tam", name="Tam", archetype="spy", alternate_greetings=greetings, locked=locked
+    )
+    form = read_form(client.get(find_page(tam)))
+
+    assert client.post(find_page(tam), form).status_code == 302
+    assert Persona.objects.get().alternate_greetings == greetings
+    assert ("alternate_greetings" in form) != locked
 
 
 def test_the_api_refuses_a_change_to_what_the_caller_has_not_seen(game, api):
@@ -111,6 +146,7 @@ def test_a_locked_persona_changes_only_once_it_is_unlocked(game, api):
 
     assert locked["locked_by"] == game.caller.user.username
     assert send("PATCH", path, {"archetype": "king"}).status_code == 409
+    assert send("PATCH", path, {"alternate_greetings": ["Kneel."]}).status_code == 409
     assert send("POST", f"{path}revert/", {"version": first}).status_code == 409
     ask("POST", f"{api}locks/", {"slugs": ["tam"], "locked": False})
     assert ask("POST", f"{path}revert/", {"version": first})["archetype"] == "spy"
@@ -125,6 +161,15 @@ def test_bulk_changes_reach_the_very_next_prompt_and_the_history(game, world, cl
 
     assert ["rusted" in prompt for prompt in game.model.prompts] == [True, False]
     assert [each.enabled for each in Card.history.all()] == [False, True]
+
+
+def test_a_bulk_change_of_many_cards_reaches_each_once(game, world):
+    cards = Card.objects.bulk_create(Card(world=world, text="Lore.") for _ in range(BATCH_ROWS + 1))
+    body = {"ids": [card.pk for card in cards], "action": "disable"}
+
+    assert game.caller.ask("POST", "/api/v1/cards/bulk/", body) == {"count": len(cards)}
+    assert not Card.objects.filter(enabled=True).exists()
+    assert Card.history.filter(enabled=False).count() == len(cards)
 
 
 def test_cards_are_retyped_duplicated_and_deleted_across_pages(game, world, client, stranger):
@@ -181,3 +226,11 @@ def test_lists_cost_the_same_however_much_was_written(game, world, api, client, 
         return len(queries)
 
     assert grow_and_count("ab") >= grow_and_count("cdef")
+
+
+def test_whoever_moderates_a_world_can_read_every_greeting(world, client):
+    world.personas.create(slug="tam", name="Tam", alternate_greetings=["Kneel, worm."])
+
+    page = client.get(reverse("admin:adventures_watchlist_read", args=[world.pk]))
+
+    assert "Kneel, worm." in page.text
