@@ -37,6 +37,8 @@ class PassagesField(forms.CharField):
         return self.RULE.join(value) if isinstance(value, list) else value
 
     def clean(self, value: Any) -> list[str]:
+        if self.disabled:
+            return list(value)
         passages = super().clean(value).replace("\r\n", "\n").split(self.RULE)
         return [passage for passage in passages if passage.strip()]
 

@@ -49,6 +49,8 @@ class PersonaForm(MergingForm):
     def prepare_fields(self) -> None:
         if "slug" in self.fields:
             self.fields["slug"].required = False
+        # Disabled along with the traits. As a read-only field, the admin would show it as JSON.
+        self.fields["alternate_greetings"].disabled = "name" not in self.fields
 
     def clean_upload(self) -> bytes | None:
         upload = self.cleaned_data["upload"]
@@ -122,7 +124,7 @@ class PersonaAdmin(PlayedAdmin):
         seen = read_seen(request.POST)
         is_held = "name" not in seen if seen else obj.locked
         # Cards, rumors and games refer to a persona by its world and slug.
-        return ("world", "slug", *(Persona.HELD_BY_LOCK if is_held else ()))
+        return ("world", "slug", *(Persona.TRAITS if is_held else ()))
 
     @admin.display(ordering="name")
     def persona(self, persona: Persona) -> str:

@@ -101,7 +101,9 @@ def test_saving_a_persona_keeps_a_greeting_with_a_rule_in_it_whole(world, client
 
     assert client.post(find_page(tam), form).status_code == 302
     assert Persona.objects.get().alternate_greetings == greetings
-    assert ("alternate_greetings" in form) != locked
+
+    client.post(find_page(tam), form | {"alternate_greetings": "One.\r\n[next]\r\nTwo."})
+    assert Persona.objects.get().alternate_greetings == (greetings if locked else ["One.", "Two."])
 
 
 def test_the_api_refuses_a_change_to_what_the_caller_has_not_seen(game, api):
