@@ -10,6 +10,8 @@ Likeness = Callable[[Card], Hashable]
 # Surest first. A card with an empty likeness is like no other.
 _ANYWHERE: Sequence[Likeness] = (
     lambda card: (card.title, tuple(card.keys), card.text),
+    # A lorebook and its copy inside a character card are often titled differently.
+    lambda card: (tuple(card.keys), card.text),
     lambda card: card.title and (card.title, tuple(card.keys)),
 )
 _WITHIN_ONE_FILE: Sequence[Likeness] = (
