@@ -117,7 +117,7 @@ class CardAdmin(AuthoringAdmin):
     )
 
     def get_queryset(self, request: HttpRequest) -> QuerySet[Card]:
-        return Card.objects.filter(world__in=get_worlds(request))
+        return Card.objects.filter(world__in=get_worlds(request)).order_by(*self.ordering)
 
     def get_readonly_fields(self, request: HttpRequest, obj: Any = None) -> tuple[str, ...]:
         return ("world",) if obj else ()

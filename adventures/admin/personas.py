@@ -115,7 +115,7 @@ class PersonaAdmin(PlayedAdmin):
 
     def get_queryset(self, request: HttpRequest) -> QuerySet[Persona]:
         personas = Persona.objects.filter(world__in=get_worlds(request))
-        return personas.annotate(version=F("portrait__version"))
+        return personas.annotate(version=F("portrait__version")).order_by(*self.ordering)
 
     def get_readonly_fields(self, request: HttpRequest, obj: Any = None) -> tuple[str, ...]:
         if obj is None:

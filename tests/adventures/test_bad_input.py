@@ -40,7 +40,12 @@ def test_what_a_database_cannot_hold_is_cleaned(game):
     ("method", "path", "body", "named"),
     [
         ("POST", "/api/v1/worlds/", {"slug": "a b", "name": "x"}, "slug"),
-        ("POST", "/api/v1/worlds/", {"slug": "a", "name": "x", "opening": "x" * 20_001}, "opening"),
+        (
+            "POST",
+            "/api/v1/worlds/",
+            {"slug": "a", "name": "x", "authors_note": "x" * 20_001},
+            "note",
+        ),
         ("POST", "/api/v1/worlds/", b"{", "JSON"),
         ("POST", "/api/v1/cards/", {"text": "x"}, "world"),
         ("POST", "/api/v1/cards/", {"text": "x", "keys": [["x"]]}, "keys"),

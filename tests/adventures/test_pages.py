@@ -19,7 +19,7 @@ ADVENTURE_PAGES = ["play", "rename-adventure", "delete-adventure"]
 
 @pytest.fixture
 def reader(client):
-    reader = User.objects.create_user("reader")
+    reader = User.objects.create_user("reader", is_creator=True)
     client.force_login(reader)
     return reader
 

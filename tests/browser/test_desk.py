@@ -1,6 +1,9 @@
+import pytest
 from playwright.sync_api import expect
 
 from tests.config.test_serve import wait_until
+
+pytestmark = pytest.mark.browser
 
 
 def test_a_moderator_traces_a_rumor_and_forgets_its_source(context, call_api, adventure_id, model):

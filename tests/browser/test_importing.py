@@ -1,6 +1,9 @@
+import pytest
 from playwright.sync_api import expect
 
 from tests.adventures.exchange.files import make_character, make_chunk, make_png
+
+pytestmark = pytest.mark.browser
 
 
 def choose(page, name, content):

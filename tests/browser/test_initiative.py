@@ -1,4 +1,7 @@
+import pytest
 from playwright.sync_api import expect
+
+pytestmark = pytest.mark.browser
 
 
 def test_a_silent_player_is_asked_about_something_said_earlier(tab, model, call_api, adventure_id):

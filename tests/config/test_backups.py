@@ -49,7 +49,7 @@ def read_rows(path):
 
 
 def write_early_backup(path, **rows):
-    """A backup as the first version that had worlds would have made it."""
+    """A backup from a database that has had only its first migration of worlds."""
     migrations = MigrationLoader(None).graph.forwards_plan(("adventures", "0001_initial"))
     header = Header(made_at=timezone.now(), migrations=migrations, last_ids={})
     tables = [
@@ -67,9 +67,13 @@ EARLY_WORLD = {
     "id": 7,
     "slug": "old",
     "name": "Old",
-    "published": True,
-    "owner_id": None,
-    **dict.fromkeys(("description", "opening", *World.OVERRIDABLE), "Once."),
+    "visibility": "published",
+    "state": {},
+    "extras": {},
+    **dict.fromkeys(("hidden", "deleted"), False),
+    **dict.fromkeys(
+        ("description", "opening", "places", "watch_list", *World.OVERRIDABLE), "Once."
+    ),
     **dict.fromkeys(("created_at", "updated_at"), "2026-01-02T03:04:05+00:00"),
 }
 
@@ -156,10 +160,10 @@ def test_a_backup_from_the_first_version_is_restored_and_migrated(transactional_
 
 
 def test_a_restore_that_fails_midway_changes_nothing(game, tmp_path):
-    orphan = EARLY_WORLD | {"owner_id": 99}
+    nameless = EARLY_WORLD | {"name": None}
 
     with pytest.raises(CommandError, match="is as it was"):
-        run("restore", write_early_backup(tmp_path / "bad", adventures_world=orphan))
+        run("restore", write_early_backup(tmp_path / "bad", adventures_world=nameless))
 
     assert game.story == ["You stand at the gate."]
 

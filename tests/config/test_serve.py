@@ -99,6 +99,8 @@ def test_a_port_in_use_is_explained(server, tmp_path):
 
 @needs_signals
 def test_an_upgrade_waits_until_ctrl_c_has_stopped_the_server(tmp_path):
+    # Tests that run in the background ignore Ctrl-C, and a server would inherit that.
+    signal.signal(signal.SIGINT, signal.default_int_handler)
     with LiveServer(tmp_path) as server:
         with connect_to_database(server) as database:
             database.executescript(
