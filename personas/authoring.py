@@ -15,7 +15,10 @@ from turns.errors import Conflict, Invalid, Missing
 @transaction.atomic
 def lock_persona(world_id: int, slug: str, traits: Mapping[str, Any], *, by: User) -> Persona:
     """Create a persona or replace these traits, even on a locked one, and lock it."""
-    persona = Persona.objects.filter(world=world_id, slug=slug).first() or Persona(
+    # A slug that no database can hold finds nothing, and is then refused with the other fields.
+    persona = Persona.objects.filter(
+        world=world_id, slug=slug.replace("\0", " ")
+    ).first() or Persona(
         world_id=world_id, slug=slug, name=slug.replace("-", " ").replace("_", " ").title()
     )
     for trait, value in traits.items():
