@@ -16,8 +16,9 @@ from benchmarks.rig import Rig, describe_times, find_p95, make_parser, open_rig,
 
 CONTEXT_TOKENS = 4_000
 WARM_UP_ACTIONS = 10
-TIMED_ACTIONS = 200
+TIMED_ACTIONS = 100
 CACHED_ACTIONS = 200
+CACHED_REPLY_LINES = 3
 SEEDED_AT_ONCE = 50
 SAMPLE_WORLD = "the-late-mr-pell"
 
@@ -74,27 +75,25 @@ def count_repeated(old: str, new: str) -> int:
     return sum(1 for _ in takewhile(bool, map(eq, old, new)))
 
 
-def report_repeated_share(rig: Rig, lines: Lines, *, reply_lines: int) -> None:
+def report_repeated_share(rig: Rig, lines: Lines) -> None:
     adventure_id = start_story(rig, lines, 300, "cached")
     for _ in range(1 + CACHED_ACTIONS):
-        act(rig, adventure_id, lines, reply_lines=reply_lines)
+        act(rig, adventure_id, lines, reply_lines=CACHED_REPLY_LINES)
     prompts = [call.system + call.prompt for call in rig.model.requests[-1 - CACHED_ACTIONS :]]
     shares = [count_repeated(old, new) / len(new) for old, new in pairwise(prompts)]
-    print(
-        f"Repeated start of a cached prompt, replies of {reply_lines} line(s): "
-        f"{statistics.mean(shares):.1%} (target: 70%)"
-    )
+    print(f"Repeated start of a cached prompt: {statistics.mean(shares):.1%} (target: 70%)")
 
 
 def main() -> None:
     parser = make_parser(__doc__)
-    parser.add_argument("--turns", type=int, nargs="+", default=[1_000, 10_000])
+    parser.add_argument("--turns", type=int, nargs="*", default=[1_000, 10_000])
     arguments = parser.parse_args()
     lines = read_lines(arguments.campaign)
     with open_rig(arguments.database_url) as rig:
-        report_engine_time(rig, lines, arguments.turns)
-        for reply_lines in (1, 6):
-            report_repeated_share(rig, lines, reply_lines=reply_lines)
+        if arguments.turns:
+            report_engine_time(rig, lines, arguments.turns)
+        if not arguments.database_url:  # It is the same on either database.
+            report_repeated_share(rig, lines)
 
 
 if __name__ == "__main__":

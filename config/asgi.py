@@ -15,6 +15,7 @@ django_application = get_asgi_application()
 from channels.auth import AuthMiddlewareStack  # noqa: E402
 
 from adventures.routing import websocket_urlpatterns  # noqa: E402
+from config.game_handler import GameCallRouter  # noqa: E402
 from config.origin import SameOriginMiddleware  # noqa: E402
 from config.static_files import build_static_application  # noqa: E402
 
@@ -24,7 +25,9 @@ def route(pattern: str, target: Any) -> Any:
     return re_path(pattern, target)
 
 
-pages = URLRouter([route("^static/", build_static_application()), route("", django_application)])
+pages = URLRouter(
+    [route("^static/", build_static_application()), route("", GameCallRouter(django_application))]
+)
 socket_routes: list[Any] = [*websocket_urlpatterns, route("", WebsocketDenier.as_asgi())]
 
 application = ProtocolTypeRouter(

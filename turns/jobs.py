@@ -92,6 +92,10 @@ def wake(job_id: int) -> None:
     current_app.send_task("turns.run_job", [job_id], ignore_result=True)
 
 
+def sweep_soon() -> None:
+    current_app.send_task("turns.sweep", ignore_result=True)
+
+
 def get_due_jobs() -> QuerySet[Job]:
     now = timezone.now()
     unleased = Q(leased_until__isnull=True) | Q(leased_until__lt=now)

@@ -39,12 +39,9 @@ def apply_changes(
     A change that leaves everything as it was has no outcome. Only a `manual` one can add a stat.
     """
     outcomes = []
-    unpaid = any(_is_overspent(state, change, definition) for change in changes)
     for change in changes:
         changed = state.copy()
         try:
-            if unpaid and change.section == "inventory" and _read_difference(change) > 0:
-                raise Rejected(f"{change.name} wasn't paid for")
             outcome = _apply(changed, change, definition, manual)
             _require_room(state, changed, change)
         except Rejected as rejection:
@@ -54,21 +51,6 @@ def apply_changes(
             state = changed
             outcomes.append(outcome)
     return state, outcomes
-
-
-def _is_overspent(state: State, change: Change, definition: Definition) -> bool:
-    """Say whether a change spends more than there is. Nothing is then gained in exchange."""
-    if change.section != "inventory" or _read_difference(change) >= 0:
-        return False
-    try:
-        _apply(state.copy(), change, definition, manual=False)
-    except Rejected:
-        return True
-    return False
-
-
-def _read_difference(change: Change) -> int:
-    return change.value if change.relative and isinstance(change.value, int) else 0
 
 
 def discount(proposed: Sequence[Change], counted: Sequence[Outcome]) -> list[Change]:

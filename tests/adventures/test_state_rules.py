@@ -117,14 +117,3 @@ def test_finished_quests_make_room_for_new_ones():
 
     assert {"Live", "Errand 59", "Find the bell"} <= state.shared.quests.keys()
     assert "Errand 0" not in state.shared.quests
-
-
-def test_what_could_not_be_paid_for_is_not_gained():
-    state = State(Shared(), Sheet(inventory={"gold": 5}))
-
-    def buy(price):
-        proposal = read_proposal(f'{{"inventory": {{"pie": 1, "gold": {-price}}}}}')
-        return apply_changes(state, proposal, Definition())[0].sheet.inventory
-
-    assert buy(9) == {"gold": 5}
-    assert buy(2) == {"gold": 3, "pie": 1}

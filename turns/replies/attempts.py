@@ -6,7 +6,7 @@ from django.db import transaction
 from django.db.models import QuerySet
 from django.utils import timezone
 
-from turns import events, log
+from turns import events, jobs, log
 from turns.errors import ReplyInProgress
 from turns.models import Attempt, Conversation, Player, Turn
 from turns.prepared import prepared
@@ -94,6 +94,8 @@ def finish(attempt: Attempt, *, more_to_come: bool = False) -> Conversation:
     status = Attempt.Status.WRITING if more_to_come else Attempt.Status.DONE
     if not get_writing(conversation.pk).filter(pk=attempt.pk).update(status=status):
         raise Interrupted
+    # The action's own jobs woke no worker, so as not to compete with this reply.
+    transaction.on_commit(jobs.sweep_soon, robust=True)
     return conversation
 
 
