@@ -107,6 +107,10 @@ def _pick_characters(attention: Attention) -> list[Character]:
     due = [
         each for each in waits if waits[each] >= BACKGROUND_TICK_SECONDS and each.pk not in partners
     ]
+    if due and manners.has_acted_within(attention.player_id, LEAVE_AFTER_SECONDS):
+        # Nobody walks out of a scene that is being played. One who is only visiting may go home.
+        present = read_scene(adventure, get_place(adventure)).present
+        due = [each for each in due if each not in present or each.place != each.persona.place]
     due.sort(key=lambda each: -waits[each])
     return [each for each in waits if each.pk in partners] + due[:BACKGROUND_TICKS_PER_SWEEP]
 

@@ -51,6 +51,11 @@ def find_last_action(player_id: int) -> int | None:
     return spoken.order_by("pk").values_list("pk", flat=True).last()
 
 
+def has_acted_within(player_id: int, seconds: float) -> bool:
+    last = Turn.objects.filter(pk__in=[find_last_action(player_id)])
+    return last.filter(at__gt=timezone.now() - timedelta(seconds=seconds)).exists()
+
+
 def is_busy(attention: Attention, talk: Talk) -> bool:
     """Say whether the player is typing or being spoken to, which a goodbye must wait for too."""
     now = timezone.now()

@@ -358,6 +358,14 @@ def test_the_schedule_ticks_only_while_a_page_is_open(game):
     assert [line.text for line in lines] == ["The story goes on."]
 
 
+def test_nobody_walks_out_of_a_scene_that_is_being_played(inn):
+    attend(inn, inn.do("look around", player_id="ana")["conversation"])
+
+    initiative.tick_attended()
+
+    assert [each.character.persona.slug for each in Executive.objects.all()] == ["bram"]
+
+
 @pytest.mark.parametrize("seconds", [-1, 1e12, "soon", True])
 def test_absurd_time_is_refused(game, seconds):
     response = game.post("npcs/marta/tick", elapsed_seconds=seconds)
