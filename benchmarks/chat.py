@@ -12,7 +12,7 @@ from benchmarks.rig import describe_times, make_parser, open_rig, read_lines
 from turns.batches import in_batches
 
 WARM_UP_CHATS = 10
-TIMED_CHATS = 200
+TIMED_CHATS = 100
 EVENTS_AT_ONCE = 1_000
 
 

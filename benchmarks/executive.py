@@ -10,7 +10,7 @@ from collections.abc import Callable
 from benchmarks.engine import SAMPLE_WORLD
 from benchmarks.rig import Rig, describe_times, make_parser, open_rig
 
-TICKS = 400
+TICKS = 200
 TICKS_PER_TALK = 40
 SWEEPS = 300
 ADVENTURE_COUNTS = (10, 1_000)
