@@ -70,7 +70,10 @@ def report_sweeps() -> None:
     for count in ADVENTURE_COUNTS:
         with transaction.atomic():
             for _ in range(count - Attention.objects.count()):
-                adventure = Adventure.objects.create(owner=owner, world=persona.world)
+                # In bulk, which starts no upkeep for the server to be busy with.
+                [adventure] = Adventure.objects.bulk_create(
+                    [Adventure(owner=owner, world=persona.world)]
+                )
                 mind = Mind.objects.create(adventure=adventure)
                 player = Player.objects.create(adventure=adventure)
                 Attention.objects.create(player=player, here_until=timezone.now())

@@ -16,7 +16,7 @@ import psutil
 
 from tests.live_server import ROOT, LiveServer
 
-IDLE_SECONDS = 3
+IDLE_SECONDS = 5
 BYTES_PER_MB = 1_000_000
 
 
