@@ -3,15 +3,11 @@ from django.db import models
 
 from adventures.state.definition import validate_definition
 from personas.models.history import AuthoredHistory
-from turns.models.log import TURN_TEXT_LIMIT
+from personas.models.personas import long_text
 from turns.models.players import NAME_LENGTH
 
 # An imported scenario may open with a whole novel.
 OPENING_LIMIT = 2_000_000
-
-
-def long_text(help_text: str) -> "models.TextField[str, str]":
-    return models.TextField(blank=True, max_length=TURN_TEXT_LIMIT, help_text=help_text)
 
 
 class VisibleWorlds(models.Manager["World"]):
