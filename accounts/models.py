@@ -3,6 +3,8 @@ from typing import Any
 from django.contrib.auth.models import AbstractUser
 from django.db import models
 
+from accounts.grants import Grant
+
 SHA256_HEX_LENGTH = 64
 
 
@@ -30,6 +32,9 @@ class User(AbstractUser):
     is_creator = models.BooleanField(
         "creator", default=False, help_text="May enter the admin and make worlds."
     )
+
+    # Of the credential that this request came with.
+    grant = Grant()
 
     def save(self, *args: Any, **kwargs: Any) -> None:
         self.is_creator |= self.is_superuser

@@ -3,6 +3,7 @@
 import hashlib
 import secrets
 
+from accounts.grants import Grant
 from accounts.models import ApiToken, User
 
 # Makes a leaked token easy to recognize, and keeps it from starting with a dash.
@@ -26,3 +27,8 @@ def find_user(raw_token: str) -> User | None:
 def hash_secret(secret: str) -> str:
     # Unlike a password, a long random secret needs neither salt nor a slow hash.
     return hashlib.sha256(secret.encode(errors="surrogatepass")).hexdigest()
+
+
+def is_current(grant: Grant) -> bool:
+    """Say whether the token that a lasting connection came with, if any, still holds."""
+    return grant.token_id is None or ApiToken.objects.filter(pk=grant.token_id).exists()

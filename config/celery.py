@@ -5,13 +5,14 @@ from typing import Any
 from celery import Celery
 from celery.signals import task_postrun
 from django.apps import apps
+from django.conf import settings
 
 from turns.database import release_connection
 
 # Celery's Django fix-up would put the working folder on the import path, and reopen
 # SQLite for every task.
 app = Celery("hearsay", fixups=[])
-app.config_from_object("django.conf:settings", namespace="CELERY")
+app.add_defaults(lambda: settings.CELERY)
 app.autodiscover_tasks(lambda: [config.name for config in apps.get_app_configs()])
 app.set_default()
 

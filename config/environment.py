@@ -2,6 +2,7 @@
 
 import math
 import os
+import re
 import secrets
 import tempfile
 from pathlib import Path
@@ -30,6 +31,15 @@ def read_number(name: str, default: float, *, least: float, most: float = 10_000
     if not least <= number <= most:
         raise ImproperlyConfigured(f"{name} must be a number from {least} to {most:,}.")
     return number
+
+
+def read_origins(name: str) -> tuple[list[str], bool]:
+    """Return the origins that a variable lists, and whether it allows any with `*`."""
+    listed = read_list(name)
+    origins = [origin.rstrip("/").lower() for origin in listed if origin != "*"]
+    if not all(re.fullmatch(r"[a-z][a-z0-9+.-]*://[^/*]+", origin) for origin in origins):
+        raise ImproperlyConfigured(f"{name} must list origins such as https://game.example, or *.")
+    return origins, "*" in listed
 
 
 def open_data_folder() -> Path:

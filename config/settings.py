@@ -3,9 +3,10 @@
 import os
 from pathlib import Path
 
+from corsheaders.defaults import default_headers
 from csp.constants import NONE, SELF
 
-from config import admin_theme, environment
+from config import admin_theme, environment, messaging
 
 # A wheel carries templates/ and static/ inside this package; a checkout has them beside it.
 PACKAGE_DIR = Path(__file__).resolve().parent
@@ -41,6 +42,7 @@ INSTALLED_APPS = [
 ]
 MIDDLEWARE = [
     "django.middleware.security.SecurityMiddleware",
+    "corsheaders.middleware.CorsMiddleware",
     "config.admin_policy.PolicyMiddleware",
     "django.contrib.sessions.middleware.SessionMiddleware",
     "config.slashes.SlashMiddleware",
@@ -71,19 +73,10 @@ UNFOLD = admin_theme.UNFOLD
 
 DATABASES = {"default": environment.describe_database(os.environ.get("DATABASE_URL", ""), DATA_DIR)}
 DEFAULT_AUTO_FIELD = "django.db.models.BigAutoField"
-CHANNEL_LAYERS = {"default": {"BACKEND": "channels.layers.InMemoryChannelLayer"}}
 
-CELERY_BROKER_URL = "memory://localhost/"
-CELERY_BROKER_TRANSPORT_OPTIONS = {"polling_interval": 0.05}
-CELERY_TASK_IGNORE_RESULT = True
-CELERY_RESULT_EXPIRES = None
-CELERY_WORKER_ENABLE_REMOTE_CONTROL = False
-# No limit: on this transport, a worker that reaches its limit stalls for two seconds.
-CELERY_WORKER_PREFETCH_MULTIPLIER = 0
-CELERY_BEAT_SCHEDULE = {
-    "sweep": {"task": "turns.sweep", "schedule": 2.0},
-    "tick": {"task": "adventures.tick_attended", "schedule": 5.0, "options": {"expires": 5}},
-}
+REDIS_URL = messaging.read_redis_url()
+CHANNEL_LAYERS = {"default": messaging.describe_channel_layer(REDIS_URL)}
+CELERY = messaging.describe_celery(REDIS_URL)
 
 NOTEBOOK_SORT_MESSAGES = int(environment.read_number("HEARSAY_SORT_MESSAGES", 10, least=1))
 NOTEBOOK_FILING_HOURS = environment.read_number("HEARSAY_FILING_HOURS", 18, least=0)
@@ -99,6 +92,18 @@ LOGIN_REDIRECT_URL = "library"
 LOGOUT_REDIRECT_URL = "login"
 SIGN_UP_OPEN = os.environ.get("HEARSAY_SIGN_UP") == "open"
 CSRF_FAILURE_VIEW = "config.views.answer_stale_form"
+
+RATE_LIMITS = os.environ.get("HEARSAY_RATE_LIMITS") != "off"
+TOKEN_CALLS_PER_MINUTE = int(
+    environment.read_number("HEARSAY_TOKEN_RATE", 6000, least=1, most=10**7)
+)
+PLAYER_CALLS_PER_MINUTE = int(environment.read_number("HEARSAY_PLAYER_RATE", 120, least=1))
+
+# Other sites' pages may call the APIs with a token. They never get to use a visitor's session.
+CORS_ALLOWED_ORIGINS, CORS_ALLOW_ALL_ORIGINS = environment.read_origins("HEARSAY_CORS_ORIGINS")
+CORS_URLS_REGEX = r"^/(api|v1)/"
+CORS_ALLOW_HEADERS = (*default_headers, "prefer")
+CORS_EXPOSE_HEADERS = ("Retry-After",)
 
 # Room for a game's batch of 1,000 long events.
 DATA_UPLOAD_MAX_MEMORY_SIZE = 32 * 1024 * 1024

@@ -41,3 +41,17 @@ class Unavailable(Refused):
     def __init__(self, code: str, message: str) -> None:
         super().__init__(message)
         self.code = code
+
+
+class Forbidden(Refused):
+    status = HTTPStatus.FORBIDDEN
+    code = "forbidden"
+
+
+class TooMany(Refused):
+    status = HTTPStatus.TOO_MANY_REQUESTS
+
+    def __init__(self, message: str, *, retry_after: int, code: str = "rate_limited") -> None:
+        super().__init__(message)
+        self.retry_after = retry_after
+        self.code = code

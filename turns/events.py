@@ -17,6 +17,10 @@ def name_channel_group(adventure_id: UUID, audience: str) -> str:
     return f"{adventure_id.hex}.{audience}"
 
 
+def name_account_group(user_id: int) -> str:
+    return f"account.{user_id}"
+
+
 def use_running_loop() -> None:
     """Name the loop that sockets live on. The in-memory layer only wakes for sends made there."""
     global _server_loop
@@ -25,12 +29,20 @@ def use_running_loop() -> None:
 
 def publish(adventure_id: UUID, audience: str, event: dict[str, Any]) -> None:
     """Send an event to the audience's sockets, from any thread, without waiting."""
+    _send(name_channel_group(adventure_id, audience), {"type": "forward", "event": event})
+
+
+def recheck_sockets(user_id: int) -> None:
+    """Have the account's open sockets prove their access again, once the transaction commits."""
+    message = {"type": "recheck"}
+    transaction.on_commit(lambda: _send(name_account_group(user_id), message), robust=True)
+
+
+def _send(group: str, message: dict[str, Any]) -> None:
     layer = get_channel_layer()
     if layer is None or _server_loop is None or _server_loop.is_closed():
         return
-    group = name_channel_group(adventure_id, audience)
-    sending = layer.group_send(group, {"type": "forward", "event": event})
-    asyncio.run_coroutine_threadsafe(sending, _server_loop)
+    asyncio.run_coroutine_threadsafe(layer.group_send(group, message), _server_loop)
 
 
 def announce_change(conversation: Conversation, **details: Any) -> None:

@@ -10,7 +10,7 @@ from django.http import JsonResponse
 from adventures.moderation.reports.holds import HELD
 from inference.budget import PromptTooLong
 from inference.interface import Failure
-from turns.errors import Invalid, Refused
+from turns.errors import Invalid, Refused, TooMany
 from turns.replies.attempts import ReplyFailed
 
 # Any other failure of a reply is the model's, and answers 502.
@@ -45,7 +45,11 @@ def describe_too_big() -> dict[str, Any]:
 
 
 def describe_refusal(refusal: Refused) -> dict[str, Any]:
-    more = {"errors": {refusal.field: [str(refusal)]}} if isinstance(refusal, Invalid) else {}
+    more: dict[str, Any] = {}
+    if isinstance(refusal, Invalid):
+        more["errors"] = {refusal.field: [str(refusal)]}
+    if isinstance(refusal, TooMany):
+        more["retry_after"] = refusal.retry_after
     return describe_problem(refusal.status, refusal.code, str(refusal), **more)
 
 
@@ -60,4 +64,6 @@ def respond(problem: dict[str, Any]) -> JsonResponse:
     )
     if problem["status"] == HTTPStatus.UNAUTHORIZED:
         response["WWW-Authenticate"] = "Bearer"
+    if "retry_after" in problem:
+        response["Retry-After"] = problem["retry_after"]
     return response

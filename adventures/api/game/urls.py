@@ -16,7 +16,18 @@ from ninja.parser import Parser
 from adventures.api import problems
 from adventures.api.auth import BAD_TOKEN, GameSession, GameToken
 from adventures.api.converters import WordConverter
-from adventures.api.game import authoring, minds, npcs, state, story, ticks
+from adventures.api.game import (
+    authoring,
+    groups,
+    minds,
+    npcs,
+    players,
+    sharing,
+    state,
+    story,
+    ticks,
+    tokens,
+)
 from adventures.api.parsers import parse_object
 from turns.errors import Refused
 from turns.replies.attempts import ReplyFailed
@@ -39,11 +50,8 @@ api = NinjaAPI(
     parser=CleanParser(),
 )
 api.add_router("worlds", authoring.router)
-api.add_router("adventures", story.router)
-api.add_router("adventures", state.router)
-api.add_router("adventures", minds.router)
-api.add_router("adventures", npcs.router)
-api.add_router("adventures", ticks.router)
+for subject in (story, state, minds, npcs, ticks, groups, players, sharing, tokens):
+    api.add_router("adventures", subject.router)
 
 
 @api.exception_handler(Refused)

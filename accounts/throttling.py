@@ -1,0 +1,75 @@
+"""Counting how often something is tried: in Redis for a cluster, and otherwise in this process."""
+
+import logging
+import math
+import time
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import cache
+from typing import TypeVar
+
+from django.conf import settings
+from limits import RateLimitItem, parse
+from limits.errors import StorageError
+from limits.storage import MemoryStorage, RedisStorage
+from limits.strategies import MovingWindowRateLimiter
+
+from accounts.tokens import hash_secret
+
+REDIS_TIMEOUT_SECONDS = 1
+
+logger = logging.getLogger(__name__)
+
+T = TypeVar("T")
+
+
+@dataclass(frozen=True)
+class Throttle:
+    """Allows each key so many tries, such as `5/minute`. A key may be any text."""
+
+    name: str
+    rate: str
+
+    def spend(self, key: object) -> int:
+        """Count one try and return 0, or else return the seconds until one is allowed."""
+        item, names = _parse(self.rate), self._name(key)
+        if _ask(lambda limiter: limiter.hit(item, *names)):
+            return 0
+        reset_time = _ask(lambda limiter: limiter.get_window_stats(item, *names)).reset_time
+        return max(1, math.ceil(reset_time - time.time()))
+
+    def clear(self, key: object) -> None:
+        _ask(lambda limiter: limiter.clear(_parse(self.rate), *self._name(key)))
+
+    def _name(self, key: object) -> tuple[str, str]:
+        return self.name, hash_secret(str(key))
+
+
+def _ask(question: Callable[[MovingWindowRateLimiter], T]) -> T:
+    if settings.REDIS_URL:
+        try:
+            return question(_get_shared_limiter(settings.REDIS_URL))
+        except StorageError:
+            logger.warning("Redis can't be reached, so this process counts tries by itself")
+    return question(get_local_limiter())
+
+
+@cache
+def _parse(rate: str) -> RateLimitItem:
+    return parse(rate)
+
+
+@cache
+def get_local_limiter() -> MovingWindowRateLimiter:
+    return MovingWindowRateLimiter(MemoryStorage())
+
+
+@cache
+def _get_shared_limiter(url: str) -> MovingWindowRateLimiter:
+    storage = RedisStorage(
+        url,
+        wrap_exceptions=True,
+        socket_timeout=REDIS_TIMEOUT_SECONDS,
+        socket_connect_timeout=REDIS_TIMEOUT_SECONDS,
+    )
+    return MovingWindowRateLimiter(storage)
