@@ -6,6 +6,7 @@ from django.db import transaction
 
 from adventures.cards.decks import get_deck
 from adventures.cards.lore import find_lore
+from adventures.groups.talking import choose_joiner
 from adventures.models import Adventure
 from adventures.moderation.reports import holds
 from adventures.narration.narrator import narrate
@@ -15,8 +16,10 @@ from adventures.state.selectors import get_place
 from inference.budget import PromptTooLong
 from inference.interface import ModelError
 from memory.scope import Scope
+from personas.conversations import is_group_chat, list_company
 from personas.dialogue.speaking import speak
 from personas.dialogue.stage import Cues, Occasion, Stage
+from personas.executive import manners
 from personas.models import Character
 from turns import players
 from turns.audience import EVERYONE
@@ -34,12 +37,18 @@ NAMED_MEMBERS = 20
 async def answer(
     adventure: Adventure, attempt: Attempt, live: LiveReply, *, cues: Cues = NO_CUES
 ) -> Answer:
-    """The character who was addressed answers. Otherwise the narrator does, and may hand over."""
+    """The character who was addressed answers. Otherwise the narrator does, and may hand over.
+
+    A group chat has no narrator, so there one of its characters joins in.
+    """
     # Only a watch list can hold a new action, and only a retry can be of a reported one.
     if attempt.replaces_id or (adventure.world and adventure.world.watch_list):
         await run_unit(holds.require_released, attempt.action)
     if character := attempt.action.character:
         return await speak(partial(set_stage, adventure, character), cues, attempt, live)
+    if is_group_chat(attempt.conversation):
+        stage = partial(set_stage, adventure, await run_unit(choose_joiner, attempt.action))
+        return await speak(stage, cues, attempt, live, manners.PURPOSE)
 
     narration, speaker = await narrate(adventure, attempt, live)
     if speaker is None:
@@ -73,6 +82,9 @@ def set_stage(adventure: Adventure, character: Character, occasion: Occasion) ->
         place, company = scene.place, [each for each in scene.present if each != character]
         if occasion.audience == EVERYONE:
             witnesses += [scene.narrator, *(each.mind for each in company)]
+    elif is_group_chat(occasion.conversation):
+        company = [each for each in list_company(occasion.conversation.pk) if each != character]
+        witnesses += [each.mind for each in company]
     readers = _find_readers(occasion.player, occasion.audience)
     deck = get_deck(adventure, reader=character.persona.slug)
     return Stage(

@@ -4,9 +4,11 @@ from dataclasses import dataclass
 
 from django.db.models import QuerySet
 
+from memory.models import Mind
 from memory.scope import Scope
-from personas.models import Character
+from personas.models import Character, GroupChat
 from turns.audience import EVERYONE
+from turns.errors import Conflict
 from turns.models import Conversation, Group, Player
 from turns.prepared import prepared
 
@@ -31,7 +33,14 @@ class Meeting:
 def get_conversation(
     character: Character, player: Player | None, group: Group | None = None
 ) -> Conversation:
-    """Return the character's talk with a group, else with a player, else what it sees in public."""
+    """Return the character's talk with a group, else with a player, else what it sees in public.
+
+    A group that was made as a group chat has one conversation for all of its characters.
+    """
+    if group and (chats := _find_chat(group.pk)):
+        if character not in list_company(chats[0].conversation_id):
+            raise Conflict(f"{character} isn't in that group chat.")
+        return chats[0].conversation
     if group:
         kind, audience = Conversation.Kind.GROUP, group.audience
     elif player:
@@ -45,6 +54,28 @@ def get_conversation(
         audience=audience,
         defaults={"adventure_id": character.adventure_id, "kind": kind},
     )[0]
+
+
+def is_group_chat(conversation: Conversation) -> bool:
+    return conversation.kind == Conversation.Kind.GROUP and conversation.character_id is None
+
+
+def list_witnesses(conversation: Conversation, character: Character) -> list[Mind]:
+    """Return the minds that hear what is said with a character in a chat, its own first."""
+    company = list_company(conversation.pk) if is_group_chat(conversation) else []
+    return [character.mind, *(each.mind for each in company if each != character)]
+
+
+@prepared
+def list_company(conversation_id: int) -> QuerySet[Character]:
+    """Return the characters of a group chat."""
+    company = Character.objects.filter(group_chats__conversation=conversation_id)
+    return company.select_related("persona", "mind").order_by("pk")
+
+
+@prepared
+def _find_chat(group_id: int) -> QuerySet[GroupChat]:
+    return GroupChat.objects.filter(group=group_id).select_related("conversation")
 
 
 @prepared

@@ -7,7 +7,7 @@ from datetime import datetime
 from django.utils import timezone
 
 from memory import bank
-from personas.conversations import get_conversation
+from personas.conversations import get_conversation, list_witnesses
 from personas.models import Character
 from turns import log
 from turns.batches import in_batches
@@ -64,5 +64,5 @@ def _store(
             )
         )
     if turns:
-        bank.record_turns(conversation, turns, [character.mind])
+        bank.record_turns(conversation, turns, list_witnesses(conversation, character))
     return len(turns)

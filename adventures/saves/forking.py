@@ -22,6 +22,7 @@ from personas.models import (
     Executive,
     Feeling,
     Goal,
+    GroupChat,
     Growth,
     Link,
     Persona,
@@ -111,6 +112,8 @@ def _copy_log(copier: Copier, adventure: Adventure, turn_ids: list[int]) -> None
         conversation.head = None
 
     copier.copy(Conversation.objects.filter(adventure=adventure), change=clear_head)
+    copier.copy(GroupChat.objects.filter(group__adventure=adventure))
+    copier.copy(GroupChat.characters.through.objects.filter(character__adventure=adventure))
     copier.copy(Turn.objects.all(), only=turn_ids, then=_link_copied_turns)
     copier.copy(PromptRecord.objects.all(), only=turn_ids)
     copier.copy(Remainder.objects.filter(conversation__adventure=adventure))

@@ -9,7 +9,7 @@ from memory.models import Memory
 from memory.notebooks import commands
 from memory.scope import Scope
 from personas import feelings, temperament
-from personas.conversations import Meeting, get_conversation
+from personas.conversations import Meeting, get_conversation, list_witnesses
 from personas.dialogue.greeting import greet
 from personas.dialogue.stage import Cues
 from personas.executive import engine
@@ -53,7 +53,8 @@ def submit_line(
     if repeat := requests.accept_repeat(conversation, player, turn):
         return repeat
     attempts.require_idle(conversation, player)
-    [memory] = bank.record_turns(conversation, [turn], [character.mind], place=character.place)
+    witnesses = list_witnesses(conversation, character)
+    memory, *_ = bank.record_turns(conversation, [turn], witnesses, place=character.place)
     take_in(character, memory, meeting.scope, player)
     return Accepted(turn, attempts.begin(conversation, player, turn))
 

@@ -12,7 +12,7 @@ from personas import feelings, temperament
 from personas.dialogue.lock import Lock, Violation
 from personas.dialogue.prompt import SECOND_CHANCE, build_prompt, describe_instructions
 from personas.dialogue.speech import Speech, read_speech
-from personas.dialogue.stage import Cues, Occasion, Stage
+from personas.dialogue.stage import DIALOGUE, Cues, Occasion, Stage
 from personas.executive import scratchboard
 from personas.models import Breach, Persona
 from personas.voicing import name_macros, voice_persona
@@ -75,10 +75,14 @@ class Line:
         return echoes.find_echoes(self.speech.text, self.brief.prompt, self.brief.reading)
 
 
-async def speak(set_stage: SetStage, cues: Cues, attempt: Attempt, live: LiveReply) -> Answer:
+async def speak(
+    set_stage: SetStage, cues: Cues, attempt: Attempt, live: LiveReply, purpose: str = DIALOGUE
+) -> Answer:
     """Write and store a character's answer to an attempt's action."""
     action = attempt.action
-    occasion = Occasion(attempt.conversation, attempt.player, action.audience, action)
+    occasion = Occasion(
+        attempt.conversation, attempt.player, action.audience, action, purpose=purpose
+    )
     line = await write_line(set_stage, occasion, cues, live)
 
     @atomic_with_retry

@@ -13,6 +13,8 @@ from prose.macros import Macros
 from turns.models import Conversation, Player, Turn
 from turns.replies.tuning import Tuning
 
+DIALOGUE = "dialogue"
+
 
 @dataclass(frozen=True)
 class Occasion:
@@ -25,7 +27,7 @@ class Occasion:
     # With no action: what the line is to be, and the words that memories are recalled by.
     direction: Item | None = None
     subject: str = ""
-    purpose: str = "dialogue"
+    purpose: str = DIALOGUE
 
 
 @dataclass(frozen=True)

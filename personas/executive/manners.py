@@ -1,12 +1,13 @@
 """When a character may speak unprompted. The limits are the player's, whoever is present."""
 
 from datetime import timedelta
+from uuid import UUID
 
 from django.db.models import QuerySet
 from django.utils import timezone
 
 from personas.models import Attention, Talk
-from turns import log
+from turns import limits, log
 from turns.models import Attempt, Conversation, ModelCall, Player, Turn
 
 PURPOSE = "initiative"
@@ -73,7 +74,14 @@ def may_speak(attention: Attention, talk: Talk, *, calls_per_hour: int, goodbye:
     # A new turn would take away the player's Redo.
     if log.find_redoable(talk.conversation_id):
         return False
-    now, adventure_id = timezone.now(), talk.character.adventure_id
+    return has_calls_left(talk.character.adventure_id, calls_per_hour)
+
+
+def has_calls_left(adventure_id: UUID, calls_per_hour: int) -> bool:
+    """Say whether the adventure can afford one more line that nobody asked for."""
+    now = timezone.now()
+    if not limits.has_tokens(adventure_id):
+        return False
     calls = ModelCall.objects.filter(adventure=adventure_id, purpose=PURPOSE)
     under_way = Attention.objects.filter(player__adventure=adventure_id, speaking_until__gt=now)
     return (

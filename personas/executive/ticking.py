@@ -7,6 +7,7 @@ from django.db import transaction
 from django.db.models import F, QuerySet
 
 from memory.scope import Scope
+from personas.conversations import is_group_chat
 from personas.executive import choosing, engine, pursuits, stream, talking
 from personas.executive.choosing import AWAY_SECONDS, Move, Option, Outlook, TalkOutlook
 from personas.executive.moment import Moment, Surroundings
@@ -110,7 +111,9 @@ def _view_talk(moment: Moment, talk: Talk) -> TalkOutlook:
         away_seconds=moment.now - talk.met_at,
         farewell=talk.farewell,
         parted=around.viewing_id not in (None, talk.conversation_id)
-        or (in_story and not around.is_in_scene()),
+        or (in_story and not around.is_in_scene())
+        # There the players may be talking to each other, so it is only a line that is joined.
+        or is_group_chat(talk.conversation),
     )
 
 

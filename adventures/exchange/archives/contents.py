@@ -13,6 +13,7 @@ from personas.models import (
     Feeling,
     Goal,
     Grapevine,
+    GroupChat,
     Growth,
     Link,
     Persona,
@@ -31,6 +32,7 @@ MODELS: tuple[type[Model], ...] = (
     *(World, Adventure, Persona, Portrait, Link, Card, Grapevine),
     *(Mind, Character, Player, Group, Group.members.through, Conversation, Turn, Remainder),
     *(Remainder, Provenance, Source, Rulebook, Step, Thread, Memory, Summary),
+    *(GroupChat, GroupChat.characters.through),
     *(Note, SortMark, Command, Command.forgets.through),
     *(Feeling, Rumor, Growth, Executive, Talk, Goal, Thought),
 )
@@ -39,6 +41,7 @@ MODELS: tuple[type[Model], ...] = (
 LEFT_OUT = {
     # They belong to the site and its accounts.
     *("accounts", "admin", "auth", "contenttypes", "inference", "sessions"),
+    *("adventures.Guest", "adventures.GuestLink"),
     *("adventures.Batch", "adventures.World_moderators", "personas.Profile"),
     # Records for moderators and for billing, which may quote secrets.
     *("adventures.AuditEntry", "adventures.Report", "personas.Breach"),
