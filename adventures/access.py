@@ -1,4 +1,8 @@
-"""Who may reach what. Every door asks here, and what is refused looks like it is missing."""
+"""Who may reach what. Every door asks here, and what is out of reach looks like it is missing.
+
+An account's reach is narrowed by the grant of the credential that it came with. Whose secrets
+someone may read inside an adventure is for `sharing/viewers.py` to say.
+"""
 
 from uuid import UUID
 
@@ -7,24 +11,37 @@ from django.http import Http404
 from django.shortcuts import get_object_or_404
 
 from accounts.models import User
-from adventures.models import Adventure, Card, World
+from adventures.models import Adventure, Card, Guest, World
+from turns import players
+from turns.errors import Forbidden
+from turns.models import Player
 from turns.prepared import prepared
 
 
+def only_plays(user: User) -> bool:
+    """Say whether the credential rules out authoring, moderating and administering."""
+    return user.grant.play_only or user.grant.player_id is not None
+
+
+def is_unlimited(user: User) -> bool:
+    """Say whether the credential reaches what belongs to no one world, such as accounts."""
+    return not only_plays(user) and user.grant.world_id is None
+
+
 def get_editable_worlds(user: User) -> QuerySet[World]:
-    if user.is_superuser:
-        return World.objects.all()
-    return World.objects.filter(owner=user) if user.is_creator else World.objects.none()
+    if only_plays(user) or not user.is_creator:
+        return World.objects.none()
+    worlds = _get_granted_worlds(user)
+    return worlds if user.is_superuser else worlds.filter(owner=user)
 
 
 def get_assigned_worlds(user: User) -> QuerySet[World]:
     """Return the worlds in which the user moderates every adventure."""
-    if user.is_superuser:
-        return World.objects.all()
-    if not user.is_staff:
+    if only_plays(user) or not user.is_staff:
         return World.objects.none()
+    worlds = _get_granted_worlds(user)
     # A subquery, because a join would repeat worlds in a union with other conditions.
-    return World.objects.filter(pk__in=user.moderated_worlds.values("pk"))
+    return worlds if user.is_superuser else worlds.filter(pk__in=user.moderated_worlds.values("pk"))
 
 
 def get_readable_worlds(user: User) -> QuerySet[World]:
@@ -33,28 +50,69 @@ def get_readable_worlds(user: User) -> QuerySet[World]:
 
 
 def get_listed_worlds(user: User) -> QuerySet[World]:
-    published = World.objects.filter(visibility=World.Visibility.PUBLISHED)
-    return get_readable_worlds(user) | published
+    return _get_own_worlds_and(user, Q(visibility=World.Visibility.PUBLISHED))
 
 
 def get_playable_worlds(user: User) -> QuerySet[World]:
     """Return the worlds in which the user may start an adventure, given the link."""
-    return get_readable_worlds(user) | World.objects.exclude(visibility=World.Visibility.DRAFT)
+    return _get_own_worlds_and(user, ~Q(visibility=World.Visibility.DRAFT))
 
 
-def get_playable_adventures(user: User | int) -> QuerySet[Adventure]:
-    return Adventure.objects.filter(owner=user, hidden=False).select_related("world")
+def get_playable_adventures(user: User) -> QuerySet[Adventure]:
+    """Return the adventures that the user owns or is a guest in."""
+    return _keep_granted(user, _get_joined(user.pk))
 
 
 def get_playable_adventure(user: User, adventure_id: UUID | str) -> Adventure:
-    for adventure in _find_playable(user.pk, UUID(str(adventure_id))):
-        return adventure
+    grant = user.grant
+    for adventure in _find_joined(user.pk, UUID(str(adventure_id)), grant.player_id):
+        if grant.world_id in (None, adventure.world_id):
+            return adventure
     raise Http404
 
 
-@prepared
-def _find_playable(user_id: int, adventure_id: UUID) -> QuerySet[Adventure]:
-    return get_playable_adventures(user_id).filter(pk=adventure_id).select_related("rulebook")
+def get_owned_adventures(user: User) -> QuerySet[Adventure]:
+    adventures = _keep_granted(user, _get_visible().filter(owner=user))
+    return adventures if user.grant.player_id is None else adventures.none()
+
+
+def get_owned_adventure(user: User, adventure_id: UUID | str) -> Adventure:
+    """Return an adventure for something that only its owner may do. A guest is told so."""
+    adventure = get_playable_adventure(user, adventure_id)
+    require_owner(user, adventure)
+    return adventure
+
+
+def is_owner(user: User, adventure: Adventure) -> bool:
+    return adventure.owner_id == user.pk and user.grant.player_id is None
+
+
+def require_owner(user: User, adventure: Adventure) -> None:
+    if not is_owner(user, adventure):
+        raise Forbidden("Only the adventure's owner can do that.")
+
+
+def require_host(user: User, adventure: Adventure) -> None:
+    """Refuse all but an owner whose credential may also decide who else gets in."""
+    require_owner(user, adventure)
+    if only_plays(user):
+        raise Forbidden("This token may only play.")
+
+
+def get_acting_player(user: User, adventure: Adventure, player_id: str | None = None) -> Player:
+    """Return the player that a game names, or else the caller's own.
+
+    The owner speaks for any id, and a new one is created. Everyone else is only themselves.
+    """
+    if is_owner(user, adventure):
+        return players.get_player(adventure.pk, user_id=user.pk, external_id=player_id)
+    if user.grant.player_id is None:
+        player = players.get_player(adventure.pk, user_id=user.pk)
+    else:
+        player = get_object_or_404(adventure.players, pk=user.grant.player_id)
+    if player_id and player_id != player.external_id:
+        raise Forbidden("You can act only as your own player. Leave out `player_id`.")
+    return player
 
 
 def get_overseen_adventures(user: User) -> QuerySet[Adventure]:
@@ -62,11 +120,11 @@ def get_overseen_adventures(user: User) -> QuerySet[Adventure]:
 
     Merely playing in someone else's world doesn't put an adventure here.
     """
-    adventures = Adventure.objects.filter(hidden=False).select_related("world")
+    adventures = _keep_granted(user, _get_visible())
+    if only_plays(user) or not user.is_staff:
+        return adventures.none()
     if user.is_superuser:
         return adventures
-    if not user.is_staff:
-        return adventures.none()
     authored = Q(world__in=get_editable_worlds(user))
     return adventures.filter(
         Q(world__in=get_assigned_worlds(user))
@@ -75,27 +133,84 @@ def get_overseen_adventures(user: User) -> QuerySet[Adventure]:
     )
 
 
+def may_oversee(user: User, adventure: Adventure) -> bool:
+    return get_overseen_adventures(user).filter(pk=adventure.pk).exists()
+
+
 def get_moderated_adventures(user: User) -> QuerySet[Adventure]:
     """Return the adventures whose memories the user may tend: those overseen, and their own."""
-    return get_overseen_adventures(user) | get_playable_adventures(user)
+    adventures = get_overseen_adventures(user) | get_owned_adventures(user)
+    return adventures.none() if only_plays(user) else adventures
 
 
 def get_moderated_adventure(user: User, adventure_id: UUID | str) -> Adventure:
     return get_object_or_404(get_moderated_adventures(user), pk=adventure_id)
 
 
+def get_readable_adventures(user: User) -> QuerySet[Adventure]:
+    """Return the adventures of which the user may read some part: those overseen or played."""
+    return get_overseen_adventures(user) | get_playable_adventures(user)
+
+
 def may_read_secrets(user: User, world: World | None) -> bool:
     """Say whether the user may read a world's limited cards and its personas' private knowledge."""
-    if world is None or user.is_superuser or (user.is_creator and world.owner_id == user.pk):
+    if world is None:
+        return user.grant.player_id is None
+    if only_plays(user) or user.grant.world_id not in (None, world.pk):
+        return False
+    if user.is_superuser or (user.is_creator and world.owner_id == user.pk):
         return True
     return get_assigned_worlds(user).filter(pk=world.pk).exists()
 
 
 def get_editable_cards(user: User) -> QuerySet[Card]:
-    return Card.objects.filter(
-        Q(world__in=get_editable_worlds(user)) | Q(adventure__in=get_playable_adventures(user))
+    cards = Card.objects.filter(
+        Q(world__in=get_editable_worlds(user)) | Q(adventure__in=get_owned_adventures(user))
     )
+    return cards.none() if only_plays(user) else cards
 
 
 def get_readable_cards(user: User) -> QuerySet[Card]:
     return get_editable_cards(user) | Card.objects.filter(world__in=get_assigned_worlds(user))
+
+
+def _get_granted_worlds(user: User) -> QuerySet[World]:
+    if user.grant.player_id is not None:
+        return World.objects.none()
+    world_id = user.grant.world_id
+    return World.objects.all() if world_id is None else World.objects.filter(pk=world_id)
+
+
+def _get_own_worlds_and(user: User, public: Q) -> QuerySet[World]:
+    """Go by the role, so that a token that only plays can still play its account's drafts."""
+    worlds = _get_granted_worlds(user)
+    if user.is_superuser:
+        return worlds
+    authored = Q(owner=user) if user.is_creator else Q()
+    assigned = Q(pk__in=user.moderated_worlds.values("pk")) if user.is_staff else Q()
+    return worlds.filter(public | authored | assigned)
+
+
+def _get_visible() -> QuerySet[Adventure]:
+    return Adventure.objects.filter(hidden=False).select_related("world")
+
+
+def _get_joined(user_id: int) -> QuerySet[Adventure]:
+    visited = Guest.objects.filter(user=user_id).values("adventure")
+    return _get_visible().filter(Q(owner=user_id) | Q(pk__in=visited))
+
+
+@prepared
+def _find_joined(user_id: int, adventure_id: UUID, player_id: int | None) -> QuerySet[Adventure]:
+    found = _get_joined(user_id).filter(pk=adventure_id).select_related("rulebook")
+    return found if player_id is None else found.filter(players=player_id)
+
+
+def _keep_granted(user: User, adventures: QuerySet[Adventure]) -> QuerySet[Adventure]:
+    grant = user.grant
+    if grant.world_id is not None:
+        adventures = adventures.filter(world=grant.world_id)
+    if grant.player_id is not None:
+        home = Player.objects.filter(pk=grant.player_id).values("adventure")
+        adventures = adventures.filter(pk__in=home)
+    return adventures

@@ -4,6 +4,7 @@ from adventures.exchange.models import Batch
 from adventures.moderation.models import AuditEntry
 from adventures.moderation.reports.models import Report, WatchList
 from adventures.saves.models import Adventure
+from adventures.sharing.models import Guest, GuestLink
 from adventures.state.models import Rulebook, Step
 from adventures.worlds.models import World
 
@@ -12,6 +13,8 @@ __all__ = [
     "AuditEntry",
     "Batch",
     "Card",
+    "Guest",
+    "GuestLink",
     "Remainder",
     "Report",
     "Rulebook",

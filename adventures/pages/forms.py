@@ -39,15 +39,7 @@ class QuestionsForm(forms.Form):
     ) -> None:
         super().__init__(data, label_suffix="")
         if profiles:
-            self.fields["profile"] = forms.ModelChoiceField(
-                profiles,
-                label="Play as",
-                required=False,
-                blank=True,
-                empty_label="Someone new",
-                widget=forms.RadioSelect,
-                initial="",
-            )
+            self.fields["profile"] = _offer_profiles(profiles)
         questions = sorted(questions, key=lambda text: not asks_name(text))
         # Numbered, because a question is free text and can't be a field's name.
         self.questions = {f"answer_{number}": text for number, text in enumerate(questions, 1)}
@@ -68,7 +60,36 @@ class ProfileForm(forms.ModelForm):
         widgets = {"appearance": forms.Textarea({"rows": 3, "dir": "auto"})}
 
 
+class JoinForm(ProfileForm):
+    """Asks a guest who they play: one of their profiles, or someone new."""
+
+    def __init__(self, data: QueryDict | None, *, profiles: QuerySet[Profile]) -> None:
+        super().__init__(data, label_suffix="")
+        self.fields["name"].label = "Your name in the story"
+        if profiles:
+            self.fields = {"profile": _offer_profiles(profiles), **self.fields}
+            self.fields["name"].required = data is not None and not data.get("profile")
+            for field in Profile.FIELDS:
+                self.fields[field].widget.attrs["data-asks-name"] = True
+
+    def get_profile(self) -> dict[str, str]:
+        profile = self.cleaned_data.get("profile") or self.instance
+        return {field: getattr(profile, field) for field in Profile.FIELDS}
+
+
 class RenameForm(forms.Form):
     name = forms.CharField(
         label_suffix="", max_length=NAME_LENGTH, widget=forms.TextInput({"autofocus": True})
+    )
+
+
+def _offer_profiles(profiles: QuerySet[Profile]) -> forms.Field:
+    return forms.ModelChoiceField(
+        profiles,
+        label="Play as",
+        required=False,
+        blank=True,
+        empty_label="Someone new",
+        widget=forms.RadioSelect,
+        initial="",
     )

@@ -42,6 +42,7 @@ allow("library password_change start-world start-premise profiles portrait", SIG
 allow("play chat rename-adventure delete-adventure edit-profile delete-profile", PLAYER)
 allow("export-world", SIGNED_IN)
 allow("export-adventure", TENDERS)
+allow("join-adventure", NOBODY)  # Given the wrong secret.
 allow("model-settings", OWNER)
 
 # The admin. Its models: who may open the list, who may read the row, and who may change it.
@@ -117,6 +118,7 @@ allow("game: put_persona", AUTHORS, archetype="miller")
 allow("game: put_link", AUTHORS, relationship="friend", leak_chance=1)
 allow("game: read_state correct_state get_npc patch_npc count_upkeep greet tick", PLAYER)
 allow("game: retry undo redo stop fork", PLAYER)
+allow("game: list_members invite_guests revoke_invitations remove_member", PLAYER)
 allow("game: act", PLAYER, mode="continue")
 allow("game: choose", PLAYER, turn_id=TURN)
 allow("game: chat", PLAYER, text="Hello.", player_id="ana")

@@ -11,7 +11,7 @@ from turns.models import Player
 
 def find_player(request: GameRequest, adventure: Adventure, player_id: str | None) -> Player:
     """Return the player that a game names, or else the caller's own."""
-    return players.get_player(adventure.pk, user_id=request.auth.pk, external_id=player_id)
+    return access.get_acting_player(request.auth, adventure, player_id)
 
 
 def find_meeting(
