@@ -35,8 +35,12 @@ class Throttle:
         item, names = _parse(self.rate), self._name(key)
         if _ask(lambda limiter: limiter.hit(item, *names)):
             return 0
-        reset_time = _ask(lambda limiter: limiter.get_window_stats(item, *names)).reset_time
-        return max(1, math.ceil(reset_time - time.time()))
+        return max(1, self.get_wait(key))
+
+    def get_wait(self, key: object) -> int:
+        """Return the seconds until a try is allowed, without counting one."""
+        window = _ask(lambda limiter: limiter.get_window_stats(_parse(self.rate), *self._name(key)))
+        return 0 if window.remaining else max(1, math.ceil(window.reset_time - time.time()))
 
     def clear(self, key: object) -> None:
         _ask(lambda limiter: limiter.clear(_parse(self.rate), *self._name(key)))

@@ -12,11 +12,10 @@ os.environ.setdefault("DJANGO_SETTINGS_MODULE", "config.settings")
 django_application = get_asgi_application()
 
 # These need Django's apps, which the line above loads.
-from channels.auth import AuthMiddlewareStack  # noqa: E402
-
 from adventures.routing import websocket_urlpatterns  # noqa: E402
+from config.forwarding import ForwardingMiddleware  # noqa: E402
 from config.game_handler import GameCallRouter  # noqa: E402
-from config.origin import SameOriginMiddleware  # noqa: E402
+from config.socket_auth import SocketAuthMiddleware  # noqa: E402
 from config.static_files import build_static_application  # noqa: E402
 
 
@@ -30,9 +29,10 @@ pages = URLRouter(
 )
 socket_routes: list[Any] = [*websocket_urlpatterns, route("", WebsocketDenier.as_asgi())]
 
-application = ProtocolTypeRouter(
+protocols = ProtocolTypeRouter(
     {
         "http": pages,
-        "websocket": SameOriginMiddleware(AuthMiddlewareStack(URLRouter(socket_routes))),
+        "websocket": SocketAuthMiddleware(URLRouter(socket_routes)),
     }
 )
+application = ForwardingMiddleware(protocols)

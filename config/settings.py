@@ -6,7 +6,8 @@ from pathlib import Path
 from corsheaders.defaults import default_headers
 from csp.constants import NONE, SELF
 
-from config import admin_theme, environment, messaging
+from config import admin_theme, environment, messaging, public
+from config.logs.setup import describe_logging
 
 # A wheel carries templates/ and static/ inside this package; a checkout has them beside it.
 PACKAGE_DIR = Path(__file__).resolve().parent
@@ -15,9 +16,24 @@ DATA_DIR = environment.open_data_folder()
 
 SECRET_KEY = environment.load_secret_key(DATA_DIR)
 DEBUG = False
+TIME_ZONE = "UTC"
+
+_address = public.read_public_address()
+PUBLIC_URL = _address.url
+TRUSTED_PROXIES = public.read_trusted_proxies(_address)
 # Left empty, `hearsay serve` fills it in to suit the address that it listens on.
 ALLOWED_HOSTS = environment.read_list("HEARSAY_ALLOWED_HOSTS")
-TIME_ZONE = "UTC"
+if PUBLIC_URL:
+    ALLOWED_HOSTS.append(_address.name)
+    CSRF_TRUSTED_ORIGINS = [PUBLIC_URL]
+if _address.scheme == "https":
+    SESSION_COOKIE_SECURE = CSRF_COOKIE_SECURE = SECURE_SSL_REDIRECT = True
+    SECURE_SSL_HOST = _address.host
+    SECURE_REDIRECT_EXEMPT = [r"^healthz$"]
+    SECURE_HSTS_SECONDS = 30 * 24 * 60 * 60
+    SECURE_HSTS_INCLUDE_SUBDOMAINS = True
+    # Browsers' preload list binds a whole domain for years, which is for its holder to decide.
+    SILENCED_SYSTEM_CHECKS = ["security.W021"]
 
 INSTALLED_APPS = [
     "unfold",
@@ -34,6 +50,7 @@ INSTALLED_APPS = [
     "simple_history",
     "config",
     "accounts",
+    "metrics",
     "inference",
     "turns",
     "memory",
@@ -49,6 +66,7 @@ MIDDLEWARE = [
     "django.middleware.csrf.CsrfViewMiddleware",
     "django.contrib.auth.middleware.AuthenticationMiddleware",
     "django.contrib.messages.middleware.MessageMiddleware",
+    "django.middleware.clickjacking.XFrameOptionsMiddleware",
     "simple_history.middleware.HistoryRequestMiddleware",
 ]
 ROOT_URLCONF = "config.urls"
@@ -97,6 +115,7 @@ RATE_LIMITS = os.environ.get("HEARSAY_RATE_LIMITS") != "off"
 TOKEN_CALLS_PER_MINUTE = int(
     environment.read_number("HEARSAY_TOKEN_RATE", 6000, least=1, most=10**7)
 )
+DAILY_TOKENS = int(environment.read_number("HEARSAY_DAILY_TOKENS", 0, least=0, most=10**9))
 PLAYER_CALLS_PER_MINUTE = int(environment.read_number("HEARSAY_PLAYER_RATE", 120, least=1))
 
 # Other sites' pages may call the APIs with a token. They never get to use a visitor's session.
@@ -122,18 +141,8 @@ CONTENT_SECURITY_POLICY = {
     }
 }
 
-LOGGING = {
-    "version": 1,
-    "disable_existing_loggers": False,
-    "formatters": {"plain": {"format": "%(asctime)s %(levelname)s %(name)s: %(message)s"}},
-    "handlers": {"console": {"class": "logging.StreamHandler", "formatter": "plain"}},
-    "root": {"handlers": ["console"], "level": "WARNING"},
-    "loggers": {
-        "django": {"level": "WARNING"},
-        # A 4xx answer is the client's news, not the operator's.
-        "django.request": {"level": "ERROR"},
-    },
-}
+LOGGING = describe_logging()
+METRICS_SAVE_SECONDS: float | None = 5
 
 REST_FRAMEWORK = {
     "DEFAULT_AUTHENTICATION_CLASSES": [

@@ -2,10 +2,14 @@ from django.contrib import admin
 from django.urls import include, path
 from django.views.generic import RedirectView
 
-from config import views
+from accounts.sign_in_limits import limit_sign_ins
+from config import metrics, views
+
+admin.site.login = limit_sign_ins(admin.site.login)  # type: ignore[method-assign]
 
 urlpatterns = [
     path("healthz", views.report_health, name="health"),
+    path("metrics", metrics.report_metrics, name="metrics"),
     path("favicon.ico", RedirectView.as_view(url="/static/favicon.svg"), name="favicon"),
     path("admin/desk/", include("adventures.admin.desk.urls")),
     path("admin/", admin.site.urls),

@@ -39,7 +39,7 @@ def answer_not_found(request: HttpRequest, exception: Exception) -> HttpResponse
 
 
 def answer_server_error(request: HttpRequest) -> HttpResponse:
-    detail = "Something went wrong on the server. Its console has the details."
+    detail = "Something went wrong on the server. Its log has the details."
     return explain(request, HTTPStatus.INTERNAL_SERVER_ERROR, detail)
 
 

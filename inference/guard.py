@@ -1,6 +1,7 @@
 """Hold every backend to the promises of `LanguageModel`."""
 
 import asyncio
+import time
 from collections.abc import AsyncGenerator
 from contextlib import aclosing
 
@@ -19,6 +20,7 @@ from inference.interface import (
     Waiting,
 )
 from inference.tokens import count_tokens
+from metrics.series import MODEL_SECONDS
 
 RETRY_DELAY_SECONDS = 0.3
 # Past this, a player is better served by an error than by a silent wait.
@@ -53,6 +55,20 @@ class GuardedModel:
         return self._backend.small
 
     async def stream(self, request: Request) -> AsyncGenerator[Event]:
+        began, outcome = time.monotonic(), "stopped"
+        try:
+            async with aclosing(self._attempt_twice(request)) as events:
+                async for event in events:
+                    if isinstance(event, Finished):
+                        outcome = "done"
+                    yield event
+        except ModelError as error:
+            outcome = error.failure
+            raise
+        finally:
+            MODEL_SECONDS.observe(time.monotonic() - began, self.name, outcome)
+
+    async def _attempt_twice(self, request: Request) -> AsyncGenerator[Event]:
         has_shown_text = False
         try:
             async with aclosing(self._attempt(request)) as events:

@@ -23,5 +23,7 @@ if database["ENGINE"].endswith("sqlite3"):
     database["OPTIONS"]["init_command"] += "; PRAGMA synchronous=OFF"
 DATABASES = {"default": database}
 
+RATE_LIMITS = False
+METRICS_SAVE_SECONDS = None
 ALLOWED_HOSTS = ["localhost", "127.0.0.1", "testserver"]
 PASSWORD_HASHERS = ["django.contrib.auth.hashers.MD5PasswordHasher"]

@@ -1,16 +1,20 @@
 """Counting the tokens that an adventure has used."""
 
-from collections.abc import Iterable
+from collections.abc import Sequence
+from functools import partial
 from uuid import UUID
 
+from django.db import transaction
 from django.db.models import Count, Sum
 
 from inference.interface import Finished
+from metrics.series import TOKENS
+from turns import limits
 from turns.models import ModelCall
 
 
 def record_calls(
-    adventure_id: UUID, calls: Iterable[Finished], *, purpose: str, player_id: int | None = None
+    adventure_id: UUID, calls: Sequence[Finished], *, purpose: str, player_id: int | None = None
 ) -> None:
     ModelCall.objects.bulk_create(
         ModelCall(
@@ -24,6 +28,15 @@ def record_calls(
         )
         for call in calls
     )
+    limits.spend_tokens(adventure_id, calls)
+    transaction.on_commit(partial(_count_tokens, calls, purpose))
+
+
+def _count_tokens(calls: Sequence[Finished], purpose: str) -> None:
+    for call in calls:
+        TOKENS.add(call.usage.input_tokens, call.model, purpose, "input")
+        TOKENS.add(call.usage.output_tokens, call.model, purpose, "output")
+        TOKENS.add(call.usage.cached_tokens, call.model, purpose, "cached")
 
 
 def sum_usage(adventure_id: UUID) -> dict[str, int]:

@@ -44,6 +44,7 @@ allow("export-world", SIGNED_IN)
 allow("export-adventure", TENDERS)
 allow("join-adventure", NOBODY)  # Given the wrong secret.
 allow("model-settings", OWNER)
+allow("metrics", OWNER)
 
 # The admin. Its models: who may open the list, who may read the row, and who may change it.
 allow("admin: login", ANYONE)
@@ -124,3 +125,6 @@ allow("game: choose", PLAYER, turn_id=TURN)
 allow("game: chat", PLAYER, text="Hello.", player_id="ana")
 allow("game: observe_events", PLAYER, events=[])
 allow("game: recall_memories", PLAYER, player_id="ana", query="flour")
+
+# /v1/ takes tokens and never a session. tests/api/test_openai.py turns a stranger's token away.
+allow("openai: models model completions unknown", NOBODY)

@@ -40,7 +40,7 @@ MODELS: tuple[type[Model], ...] = (
 # Apps and models, each with its many-to-many tables. No table of earlier versions is archived.
 LEFT_OUT = {
     # They belong to the site and its accounts.
-    *("accounts", "admin", "auth", "contenttypes", "inference", "sessions"),
+    *("accounts", "admin", "auth", "contenttypes", "inference", "metrics", "sessions"),
     *("adventures.Guest", "adventures.GuestLink"),
     *("adventures.Batch", "adventures.World_moderators", "personas.Profile"),
     # Records for moderators and for billing, which may quote secrets.

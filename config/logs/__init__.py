@@ -1,0 +1,1 @@
+"""Logs that can be shared: they say what failed and where, and never with what data."""
