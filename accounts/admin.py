@@ -23,10 +23,10 @@ class OwnerAdmin(ModelAdmin):
 
 @admin.register(ApiToken)
 class ApiTokenAdmin(OwnerAdmin):
-    """Deleting a token revokes it. `hearsay token` makes new ones."""
+    """Deleting a token revokes it. Each account makes its own at `/tokens/`."""
 
-    list_display = ["hint", "user", "created_at"]
-    readonly_fields = ["hint", "user", "created_at"]
+    list_display = ["hint", "name", "user", "world", "play_only", "created_at"]
+    readonly_fields = ["hint", "name", "user", "world", "play_only", "created_at"]
     search_fields = ["hint", "user__username"]
 
     def has_add_permission(self, request: HttpRequest, obj: Any = None) -> bool:

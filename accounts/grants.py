@@ -1,5 +1,6 @@
 """How much of its account's reach a credential carries."""
 
+import time
 from dataclasses import dataclass
 
 
@@ -14,3 +15,8 @@ class Grant:
     play_only: bool = False
     # Is this one player, and no more than a guest in that player's adventure.
     player_id: int | None = None
+    # As a Unix time.
+    expires_at: float | None = None
+
+    def has_expired(self) -> bool:
+        return self.expires_at is not None and self.expires_at <= time.time()

@@ -61,6 +61,11 @@ class ApiToken(models.Model):
     user = models.ForeignKey(User, models.CASCADE, related_name="api_tokens")
     digest = models.CharField(max_length=SHA256_HEX_LENGTH, unique=True, editable=False)
     hint = models.CharField("starts with", max_length=16, editable=False)
+    name = models.CharField(max_length=100, blank=True)
+    world = models.ForeignKey(
+        "adventures.World", models.CASCADE, null=True, blank=True, related_name="+"
+    )
+    play_only = models.BooleanField(default=False)
     created_at = models.DateTimeField(auto_now_add=True)
 
     class Meta:
@@ -68,6 +73,18 @@ class ApiToken(models.Model):
 
     def __str__(self) -> str:
         return f"{self.hint}…"
+
+
+class Allowance(models.Model):
+    """An account's cap on model tokens. An account without one has no cap."""
+
+    user = models.OneToOneField(User, models.CASCADE, primary_key=True, related_name="allowance")
+    daily_tokens = models.PositiveIntegerField()
+    day = models.DateField(null=True, editable=False)
+    used = models.BigIntegerField(default=0, editable=False)
+
+    def __str__(self) -> str:
+        return f"{self.daily_tokens:,} tokens a day"
 
 
 class OwnerInvitation(models.Model):

@@ -5,7 +5,7 @@ from collections.abc import Collection
 from django.db import transaction
 from django.urls import reverse
 
-from accounts import invitations
+from accounts import allowances, invitations
 from accounts.models import Invitation, Role, User
 from adventures import lifecycle
 from adventures.models import World
@@ -42,6 +42,15 @@ def change_account(
     user.save()
     user.moderated_worlds.set(moderates)
     return user
+
+
+@transaction.atomic
+def cap_account(owner: User, user: User, daily_tokens: int | None) -> None:
+    """Set how many model tokens an account may use in a day. None lifts the cap."""
+    if daily_tokens != allowances.get_cap(user):
+        cap = "none" if daily_tokens is None else f"{daily_tokens:,}"
+        audit.record(owner, "cap daily tokens", subject=f"{user}: {cap}")
+        allowances.set_cap(user, daily_tokens)
 
 
 @transaction.atomic

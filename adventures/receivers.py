@@ -2,10 +2,10 @@ from collections.abc import Sequence
 from typing import Any
 from uuid import UUID
 
-from django.db.models.signals import post_save
+from django.db.models.signals import post_delete, post_save
 from django.dispatch import receiver
 
-from accounts.models import User
+from accounts.models import ApiToken, User
 from adventures import newcomers
 from adventures.exchange.unclaimed import claim_adventures
 from adventures.moderation.reports import watching
@@ -13,6 +13,7 @@ from adventures.state import services
 from memory.models import Memory
 from memory.signals import memories_formed
 from personas.models import Persona
+from turns import events
 from turns.models import Conversation, Turn
 from turns.signals import path_changed
 
@@ -40,3 +41,13 @@ def follow_persona(instance: Persona, **kwargs: Any) -> None:
 def follow_owner(instance: User, raw: bool, **kwargs: Any) -> None:
     if instance.is_superuser and instance.is_active and not raw:
         claim_adventures(instance)
+
+
+@receiver([post_save, post_delete], sender=User)
+def follow_account(instance: User, **kwargs: Any) -> None:
+    events.recheck_sockets(instance.pk)
+
+
+@receiver(post_delete, sender=ApiToken)
+def follow_revocation(instance: ApiToken, **kwargs: Any) -> None:
+    events.recheck_sockets(instance.user_id)

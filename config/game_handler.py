@@ -24,6 +24,11 @@ class GameCallRouter:
         self._bare = BareHandler()
 
     async def __call__(self, scope: Any, receive: Any, send: Any) -> None:
-        has_token = dict(scope["headers"]).get(b"authorization", b"").startswith(b"Bearer ")
-        is_game_call = has_token and scope["path"].startswith(GAME_CALLS)
+        headers = dict(scope["headers"])
+        is_game_call = (
+            scope["path"].startswith(GAME_CALLS)
+            and headers.get(b"authorization", b"").startswith(b"Bearer ")
+            # A call from another site's page needs the CORS middleware.
+            and b"origin" not in headers
+        )
         await (self._bare if is_game_call else self._application)(scope, receive, send)

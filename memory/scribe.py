@@ -11,7 +11,7 @@ from inference.complete import complete
 from inference.interface import Failure, ModelError, Part, Request
 from memory.upkeep import CATCH_UP_UNAIDED
 from prose.cleaning import clean_text
-from turns import usage
+from turns import limits, usage
 from turns.database import release_connection
 from turns.models import Job
 
@@ -39,6 +39,8 @@ def ask(
     if model is None or time.monotonic() < _resting_until.get(model.name, 0):
         return None
     if Job.objects.filter(kind=CATCH_UP_UNAIDED, subject=str(adventure_id)).exists():
+        return None
+    if not limits.has_tokens(adventure_id):
         return None
     request = Request(
         instructions,

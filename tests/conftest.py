@@ -1,4 +1,6 @@
 from functools import cache
+from random import Random
+from uuid import UUID
 
 import pytest
 from django.db import connection, transaction
@@ -7,10 +9,20 @@ from django.test import TransactionTestCase
 from inference import choice
 from inference.embedding import choice as embedder_choice
 from memory import scribe
+from personas.executive import ticking
+from personas.gossip import noticing
 from tests.embedder import make_loader
 from tests.game import Caller, Game
 from tests.scripted import ScriptedModel
 from turns import jobs
+
+
+@pytest.fixture(autouse=True)
+def same_luck_every_run(monkeypatch):
+    """The executive's choices and a rumor's rolls are seeded by ids that are new in each run."""
+    luck = Random(0)
+    monkeypatch.setattr(ticking, "Random", lambda seed: Random(seed.partition("/")[2]))
+    monkeypatch.setattr(noticing, "uuid4", lambda: UUID(int=luck.getrandbits(128)))
 
 
 @pytest.fixture

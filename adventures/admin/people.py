@@ -10,6 +10,7 @@ from django.http import HttpRequest
 from unfold import forms as unfold_forms
 from unfold import widgets
 
+from accounts import allowances
 from accounts.admin import OwnerAdmin
 from accounts.models import Role, User
 from adventures import people
@@ -54,7 +55,18 @@ class RoleForm(forms.ModelForm):
 
 
 class ChangeForm(RoleForm, unfold_forms.UserChangeForm):
-    pass
+    daily_tokens = forms.IntegerField(
+        label="Model tokens a day",
+        required=False,
+        min_value=0,
+        max_value=allowances.MOST_DAILY_TOKENS,
+        widget=widgets.UnfoldAdminIntegerFieldWidget,
+        help_text="For all who play in this account's adventures. Leave it empty for no cap.",
+    )
+
+    def __init__(self, *args: Any, **kwargs: Any) -> None:
+        super().__init__(*args, **kwargs)
+        self.initial["daily_tokens"] = allowances.get_cap(self.instance)
 
 
 class AddForm(RoleForm, unfold_forms.UserCreationForm):
@@ -80,12 +92,13 @@ class UserAdmin(OwnerAdmin, auth_admin.UserAdmin):
     list_display = ("username", "role", "is_active", "last_login")
     list_filter = (RoleFilter, "is_active")
     search_fields = ("username",)
-    readonly_fields = ("date_joined", "last_login")
+    readonly_fields = ("used_today", "date_joined", "last_login")
     # Deleting takes a person's stories too, so it is done one account at a time.
     actions = None
     fieldsets = (
         (None, {"fields": ("username", "password", "is_active")}),
         ("Role", {"fields": ("role", "moderates")}),
+        ("Spending", {"fields": ("daily_tokens", "used_today")}),
         ("History", {"fields": ("date_joined", "last_login")}),
     )
     add_fieldsets = (
@@ -96,6 +109,13 @@ class UserAdmin(OwnerAdmin, auth_admin.UserAdmin):
     def save_model(self, request: HttpRequest, obj: User, form: Any, change: bool) -> None:
         obj.save(update_fields=["username"] if change else None)
         people.change_account(get_user(request), obj, **form.get_standing())
+        if change:
+            people.cap_account(get_user(request), obj, form.cleaned_data["daily_tokens"])
+
+    def used_today(self, user: User) -> str:
+        if not hasattr(user, "allowance"):
+            return "Counted once there is a cap"
+        return f"{allowances.count_used(user.allowance):,} tokens"
 
     def has_delete_permission(self, request: HttpRequest, obj: Any = None) -> bool:
         return super().has_delete_permission(request) and obj != request.user

@@ -11,9 +11,19 @@ from rest_framework.exceptions import AuthenticationFailed
 
 from accounts.models import User
 from accounts.tokens import find_user
+from turns import limits
 from turns.database import run_unit
+from turns.errors import Forbidden
 
 BAD_TOKEN = "Send a valid API token, as `Authorization: Bearer TOKEN`."
+
+# All that a player's token may call. A new route is closed to it until it is named here.
+PLAYER_ROUTES = {
+    "GET": {"game:get_npc", "resources:turn-list"},
+    "POST": {
+        f"game:{name}" for name in ("chat", "greet", "undo", "redo", "retry", "choose", "stop")
+    },
+}
 
 
 def read_token(request: HttpRequest) -> str | None:
@@ -21,11 +31,28 @@ def read_token(request: HttpRequest) -> str | None:
     return token.strip() if scheme.lower() == "bearer" else None
 
 
+def admit(request: HttpRequest, token: str) -> User | None:
+    """Return the token's user, unless the call is beyond the token's rate or routes."""
+    if (user := find_user(token)) is None:
+        return None
+    limits.admit_call(user)
+    if user.grant.player_id and not _is_open_to_players(request):
+        raise Forbidden("A player's token reaches only that player's chats.")
+    return user
+
+
+def _is_open_to_players(request: HttpRequest) -> bool:
+    route = request.resolver_match
+    return request.path_info.startswith("/v1/") or bool(
+        route and route.view_name in PLAYER_ROUTES.get(str(request.method), ())
+    )
+
+
 class BearerAuthentication(BaseAuthentication):
     def authenticate(self, request: HttpRequest) -> tuple[User, None] | None:
         if (token := read_token(request)) is None:
             return None
-        if user := find_user(token):
+        if user := admit(request, token):
             return user, None
         raise AuthenticationFailed(BAD_TOKEN)
 
@@ -47,7 +74,7 @@ class GameToken(HttpBearer):
         return None if token is None else await self.authenticate(request, token)
 
     async def authenticate(self, request: HttpRequest, token: str) -> User:
-        if user := await run_unit(find_user, token):
+        if user := await run_unit(admit, request, token):
             return user
         raise AuthenticationError
 

@@ -1,7 +1,7 @@
 from django.urls import path, re_path
 
 from adventures.api.resources.base import UUID_PATTERN
-from adventures.pages import exports, joining, portraits, profiles, tokens, views
+from adventures.pages import exports, groups, joining, portraits, profiles, tokens, views
 
 urlpatterns = [
     path("", views.show_library, name="library"),
@@ -13,6 +13,11 @@ urlpatterns = [
         rf"^adventures/(?P<adventure_id>{UUID_PATTERN})/chat/(?P<npc>[-\w]+)/$",
         views.chat,
         name="chat",
+    ),
+    re_path(
+        rf"^adventures/(?P<adventure_id>{UUID_PATTERN})/groups/(?P<group>[-\w]+)/$",
+        groups.show_group,
+        name="group-chat",
     ),
     path("adventures/<uuid:adventure_id>/rename/", views.rename, name="rename-adventure"),
     path(

@@ -38,25 +38,25 @@ MENTIONS_TOKENS = 200
 D = TypeVar("D", bound=BaseModel)
 
 
-def draft_card(world: World, premise: str) -> Proposal:
+def draft_card(world: World, premise: str, *, by: User) -> Proposal:
     task = f"{_describe(world)}\n\nWrite one story card about: {premise}"
-    return Proposal(cards=[_ask(CardDraft, task, PART_TOKENS)])
+    return Proposal(cards=[_ask(CardDraft, task, PART_TOKENS, by)])
 
 
-def draft_persona(world: World, premise: str) -> Proposal:
+def draft_persona(world: World, premise: str, *, by: User) -> Proposal:
     task = f"{_describe(world)}\n\nWrite one new character: {premise}"
-    return Proposal(personas=[_ask(PersonaDraft, task, PART_TOKENS)])
+    return Proposal(personas=[_ask(PersonaDraft, task, PART_TOKENS, by)])
 
 
-def draft_world(premise: str) -> Proposal:
+def draft_world(premise: str, *, by: User) -> Proposal:
     task = (
         "Write a small starter world with four places, six story cards, three characters who are "
         f"each at one of those places, and links for who gossips to whom. The premise: {premise}"
     )
-    return Proposal(**dict(_ask(StarterDraft, task, WHOLE_TOKENS)))
+    return Proposal(**dict(_ask(StarterDraft, task, WHOLE_TOKENS, by)))
 
 
-def draft_recurring(adventure: Adventure) -> Proposal:
+def draft_recurring(adventure: Adventure, *, by: User) -> Proposal:
     """Propose cards for the names that keep coming up in an adventure's public story."""
     path = log.get_path(adventure.story).filter(audience=EVERYONE).order_by("-depth")
     texts = list(path.values_list("text", flat=True)[:SEARCHED_TURNS])[::-1]
@@ -68,7 +68,7 @@ def draft_recurring(adventure: Adventure) -> Proposal:
     for name in names:
         said = " ".join(dict.fromkeys(each for each in sentences if mentions(each, name)))
         task += f"\n\n{name}: {clip_to_tokens(said, MENTIONS_TOKENS)}"
-    return Proposal(cards=_ask(CardsDraft, task, WHOLE_TOKENS).cards)
+    return Proposal(cards=_ask(CardsDraft, task, WHOLE_TOKENS, by).cards)
 
 
 @transaction.atomic
@@ -115,9 +115,9 @@ def _list_known_names(adventure: Adventure) -> list[str]:
     ]
 
 
-def _ask(shape: type[D], task: str, max_tokens: int) -> D:
+def _ask(shape: type[D], task: str, max_tokens: int, by: User) -> D:
     request = Request(INSTRUCTIONS, (Part(task),), max_tokens, schema=shape.model_json_schema())
-    written = ask_model(get_story_model(), request).text
+    written = ask_model(get_story_model(), request, by=by).text
     try:
         # Some models wrap their JSON in a fence or a remark.
         return shape.model_validate_json(written[written.find("{") : written.rfind("}") + 1])

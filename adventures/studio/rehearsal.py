@@ -104,7 +104,7 @@ def chat_with(
     second = replace(first, parts=(*first.parts, Part(dialogue.SECOND_CHANCE.text)))
     caught: list[Caught] = []
     for request in (first, second):
-        call = ask_model(tuning.model, request)
+        call = ask_model(tuning.model, request, by=by)
         speech = read_speech(call.text, name=persona.name)
         if violation := lock.check(speech.text):
             caught.append(Caught(violation.rule.label, violation.evidence, speech.text))

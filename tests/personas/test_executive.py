@@ -9,7 +9,7 @@ from django.utils import timezone
 from adventures import initiative
 from inference.interface import Failure, ModelError
 from memory.models import Note
-from personas.executive import engine, ticking
+from personas.executive import engine
 from personas.executive.choosing import Move, Outlook, TalkOutlook, choose, list_options
 from personas.models import Executive, Goal, Talk, Thought
 from tests.game import PATIENCE_SECONDS, Game, in_thread
@@ -21,10 +21,9 @@ SAGA = " ".join(
 
 
 @pytest.fixture(autouse=True)
-def given_clock_and_seed(monkeypatch):
+def given_clock(monkeypatch):
     now = timezone.now()
     monkeypatch.setattr(timezone, "now", lambda: now)
-    monkeypatch.setattr(ticking, "Random", lambda seed: Random(seed.partition("/")[2]))
 
 
 @pytest.fixture

@@ -6,7 +6,7 @@ from django.db import transaction
 from django.db.models import QuerySet
 from django.utils import timezone
 
-from turns import events, jobs, log
+from turns import events, jobs, limits, log
 from turns.errors import ReplyInProgress
 from turns.models import Attempt, Conversation, Player, Turn
 from turns.prepared import prepared
@@ -52,6 +52,7 @@ def require_idle(conversation: Conversation, player: Player | None = None) -> No
 def begin(
     conversation: Conversation, player: Player, action: Turn, *, replaces: Turn | None = None
 ) -> Attempt:
+    limits.admit_reply(player)
     events.announce_change(conversation)
     return Attempt.objects.create(
         conversation=conversation,
@@ -108,11 +109,13 @@ def fail(attempt: Attempt, failure: ReplyFailed) -> None:
             _record_failure(conversation, current, failure)
 
 
-def fail_abandoned() -> None:
-    """Fail the replies whose writer has stopped renewing its lease."""
+def fail_abandoned(conversation: Conversation | None = None) -> int:
+    """Fail the replies whose writer has stopped renewing its lease, and return how many."""
     lapsed = Attempt.objects.filter(status=Attempt.Status.WRITING, leased_until__lt=timezone.now())
-    for attempt in lapsed:
+    found = list(lapsed.filter(conversation=conversation) if conversation else lapsed)
+    for attempt in found:
         fail(attempt, Interrupted())
+    return len(found)
 
 
 def fail_all() -> None:

@@ -2,12 +2,14 @@
 
 from typing import Any
 
+from django.db import transaction
 from drf_spectacular.utils import extend_schema
 from rest_framework import mixins, serializers, status
 from rest_framework.permissions import BasePermission
 from rest_framework.request import Request
 from rest_framework.response import Response
 
+from accounts.allowances import MOST_DAILY_TOKENS
 from accounts.invitations import DEFAULT_DAYS, MOST_DAYS
 from accounts.models import Invitation, Role, User
 from adventures import people
@@ -32,16 +34,32 @@ class UserSerializer(Strict, serializers.ModelSerializer):
         required=False,
     )
 
+    daily_tokens = serializers.IntegerField(
+        source="allowance.daily_tokens",
+        min_value=0,
+        max_value=MOST_DAILY_TOKENS,
+        allow_null=True,
+        required=False,
+        help_text="Model tokens a day, in all of this account's adventures. Null is no cap.",
+    )
+
     class Meta:
         model = User
-        fields = ("id", "username", "role", "is_active", "moderates", "date_joined", "last_login")
+        fields = (
+            *("id", "username", "role", "is_active", "moderates", "daily_tokens"),
+            *("date_joined", "last_login"),
+        )
         read_only_fields = ("username", "date_joined", "last_login")
 
+    @transaction.atomic
     def update(self, instance: User, validated_data: dict[str, Any]) -> User:
+        owner = self.context["request"].user
+        if allowance := validated_data.get("allowance"):
+            people.cap_account(owner, instance, allowance["daily_tokens"])
         role = validated_data.get("role", instance.role)
         kept = [] if role == Role.PLAYER else list(instance.moderated_worlds.all())
         return people.change_account(
-            self.context["request"].user,
+            owner,
             instance,
             role=role,
             is_active=validated_data.get("is_active", instance.is_active),
@@ -58,7 +76,7 @@ class Users(
 ):
     """Accounts. Deleting one deletes its adventures, and keeps its worlds."""
 
-    queryset = User.objects.prefetch_related("moderated_worlds")
+    queryset = User.objects.select_related("allowance").prefetch_related("moderated_worlds")
     serializer_class = UserSerializer
     permission_classes = (IsOwner,)
 

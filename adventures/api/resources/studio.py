@@ -130,13 +130,13 @@ class Studio(Resource):
         body = self.read_body(DraftSerializer)
         match body["kind"]:
             case "card":
-                proposal = drafting.draft_card(body["world"], body["premise"])
+                proposal = drafting.draft_card(body["world"], body["premise"], by=self.user)
             case "persona":
-                proposal = drafting.draft_persona(body["world"], body["premise"])
+                proposal = drafting.draft_persona(body["world"], body["premise"], by=self.user)
             case "world":
-                proposal = drafting.draft_world(body["premise"])
+                proposal = drafting.draft_world(body["premise"], by=self.user)
             case _:
-                proposal = drafting.draft_recurring(body["adventure"])
+                proposal = drafting.draft_recurring(body["adventure"], by=self.user)
         return Response(proposal.model_dump())
 
     @extend_schema(request=AcceptSerializer, responses={201: OpenApiTypes.OBJECT})
