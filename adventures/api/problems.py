@@ -13,6 +13,8 @@ from inference.interface import Failure
 from turns.errors import Invalid, Refused, TooMany
 from turns.replies.attempts import ReplyFailed
 
+PROBLEM_JSON = "application/problem+json"
+
 # Any other failure of a reply is the model's, and answers 502.
 _FAILURE_STATUS: dict[str, HTTPStatus] = {
     PromptTooLong.code: HTTPStatus.UNPROCESSABLE_ENTITY,
@@ -39,6 +41,11 @@ def describe_missing() -> dict[str, Any]:
     return describe_problem(HTTPStatus.NOT_FOUND, "not_found", "There is no such thing here.")
 
 
+def describe_wrong_method(allowed: str) -> dict[str, Any]:
+    detail = f"This route takes {allowed}."
+    return describe_problem(HTTPStatus.METHOD_NOT_ALLOWED, "method_not_allowed", detail)
+
+
 def describe_too_big() -> dict[str, Any]:
     detail = f"The body is larger than {settings.DATA_UPLOAD_MAX_MEMORY_SIZE:,} bytes."
     return describe_problem(HTTPStatus.REQUEST_ENTITY_TOO_LARGE, "too_large", detail)
@@ -58,12 +65,16 @@ def describe_failure(failure: ReplyFailed) -> dict[str, Any]:
     return describe_problem(status, failure.code, str(failure))
 
 
-def respond(problem: dict[str, Any]) -> JsonResponse:
-    response = JsonResponse(
-        problem, status=problem["status"], content_type="application/problem+json"
-    )
+def list_headers(problem: dict[str, Any]) -> dict[str, str]:
+    headers = {}
     if problem["status"] == HTTPStatus.UNAUTHORIZED:
-        response["WWW-Authenticate"] = "Bearer"
+        headers["WWW-Authenticate"] = "Bearer"
     if "retry_after" in problem:
-        response["Retry-After"] = problem["retry_after"]
-    return response
+        headers["Retry-After"] = str(problem["retry_after"])
+    return headers
+
+
+def respond(problem: dict[str, Any]) -> JsonResponse:
+    return JsonResponse(
+        problem, status=problem["status"], content_type=PROBLEM_JSON, headers=list_headers(problem)
+    )

@@ -38,13 +38,14 @@ def allow(names, readers, writers=None, /, **data):
 # Pages
 allow("health favicon login logout", ANYONE)
 allow("sign-up create-owner accept-invitation", NOBODY)  # Closed, or given the wrong secret.
-allow("library password_change start-world start-premise profiles portrait", SIGNED_IN)
+allow("library tokens password_change start-world start-premise profiles portrait", SIGNED_IN)
 allow("play chat rename-adventure delete-adventure edit-profile delete-profile", PLAYER)
 allow("export-world", SIGNED_IN)
 allow("export-adventure", TENDERS)
 allow("join-adventure", NOBODY)  # Given the wrong secret.
+allow("revoke-token", PLAYER)
 allow("model-settings", OWNER)
-allow("metrics", OWNER)
+allow("metrics", NOBODY)  # It takes a token, never a session.
 
 # The admin. Its models: who may open the list, who may read the row, and who may change it.
 allow("admin: login", ANYONE)

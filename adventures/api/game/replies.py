@@ -76,9 +76,13 @@ async def deliver(
         )
         return JsonResponse(stored.model_dump(), status=HTTPStatus.ACCEPTED)
     if EVENT_STREAM in request.headers.get("Accept", ""):
-        headers = {"Cache-Control": "no-cache", "X-Accel-Buffering": "no"}
-        return StreamingHttpResponse(_stream(live, cover), EVENT_STREAM, headers=headers)
+        return respond_with_events(_stream(live, cover))
     return JsonResponse((await _wait(live, cover)).model_dump())
+
+
+def respond_with_events(events: AsyncIterator[str]) -> StreamingHttpResponse:
+    headers = {"Cache-Control": "no-cache", "X-Accel-Buffering": "no"}
+    return StreamingHttpResponse(events, EVENT_STREAM, headers=headers)
 
 
 async def _wait(live: LiveReply, cover: Cover | None) -> ReplyOut:

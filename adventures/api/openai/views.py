@@ -1,0 +1,112 @@
+"""The routes of `/v1/`."""
+
+from collections.abc import Awaitable, Callable
+from functools import partial, wraps
+from http import HTTPStatus
+from typing import Any, cast
+
+from django.core.exceptions import RequestDataTooBig
+from django.http import Http404, HttpRequest, HttpResponseBase, JsonResponse
+from django.views.decorators.csrf import csrf_exempt
+from ninja.errors import AuthenticationError
+from pydantic import ValidationError
+
+from adventures.answering import answer
+from adventures.api import problems
+from adventures.api.auth import BAD_TOKEN, GameToken
+from adventures.api.game.meeting import find_player
+from adventures.api.game.replies import start
+from adventures.api.game.schemas import GameRequest
+from adventures.api.openai import catalog, errors
+from adventures.api.openai.completions import Completion
+from adventures.api.openai.hearing import hear
+from adventures.api.openai.schemas import CompletionIn
+from adventures.api.openai.transcripts import Transcript
+from adventures.api.parsers import parse_object
+from adventures.models import Adventure
+from turns.database import run_unit
+from turns.errors import Refused
+from turns.replies.attempts import ReplyFailed
+from turns.replies.requests import Accepted
+
+View = Callable[..., Awaitable[HttpResponseBase]]
+
+_authenticate = GameToken()
+
+
+def route(method: str) -> Callable[[View], View]:
+    """Let in one method with a token, and answer every refusal in OpenAI's shape."""
+
+    def decorate(view: View) -> View:
+        @csrf_exempt  # No session is ever read.
+        @wraps(view)
+        async def guarded(request: HttpRequest, **arguments: str) -> HttpResponseBase:
+            if request.method != method:
+                refusal = errors.respond(problems.describe_wrong_method(method))
+                refusal["Allow"] = method
+                return refusal
+            try:
+                if (user := await _authenticate(request)) is None:
+                    raise AuthenticationError
+                cast(GameRequest, request).auth = user
+                return await view(request, **arguments)
+            except Exception as error:
+                if (problem := _describe(error)) is None:
+                    raise
+                return errors.respond(problem)
+
+        return guarded
+
+    return decorate
+
+
+@route("GET")
+async def list_models(request: GameRequest) -> HttpResponseBase:
+    models = await run_unit(catalog.list_models, request.auth)
+    return JsonResponse({"object": "list", "data": models})
+
+
+@route("GET")
+async def get_model(request: GameRequest, name: str) -> HttpResponseBase:
+    adventure, character = await run_unit(catalog.find_model, request.auth, name)
+    return JsonResponse(catalog.describe_model(adventure, character.persona))
+
+
+@route("POST")
+async def complete_chat(request: GameRequest) -> HttpResponseBase:
+    asked = CompletionIn.model_validate(parse_object(request.body))
+    transcript = Transcript.split(asked.list_spoken())
+
+    def accept() -> tuple[Adventure, Accepted]:
+        adventure, character = catalog.find_model(request.auth, asked.model)
+        player = find_player(request, adventure, asked.player_id)
+        greets = adventure.is_chat_with(character)
+        return adventure, hear(character, player, transcript, cues=asked.cues, greets=greets)
+
+    _, live = await start(accept, partial(answer, cues=asked.cues))
+    return await Completion(asked).deliver(live)
+
+
+@csrf_exempt
+def answer_unknown_route(request: HttpRequest, name: str) -> HttpResponseBase:
+    detail = "This server has only /v1/models and /v1/chat/completions."
+    return errors.respond(problems.describe_problem(HTTPStatus.NOT_FOUND, "unknown_url", detail))
+
+
+def _describe(error: Exception) -> dict[str, Any] | None:
+    match error:
+        case Refused():
+            return problems.describe_refusal(error)
+        case ReplyFailed():
+            return problems.describe_failure(error)
+        case Http404():
+            return problems.describe_missing()
+        case RequestDataTooBig():
+            return problems.describe_too_big()
+        case AuthenticationError():
+            return problems.describe_problem(HTTPStatus.UNAUTHORIZED, "invalid_api_key", BAD_TOKEN)
+        case ValidationError() if error.title == CompletionIn.__name__:
+            return problems.describe_invalid(
+                {".".join(map(str, each["loc"])): [f"{each['msg']}."] for each in error.errors()}
+            )
+    return None
