@@ -16,7 +16,8 @@ from uuid import UUID
 
 import django
 
-from tests.live_server import HEARSAY, PRIVATE_VARIABLES
+from benchmarks.rig import use_settings
+from tests.live_server import HEARSAY
 
 WORDS_PER_TURN = 40
 VOCABULARY = [f"word{number}" for number in range(5_000)]
@@ -63,10 +64,7 @@ def main() -> None:
     parser.add_argument("--turns", type=int, default=100_000)
     turns = parser.parse_args().turns
     with tempfile.TemporaryDirectory() as folder:
-        for name in [name for name in os.environ if name.startswith(PRIVATE_VARIABLES)]:
-            del os.environ[name]
-        os.environ.update(
-            DJANGO_SETTINGS_MODULE="config.settings",
+        use_settings(
             HEARSAY_DATA_DIR=folder,
             HEARSAY_EMBEDDER="none",
         )

@@ -7,7 +7,6 @@ this process's processor time, which includes SQLite's work but not a PostgreSQL
 """
 
 import argparse
-import os
 import statistics
 import tempfile
 import time
@@ -19,7 +18,7 @@ from django.core.management import call_command
 from django.db import connection
 from django.test.utils import CaptureQueriesContext
 
-from tests.live_server import PRIVATE_VARIABLES
+from benchmarks.rig import use_settings
 
 CHARACTERS = 200
 # Enough for three hops to reach everyone.
@@ -117,10 +116,7 @@ def main() -> None:
     parser.add_argument("--database-url", help="an empty PostgreSQL database; SQLite without it")
     database_url = parser.parse_args().database_url
     with tempfile.TemporaryDirectory() as folder:
-        for name in [name for name in os.environ if name.startswith(PRIVATE_VARIABLES)]:
-            del os.environ[name]
-        os.environ.update(
-            DJANGO_SETTINGS_MODULE="config.settings",
+        use_settings(
             DATABASE_URL=database_url or "",
             HEARSAY_DATA_DIR=folder,
             HEARSAY_UPKEEP_MODEL="none",

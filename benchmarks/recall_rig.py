@@ -1,6 +1,5 @@
 """The product in this process, on data of its own, and a character who hears a conversation."""
 
-import os
 import sys
 import tempfile
 from collections.abc import Iterator, Sequence
@@ -12,7 +11,7 @@ from uuid import uuid4
 
 import django
 
-from tests.live_server import PRIVATE_VARIABLES
+from benchmarks.rig import use_settings
 
 DOWNLOAD_SECONDS = 600
 
@@ -31,10 +30,7 @@ class Line(NamedTuple):
 def open_product(database_url: str | None) -> Iterator[Path]:
     """Set Django up with the default embedder and no language model, and yield a scratch folder."""
     with tempfile.TemporaryDirectory() as folder:
-        for name in [name for name in os.environ if name.startswith(PRIVATE_VARIABLES)]:
-            del os.environ[name]
-        os.environ.update(
-            DJANGO_SETTINGS_MODULE="config.settings",
+        use_settings(
             DATABASE_URL=database_url or "",
             HEARSAY_DATA_DIR=folder,
             HEARSAY_UPKEEP_MODEL="none",

@@ -18,7 +18,8 @@ from typing import Any
 import django
 import psutil
 
-from tests.live_server import PRIVATE_VARIABLES, LiveServer
+from tests.data_template import get_clean_environment
+from tests.live_server import LiveServer
 from tests.model_server import ModelServer, Reply
 
 POLL_SECONDS = 0.02
@@ -59,6 +60,13 @@ class Rig:
         return psutil.Process(self.server.process.pid).memory_info().rss / BYTES_PER_MB
 
 
+def use_settings(**variables: str) -> None:
+    """Give this process these variables, in place of the developer's own data and keys."""
+    clean = get_clean_environment()
+    os.environ.clear()
+    os.environ.update(clean | variables, DJANGO_SETTINGS_MODULE="config.settings")
+
+
 @contextmanager
 def open_rig(database_url: str | None, *, upkeep_model: str = "none") -> Iterator[Rig]:
     """Start both servers, and set Django up on the same data so that a benchmark can fill it."""
@@ -70,9 +78,7 @@ def open_rig(database_url: str | None, *, upkeep_model: str = "none") -> Iterato
             "DATABASE_URL": database_url or "",
         }
         with LiveServer(folder, env) as server:
-            for name in [name for name in os.environ if name.startswith(PRIVATE_VARIABLES)]:
-                del os.environ[name]
-            os.environ.update(server.env, DJANGO_SETTINGS_MODULE="config.settings")
+            use_settings(**server.env)
             django.setup()
             yield Rig(server, model)
 

@@ -6,7 +6,6 @@ with LiveServer(tmp_path, env={"HEARSAY_MODEL": "openai:mock", ...}) as server:
 """
 
 import json
-import os
 import re
 import subprocess
 import sys
@@ -16,9 +15,9 @@ from functools import cached_property
 from http.client import HTTPConnection, HTTPMessage
 from pathlib import Path
 
-ROOT = Path(__file__).resolve().parent.parent
+from tests.data_template import DATABASE, ROOT, copy_database, get_clean_environment
+
 HEARSAY = (sys.executable, str(ROOT / "manage.py"))
-PRIVATE_VARIABLES = ("ANTHROPIC_", "OPENAI_", "HEARSAY_", "DATABASE_URL", "REDIS_URL", "DJANGO_")
 TIMEOUT_SECONDS = 120
 POLL_SECONDS = 0.02
 
@@ -41,9 +40,8 @@ class LiveServer:
         self.folder.mkdir(parents=True, exist_ok=True)
         self.data_dir = self.folder / "data"
         self.command = command
-        inherited = {k: v for k, v in os.environ.items() if not k.startswith(PRIVATE_VARIABLES)}
         own = {"HEARSAY_DATA_DIR": str(self.data_dir), "HEARSAY_EMBEDDER": "none"}
-        self.env = {**inherited, **own, **(env or {})}
+        self.env = {**get_clean_environment(), **own, **(env or {})}
         self.port = 0
         self.process = None
 
@@ -106,6 +104,9 @@ class LiveServer:
 
     def start(self):
         """Start the server, and return once it answers."""
+        is_new = not (self.env.get("DATABASE_URL") or self.data_dir.exists())
+        if is_new and self.command is HEARSAY:
+            copy_database(self.data_dir / DATABASE)
         with (self.folder / "server.log").open("wb") as log:
             self.process = subprocess.Popen(
                 [*self.command, "serve", "--port", str(self.port)],
