@@ -153,12 +153,19 @@ REST_FRAMEWORK = {
     "DEFAULT_PARSER_CLASSES": ["adventures.api.parsers.CleanJSONParser"],
     "DEFAULT_RENDERER_CLASSES": ["rest_framework.renderers.JSONRenderer"],
     "DEFAULT_PAGINATION_CLASS": "adventures.api.resources.paging.Pages",
-    "DEFAULT_SCHEMA_CLASS": "drf_spectacular.openapi.AutoSchema",
+    "DEFAULT_SCHEMA_CLASS": "adventures.api.documents.resources.ResourceSchema",
     "EXCEPTION_HANDLER": "adventures.api.resources.errors.handle_exception",
 }
 SPECTACULAR_SETTINGS = {
     "TITLE": "Hearsay resources",
     "VERSION": "1",
+    "OAS_VERSION": "3.1.0",
+    "COMPONENT_SPLIT_REQUEST": True,
+    "SERVE_INCLUDE_SCHEMA": False,
+    "POSTPROCESSING_HOOKS": [
+        "drf_spectacular.hooks.postprocess_schema_enums",
+        "adventures.api.documents.resources.finish_document",
+    ],
     "SWAGGER_UI_DIST": "SIDECAR",
     "SWAGGER_UI_FAVICON_HREF": "SIDECAR",
 }

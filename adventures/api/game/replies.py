@@ -117,19 +117,19 @@ async def _stream(live: LiveReply, cover: Cover | None) -> AsyncIterator[str]:
     # A comment sends the headers, which tells the caller that the action is stored.
     yield ": stored\n\n"
     async for event in live.follow():
-        yield _format_event(event.pop("type"), event)
+        yield format_event(event.pop("type"), event)
     try:
         reply = await _wait(live, cover)
     except ReplyFailed as failure:
-        yield _format_event("error", problems.describe_failure(failure))
+        yield format_event("error", problems.describe_failure(failure))
         return
     except Refused as refusal:
-        yield _format_event("error", problems.describe_refusal(refusal))
+        yield format_event("error", problems.describe_refusal(refusal))
         return
     if reply.degraded:
-        yield _format_event("chunk", {"speaker": reply.speaker, "offset": 0, "text": reply.text})
-    yield _format_event("done", reply.model_dump())
+        yield format_event("chunk", {"speaker": reply.speaker, "offset": 0, "text": reply.text})
+    yield format_event("done", reply.model_dump())
 
 
-def _format_event(name: str, data: dict[str, Any]) -> str:
+def format_event(name: str, data: dict[str, Any]) -> str:
     return f"event: {name}\ndata: {json.dumps(data)}\n\n"

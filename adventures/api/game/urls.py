@@ -9,13 +9,13 @@ from typing import Any
 from django.core.exceptions import RequestDataTooBig
 from django.http import Http404, HttpRequest, HttpResponse, HttpResponseNotAllowed
 from django.urls import register_converter
-from ninja import NinjaAPI
 from ninja.errors import AuthenticationError, HttpError, ValidationError
 from ninja.parser import Parser
 
 from adventures.api import problems
 from adventures.api.auth import BAD_TOKEN, GameSession, GameToken
-from adventures.api.converters import WordConverter
+from adventures.api.converters import AnyConverter, WordConverter
+from adventures.api.documents.game import DocumentedAPI
 from adventures.api.game import (
     authoring,
     groups,
@@ -40,9 +40,10 @@ class CleanParser(Parser):
         return parse_object(request.body)
 
 
+register_converter(AnyConverter, "any")
 register_converter(WordConverter, "word")
 
-api = NinjaAPI(
+api = DocumentedAPI(
     title="Hearsay game API",
     version="1",
     urls_namespace="game",
@@ -107,9 +108,7 @@ def explain_wrong_method(view: AsyncView) -> AsyncView:
         response = await view(request, **kwargs)
         if not isinstance(response, HttpResponseNotAllowed):
             return response
-        detail = f"This route takes {response['Allow']}."
-        problem = problems.describe_problem(response.status_code, "method_not_allowed", detail)
-        explanation = problems.respond(problem)
+        explanation = problems.respond(problems.describe_wrong_method(response["Allow"]))
         explanation["Allow"] = response["Allow"]
         return explanation
 

@@ -1,0 +1,84 @@
+"""The resources API's document."""
+
+import inspect
+from typing import Any
+
+from drf_spectacular.openapi import AutoSchema
+from drf_spectacular.plumbing import get_doc
+from drf_spectacular.utils import OpenApiParameter
+
+from adventures.api.documents.finishing import Document, finish, split_docstring
+
+DESCRIPTION = """\
+Worlds, adventures, memories, and all that the admin can do. Play goes through the
+[game API](/api/game/v1/docs).
+
+`hearsay token NAME --create` prints a token. Send it as `Authorization: Bearer TOKEN`.
+Lists are `{results, next}`, where `next` is a URL or null. Errors are `application/problem+json`.
+"""
+
+_STANDARD_SUMMARIES = {
+    "list": "List {many}",
+    "create": "Create {one}",
+    "retrieve": "Get {one}",
+    "update": "Replace {one}",
+    "partial_update": "Change {one}",
+    "destroy": "Delete {one}",
+}
+_IF_MATCH = OpenApiParameter(
+    "If-Match",
+    location=OpenApiParameter.HEADER,
+    description="The `ETag` that was read. The change is refused if another came first.",
+)
+
+
+class ResourceSchema(AutoSchema):
+    """A summary is the first sentence of the method's docstring, or else says what it does."""
+
+    def get_summary(self) -> str:
+        if docstring := self._get_own_docstring():
+            return split_docstring(docstring)[0]
+        many = self._name_collection()
+        one = f"{many[:-3]}y" if many.endswith("ies") else many.removesuffix("s")
+        article = "an" if one[0] in "aeio" else "a"
+        summary = _STANDARD_SUMMARIES.get(self._action, "")
+        return summary.format(many=many, one=f"{article} {one}")
+
+    def get_description(self) -> str:
+        if docstring := self._get_own_docstring():
+            return split_docstring(docstring)[1]
+        return inspect.cleandoc(type(self.view).__doc__ or "")
+
+    def get_tags(self) -> list[str]:
+        """The desk and a world's personas are sections of their own."""
+        name = type(self.view).__name__
+        return ["".join(f" {c}" if c.isupper() else c for c in name).strip().lower()]
+
+    def get_override_parameters(self) -> list[Any]:
+        # The views import this class as they are defined.
+        from adventures.api.resources.versions import Versioned
+
+        is_guarded = isinstance(self.view, Versioned) and self._action.endswith("update")
+        return [_IF_MATCH] if is_guarded else []
+
+    def _map_basic_serializer(self, serializer: Any, direction: Any) -> Any:
+        schema = super()._map_basic_serializer(serializer, direction)
+        if direction == "request":
+            schema["additionalProperties"] = False
+        return schema
+
+    @property
+    def _action(self) -> str:
+        return getattr(self.view, "action", self.method.lower())
+
+    def _get_own_docstring(self) -> str:
+        return get_doc(getattr(self.view, self._action))
+
+    def _name_collection(self) -> str:
+        words = [each for each in self.path.split("/") if each and "{" not in each]
+        return words[-1].replace("-", " ")
+
+
+def finish_document(result: Document, **context: Any) -> Document:
+    result["info"]["description"] = DESCRIPTION
+    return finish(result)

@@ -1,0 +1,138 @@
+"""The values in the documents' examples, all from one small world."""
+
+from typing import Any
+
+ADVENTURE = "7c9e6679-7425-40de-944b-e07fc1f90ae7"
+SECRET = "I hid the ledger under the pier."
+
+_WORLD = {"slug": "harbor", "name": "Harbor", "opening": "The tide is out."}
+_PERSONA = {"slug": "marta", "name": "Marta", "archetype": "wary innkeeper", "tone": "dry"}
+_CARD = {"title": "The pier", "keys": ["pier"], "text": "The pier is rotten at its far end."}
+_LINK = {"relationship": "nephew", "leak_chance": 0.7}
+_REASON = {"reason": "The player asked for it."}
+_DOT = (
+    "iVBORw0KGgoAAAANSUhEUgAAAAEAAAABCAAAAAA6fptVAAAACklEQVR4nGNgAAAAAgABSK+kcQAAAABJRU5ErkJggg=="
+)
+
+# By the name of the body's schema.
+REQUESTS: dict[str, dict[str, Any]] = {
+    # The game API
+    "ActionIn": {"mode": "whisper", "to": "marta", "text": SECRET, "request_id": "move-17"},
+    "ChatIn": {
+        "player_id": "ana",
+        "text": "A room, please.",
+        "situation": "It is midnight, and raining.",
+        "allowed_actions": ["give", "refuse"],
+        "timeout_ms": 5000,
+        "request_id": "line-42",
+    },
+    "ChoiceIn": {"turn_id": 12},
+    "ConversationIn": {"player_id": "ana"},
+    "ForkIn": {"name": "Before the storm"},
+    "LinkIn": _LINK | {"mutual": True},
+    "NpcIn": {"place": "the inn", "mood": "wary"},
+    "ObserveIn": {
+        "player_id": "ana",
+        "events": [{"speaker": "Ana", "text": "Ana pays for the window.", "ref": "event-7"}],
+    },
+    "PersonaIn": {"archetype": "wary innkeeper", "name": "Marta", "stubbornness": 0.8},
+    "RecallIn": {"player_id": "ana", "query": "Where is the ledger?", "limit": 5},
+    "StatePatch": {"location": "the inn", "inventory": {"rope": 1}},
+    "TickIn": {"player_id": "ana", "elapsed_seconds": 30},
+    # The resources
+    "Accept": {"world": "harbor", "proposal": {"cards": [_CARD]}},
+    "AdventureDetail": {"name": "Low tide", "context_tokens": 8000, "layout": "cached"},
+    "Bulk": {"ids": [1], "action": "disable"},
+    "Card": {"world": "harbor", **_CARD},
+    "Correction": {"text": "I hid the ledger in the well."},
+    "Corrections": {"memories": [{"id": 1, "text": "I hid the ledger in the well."}], **_REASON},
+    "Draft": {"kind": "world", "premise": "A harbor town where everyone owes someone."},
+    "Edit": {"text": "I hid the ledger in the well."},
+    "Filing": {"adventure": ADVENTURE, "turn": 12, "reason": "This reply is cruel."},
+    "Import": {"file": ["marta.png"], "world": "harbor", "dry_run": True},
+    "Invitation": {"role": "player", "note": "For the playtest", "days": 7},
+    "Link": _LINK,
+    "Locks": {"slugs": ["marta"], "locked": True},
+    "Marking": {"memories": [1], "mark": "forget", **_REASON},
+    "Newcomer": {"name": "Ode", "archetype": "ferryman"},
+    "NewLink": {"teller": "marta", "hearer": "bram", **_LINK},
+    "Persona": _PERSONA,
+    "Pick": {"adventure": ADVENTURE},
+    "Planting": {"npcs": ["marta"], "text": "The ferry is late."},
+    "Portrait": {"image": _DOT},
+    "Profile": {"name": "Ana", "pronouns": "she/her", "appearance": "A salt-stained coat."},
+    "Reason": _REASON,
+    "Revert": {"version": 1},
+    "Selection": {"memories": [1]},
+    "Start": {"world": "harbor"},
+    "TestChat": {"text": "A room, please."},
+    "Texts": {"texts": {"opening": "The tide is out."}},
+    "Trial": {"text": "I walk to the pier."},
+    "User": {"role": "creator", "is_active": True},
+    "Verdict": {"ids": [1], "reason": "Within the rules."},
+    "WatchList": {"watch_list": "poison\nforgery"},
+    "WhatIf": {"npc": "marta", "promised": False},
+    "WorldDetail": _WORLD,
+}
+
+# By operation, for the replies whose schema is a bare object.
+REPLIES: dict[str, dict[str, Any]] = {}
+
+# By field, or by `Schema.field`. A value is used wherever its type fits.
+FIELDS: dict[str, Any] = {
+    **_PERSONA,
+    **_LINK,
+    **_REASON,
+    **{
+        f"{schema}.{field}": value
+        for schema in ("World", "WorldDetail", "WatchList")
+        for field, value in _WORLD.items()
+    },
+    **{f"Card.{field}": value for field, value in _CARD.items()},
+    **{
+        f"{schema}.name": "Low tide"
+        for schema in ("Adventure", "AdventureDetail", "Moderated", "TouchedAdventure")
+    },
+    **{f"{schema}.name": "Ana" for schema in ("Profile", "OwnPlayer", "StateOut", "Spending")},
+    "ReplyOut.before": [],
+    "ReplyOut.speaker": "Marta",
+    "ReplyOut.text": "*She slides a key across.* Top of the stairs.",
+    "ReplyOut.action": "give",
+    "TickOut.text": "Still here, are you?",
+    "action": "none",
+    "adventure": ADVENTURE,
+    "attachment_style": "avoidant",
+    "audience": "everyone",
+    "context_tokens": 8000,
+    "emote": "wary",
+    "enabled": True,
+    "gist": SECRET,
+    "hearer": "bram",
+    "inventory": {"rope": 1},
+    "line": f'Ana: "{SECRET}"',
+    "location": "the inn",
+    "locked": True,
+    "mood": "wary",
+    "npc": "marta",
+    "origin": "witnessed",
+    "place": "the inn",
+    "player": "Ana",
+    "player_id": "ana",
+    "ref": "event-7",
+    "response_tokens": 200,
+    "speaker": "Ana",
+    "target": "Ana",
+    "teller": "marta",
+    "text": SECRET,
+    "turn": 12,
+    "turn_id": 12,
+    "username": "ana",
+    "world": "harbor",
+}
+
+FORMATS = {
+    "date": "2026-05-04",
+    "date-time": "2026-05-04T18:30:00Z",
+    "uri": "http://127.0.0.1:8000/api/v1/worlds/?cursor=cD0xMDA%3D",
+    "uuid": ADVENTURE,
+}
