@@ -8,7 +8,7 @@ import sys
 import tempfile
 import time
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass
 from itertools import cycle
 from pathlib import Path
@@ -18,6 +18,8 @@ from typing import Any
 import django
 import psutil
 
+from tests.cluster.rig import Cluster
+from tests.cluster.services import Postgres, Redis
 from tests.data_template import get_clean_environment
 from tests.live_server import LiveServer
 from tests.model_server import ModelServer, Reply
@@ -28,8 +30,18 @@ BYTES_PER_MB = 1_000_000
 
 @dataclass
 class Rig:
-    server: LiveServer
+    webs: list[LiveServer]
+    # Every process of Hearsay's.
+    members: list[LiveServer]
     model: ModelServer
+
+    @property
+    def server(self) -> LiveServer:
+        return self.webs[0]
+
+    def read_warnings(self) -> str:
+        lines = [line for each in self.members for line in each.output.splitlines()]
+        return "\n".join(line for line in lines if "WARNING" in line or "ERROR" in line)
 
     def call(self, method: str, path: str, body: Any = None) -> Any:
         answer = self.server.request(method, path, body, token=self.server.token)
@@ -68,19 +80,28 @@ def use_settings(**variables: str) -> None:
 
 
 @contextmanager
-def open_rig(database_url: str | None, *, upkeep_model: str = "none") -> Iterator[Rig]:
+def open_rig(
+    database_url: str | None, *, upkeep_model: str = "none", cluster: bool = False
+) -> Iterator[Rig]:
     """Start both servers, and set Django up on the same data so that a benchmark can fill it."""
-    with tempfile.TemporaryDirectory() as folder, ModelServer() as model:
+    with tempfile.TemporaryDirectory() as folder, ModelServer() as model, ExitStack() as stack:
         env = model.environment("anthropic") | {
             "HEARSAY_UPKEEP_MODEL": upkeep_model,
             "HEARSAY_EMBEDDER": "",
             "HEARSAY_RATE_LIMITS": "off",
             "DATABASE_URL": database_url or "",
         }
-        with LiveServer(folder, env) as server:
-            use_settings(**server.env)
-            django.setup()
-            yield Rig(server, model)
+        if cluster:
+            postgres, redis = stack.enter_context(Postgres()), stack.enter_context(Redis())
+            del env["DATABASE_URL"]
+            running = stack.enter_context(Cluster(folder, postgres.url, redis.url, env))
+            rig = Rig(running.webs, running.members, model)
+        else:
+            server = stack.enter_context(LiveServer(folder, env))
+            rig = Rig([server], [server], model)
+        use_settings(**rig.server.env)
+        django.setup()
+        yield rig
 
 
 def make_parser(description: str | None) -> argparse.ArgumentParser:
