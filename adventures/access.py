@@ -6,6 +6,7 @@ someone may read inside an adventure is for `sharing/viewers.py` to say.
 
 from uuid import UUID
 
+from django.core.exceptions import PermissionDenied
 from django.db.models import Q, QuerySet
 from django.http import Http404
 from django.shortcuts import get_object_or_404
@@ -28,8 +29,19 @@ def is_unlimited(user: User) -> bool:
     return not only_plays(user) and user.grant.world_id is None
 
 
+def is_author(user: User) -> bool:
+    return user.is_creator and not only_plays(user)
+
+
+def require_world_maker(user: User) -> None:
+    if not user.is_creator:
+        raise PermissionDenied("Only a creator can make worlds.")
+    if not is_unlimited(user):
+        raise PermissionDenied("This token can't make worlds.")
+
+
 def get_editable_worlds(user: User) -> QuerySet[World]:
-    if only_plays(user) or not user.is_creator:
+    if not is_author(user):
         return World.objects.none()
     worlds = _get_granted_worlds(user)
     return worlds if user.is_superuser else worlds.filter(owner=user)
@@ -93,7 +105,7 @@ def require_owner(user: User, adventure: Adventure) -> None:
 
 
 def require_host(user: User, adventure: Adventure) -> None:
-    """Refuse all but an owner whose credential may also decide who else gets in."""
+    """Refuse all but an owner whose credential may do more than play."""
     require_owner(user, adventure)
     if only_plays(user):
         raise Forbidden("This token may only play.")
@@ -110,7 +122,7 @@ def get_acting_player(user: User, adventure: Adventure, player_id: str | None = 
         player = players.get_player(adventure.pk, user_id=user.pk)
     else:
         player = get_object_or_404(adventure.players, pk=user.grant.player_id)
-    if player_id and player_id != player.external_id:
+    if player_id and not players.is_called(player, player_id):
         raise Forbidden("You can act only as your own player. Leave out `player_id`.")
     return player
 
@@ -139,8 +151,7 @@ def may_oversee(user: User, adventure: Adventure) -> bool:
 
 def get_moderated_adventures(user: User) -> QuerySet[Adventure]:
     """Return the adventures whose memories the user may tend: those overseen, and their own."""
-    adventures = get_overseen_adventures(user) | get_owned_adventures(user)
-    return adventures.none() if only_plays(user) else adventures
+    return get_overseen_adventures(user) | get_editable_adventures(user)
 
 
 def get_moderated_adventure(user: User, adventure_id: UUID | str) -> Adventure:
@@ -148,8 +159,13 @@ def get_moderated_adventure(user: User, adventure_id: UUID | str) -> Adventure:
 
 
 def get_readable_adventures(user: User) -> QuerySet[Adventure]:
-    """Return the adventures of which the user may read some part: those overseen or played."""
-    return get_overseen_adventures(user) | get_playable_adventures(user)
+    """Return the adventures whose minds the user may look into: those overseen or played."""
+    adventures = get_overseen_adventures(user) | get_playable_adventures(user)
+    return adventures.none() if only_plays(user) else adventures
+
+
+def get_readable_adventure(user: User, adventure_id: UUID | str) -> Adventure:
+    return get_object_or_404(get_readable_adventures(user), pk=adventure_id)
 
 
 def may_read_secrets(user: User, world: World | None) -> bool:
@@ -163,11 +179,16 @@ def may_read_secrets(user: User, world: World | None) -> bool:
     return get_assigned_worlds(user).filter(pk=world.pk).exists()
 
 
+def get_editable_adventures(user: User) -> QuerySet[Adventure]:
+    """Return the adventures to which the user may add cards and characters."""
+    adventures = get_owned_adventures(user)
+    return adventures.none() if only_plays(user) else adventures
+
+
 def get_editable_cards(user: User) -> QuerySet[Card]:
-    cards = Card.objects.filter(
-        Q(world__in=get_editable_worlds(user)) | Q(adventure__in=get_owned_adventures(user))
+    return Card.objects.filter(
+        Q(world__in=get_editable_worlds(user)) | Q(adventure__in=get_editable_adventures(user))
     )
-    return cards.none() if only_plays(user) else cards
 
 
 def get_readable_cards(user: User) -> QuerySet[Card]:

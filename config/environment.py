@@ -13,6 +13,7 @@ from django.core.exceptions import ImproperlyConfigured
 from filelock import FileLock
 from platformdirs import user_data_path
 
+SECRET_KEY_LENGTH = 50
 SQLITE_BUSY_TIMEOUT_SECONDS = 20
 POSTGRES_CONNECT_TIMEOUT_SECONDS = 5
 POSTGRES_POOL = {"min_size": 2, "max_size": 20, "timeout": 20}
@@ -58,7 +59,14 @@ def open_data_folder() -> Path:
 
 
 def load_secret_key(folder: Path) -> str:
-    """Return the folder's secret key, made on first use. Processes that race get the same one."""
+    """Return the given key, or else the folder's. Processes that race to make it get the same."""
+    if given := os.environ.get("HEARSAY_SECRET_KEY", "").strip():
+        if len(given) < SECRET_KEY_LENGTH:
+            raise ImproperlyConfigured(
+                f"HEARSAY_SECRET_KEY must be at least {SECRET_KEY_LENGTH} random characters, "
+                "such as `openssl rand -hex 32` prints."
+            )
+        return given
     path = folder / "secret_key"
     try:
         with FileLock(folder / "secret_key.lock"):
@@ -84,7 +92,10 @@ def describe_sqlite(path: Path) -> dict[str, Any]:
             "transaction_mode": "IMMEDIATE",
             "timeout": SQLITE_BUSY_TIMEOUT_SECONDS,
             # FULL, so that an acknowledged action outlives a power cut as well as a kill.
-            "init_command": "PRAGMA journal_mode=WAL; PRAGMA synchronous=FULL",
+            # Without secure_delete, an erased player's words would stay in the file's free space.
+            "init_command": (
+                "PRAGMA journal_mode=WAL; PRAGMA synchronous=FULL; PRAGMA secure_delete=ON"
+            ),
         },
     }
 

@@ -206,3 +206,8 @@ def copy_standing(provenance_ids: Collection[int]) -> None:
     counts = Provenance.objects.filter(pk=OuterRef("provenance"), withdrawn=False, forgotten=False)
     for batch in in_batches(provenance_ids):
         change_memories(Memory.objects.filter(provenance__in=batch), valid=Exists(counts))
+
+
+def drop_caches(adventure_id: UUID) -> None:
+    """Have every process let go of what it holds of these minds, when it next recalls for one."""
+    Mind.objects.filter(adventure=adventure_id).update(upheavals=F("upheavals") + 1)

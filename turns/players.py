@@ -2,16 +2,18 @@
 
 from uuid import UUID
 
-from django.db.models import QuerySet
+from django.db.models import Q, QuerySet, Subquery
+from django.db.models.functions import Coalesce
 
 from turns.audience import EVERYONE, Audience, find_group_id, for_group
-from turns.models import Group, Player
+from turns.models import Alias, Group, Player
 from turns.prepared import prepared
 
 
 def get_player(adventure_id: UUID, *, user_id: int, external_id: str | None = None) -> Player:
     """Return the player that a game names, or else the account's own. A new one is created."""
     if found := _find_player(adventure_id, external_id or None, user_id):
+        found[0].called = external_id or ""
         return found[0]
     identity = {"external_id": external_id} if external_id else {"user_id": user_id}
     return Player.objects.get_or_create(adventure_id=adventure_id, **identity)[0]
@@ -19,8 +21,22 @@ def get_player(adventure_id: UUID, *, user_id: int, external_id: str | None = No
 
 @prepared
 def _find_player(adventure_id: UUID, external_id: str | None, user_id: int) -> QuerySet[Player]:
-    players = Player.objects.filter(adventure=adventure_id)
-    return players.filter(external_id=external_id) if external_id else players.filter(user=user_id)
+    if external_id:
+        return get_named(adventure_id, external_id)
+    return Player.objects.filter(adventure=adventure_id, user=user_id)
+
+
+def get_named(adventure_id: UUID, external_id: str) -> QuerySet[Player]:
+    """Return the player whom a game's id names, if any: by a link, or else as their own."""
+    named = Q(adventure=adventure_id, external_id=external_id)
+    linked, own = Alias.objects.filter(named).values("player"), Player.objects.filter(named)
+    return Player.objects.filter(pk=Coalesce(Subquery(linked), Subquery(own.values("pk"))))
+
+
+def is_called(player: Player, external_id: str) -> bool:
+    return external_id == player.external_id or (
+        player.aliases.filter(external_id=external_id).exists()
+    )
 
 
 def get_group(adventure_id: UUID, external_id: str, member: Player | None) -> Group:

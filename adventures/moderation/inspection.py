@@ -9,12 +9,14 @@ from django.db.models import Q, QuerySet, Value
 from accounts.models import User
 from adventures import access
 from adventures.models import Adventure
+from adventures.sharing.viewers import Viewer
 from memory.models import Memory, Mind, Note, Summary
 from personas.cast import get_character
 from turns.audience import EVERYONE, for_group, for_player
 from turns.errors import Invalid
 from turns.models import Group, Player, Turn
 from turns.models.log import NARRATOR
+from turns.players import get_named
 
 HIDDEN = "A secret of the world's creator."
 
@@ -28,6 +30,15 @@ class Inspection:
     def open(cls, user: User, adventure_id: UUID | str) -> "Inspection":
         """Begin one, unless the adventure isn't the user's to moderate: then it looks missing."""
         return cls(user, access.get_moderated_adventure(user, adventure_id))
+
+    @cached_property
+    def viewer(self) -> Viewer:
+        return Viewer.at_desk(self.user, self.adventure)
+
+    @property
+    def readable(self) -> Q:
+        """The condition that a row of a thread is for an audience that the user may read."""
+        return self.viewer.reads("thread__audience")
 
     @cached_property
     def with_secrets(self) -> bool:
@@ -48,28 +59,37 @@ class Inspection:
 
     def get_memories(self) -> QuerySet[Memory]:
         """Return every mind's memories, valid or not. Those of erased turns have no words left."""
-        memories = Memory.objects.filter(mind__adventure=self.adventure).exclude(text="")
+        memories = Memory.objects.filter(self.readable, mind__adventure=self.adventure).exclude(
+            text=""
+        )
         return memories.annotate(revealed=Value(self.with_secrets)).select_related(
             "mind__character__persona", "thread", "turn", "provenance", "rumor__first_hand"
         )
 
     def get_turns(self) -> QuerySet[Turn]:
         turns = Turn.objects.filter(conversation__adventure=self.adventure, spare=False)
-        return turns.select_related("conversation")
+        return turns.filter(self.viewer.reads()).select_related("conversation")
 
     def get_notes(self) -> QuerySet[Note]:
-        return Note.objects.filter(thread__mind__adventure=self.adventure)
+        return Note.objects.filter(self.readable, thread__mind__adventure=self.adventure)
 
     def get_summaries(self) -> QuerySet[Summary]:
-        return Summary.objects.filter(thread__mind__adventure=self.adventure)
+        return Summary.objects.filter(self.readable, thread__mind__adventure=self.adventure)
 
     def get_players(self) -> QuerySet[Player]:
         return self.adventure.players.select_related("user").order_by("pk")
 
     def find_player(self, handle: str) -> Player:
         """Return the player whom `get_handle` calls so."""
+        player = self._find_by_handle(handle)
+        if not self.viewer.may_read(player.audience):
+            raise Invalid("player", "Only a moderator can look into a guest's secrets.")
+        return player
+
+    def _find_by_handle(self, handle: str) -> Player:
         players = self.get_players()
-        for identity in (Q(external_id=handle), Q(user__username=handle)):
+        by_id = Q(pk__in=get_named(self.adventure.pk, handle))
+        for identity in (by_id, Q(user__username=handle)):
             if player := players.filter(identity).first():
                 return player
         for player in players.filter(external_id="", user=None):
@@ -78,7 +98,8 @@ class Inspection:
         raise Invalid("player", "This adventure has no player with that id or username.")
 
     def find_group(self, external_id: str) -> Group:
-        if group := self.adventure.groups.filter(external_id=external_id).first():
+        group = self.adventure.groups.filter(external_id=external_id).first()
+        if group and self.viewer.may_read(group.audience):
             return group
         raise Invalid("group", "This adventure has no such group.")
 

@@ -10,6 +10,7 @@ from adventures.models import Adventure, Card, Remainder, Report, Rulebook, Step
 from adventures.moderation.reports import holds
 from adventures.saves import purging
 from adventures.saves.copying import Copier
+from adventures.sharing.viewers import Viewer, veil
 from memory import backlog, upkeep
 from memory.models import Command, Embedding, Memory, Mind, Note, SortMark, Summary, Thread
 from memory.notebooks import commands
@@ -32,28 +33,40 @@ from personas.models import (
     Thought,
 )
 from turns import log, provenance
-from turns.audience import for_group, for_player
+from turns.audience import EVERYONE, for_group, for_player
 from turns.batches import in_batches
 from turns.errors import Conflict, Invalid
-from turns.models import Conversation, Group, Job, Player, PromptRecord, Provenance, Source, Turn
+from turns.models import (
+    Alias,
+    Conversation,
+    Group,
+    Job,
+    Player,
+    PromptRecord,
+    Provenance,
+    Source,
+    Turn,
+)
 from turns.models.players import NAME_LENGTH
 
 
-def fork_adventure(
-    adventure: Adventure, *, at_turn_id: int | None = None, name: str = ""
-) -> Adventure:
-    """Copy an adventure as it was at a turn of its story. Nobody sees the copy until it's whole."""
-    turns = _get_turns_until(adventure, at_turn_id)
+def fork_adventure(forker: Viewer, *, at_turn_id: int | None = None, name: str = "") -> Adventure:
+    """Copy an adventure as it was at a turn of its story. Nobody sees the copy until it's whole.
+
+    It belongs to the forker, has no guests, and holds nothing of an audience that they can't read.
+    """
+    adventure = forker.adventure
+    turns = _get_turns_until(adventure, at_turn_id).filter(forker.reads("conversation__audience"))
     revisions = dict(turns.values_list("pk", "revision"))
-    fork = _start_hidden_copy(adventure, name)
+    fork = _start_hidden_copy(forker, name)
     try:
         copier = Copier()
         copier.ids[Adventure][adventure.pk] = fork.pk
-        _copy_people(copier, adventure)
-        _copy_log(copier, adventure, list(revisions))
+        _copy_people(copier, forker)
+        _copy_log(copier, forker, list(revisions))
         _copy_derived(copier, adventure)
         _copy_notebooks(copier, adventure)
-        _copy_reports(copier, adventure)
+        _copy_reports(copier, forker)
         if not revisions.items() <= dict(turns.values_list("pk", "revision")).items():
             raise Conflict("The story was changed while it was being copied. Fork it again.")
     except Exception:
@@ -76,10 +89,12 @@ def _get_turns_until(adventure: Adventure, turn_id: int | None) -> QuerySet[Turn
 
 
 @transaction.atomic
-def _start_hidden_copy(adventure: Adventure, name: str) -> Adventure:
+def _start_hidden_copy(forker: Viewer, name: str) -> Adventure:
+    adventure = forker.adventure
     fork = Adventure.objects.get(pk=adventure.pk)
     fork.pk = None
     fork.hidden = True
+    fork.owner = forker.user
     fork.name = name.strip() or f"{adventure.name[: NAME_LENGTH - 7]} (fork)"
     fork.created_at = fork.played_at = timezone.now()
     fork.save(force_insert=True)
@@ -87,7 +102,11 @@ def _start_hidden_copy(adventure: Adventure, name: str) -> Adventure:
     return fork
 
 
-def _copy_people(copier: Copier, adventure: Adventure) -> None:
+def _copy_people(copier: Copier, forker: Viewer) -> None:
+    def leave_behind(player: Player) -> None:
+        player.in_story &= forker.may_read(player.audience)
+
+    adventure = forker.adventure
     copier.copy(Card.objects.filter(adventure=adventure))
     copier.copy(Mind.objects.filter(adventure=adventure))
     # The world's personas are shared, so each is its own copy.
@@ -99,23 +118,41 @@ def _copy_people(copier: Copier, adventure: Adventure) -> None:
         Link.objects.filter(Q(teller__adventure=adventure) | Q(hearer__adventure=adventure))
     )
     copier.copy(Character.objects.filter(adventure=adventure))
-    copier.copy(Player.objects.filter(adventure=adventure))
-    copier.copy(Group.objects.filter(adventure=adventure))
+    copier.copy(forker.get_known_players(), change=leave_behind)
+    copier.copy(Alias.objects.filter(adventure=adventure))
+    copier.copy(Group.objects.all(), only=[group.pk for group in forker.get_groups()])
     copier.copy(Group.members.through.objects.filter(group__adventure=adventure))
     for model, to_audience in ((Player, for_player), (Group, for_group)):
         for original, copy in copier.ids[model].items():
-            copier.audiences[to_audience(original)] = to_audience(copy)
+            if forker.may_read(to_audience(original)):
+                copier.audiences[to_audience(original)] = to_audience(copy)
 
 
-def _copy_log(copier: Copier, adventure: Adventure, turn_ids: list[int]) -> None:
+def _copy_log(copier: Copier, forker: Viewer, turn_ids: list[int]) -> None:
+    adventure, uninspectable = forker.adventure, set()
+
     def clear_head(conversation: Conversation) -> None:
         conversation.head = None
+
+    def keep_secret(turn: Turn) -> None:
+        if not forker.may_inspect(turn):
+            uninspectable.add(turn.pk)
+        # The path needs every turn, and onlookers' memories rest on the whisper.
+        if not forker.may_read(turn.audience):
+            vars(turn).update(veil(turn.mode, turn.speaker, turn.addressee))
 
     copier.copy(Conversation.objects.filter(adventure=adventure), change=clear_head)
     copier.copy(GroupChat.objects.filter(group__adventure=adventure))
     copier.copy(GroupChat.characters.through.objects.filter(character__adventure=adventure))
-    copier.copy(Turn.objects.all(), only=turn_ids, then=_link_copied_turns)
-    copier.copy(PromptRecord.objects.all(), only=turn_ids)
+    whisperers = {for_player(old): for_player(new) for old, new in copier.ids[Player].items()}
+    copier.copy(
+        Turn.objects.all(),
+        only=turn_ids,
+        change=keep_secret,
+        then=_link_copied_turns,
+        audiences=copier.audiences | whisperers,
+    )
+    copier.copy(PromptRecord.objects.all(), only=set(turn_ids) - uninspectable)
     copier.copy(Remainder.objects.filter(conversation__adventure=adventure))
 
 
@@ -160,8 +197,11 @@ def _copy_notebooks(copier: Copier, adventure: Adventure) -> None:
             provenance.set_forgotten([copies[pk] for pk in batch], False)
 
 
-def _copy_reports(copier: Copier, adventure: Adventure) -> None:
-    copier.copy(Report.objects.filter(adventure=adventure))
+def _copy_reports(copier: Copier, forker: Viewer) -> None:
+    adventure = forker.adventure
+    reports = Report.objects.filter(adventure=adventure).values_list("pk", "turn__audience")
+    readable = [pk for pk, audience in reports if forker.may_read(audience or EVERYONE)]
+    copier.copy(Report.objects.all(), only=readable)
     copier.copy(Report.provenances.through.objects.filter(report__adventure=adventure))
     # A moderator may have decided between the copying of a memory and that of its report.
     reported = Provenance.objects.filter(reports__adventure=copier.ids[Adventure][adventure.pk])

@@ -11,6 +11,8 @@ class Mind(models.Model):
 
     adventure = models.ForeignKey("adventures.Adventure", models.CASCADE, related_name="minds")
     is_narrator = models.BooleanField(default=False)
+    # Rises when memories are deleted or moved, which no thread's version can tell a cache of.
+    upheavals = models.PositiveIntegerField(default=0, editable=False)
 
     class Meta:
         constraints = (

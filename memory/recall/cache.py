@@ -5,7 +5,7 @@ from collections import OrderedDict
 from collections.abc import Callable, Hashable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, field
-from typing import Generic, Protocol, TypeVar
+from typing import Any, Generic, Protocol, TypeVar
 
 
 class Measurable(Protocol):
@@ -46,6 +46,11 @@ class Cache(Generic[T]):
                 yield entry.value
             finally:
                 self._recount(key, entry)
+
+    def discard(self, is_stale: Callable[[Any], bool]) -> None:
+        with self._lock:
+            for key in list(filter(is_stale, self._entries)):
+                self._size_bytes -= self._entries.pop(key).counted_bytes
 
     def _recount(self, key: Hashable, entry: _Entry[T]) -> None:
         with self._lock:

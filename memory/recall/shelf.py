@@ -12,6 +12,7 @@ from numpy.typing import NDArray
 from memory.models import Memory, Mind, Thread
 from memory.recall.cache import Cache
 from memory.recall.catalog import Catalog, Entry
+from memory.recall.nearest.sqlite import drop_matrices
 from memory.recent import phrase_memory
 from memory.scope import Scope
 from turns.batches import in_batches
@@ -21,6 +22,8 @@ CACHE_BYTES = 96 * 2**20
 READ_ROWS = 5_000
 
 _catalogs = Cache(Catalog, limit_bytes=CACHE_BYTES)
+# By adventure and mind, the count of upheavals that this process last saw, if there were any.
+_upheavals: dict[tuple[UUID, int], int] = {}
 
 
 class Passages(NamedTuple):
@@ -77,15 +80,25 @@ def build_shelf(
     if all(before.get(thread.pk) == 0 for thread in threads):
         return None
     # A database that is emptied hands out its thread ids again, but never a UUID.
-    [adventure_id] = _find_adventure(scope.mind_id)
+    [(adventure_id, upheavals)] = _find_adventure(scope.mind_id)
+    if upheavals > _upheavals.get((adventure_id, scope.mind_id), 0):
+        drop_cached(adventure_id)
+        _upheavals[adventure_id, scope.mind_id] = upheavals
     shelves = []
     for thread in threads:
-        with _catalogs.borrow((adventure_id, thread.pk)) as catalog:
+        with _catalogs.borrow((adventure_id, thread.pk, upheavals)) as catalog:
             _catch_up(catalog, thread)
             end = before.get(thread.pk)
             shelves.append(_lay_out(adventure_id, catalog, scope, thread, terms, end))
     shelf = shelves[0] if len(shelves) == 1 else _join(shelves)
     return shelf if shelf.columns["wanted"].any() else None
+
+
+def drop_cached(adventure_id: UUID) -> None:
+    """Let go of the words and vectors that this process holds of an adventure's memories."""
+    _catalogs.discard(lambda key: key[0] == adventure_id)
+    drop_matrices(adventure_id)
+    phrase_memory.cache_clear()
 
 
 def _catch_up(catalog: Catalog, thread: Thread) -> None:
@@ -109,8 +122,8 @@ _read_changed = prepared(_get_changed)
 
 
 @prepared
-def _find_adventure(mind_id: int) -> QuerySet[Mind, UUID]:
-    return Mind.objects.filter(pk=mind_id).values_list("adventure", flat=True)
+def _find_adventure(mind_id: int) -> QuerySet[Mind, tuple[UUID, int]]:
+    return Mind.objects.filter(pk=mind_id).values_list("adventure", "upheavals")
 
 
 def _lay_out(

@@ -103,5 +103,7 @@ def yield_floor(player_id: int) -> None:
 
 def is_overtaken(attention: Attention) -> bool:
     """Say whether the player has acted, or begun to type, since a character took the floor."""
-    typing = Attention.objects.filter(pk=attention.pk, typing_until__gt=timezone.now())
-    return find_last_action(attention.player_id) != attention.silent_since or typing.exists()
+    # An erasure takes the floor away too, for the line may quote what was erased.
+    held = Attention.objects.filter(pk=attention.pk, speaking_until__isnull=False)
+    quiet = held.exclude(typing_until__gt=timezone.now())
+    return find_last_action(attention.player_id) != attention.silent_since or not quiet.exists()

@@ -39,6 +39,7 @@ def allow(names, readers, writers=None, /, **data):
 allow("health favicon login logout", ANYONE)
 allow("sign-up create-owner accept-invitation", NOBODY)  # Closed, or given the wrong secret.
 allow("library tokens password_change start-world start-premise profiles portrait", SIGNED_IN)
+allow("group-chat", PLAYER)
 allow("play chat rename-adventure delete-adventure edit-profile delete-profile", PLAYER)
 allow("export-world", SIGNED_IN)
 allow("export-adventure", TENDERS)
@@ -73,7 +74,7 @@ MODELS = {
 # The desk
 allow("desk: adventures jobs retry audit", STAFF)
 allow("desk: turns turn who_knows rumors memory adventure_audit change plant", OVERSEERS)
-allow("desk: timeline notebooks summaries inner_life recall", OVERSEERS)
+allow("desk: erase_player timeline notebooks summaries inner_life recall", OVERSEERS)
 allow("desk: forget_note restore_note change_summary discard_summary", OVERSEERS)
 
 # /api/v1/
@@ -124,6 +125,12 @@ allow("game: list_members invite_guests revoke_invitations remove_member", PLAYE
 allow("game: act", PLAYER, mode="continue")
 allow("game: choose", PLAYER, turn_id=TURN)
 allow("game: chat", PLAYER, text="Hello.", player_id="ana")
+allow("game: issue_link_code list_linked_ids", PLAYER)
+allow("game: unlink_id erase_player", NOBODY)  # No such id. See test_erasing.py, test_linking.py.
+allow("game: list_groups", PLAYER)
+allow("game: make_group", PLAYER, npcs=["marta"])
+allow("game: get_group leave_group", PLAYER)
+allow("game: say_in_group", PLAYER, text="Hello.")
 allow("game: observe_events", PLAYER, events=[])
 allow("game: recall_memories", PLAYER, player_id="ana", query="flour")
 

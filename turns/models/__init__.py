@@ -1,14 +1,16 @@
 from turns.models.jobs import Job
 from turns.models.log import Conversation, Turn
-from turns.models.players import Group, Player
+from turns.models.players import Alias, Group, LinkCode, Player
 from turns.models.provenance import Provenance, Source
 from turns.models.replies import Attempt, ModelCall, PromptRecord
 
 __all__ = [
+    "Alias",
     "Attempt",
     "Conversation",
     "Group",
     "Job",
+    "LinkCode",
     "ModelCall",
     "Player",
     "PromptRecord",

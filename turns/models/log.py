@@ -145,6 +145,6 @@ class Turn(models.Model):
     def author_id(self) -> int | None:
         """The player whose own words these are, if they are any player's."""
         if self.mode == self.Mode.OBSERVED and self.player:
-            names = (self.player.name.casefold(), self.player.external_id.casefold(), "player")
-            return self.player_id if self.speaker.casefold() in names else None
+            names = (self.player.name, self.player.called or self.player.external_id, "player")
+            return self.player_id if self.speaker.casefold() in map(str.casefold, names) else None
         return self.player_id if self.is_action else None

@@ -20,6 +20,9 @@ class Player(models.Model):
     appearance = models.TextField(max_length=APPEARANCE_LENGTH, blank=True)
     in_story = models.BooleanField(default=False, help_text="Takes part in the story itself.")
 
+    # The id that the request at hand knows them by, which may be one of their aliases.
+    called = ""
+
     class Meta:
         constraints = (
             models.UniqueConstraint(fields=["adventure", "user"], name="one_player_per_account"),
@@ -37,6 +40,36 @@ class Player(models.Model):
     @property
     def audience(self) -> Audience:
         return for_player(self.pk)
+
+
+class Alias(models.Model):
+    """A game's id that has been linked to an account's player, and so names that player."""
+
+    adventure = models.ForeignKey(
+        "adventures.Adventure", models.CASCADE, related_name="+", db_index=False
+    )
+    player = models.ForeignKey(Player, models.CASCADE, related_name="aliases")
+    external_id = models.CharField(max_length=NAME_LENGTH)
+
+    class Meta:
+        verbose_name_plural = "aliases"
+        constraints = (
+            models.UniqueConstraint(fields=["adventure", "external_id"], name="one_alias_per_id"),
+        )
+
+    def __str__(self) -> str:
+        return self.external_id
+
+
+class LinkCode(models.Model):
+    """What a player sends from a game to make its id an alias. Only a digest is kept."""
+
+    player = models.OneToOneField(Player, models.CASCADE, related_name="link_code")
+    digest = models.CharField(max_length=64, unique=True)
+    expires_at = models.DateTimeField()
+
+    def __str__(self) -> str:
+        return f"Link code of player {self.player_id}"
 
 
 class Group(models.Model):

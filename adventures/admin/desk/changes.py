@@ -12,12 +12,14 @@ from django.urls import reverse
 from adventures.admin.desk.forms import (
     CORRECT,
     CorrectionForm,
+    ErasureForm,
     PlantingForm,
     ReasonForm,
     SelectionForm,
     SummaryForm,
 )
 from adventures.admin.desk.frame import find_way_back, inspects, show
+from adventures.identity import erasing
 from adventures.moderation import tending
 from adventures.moderation.fallout import foresee_fallout
 from adventures.moderation.inspection import Inspection
@@ -133,6 +135,20 @@ def discard_summary(request: HttpRequest, inspection: Inspection, summary_id: in
     form, note = ReasonForm(request.POST or None), "Another is written from the same turns."
     title = "Discard the summary"
     return _confirm(request, inspection, title, form, discard, quoted=summary.text, note=note)
+
+
+@inspects
+def erase_player(request: HttpRequest, inspection: Inspection) -> HttpResponse:
+    def erase(player: str, reason: str) -> str:
+        erasing.erase_player(inspection.find_player(player), by=inspection.user, reason=reason)
+        return "Erased the player."
+
+    note = (
+        "Their turns and chats go, under every linked id, with each memory, notebook line and "
+        "rumor that came of them. This can't be undone. Forks, exports and backups keep their copy."
+    )
+    form = ErasureForm(request.POST or None)
+    return _confirm(request, inspection, "Erase a player", form, erase, note=note)
 
 
 def _confirm(

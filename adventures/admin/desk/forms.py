@@ -128,6 +128,11 @@ class ReasonForm(forms.Form):
     )
 
 
+class ErasureForm(ReasonForm):
+    player = forms.CharField(help_text="The game's id for them, or their username, typed in full.")
+    field_order = ("player", "reason")
+
+
 class CorrectionForm(ReasonForm):
     def __init__(self, memories: Sequence[Memory], data: Any) -> None:
         super().__init__(data)

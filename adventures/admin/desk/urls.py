@@ -30,6 +30,7 @@ urlpatterns = [
     page(ADVENTURE + "audit/", oversight.show_adventure_log, "adventure_audit"),
     page(ADVENTURE + "change/", changes.change_memories, "change"),
     page(ADVENTURE + "plant/", changes.plant_memory, "plant"),
+    page(ADVENTURE + "erase-player/", changes.erase_player, "erase_player"),
     page(MIND, minds.show_timeline, "timeline"),
     page(MIND + "notebooks/", minds.show_notebooks, "notebooks"),
     page(MIND + "summaries/", minds.show_summaries, "summaries"),

@@ -5,6 +5,7 @@ from typing import Annotated
 from uuid import UUID
 
 from django.http import HttpResponseBase, JsonResponse
+from django.shortcuts import get_object_or_404
 from ninja import Router, Status
 from pydantic import BaseModel, Field
 
@@ -15,6 +16,7 @@ from adventures.api.game.replies import REPLY_RESPONSES, deliver, start
 from adventures.api.game.schemas import Body, ExternalId, GameRequest, RequestId
 from adventures.groups import membership, talking
 from adventures.groups.membership import CHARACTERS_LIMIT, PLAYERS_LIMIT
+from adventures.identity.codes import refuse_codes
 from adventures.models import Adventure
 from personas.models import GroupChat
 from personas.models.personas import SLUG_LENGTH
@@ -99,12 +101,26 @@ async def make_group(request: GameRequest, adventure_id: UUID, body: GroupIn) ->
 
     def make() -> GroupOut:
         adventure, maker = _enter(request, adventure_id, body.player_id)
+        refuse_codes(name=body.name)
         others = membership.find_members(adventure, body.members)
         others += [find_player(request, adventure, each) for each in body.player_ids]
         chat = membership.make_chat(adventure, maker, others, body.npcs, body.name)
         return _describe(membership.get_chats(maker).get(pk=chat.pk))
 
     return Status(HTTPStatus.CREATED, await run_unit(make))
+
+
+@router.get("/{uuid:adventure_id}/groups/{word:group}", response=GroupOut)
+async def get_group(
+    request: GameRequest, adventure_id: UUID, group: str, player_id: ExternalId | None = None
+) -> GroupOut:
+    """One group chat. Its `conversation` is what turns, undo, redo and retry take."""
+
+    def read() -> GroupOut:
+        _, player = _enter(request, adventure_id, player_id)
+        return _describe(get_object_or_404(membership.get_chats(player), group__external_id=group))
+
+    return await run_unit(read)
 
 
 @router.post(
@@ -123,6 +139,8 @@ async def say_in_group(
     def accept() -> tuple[Adventure, Accepted]:
         adventure, player = _enter(request, adventure_id, body.player_id)
         chat = membership.get_chat(player, group)
+        refuse_codes(text=body.text)
+        refuse_codes(text=body.text)
         return adventure, talking.submit_line(
             adventure, chat, player, body.text, to=body.to, request_id=body.request_id
         )

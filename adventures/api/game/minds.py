@@ -11,6 +11,7 @@ from pydantic import AfterValidator, BaseModel, Field, StringConstraints
 from adventures import access
 from adventures.api.game.meeting import find_meeting
 from adventures.api.game.schemas import Body, ExternalId, GameRequest
+from adventures.identity.codes import refuse_codes
 from inference.tokens import count_tokens
 from memory.recall.search import Cue, recall
 from personas.observing import Event, observe
@@ -93,7 +94,9 @@ async def observe_events(
     """Store things that the NPC saw or heard: with a player, in a group, or else in public."""
 
     def store() -> int:
+        access.get_owned_adventure(request.auth, adventure_id)
         meeting = find_meeting(request, adventure_id, npc, body.player_id, body.group)
+        refuse_codes(events="\n".join(f"{e.speaker}\n{e.text}" for e in body.events))
         events = [Event(e.speaker.strip(), e.text, e.ref or "", e.at) for e in body.events]
         return observe(meeting.character, events, player=meeting.player, group=meeting.group)
 

@@ -10,7 +10,8 @@ from pydantic import BaseModel, Field
 
 from adventures import access
 from adventures.answering import answer
-from adventures.api.game.meeting import find_player
+from adventures.api.game.confirming import confirm_link
+from adventures.api.game.meeting import find_group, find_player
 from adventures.api.game.replies import REPLY_RESPONSES, ReplyOut, deliver, start
 from adventures.api.game.schemas import Body, ExternalId, GameRequest, RequestId
 from adventures.models import Adventure
@@ -23,7 +24,6 @@ from personas.dialogue.speaking import get_fallback_line
 from personas.dialogue.stage import Cues
 from personas.models import Character
 from personas.models.characters import MOOD_LENGTH
-from turns import players
 from turns.audience import EVERYONE
 from turns.database import run_unit
 from turns.errors import Unavailable
@@ -90,12 +90,15 @@ async def chat(
     request: GameRequest, adventure_id: UUID, npc: str, body: ChatIn
 ) -> HttpResponseBase:
     """Say something to an NPC, in private or in a group. It streams as `actions` does."""
+    said = body.model_dump(include={"text", "player_id", "group", "situation"})
+    if confirmation := await confirm_link(request, adventure_id, npc, **said):
+        return confirmation
 
     def accept() -> tuple[Adventure, Accepted]:
         adventure = access.get_playable_adventure(request.auth, adventure_id)
         character = cast.get_character(adventure.pk, npc)
         player = find_player(request, adventure, body.player_id)
-        group = players.get_group(adventure.pk, body.group, player) if body.group else None
+        group = find_group(request, adventure, body.group, player)
         return adventure, listening.submit_line(
             Meeting(character, player, group),
             player,
@@ -158,6 +161,7 @@ async def patch_npc(
     player_id = body.player_id or player_id
 
     def patch() -> NpcOut:
+        access.get_owned_adventure(request.auth, adventure_id)
         character, player = _find_pair(request, adventure_id, npc, player_id)
         if "place" in body.model_fields_set:
             cast.move_character(character, body.place or "")

@@ -80,6 +80,18 @@ async def deliver(
     return JsonResponse((await _wait(live, cover)).model_dump())
 
 
+def deliver_ready(request: HttpRequest, reply: ReplyOut) -> HttpResponseBase:
+    """Give a reply that needs no writing, as a stream if that was asked for."""
+
+    async def stream() -> AsyncIterator[str]:
+        yield format_event("chunk", {"speaker": reply.speaker, "offset": 0, "text": reply.text})
+        yield format_event("done", reply.model_dump())
+
+    if EVENT_STREAM in request.headers.get("Accept", ""):
+        return respond_with_events(stream())
+    return JsonResponse(reply.model_dump())
+
+
 def respond_with_events(events: AsyncIterator[str]) -> StreamingHttpResponse:
     headers = {"Cache-Control": "no-cache", "X-Accel-Buffering": "no"}
     return StreamingHttpResponse(events, EVENT_STREAM, headers=headers)

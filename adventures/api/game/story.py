@@ -4,7 +4,7 @@ from collections.abc import Callable
 from typing import Annotated, Literal
 from uuid import UUID
 
-from django.http import HttpResponseBase
+from django.http import Http404, HttpResponseBase
 from ninja import Router, Schema
 from pydantic import Field
 
@@ -13,12 +13,16 @@ from adventures.answering import answer
 from adventures.api.game.meeting import find_player
 from adventures.api.game.replies import REPLY_RESPONSES, deliver, start
 from adventures.api.game.schemas import Body, ExternalId, GameRequest, RequestId
+from adventures.identity.codes import refuse_codes
 from adventures.models import Adventure
 from adventures.saves.forking import fork_adventure
+from adventures.sharing.rewinding import Rewinder
+from adventures.sharing.viewers import Viewer
 from personas.models.personas import SLUG_LENGTH
 from turns.database import run_unit
 from turns.models import Conversation
 from turns.models.players import NAME_LENGTH
+from turns.players import get_audiences
 from turns.replies.requests import Accepted
 
 router = Router(tags=["story"])
@@ -76,6 +80,7 @@ async def act(request: GameRequest, adventure_id: UUID, body: ActionIn) -> HttpR
     def accept() -> tuple[Adventure, Accepted]:
         adventure = access.get_playable_adventure(request.auth, adventure_id)
         player = find_player(request, adventure, body.player_id)
+        refuse_codes(text=body.text, place=body.place)
         action = play.Action(
             body.mode, body.text or "", body.request_id, body.to or None, body.place
         )
@@ -91,8 +96,8 @@ async def retry(
     """Answer the last action again. The reply that it had stays as an alternative."""
 
     def accept() -> tuple[Adventure, Accepted]:
-        conversation = _get_conversation(request, adventure_id, body)
-        return conversation.adventure, history.retry(conversation)
+        conversation, by = _enter(request, adventure_id, body)
+        return conversation.adventure, history.retry(conversation, by)
 
     return await _answer(request, accept)
 
@@ -102,7 +107,7 @@ async def undo(
     request: GameRequest, adventure_id: UUID, body: ConversationIn = IN_THE_STORY
 ) -> Conversation:
     """Take back the last action, its replies, and all that came of them."""
-    return await run_unit(lambda: history.undo(_get_conversation(request, adventure_id, body)))
+    return await run_unit(lambda: history.undo(*_enter(request, adventure_id, body)))
 
 
 @router.post("/{uuid:adventure_id}/redo", response=HeadOut)
@@ -110,15 +115,18 @@ async def redo(
     request: GameRequest, adventure_id: UUID, body: ConversationIn = IN_THE_STORY
 ) -> Conversation:
     """Bring back what was undone last."""
-    return await run_unit(lambda: history.redo(_get_conversation(request, adventure_id, body)))
+    return await run_unit(lambda: history.redo(*_enter(request, adventure_id, body)))
 
 
 @router.post("/{uuid:adventure_id}/choose", response=HeadOut)
 async def choose(request: GameRequest, adventure_id: UUID, body: ChoiceIn) -> Conversation:
     """Page to another of the last reply's alternatives."""
-    return await run_unit(
-        lambda: history.choose(_get_conversation(request, adventure_id, body), body.turn_id)
-    )
+
+    def page() -> Conversation:
+        conversation, by = _enter(request, adventure_id, body)
+        return history.choose(conversation, body.turn_id, by)
+
+    return await run_unit(page)
 
 
 @router.post("/{uuid:adventure_id}/stop", response=HeadOut)
@@ -128,8 +136,8 @@ async def stop(
     """End the reply that is being written, and keep its whole sentences."""
 
     def stop_reply() -> Conversation:
-        conversation = _get_conversation(request, adventure_id, body)
-        history.stop(conversation, find_player(request, conversation.adventure, body.player_id))
+        conversation, by = _enter(request, adventure_id, body)
+        history.stop(conversation, by.player)
         return conversation
 
     return await run_unit(stop_reply)
@@ -137,9 +145,11 @@ async def stop(
 
 @router.post("/{uuid:adventure_id}/fork", response=ForkOut)
 async def fork(request: GameRequest, adventure_id: UUID, body: ForkIn = WHOLE_STORY) -> Adventure:
-    """Copy the adventure into a save slot of its own."""
+    """Copy the adventure into a save slot of the caller's, without other players' secrets."""
     adventure = await run_unit(access.get_playable_adventure, request.auth, adventure_id)
-    return await run_unit(fork_adventure, adventure, at_turn_id=body.turn_id, name=body.name)
+    return await run_unit(
+        fork_adventure, Viewer(request.auth, adventure), at_turn_id=body.turn_id, name=body.name
+    )
 
 
 async def _answer(
@@ -149,8 +159,15 @@ async def _answer(
     return await deliver(request, live)
 
 
-def _get_conversation(
+def _enter(
     request: GameRequest, adventure_id: UUID, body: ConversationIn
-) -> Conversation:
+) -> tuple[Conversation, Rewinder]:
     adventure = access.get_playable_adventure(request.auth, adventure_id)
-    return adventure.get_conversation(body.conversation)
+    by = Rewinder(Viewer(request.auth, adventure), find_player(request, adventure, body.player_id))
+    conversation = adventure.get_conversation(body.conversation)
+    # A game goes on speaking for an id that has been linked to a guest's account.
+    if not by.viewer.may_read(conversation.audience) and conversation.audience not in get_audiences(
+        by.player
+    ):
+        raise Http404
+    return conversation, by

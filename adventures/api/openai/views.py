@@ -18,14 +18,17 @@ from adventures.api.game.meeting import find_player
 from adventures.api.game.replies import start
 from adventures.api.game.schemas import GameRequest
 from adventures.api.openai import catalog, errors
-from adventures.api.openai.completions import Completion
+from adventures.api.openai.completions import Completion, Said
 from adventures.api.openai.hearing import hear
 from adventures.api.openai.schemas import CompletionIn
-from adventures.api.openai.transcripts import Transcript
+from adventures.api.openai.transcripts import Message, Transcript
 from adventures.api.parsers import parse_object
+from adventures.identity import codes, linking
 from adventures.models import Adventure
+from personas.models import Character
 from turns.database import run_unit
 from turns.errors import Refused
+from turns.models import Player
 from turns.replies.attempts import ReplyFailed
 from turns.replies.requests import Accepted
 
@@ -75,11 +78,20 @@ async def get_model(request: GameRequest, name: str) -> HttpResponseBase:
 @route("POST")
 async def complete_chat(request: GameRequest) -> HttpResponseBase:
     asked = CompletionIn.model_validate(parse_object(request.body))
-    transcript = Transcript.split(asked.list_spoken())
+    spoken = asked.list_spoken()
+
+    def meet() -> tuple[Adventure, Character, Player]:
+        adventure, character = catalog.find_model(request.auth, asked.model)
+        codes.refuse_codes(situation=asked.situation)
+        return adventure, character, find_player(request, adventure, asked.player_id)
+
+    if codes.find_codes(spoken[-1].text):
+        await run_unit(lambda: linking.redeem_code(meet()[2], spoken[-1].text))
+        return Completion(asked).respond(Said(linking.LINKED))
 
     def accept() -> tuple[Adventure, Accepted]:
-        adventure, character = catalog.find_model(request.auth, asked.model)
-        player = find_player(request, adventure, asked.player_id)
+        adventure, character, player = meet()
+        transcript = Transcript.split([each for each in spoken if not _is_about_linking(each)])
         greets = adventure.is_chat_with(character)
         return adventure, hear(character, player, transcript, cues=asked.cues, greets=greets)
 
@@ -91,6 +103,13 @@ async def complete_chat(request: GameRequest) -> HttpResponseBase:
 def answer_unknown_route(request: HttpRequest, name: str) -> HttpResponseBase:
     detail = "This server has only /v1/models and /v1/chat/completions."
     return errors.respond(problems.describe_problem(HTTPStatus.NOT_FOUND, "unknown_url", detail))
+
+
+def _is_about_linking(message: Message) -> bool:
+    """A link code and its answer are no part of the chat, however often they are resent."""
+    if message.by_player:
+        return bool(codes.find_codes(message.text))
+    return message.text == linking.LINKED
 
 
 def _describe(error: Exception) -> dict[str, Any] | None:

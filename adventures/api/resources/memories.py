@@ -1,9 +1,11 @@
 from typing import Any
 
 from django.db.models import Exists, OuterRef, Q, QuerySet
+from django.http import Http404
 from drf_spectacular.utils import extend_schema, extend_schema_field
 from rest_framework import mixins, serializers
 from rest_framework.decorators import action
+from rest_framework.permissions import SAFE_METHODS
 from rest_framework.request import Request
 from rest_framework.response import Response
 
@@ -12,6 +14,7 @@ from adventures.api.resources.base import Resource, Strict
 from adventures.moderation import tending
 from adventures.moderation.inspection import Inspection
 from adventures.moderation.models import REASON_LENGTH
+from adventures.sharing.viewers import Viewer
 from inference.tokens import count_tokens
 from memory.models import Memory, Mind
 from memory.recall.search import MAX_HITS, Cue, recall
@@ -19,10 +22,11 @@ from memory.recent import Recollection
 from memory.scope import Scope
 from personas.cast import get_character
 from personas.models import Rumor
+from turns.errors import Forbidden
 from turns.models import Player
 from turns.models.log import TURN_TEXT_LIMIT
 from turns.models.players import NAME_LENGTH
-from turns.players import get_audiences
+from turns.players import get_audiences, get_named
 
 SEARCH_RESULTS = 50
 _LOOKUPS = {
@@ -108,6 +112,9 @@ class MemoryQuery(MindQuery):
         help_text="Only what concerns this player and they may see, with no secrets.",
     )
     mine = serializers.BooleanField(default=False, help_text="The same, for your own player.")
+    as_player = serializers.BooleanField(
+        default=False, help_text="Leave out what you may read only as a moderator."
+    )
 
 
 class ReasonSerializer(Strict):
@@ -122,11 +129,23 @@ class CorrectionSerializer(ReasonSerializer):
 
 
 class MindResource(Resource):
+    """Rows that belong to a thread, and so to one audience."""
+
     def inspect(self, mind: Mind) -> Inspection:
-        return Inspection.open(self.user, mind.adventure_id)
+        return Inspection(self.user, mind.adventure)
+
+    def check_object_permissions(self, request: Request, obj: Any) -> None:
+        viewer = self.inspect(obj.thread.mind).viewer
+        if not viewer.may_read(obj.thread.audience):
+            raise Http404
+        if request.method not in SAFE_METHODS and not self.may_tend(viewer, obj):
+            raise Forbidden("A guest can change only what characters keep for them alone.")
+
+    def may_tend(self, viewer: Viewer, row: Any) -> bool:
+        return viewer.may_tend(row.thread.audience)
 
     def find_mind(self, query: dict[str, Any]) -> Mind:
-        adventure = access.get_moderated_adventure(self.user, query["adventure"])
+        adventure = access.get_readable_adventure(self.user, query["adventure"])
         return (
             get_character(adventure.pk, query["npc"]).mind if "npc" in query else adventure.narrator
         )
@@ -141,7 +160,7 @@ class Memories(MindResource, mixins.RetrieveModelMixin):
             pk=OuterRef("mind__adventure__world")
         )
         return (
-            Memory.objects.filter(mind__adventure__in=access.get_moderated_adventures(self.user))
+            Memory.objects.filter(mind__adventure__in=access.get_readable_adventures(self.user))
             .exclude(Q(text="") | Q(origin=Memory.Origin.GLIMPSED))
             .annotate(revealed=Q(Exists(readable)) | Q(mind__adventure__world__isnull=True))
             .select_related("mind", "turn", "provenance", "rumor")
@@ -152,10 +171,13 @@ class Memories(MindResource, mixins.RetrieveModelMixin):
         """One mind's valid memories."""
         query = self.read_query(MemoryQuery)
         mind = self.find_mind(query)
+        viewer = (Viewer if query["as_player"] else Viewer.at_desk)(self.user, mind.adventure)
         memories = self.get_queryset().filter(
-            mind=mind, **{lookup: query[name] for name, lookup in _LOOKUPS.items() if name in query}
+            viewer.reads("thread__audience"),
+            mind=mind,
+            **{lookup: query[name] for name, lookup in _LOOKUPS.items() if name in query},
         )
-        scope = Scope.of_whole(mind)
+        scope = Scope(mind.pk, tuple(filter(viewer.may_read, Scope.of_whole(mind).audiences)))
         if query["mine"] or "player_id" in query:
             if (player := self._find_player(mind, query)) is None:
                 return Response({"results": [], "next": None})
@@ -185,8 +207,9 @@ class Memories(MindResource, mixins.RetrieveModelMixin):
         return Response({"results": results, "next": None})
 
     def _find_player(self, mind: Mind, query: dict[str, Any]) -> Player | None:
-        identity = Q(external_id=query["player_id"]) if "player_id" in query else Q(user=self.user)
-        return Player.objects.filter(identity, adventure=mind.adventure_id).first()
+        if "player_id" in query:
+            return get_named(mind.adventure_id, query["player_id"]).first()
+        return Player.objects.filter(user=self.user, adventure=mind.adventure_id).first()
 
     @extend_schema(request=CorrectionSerializer)
     def partial_update(self, request: Request, pk: str) -> Response:

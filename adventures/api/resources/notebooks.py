@@ -1,7 +1,7 @@
 from typing import Any
 
 from django.db.models import Prefetch, QuerySet
-from django.http import FileResponse
+from django.http import FileResponse, Http404
 from django.shortcuts import get_object_or_404
 from django.utils.text import slugify
 from drf_spectacular.types import OpenApiTypes
@@ -14,6 +14,7 @@ from rest_framework.response import Response
 from adventures import access
 from adventures.api.resources.memories import MindResource, ReasonSerializer
 from adventures.moderation import tending
+from adventures.sharing.viewers import Viewer
 from memory.models import Note, Notebook
 from memory.notebooks import markdown
 from memory.notebooks.selectors import get_open_notes
@@ -21,6 +22,7 @@ from personas.cast import get_character
 from personas.conversations import Meeting
 from turns.models import Player, Source
 from turns.models.players import NAME_LENGTH
+from turns.players import get_named
 
 
 class NoteSerializer(serializers.ModelSerializer):
@@ -70,8 +72,11 @@ class Notebooks(MindResource, mixins.RetrieveModelMixin):
     serializer_class = NoteSerializer
 
     def get_queryset(self) -> QuerySet[Note]:
-        adventures = access.get_moderated_adventures(self.user)
+        adventures = access.get_readable_adventures(self.user)
         return _with_sources(Note.objects.filter(thread__mind__adventure__in=adventures))
+
+    def may_tend(self, viewer: Viewer, row: Note) -> bool:
+        return super().may_tend(viewer, row) or row.player_id == viewer.player.pk
 
     @extend_schema(parameters=[NoteQuery])
     def list(self, request: Request) -> Response:
@@ -115,10 +120,13 @@ class Notebooks(MindResource, mixins.RetrieveModelMixin):
         return self.retrieve(self.request)
 
     def _find_meeting(self, query: dict[str, Any]) -> tuple[Meeting, Player]:
-        adventure = access.get_moderated_adventure(self.user, query["adventure"])
+        adventure = access.get_readable_adventure(self.user, query["adventure"])
         character = get_character(adventure.pk, query["npc"])
-        whose = {"external_id": query["player_id"]} if "player_id" in query else {"user": self.user}
-        player = get_object_or_404(adventure.players, **whose)
+        own = adventure.players.filter(user=self.user)
+        named = get_named(adventure.pk, query["player_id"]) if "player_id" in query else own
+        player = get_object_or_404(named)
+        if not Viewer.at_desk(self.user, adventure).may_read(player.audience):
+            raise Http404
         group = None
         if "group" in query:
             group = get_object_or_404(player.groups, external_id=query["group"])

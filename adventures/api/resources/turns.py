@@ -1,4 +1,8 @@
-from django.db.models import Exists, OuterRef, Prefetch, QuerySet
+from collections.abc import Callable
+from functools import cache, cached_property
+from typing import Any
+
+from django.db.models import Exists, OuterRef, Prefetch, Q, QuerySet
 from django.http import Http404
 from drf_spectacular.types import OpenApiTypes
 from drf_spectacular.utils import extend_schema, extend_schema_field, extend_schema_view
@@ -10,10 +14,12 @@ from rest_framework.response import Response
 from adventures import access, history
 from adventures.api.resources.base import ConversationQuery, Resource, Strict
 from adventures.models import Step
+from adventures.sharing.rewinding import Rewinder
+from adventures.sharing.viewers import Viewer, veil
 from adventures.state.notes import list_notes
 from turns import log
 from turns.lines import phrase_action
-from turns.models import PromptRecord, Provenance, Turn
+from turns.models import Conversation, PromptRecord, Provenance, Turn
 from turns.replies.records import read_prompt
 
 
@@ -24,7 +30,10 @@ class StateChangeSerializer(serializers.Serializer):
 
 class TurnSerializer(serializers.ModelSerializer):
     line = serializers.SerializerMethodField(help_text="How it reads in the story.")
-    inspectable = serializers.BooleanField(read_only=True)
+    inspectable = serializers.SerializerMethodField()
+    mine = serializers.SerializerMethodField(help_text="It is your action, or answers one.")
+    editable = serializers.SerializerMethodField(help_text="You may reword or erase it.")
+    veiled = serializers.SerializerMethodField(help_text="Another's whisper, without its words.")
     changes = serializers.SerializerMethodField(help_text="What it did to the game state.")
     npc = serializers.CharField(
         source="character.persona.slug",
@@ -48,15 +57,43 @@ class TurnSerializer(serializers.ModelSerializer):
             *("id", "conversation", "depth", "mode", "speaker", "text", "line", "revision", "at"),
             *("npc", "addressee", "emote", "action", "target", "unprompted", "private"),
             *("inspectable", "changes", "echo", "held"),
+            *("player", "mine", "editable", "veiled"),
         )
+
+    @property
+    def by(self) -> Rewinder:
+        by: Rewinder = self.context["view"].by
+        return by
+
+    def to_representation(self, turn: Turn) -> dict[str, Any]:
+        if self.get_veiled(turn):
+            vars(turn).update(veil(turn.mode, turn.speaker, turn.addressee), echo=False, held=False)
+        return super().to_representation(turn)
+
+    def get_veiled(self, turn: Turn) -> bool:
+        return not self.by.viewer.may_read(turn.audience)
+
+    def get_inspectable(self, turn: Any) -> bool:
+        return turn.recorded and self.by.viewer.may_inspect(turn)
+
+    def get_mine(self, turn: Turn) -> bool:
+        return turn.player_id == self.by.player.pk
+
+    def get_editable(self, turn: Turn) -> bool:
+        return self.by.may_reword(turn, self.context["view"].find_newest(turn.conversation))
 
     def get_private(self, turn: Turn) -> bool:
         return turn.audience != turn.conversation.audience
 
     def get_line(self, turn: Turn) -> str:
-        if turn.mode in (Turn.Mode.DO, Turn.Mode.SAY, Turn.Mode.WHISPER):
-            return phrase_action(turn.mode, turn.text, to=turn.addressee)
-        return turn.text
+        if self.get_veiled(turn) or turn.mode not in (
+            Turn.Mode.DO,
+            Turn.Mode.SAY,
+            Turn.Mode.WHISPER,
+        ):
+            return turn.text
+        speaker = None if self.get_mine(turn) else turn.speaker
+        return phrase_action(turn.mode, turn.text, speaker=speaker, to=turn.addressee)
 
     @extend_schema_field(StateChangeSerializer(many=True))
     def get_changes(self, turn: Turn) -> list[dict[str, str]]:
@@ -70,27 +107,43 @@ class EditSerializer(Strict):
 
 @extend_schema_view(list=extend_schema(parameters=[ConversationQuery]))
 class Turns(Resource, mixins.ListModelMixin, mixins.RetrieveModelMixin, mixins.DestroyModelMixin):
-    """A conversation's active path, less the turns that have no words."""
+    """A conversation's active path, less the turns that have no words.
+
+    Of another player's whisper it gives only that there was one, even to a moderator.
+    """
 
     queryset = Turn.objects.none()
     serializer_class = TurnSerializer
     ordered_by = "depth"
 
-    def get_queryset(self) -> QuerySet[Turn]:
+    @cached_property
+    def by(self) -> Rewinder:
         adventure = access.get_playable_adventure(self.user, self.kwargs["adventure_id"])
+        viewer = Viewer(self.user, adventure)
+        return Rewinder(viewer, viewer.player)
+
+    @cached_property
+    def find_newest(self) -> Callable[[Conversation], Turn | None]:
+        """Finds a conversation's last action, once for all of a page's turns."""
+        return cache(log.get_last_action)
+
+    def get_queryset(self) -> QuerySet[Turn]:
+        viewer = self.by.viewer
         recorded = PromptRecord.objects.filter(turn=OuterRef("pk"))
         steps = Step.objects.only("turn", "player", "manual", "roll", "outcomes").order_by(
             *Step.ORDER
         )
         withdrawn = Provenance.objects.filter(turn=OuterRef("pk"), withdrawn=True)
         held = withdrawn.filter(held=True)
-        turns = Turn.objects.filter(conversation__adventure=adventure, active=True)
+        turns = Turn.objects.filter(conversation__adventure=viewer.adventure, active=True)
         if self.action == "list":
             conversation_id = self.read_query(ConversationQuery)["conversation"]
-            turns = log.get_path(adventure.get_conversation(conversation_id))
+            turns = log.get_path(viewer.get_conversation(conversation_id))
+        if readable := viewer.reads():
+            turns = turns.filter(readable | Q(mode=Turn.Mode.WHISPER))
         return (
             turns.exclude(text="")
-            .annotate(inspectable=Exists(recorded), echo=Exists(withdrawn.filter(held=False)))
+            .annotate(recorded=Exists(recorded), echo=Exists(withdrawn.filter(held=False)))
             .annotate(held=Exists(held))
             .select_related("conversation")
             .prefetch_related(Prefetch("steps", steps), "character__persona")
@@ -98,17 +151,19 @@ class Turns(Resource, mixins.ListModelMixin, mixins.RetrieveModelMixin, mixins.D
 
     @extend_schema(request=EditSerializer)
     def partial_update(self, request: Request, **kwargs: str) -> Response:
-        history.edit_turn(self.get_object(), **self.read_body(EditSerializer))
+        history.edit_turn(self.get_object(), **self.read_body(EditSerializer), by=self.by)
         return self.retrieve(request)
 
     def perform_destroy(self, instance: Turn) -> None:
-        history.erase_turn(instance)
+        history.erase_turn(instance, self.by)
 
     @extend_schema(responses=OpenApiTypes.OBJECT)
     @action(detail=True)
     def context(self, request: Request, **kwargs: str) -> Response:
         """What was sent to the model for this reply, and what was dropped."""
         turn = self.get_object()
+        if not self.by.viewer.may_inspect(turn):
+            raise Http404
         with_secrets = access.may_read_secrets(self.user, turn.conversation.adventure.world)
         if (prompt := read_prompt(turn, with_secrets=with_secrets)) is None:
             raise Http404

@@ -42,12 +42,12 @@ LEFT_OUT = {
     # They belong to the site and its accounts.
     *("accounts", "admin", "auth", "contenttypes", "inference", "metrics", "sessions"),
     *("adventures.Guest", "adventures.GuestLink"),
-    *("adventures.Batch", "adventures.World_moderators", "personas.Profile"),
+    *("turns.Alias", "adventures.Batch", "adventures.World_moderators", "personas.Profile"),
     # Records for moderators and for billing, which may quote secrets.
     *("adventures.AuditEntry", "adventures.Report", "personas.Breach"),
     *("turns.ModelCall", "turns.PromptRecord"),
     # Work in progress.
-    *("personas.Attention", "turns.Attempt", "turns.Job"),
+    *("personas.Attention", "turns.Attempt", "turns.Job", "turns.LinkCode"),
     # Made again. Adventures share vectors by digest, so a forged one would spread.
     *("memory.Bookmark", "memory.Embedding"),
 }
@@ -57,6 +57,7 @@ _LOCAL_FIELDS = {
     World: {"visibility", "hidden", "deleted", "created_at", "updated_at"},
     Adventure: {"hidden", "shared_with_creator", "unprompted_calls_per_hour", "played_at"},
     Card: {"updated_at"},
+    Mind: {"upheavals"},
     Portrait: {"version"},
     # They name thoughts by id.
     Executive: {"decisions"},

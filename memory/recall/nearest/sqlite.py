@@ -1,5 +1,7 @@
 """An exact search by NumPy, over a copy of the thread's vectors that is kept in memory."""
 
+from uuid import UUID
+
 import numpy as np
 from django.db import connection
 
@@ -67,6 +69,10 @@ def find_nearest(search: Search) -> list[Near]:
     if len(rows) > search.count:
         rows = rows[np.argpartition(similarities[rows], -search.count)[-search.count :]]
     return list(map(Near, *(each[rows].tolist() for each in (similarities, memory_ids, checksums))))
+
+
+def drop_matrices(adventure_id: UUID) -> None:
+    _matrices.discard(lambda key: key[0] == adventure_id)
 
 
 def _catch_up(matrix: Matrix, search: Search) -> None:
