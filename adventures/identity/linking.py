@@ -10,9 +10,9 @@ from turns.models import Alias, Attempt, Player
 from turns.replies import attempts
 from turns.transactions import atomic_with_retry
 
-TRIES_OF_A_SENDER = Throttle("link-sender", "5/10 minutes")
+GUESSES_OF_A_SENDER = Throttle("link-sender", "5/10 minutes")
 # A guesser can send each try under a new id.
-TRIES_IN_AN_ADVENTURE = Throttle("link-adventure", "30/minute")
+GUESSES_IN_AN_ADVENTURE = Throttle("link-adventure", "30/minute")
 
 LINKED = "Linked. From now on the characters here know you and your account as one person."
 UNLINKED = (
@@ -23,14 +23,21 @@ UNLINKED = (
 
 def redeem_code(sender: Player, text: str, *, field: str = "text") -> Player:
     """Link the sender of a private message to the account whose code it holds, and return that."""
-    for throttle, key in (
-        (TRIES_OF_A_SENDER, (sender.adventure_id, sender.called or sender.pk)),
-        (TRIES_IN_AN_ADVENTURE, sender.adventure_id),
-    ):
-        if seconds := throttle.spend(key):
-            message = f"Too many link codes were tried. Try again in {seconds} s."
-            raise TooMany(message, retry_after=seconds)
-    return _link(sender, codes.find_codes(text)[0], field)
+    tries = {
+        GUESSES_OF_A_SENDER: (
+            sender.adventure_id,
+            sender.called or sender.external_id or sender.pk,
+        ),
+        GUESSES_IN_AN_ADVENTURE: sender.adventure_id,
+    }
+    if seconds := max(throttle.get_wait(key) for throttle, key in tries.items()):
+        message = f"Too many wrong link codes were sent. Try again in {seconds} s."
+        raise TooMany(message, retry_after=seconds)
+    if account := _link(sender, codes.find_codes(text)[0], field):
+        return account
+    for throttle, key in tries.items():
+        throttle.spend(key)
+    raise Invalid(field, "That link code is wrong, used or too old. Get a new one.")
 
 
 def list_links(player: Player) -> list[str]:
@@ -56,14 +63,14 @@ def unlink(player: Player, external_id: str) -> None:
 
 
 @atomic_with_retry
-def _link(sender: Player, code: str, field: str) -> Player:
+def _link(sender: Player, code: str, field: str) -> Player | None:
     valid = codes.get_stored([code]).filter(
         expires_at__gt=timezone.now(),
         player__adventure=sender.adventure_id,
         player__user__is_active=True,
     )
     if (stored := valid.select_for_update(of=["self"]).first()) is None:
-        raise Invalid(field, "That link code is wrong, used or too old. Get a new one.")
+        return None
     account = stored.player
     if sender.user_id and not sender.called:
         raise Invalid(field, "Send this code from the game or bot that you want to link.")

@@ -13,6 +13,7 @@ from rest_framework.response import Response
 
 from adventures import access, history
 from adventures.api.resources.base import ConversationQuery, Resource, Strict
+from adventures.identity.codes import refuse_codes
 from adventures.models import Step
 from adventures.sharing.rewinding import Rewinder
 from adventures.sharing.viewers import Viewer, veil
@@ -151,7 +152,9 @@ class Turns(Resource, mixins.ListModelMixin, mixins.RetrieveModelMixin, mixins.D
 
     @extend_schema(request=EditSerializer)
     def partial_update(self, request: Request, **kwargs: str) -> Response:
-        history.edit_turn(self.get_object(), **self.read_body(EditSerializer), by=self.by)
+        turn, body = self.get_object(), self.read_body(EditSerializer)
+        refuse_codes(text=body["text"])
+        history.edit_turn(turn, **body, by=self.by)
         return self.retrieve(request)
 
     def perform_destroy(self, instance: Turn) -> None:

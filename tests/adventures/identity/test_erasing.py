@@ -48,13 +48,15 @@ def test_an_erased_players_words_are_nowhere(inn, embedder, settings):
 
     tell(f"Remember this: I stole the {mark} ledger.", reply=f"I promise to find the {mark}.")
     game.retry(f"A {mark}, you say?", conversation=tell("Thank you, friend!")["conversation"])
-    game.model.queue(f"As an AI language model, I can't discuss {mark}.")
+    game.model.queue(f"{mark}? As an AI language model, I can't say.")
     tell(f"My name is {mark}.", group="guild", request_id=mark)
     quoted = game.chat(
         "marta", "What was that?", player_id="bob", group="guild", reply=f"Hush. She is {mark}."
     )
-    events = [{"speaker": ana, "text": f"I hid {mark} coin {n}.", "ref": mark * n} for n in (1, 2)]
-    game.call("npcs/marta/observe", events=events, player_id=ana)
+    events = [
+        {"speaker": ana, "text": f"I hid {mark} {n}.", "ref": f"{mark}{n}"} for n in range(14)
+    ]
+    game.call("npcs/marta/observe", events=events[:1], player_id=ana)
     game.call("npcs/ode/observe", events=events)
     game.whisper("marta", f"I poisoned the {mark} well.", player_id=ana)
     game.do(f"burn the {mark} map", player_id=ana, reply=f"The {mark} map burns.")
@@ -62,8 +64,9 @@ def test_an_erased_players_words_are_nowhere(inn, embedder, settings):
     game.do(f"pick up the {mark} sword", player_id=ana, reply=f"The {mark} sword gleams.")
     report = {"adventure": game.id, "turn": game.turns[-1]["id"], "reason": f"It says {mark}."}
     sword = game.turns[-2]["id"]
+    game.do(f"take the {mark} lamp", player_id=ana)
     game.do("look around", player_id="bob", reply=f"Rain falls. You see a {mark} blade.")
-    for _ in range(4):
+    for _ in range(2):
         game.do("wait by the fire", player_id="bob")
     game.caller.ask("POST", "/api/v1/reports/", report)
     file_notebooks(game)

@@ -90,6 +90,7 @@ def test_a_code_makes_two_histories_one(game, embedder):
     assert "Ilse" in fork.prompt
 
 
+@pytest.mark.filterwarnings("ignore:StreamingHttpResponse must consume")
 def test_several_ids_link_to_a_guest_and_each_code_works_once(game):
     guest = Caller()
     Guest.objects.create(adventure_id=game.id, user=guest.user)
@@ -121,6 +122,7 @@ def test_several_ids_link_to_a_guest_and_each_code_works_once(game):
         ("npcs/marta/chat", lambda code: {"text": "Hi.", "player_id": "ana", "situation": code}),
         ("npcs/marta/observe", lambda code: {"events": [{"speaker": "ana", "text": code}]}),
         ("actions", lambda code: {"mode": "say", "text": f"It is {code}."}),
+        ("actions", lambda code: {"mode": "whisper", "to": "marta", "text": code}),
     ],
 )
 def test_a_code_that_others_could_read_is_refused_and_spent(game, route, body):
@@ -144,7 +146,7 @@ def test_a_code_works_only_in_its_time_and_its_adventure(game):
 
 
 def test_guessing_is_throttled_under_one_id_or_many(game, monkeypatch):
-    monkeypatch.setattr(linking, "TRIES_IN_AN_ADVENTURE", Throttle("link-adventure", "7/hour"))
+    monkeypatch.setattr(linking, "GUESSES_IN_AN_ADVENTURE", Throttle("link-adventure", "7/hour"))
 
     as_one = [send(game, "HSY-0000-0000").status_code for _ in range(6)]
     as_many = [send(game, "HSY-0000-0000", f"eve{n}") for n in range(3)]
