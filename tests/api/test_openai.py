@@ -270,3 +270,19 @@ def test_a_request_that_is_sent_again_meanwhile_gets_the_same_reply(front, game,
         assert front.send("a") == "Only once."
 
     assert len(game.model.requests) == 1
+
+
+def test_a_link_code_links_and_is_never_stored(front, game):
+    game.chat("marta", "I took the ledger.", player_id=None, reply="R1")
+    code = game.call("link-codes")["code"]
+    wrong = "HSY-0000-0000"
+    with pytest.raises(openai.BadRequestError, match="link code is wrong"):
+        front.send(wrong)
+
+    linked, _ = front.stream(said(wrong), f"My code is {code}")
+    front.send(said(wrong), f"My code is {code}", linked, "What did I take?", reply="R2")
+
+    assert linked.startswith("Linked.")
+    assert "I took the ledger." in game.prompt
+    assert front.stored == ["I took the ledger.", "R1", "What did I take?", "R2"]
+    assert "HSY" not in "".join(game.model.prompts)
