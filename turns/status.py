@@ -9,16 +9,18 @@ from turns.replies import attempts, runner
 
 
 def describe_conversation(conversation: Conversation, player: Player) -> dict[str, Any]:
+    # Not left to the sweep, which stops with the workers or with Redis.
+    if attempts.fail_abandoned(conversation):
+        conversation.refresh_from_db()
     audiences = get_audiences(player)
     writing = attempts.get_writing(conversation.pk).filter(action__audience__in=audiences).first()
     return {
         "id": conversation.pk,
         "head_id": conversation.head_id,
-        "can_undo": log.get_last_action(conversation) is not None,
-        "can_redo": bool(log.find_redoable(conversation.pk)),
-        "can_retry": log.get_retryable_action(conversation) is not None,
         "alternatives": _describe_alternatives(conversation),
         "writing": writing and {"reply_id": writing.pk, "text": runner.get_text_so_far(writing.pk)},
+        "awaiting": bool(writing)
+        and attempts.get_writing(conversation.pk).filter(player=player).exists(),
         "failure": _describe_failure(conversation, player),
     }
 

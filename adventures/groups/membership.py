@@ -8,6 +8,7 @@ from django.db.models import Prefetch, QuerySet
 from django.shortcuts import get_object_or_404
 
 from adventures.models import Adventure
+from adventures.sharing.membership import get_members
 from personas.models import Character, GroupChat
 from turns import events
 from turns.errors import Conflict, Invalid
@@ -34,7 +35,7 @@ def get_chat(player: Player, external_id: str) -> GroupChat:
 
 def find_members(adventure: Adventure, ids: Sequence[int]) -> list[Player]:
     """Return those of the people who share the adventure that have these ids."""
-    members = {each.pk: each for each in adventure.players.filter(user__isnull=False)}
+    members = {each.pk: each for each in get_members(adventure)}
     if unknown := [each for each in ids if each not in members]:
         raise Invalid("members", f"This adventure has no member {unknown[0]}.")
     return [members[each] for each in ids]

@@ -14,7 +14,7 @@ from personas.models import Breach, Character, Growth, Link, Persona, Portrait
 from personas.portraits import encode_portrait, set_portrait
 from tests.game import Caller, Game
 from turns import provenance
-from turns.models import Job
+from turns.models import Group, Job
 
 VISITORS = ("owner", "creator", "moderator", "player", "stranger", "anonymous")
 # Who may ever be shown a text with each mark. A search for "zz" finds them all.
@@ -85,6 +85,8 @@ def _play(game):
     reply = game.whisper("marta", "Remember this: I hid the zzstory flour under the bridge.")
     report = {"adventure": game.id, "turn": game.do("hum")["turn_id"], "reason": "zzstory"}
     game.caller.ask("POST", "/api/v1/reports/", report)
+    table = game.call("groups", npcs=["marta"], name="zzstory")
+    Group.objects.filter(external_id=table["id"]).update(external_id="table")
     game.run_upkeep()
     return reply
 

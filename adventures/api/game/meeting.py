@@ -3,15 +3,35 @@ from uuid import UUID
 from adventures import access
 from adventures.api.game.schemas import GameRequest
 from adventures.models import Adventure
+from adventures.sharing.viewers import Viewer
 from personas.cast import get_character
 from personas.conversations import Meeting
 from turns import players
-from turns.models import Player
+from turns.errors import Forbidden
+from turns.models import Group, Player
 
 
 def find_player(request: GameRequest, adventure: Adventure, player_id: str | None) -> Player:
     """Return the player that a game names, or else the caller's own."""
     return access.get_acting_player(request.auth, adventure, player_id)
+
+
+def find_group(
+    request: GameRequest, adventure: Adventure, name: str | None, player: Player | None
+) -> Group | None:
+    """Return the group that a game names. Only the owner makes one or adds a player this way."""
+    if not name:
+        return None
+    group = adventure.groups.filter(external_id=name).first()
+    if group and player and group.members.contains(player):
+        return group
+    viewer = Viewer(request.auth, adventure)
+    # A newcomer to a group chat would read all that was said there.
+    if player and hasattr(group, "chat"):
+        raise Forbidden("That player isn't in this `group`.")
+    if not viewer.is_owner or (group and not viewer.may_read(group.audience)):
+        raise Forbidden("That player isn't in this `group`.")
+    return players.get_group(adventure.pk, name, player)
 
 
 def find_meeting(
@@ -21,6 +41,4 @@ def find_meeting(
     adventure = access.get_playable_adventure(request.auth, adventure_id)
     character = get_character(adventure.pk, npc)
     player = find_player(request, adventure, player_id) if player_id else None
-    return Meeting(
-        character, player, players.get_group(adventure.pk, group, player) if group else None
-    )
+    return Meeting(character, player, find_group(request, adventure, group, player))

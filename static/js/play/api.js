@@ -4,8 +4,8 @@ const TURNS_PER_PAGE = 50;
 const MEMORIES_PER_PAGE = 30;
 const ANSWER_AT_ONCE = { Prefer: "respond-async" };
 
-/** Return every call that the play page makes about a story, or about a chat with `npc`. */
-export function createApi(adventureId, npc) {
+/** Return every call that the play page makes about a story, or a chat with `npc` or `group`. */
+export function createApi(adventureId, { npc, group }) {
   const adventure = `/api/v1/adventures/${adventureId}/`;
   const game = `/api/game/v1/adventures/${adventureId}/`;
   const cards = "/api/v1/cards/";
@@ -18,9 +18,9 @@ export function createApi(adventureId, npc) {
 
   /** Return the parameters that name the conversation. A chat is opened when first needed. */
   async function locate() {
-    if (!npc) return {};
-    chat ??= await request("POST", `${game}npcs/${npc}/greet`);
-    return chat;
+    if (npc) chat ??= await request("POST", `${game}npcs/${npc}/greet`);
+    if (group) chat ??= await request("GET", `${game}groups/${group}`);
+    return chat ? { conversation: chat.conversation } : {};
   }
   const read = async (path, query) =>
     request("GET", `${adventure}${path}?${new URLSearchParams({ ...query, ...(await locate()) })}`);
@@ -29,6 +29,10 @@ export function createApi(adventureId, npc) {
 
   return {
     npc,
+    group,
+    isChat: Boolean(npc || group),
+    locateStory: () => `/adventures/${adventureId}/`,
+    locateGroup: (id) => `/adventures/${adventureId}/groups/${id}/`,
     locateChat: (slug) => `/adventures/${adventureId}/chat/${slug}/`,
     readAdventure: () => request("GET", adventure),
     changeAdventure: (changes) => request("PATCH", adventure, changes),
@@ -48,10 +52,10 @@ export function createApi(adventureId, npc) {
     readContext: (id) => request("GET", `${adventure}turns/${id}/context/`),
 
     act(action) {
-      const { text, request_id } = action;
-      const line = { text, request_id, player_id: null };
-      const [route, body] = npc ? [`npcs/${npc}/chat`, line] : ["actions", action];
-      return request("POST", game + route, body, ANSWER_AT_ONCE);
+      const { text, to, request_id } = action;
+      const send = (route, body) => request("POST", game + route, body, ANSWER_AT_ONCE);
+      if (npc) return send(`npcs/${npc}/chat`, { text, request_id, player_id: null });
+      return group ? send(`groups/${group}/lines`, { text, to, request_id }) : send("actions", action);
     },
     retry: () => command("retry", {}, ANSWER_AT_ONCE),
     stop: () => command("stop"),
@@ -59,6 +63,17 @@ export function createApi(adventureId, npc) {
     redo: () => command("redo"),
     choose: (id) => command("choose", { turn_id: id }),
     fork: (id) => request("POST", `${game}fork`, { turn_id: id }),
+
+    readMembers: () => request("GET", `${game}members`),
+    removeMember: (id) => request("DELETE", `${game}members/${id}`),
+    invite: () => request("POST", `${game}invitations`),
+    revokeInvitations: () => request("DELETE", `${game}invitations`),
+    readGroups: () => request("GET", `${game}groups`),
+    makeGroup: (details) => request("POST", `${game}groups`, details),
+    leaveGroup: (id) => request("POST", `${game}groups/${id}/leave`),
+    readLinks: () => request("GET", `${game}links`),
+    makeLinkCode: () => request("POST", `${game}link-codes`),
+    unlink: (id) => request("DELETE", `${game}links/${encodeURIComponent(id)}`),
 
     readScene: () => request("GET", `${adventure}scene/`),
     suggestCharacter: (name) =>
@@ -88,7 +103,7 @@ export function createApi(adventureId, npc) {
     /** Return the first `pages` pages of the memories that match: the newest first, or the best. */
     async readMemories(query, pages) {
       const found = [];
-      let path = `${memories}?${ask({ order: "newest", limit: MEMORIES_PER_PAGE, ...query })}`;
+      let path = `${memories}?${ask({ as_player: true, order: "newest", limit: MEMORIES_PER_PAGE, as_player: true, ...query })}`;
       for (let count = 0; path && count < pages; count++) {
         const page = await request("GET", path);
         found.push(...page.results);

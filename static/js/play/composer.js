@@ -22,18 +22,18 @@ export function runComposer({ composer: form, addressing, whisperMode }, { draft
     const chosen = [...modes].find((mode) => mode.checked);
     box.placeholder = form.dataset.placeholder ?? chosen.dataset.placeholder;
     form.dataset.mode = draft.mode;
-    whisperMode.hidden = !isWhisper && scene.present.length === 0;
+    whisperMode.hidden = !isWhisper && scene.listeners.length === 0;
     addressing.hidden = whisperMode.hidden || !ADDRESSING_MODES.includes(draft.mode);
     nobody.text = isWhisper ? "Choose someone" : "Everyone here";
-    to.value = scene.find(draft.to)?.here ? draft.to : "";
+    to.value = scene.listeners.some(({ slug }) => slug === draft.to) ? draft.to : "";
   }
 
   function showPresent() {
-    const present = JSON.stringify(scene.present.map(({ name, slug }) => [name, slug]));
+    const present = JSON.stringify(scene.listeners.map(({ name, slug }) => [name, slug]));
     // Replacing the options would close the list under the player's hand.
     if (present === offered) return;
     offered = present;
-    to.replaceChildren(nobody, ...scene.present.map(({ name, slug }) => new Option(name, slug)));
+    to.replaceChildren(nobody, ...scene.listeners.map(({ name, slug }) => new Option(name, slug)));
     showMode();
   }
 

@@ -8,16 +8,16 @@ export function runControls(parts, { conversation, commands }) {
   }
 
   function draw() {
-    const { status, isIdle, live } = conversation;
+    const { status, isIdle, isAwaiting } = conversation;
     setAvailable(parts.carryOn, isIdle);
     setAvailable(parts.retry, isIdle && status.can_retry);
     setAvailable(parts.undo, isIdle && status.can_undo);
     setAvailable(parts.redo, isIdle && status.can_redo);
 
     const stopHadFocus = document.activeElement === parts.stop;
-    parts.stop.hidden = !live;
-    parts.send.hidden = Boolean(live);
-    if (stopHadFocus && !live) parts.send.focus();
+    parts.stop.hidden = !isAwaiting;
+    parts.send.hidden = isAwaiting;
+    if (stopHadFocus && !isAwaiting) parts.send.focus();
 
     const count = status?.alternatives?.ids.length ?? 0;
     parts.pager.hidden = !isIdle || count < 2;

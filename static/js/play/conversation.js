@@ -37,6 +37,11 @@ export class Conversation extends EventTarget {
     return this.status !== null && this.live === null;
   }
 
+  /** Whether a reply to this player is being written, or waits behind another player's. */
+  get isAwaiting() {
+    return this.live !== null && Boolean(this.status?.awaiting);
+  }
+
   /** Read the status and the newest turns again. Calls that pile up share one read. */
   refresh() {
     this.#queuedRefresh ??= this.#read(() => {

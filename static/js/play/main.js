@@ -15,7 +15,10 @@ import { CardsView } from "./panels/cards.js";
 import { CastView } from "./panels/cast.js";
 import { InspectorView } from "./panels/inspector.js";
 import { JournalView } from "./panels/journal.js";
+import { PlayersView } from "./panels/players.js";
 import { SettingsView } from "./panels/settings.js";
+import { showCompany } from "./party/company.js";
+import { Party } from "./party/party.js";
 import { reportPresence, showMusing } from "./presence.js";
 import { Scene } from "./scene.js";
 import { Scroller } from "./scroller.js";
@@ -28,12 +31,14 @@ import { Transcript } from "./transcript.js";
 
 const page = document.getElementById("play");
 const parts = findParts(page);
-const { adventureId, npc } = page.dataset;
+const { adventureId, npc, group } = page.dataset;
+const isOwner = !("guest" in page.dataset);
 
-const api = createApi(adventureId, npc);
+const api = createApi(adventureId, { npc, group });
 const adventure = new Adventure(api);
 const conversation = new Conversation(api);
 const scene = new Scene(api);
+const party = new Party(api);
 const scroller = new Scroller(parts.viewport, parts.jump);
 const notices = new Notices(parts.notices);
 const panel = new SidePanel(parts, {
@@ -50,10 +55,11 @@ const panel = new SidePanel(parts, {
       turnComposer(mode, slug);
     },
   }),
+  players: new PlayersView(document.getElementById("players-panel"), { api, party, scene }),
   sheet: new SheetView(document.getElementById("sheet-panel"), { adventureId, conversation }),
   journal: new JournalView(document.getElementById("journal-panel"), { api, conversation }),
-  cards: new CardsView(document.getElementById("cards-panel"), { api, scene }),
-  settings: new SettingsView(document.getElementById("settings-panel"), adventure),
+  cards: isOwner && new CardsView(document.getElementById("cards-panel"), { api, scene }),
+  settings: isOwner && new SettingsView(document.getElementById("settings-panel"), adventure),
   context: new InspectorView(document.getElementById("context-panel"), { api, conversation }),
 });
 const commands = {
@@ -62,12 +68,14 @@ const commands = {
 };
 
 // In this order a stored reply is added before its live copy goes, so the page doesn't jump.
-new Transcript(parts, { conversation, scroller, commands, scene });
+new Transcript(parts, { conversation, scroller, commands, scene, party });
 showStoryEnd(parts, { conversation, scene, npc });
 showSceneBar(parts, { scene, npc, openCast: (slug) => panel.open("cast", slug) });
+showCompany(parts, { party, conversation, openPlayers: () => panel.open("players") });
 announceReplies(parts.announcer, conversation);
 runControls(parts, { conversation, commands });
-const draft = new Draft(npc ? `${adventureId}:${npc}` : adventureId);
+const draft = new Draft([adventureId, npc, group].filter(Boolean).join(":"));
+if (group) draft.mode = "say";
 const turnComposer = runComposer(parts, { draft, commands, scene });
 listenForShortcuts();
 
@@ -80,19 +88,33 @@ conversation.addEventListener("change", () => {
   if (mayHaveChanged && !conversation.loadError) adventure.refresh().catch(() => {});
 });
 conversation.addEventListener("change", () => conversation.loadError || scene.refresh());
-if (!npc) conversation.addEventListener("change", beginIfNew);
+if (!api.isChat) conversation.addEventListener("change", beginIfNew);
+if (group) party.addEventListener("roster", followGroup);
 
 conversation.refresh();
-const handlers = { cast: () => scene.refresh(), musing: showMusing(parts, conversation) };
+party.refresh();
+const handlers = {
+  cast: () => scene.refresh(),
+  members: () => party.refresh(),
+  groups: () => party.refresh(),
+  presence: (event) => party.hear(event),
+  musing: showMusing(parts, conversation),
+  stale: () => conversation.reload(),
+};
 const send = keepConnected(`/ws/adventures/${adventureId}/`, {
   onEvent: (event) => (handlers[event.type] ?? conversation.receive.bind(conversation))(event),
   onOpen() {
     parts.offline.hidden = true;
     conversation.reload();
+    party.refresh();
     reportHere();
   },
   onDrop: () => (parts.offline.hidden = false),
-  onRefused: () => conversation.refresh(),
+  async onRefused() {
+    await conversation.refresh();
+    // Someone who was only signed out is told that instead.
+    parts.shutOut.hidden = conversation.loadError?.status !== 404;
+  },
 });
 const reportHere = reportPresence(parts, { conversation, send });
 
@@ -101,8 +123,15 @@ function showAdventure() {
   parts.name.textContent = name;
   document.title = `${name} · Hearsay`;
   parts.tokensUsed.textContent = formatCount(usage.input_tokens + usage.output_tokens, "token");
-  parts.tokensUsed.hidden = false;
+  parts.tokensUsed.hidden = !isOwner;
   notices.show([model.notice, ...conversation.warnings]);
+}
+
+function followGroup() {
+  if (!party.you) return;
+  const shown = party.groups.find(({ id }) => id === group);
+  if (shown) scene.showGroup(shown);
+  else parts.shutOut.hidden = false;
 }
 
 /** Show a new adventure from its first word, or have the narrator answer its premise. */

@@ -5,6 +5,7 @@ export class Scene extends EventTarget {
   cast = [];
   /** Null until the first read succeeds. */
   player = null;
+  group = null;
   loadError = null;
   #api;
   #reads = 0;
@@ -16,6 +17,18 @@ export class Scene extends EventTarget {
 
   get present() {
     return this.cast.filter((character) => character.here);
+  }
+
+  /** Those who can be spoken to from this page: a group chat's characters, or whoever is here. */
+  get listeners() {
+    if (!this.#api.group) return this.present;
+    return this.cast.filter(({ slug }) => this.group?.npcs.some((npc) => npc.slug === slug));
+  }
+
+  /** Note which group chat the page shows. */
+  showGroup(group) {
+    this.group = group;
+    this.dispatchEvent(new Event("change"));
   }
 
   find(slug) {

@@ -11,12 +11,14 @@ export class Transcript {
   #conversation;
   #commands;
   #scene;
+  #party;
 
-  constructor({ turns: list, older, viewport }, { conversation, scroller, commands, scene }) {
+  constructor({ turns: list, older, viewport }, { conversation, scroller, commands, scene, party }) {
     this.#list = list;
     this.#conversation = conversation;
     this.#commands = commands;
     this.#scene = scene;
+    this.#party = party;
 
     const redraw = () =>
       scroller.holdPlace([...list.children], () => {
@@ -25,6 +27,7 @@ export class Transcript {
       });
     conversation.addEventListener("change", redraw);
     scene.addEventListener("change", redraw);
+    party.addEventListener("roster", redraw);
 
     older.addEventListener("click", () => conversation.loadOlder());
     new IntersectionObserver((entries) => entries.at(-1).isIntersecting && older.click(), {
@@ -56,7 +59,7 @@ export class Transcript {
         else this.#list.prepend(added.element);
       }
       const view = this.#views.get(turn.id);
-      view.show(turn, this.#scene.find(turn.npc));
+      view.show(turn, { character: this.#scene.find(turn.npc), isShared: this.#party.isShared });
       previous = view.element;
     }
 

@@ -12,6 +12,7 @@ const MODE_LABELS = {
   story: "Your narration",
   reply: "Narrator",
 };
+const ACTION_MODES = ["do", "say", "whisper", "story"];
 const ECHO_NOTE = "This rests on something forgotten, so it has left the prompts.";
 const HELD_NOTE = "Held: nobody in the story knows of this unless a moderator approves it.";
 
@@ -32,14 +33,19 @@ export class TurnView {
     this.setTabStop(false);
   }
 
-  /** `character` is the one who spoke it or was addressed. */
-  show(turn, character) {
+  /** `character` is the one who spoke it or was addressed. In a shared story, actions are signed. */
+  show(turn, { character, isShared }) {
     const isSpeech = turn.mode === "reply" && turn.npc !== null;
     const aside = isSpeech && turn.private ? "Only you hear this." : "";
-    showByline(this.#parts, isSpeech && (character ?? { name: turn.speaker }), turn.emote);
+    const isAction = ACTION_MODES.includes(turn.mode);
+    const isTheirs = isAction && turn.player !== null && !turn.mine;
+    const isSigned = isAction && !turn.veiled && (isTheirs || isShared);
+    if (isSigned) showByline(this.#parts, { name: turn.speaker }, isTheirs ? describeManner(turn) : "");
+    else showByline(this.#parts, isSpeech && (character ?? { name: turn.speaker }), turn.emote);
     const whyLeftOut = (turn.held && HELD_NOTE) || (turn.echo && ECHO_NOTE);
     showText(this.#parts.note, whyLeftOut || aside);
     this.element.toggleAttribute("data-whispered", turn.private);
+    this.element.toggleAttribute("data-veiled", turn.veiled);
     this.element.toggleAttribute("data-echo", Boolean(whyLeftOut));
 
     const unchanged = turn.line === this.#turn?.line;
@@ -48,10 +54,12 @@ export class TurnView {
     }
     this.#turn = turn;
     this.#parts.inspect.hidden = !turn.inspectable;
+    this.#parts.edit.hidden = this.#parts.erase.hidden = !turn.editable;
+    this.#parts.report.hidden = turn.veiled;
     if (unchanged) return;
     this.element.dataset.mode = turn.mode;
-    this.element.ariaLabel = isSpeech ? turn.speaker : (MODE_LABELS[turn.mode] ?? turn.speaker);
-    this.#parts.prose.replaceChildren(...renderMarkdown(turn.line));
+    this.element.ariaLabel = isSpeech || isTheirs ? turn.speaker : (MODE_LABELS[turn.mode] ?? turn.speaker);
+    this.#parts.prose.replaceChildren(...renderMarkdown(isTheirs ? phraseTheirs(turn) : turn.line));
   }
 
   setTabStop(isStop) {
@@ -72,4 +80,14 @@ export class TurnView {
     this.element.focus({ preventScroll: true });
     commands.refresh();
   }
+}
+
+function describeManner({ mode, addressee }) {
+  return [mode === "whisper" && "whispering", addressee && `to ${addressee}`].filter(Boolean).join(" ");
+}
+
+/** Under its player's name, an action reads as it was typed. */
+function phraseTheirs({ mode, text, veiled }) {
+  const isSpoken = ["say", "whisper"].includes(mode) && !veiled;
+  return isSpoken && !/^["“]/.test(text) ? `"${text}"` : text;
 }

@@ -1,14 +1,15 @@
 import { Rows } from "../journal/rows.js";
 import { PersonRow } from "./person-row.js";
 
-/** Show above the story where it is and who is there, or in a private chat the one with you. */
+/** Show above the story where it is and who is there, or in a chat who is with you. */
 export function showSceneBar({ sceneBar, place, placeName, present }, { scene, npc, openCast }) {
   const rows = new Rows(present, (slug) => new PersonRow(() => openCast(slug)));
   place.addEventListener("click", () => openCast(null));
   scene.addEventListener("change", () => {
     const partner = scene.find(npc);
     sceneBar.hidden = !scene.cast.length && !scene.places.length;
-    placeName.textContent = npc ? "In private" : scene.place || "Here";
-    rows.show(partner ? [{ ...partner, here: true }] : scene.present, ({ slug }) => slug);
+    placeName.textContent = npc ? "In private" : scene.group?.name || scene.place || "Here";
+    const people = (partner ? [partner] : scene.listeners).map((each) => ({ ...each, here: true }));
+    rows.show(people, ({ slug }) => slug);
   });
 }

@@ -56,7 +56,7 @@ export class CastView {
         name,
         people: away.filter(({ place }) => place === name),
         isHere: false,
-        canGo: !api.npc,
+        canGo: !api.isChat,
         isIdle: conversation.isIdle,
       })),
     ];

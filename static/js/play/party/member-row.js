@@ -1,0 +1,24 @@
+import { cloneTemplate, findParts, showText } from "../../dom.js";
+import { showPortrait } from "../cast/portrait.js";
+
+/** A player in the list, with the button that removes them or lets them leave. */
+export class MemberRow {
+  element = cloneTemplate("member-template");
+  #parts = findParts(this.element);
+  #member;
+
+  constructor(onRemove) {
+    this.#parts.remove.addEventListener("click", () => onRemove(this.#member));
+  }
+
+  show(member) {
+    const { portrait, name, standing, remove } = this.#parts;
+    this.#member = member;
+    showPortrait(portrait, member);
+    portrait.dataset.state = member.state;
+    showText(name, member.name);
+    showText(standing, [member.is_you ? "you" : member.state, member.is_owner && "owner"].filter(Boolean).join(" · "));
+    showText(remove, member.isRemovable && (member.is_you ? "Leave" : "Remove"));
+    remove.ariaLabel = member.is_you ? "Leave the adventure" : `Remove ${member.name}`;
+  }
+}
