@@ -1,0 +1,1 @@
+"""The checks of `hearsay doctor`. None of them changes the database or downloads anything."""
