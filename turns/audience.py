@@ -7,10 +7,11 @@ Audience = NewType("Audience", str)
 EVERYONE = Audience("everyone")
 AUDIENCE_LENGTH = 32
 GROUP_PREFIX = "group."
+PLAYER_PREFIX = "player."
 
 
 def for_player(player_id: int) -> Audience:
-    return Audience(f"player.{player_id}")
+    return Audience(f"{PLAYER_PREFIX}{player_id}")
 
 
 def for_group(group_id: int) -> Audience:

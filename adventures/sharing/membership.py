@@ -13,11 +13,12 @@ from accounts.models import User
 from accounts.owner import SECRET_BYTES
 from accounts.tokens import hash_secret
 from adventures.models import Adventure, Guest, GuestLink
+from memory import bank
 from personas.executive import manners
 from turns import events, players
 from turns.audience import EVERYONE
 from turns.errors import Conflict, Invalid, Missing
-from turns.models import Player
+from turns.models import Player, Turn
 from turns.models.log import NARRATOR
 
 LINK_LIFETIME = timedelta(days=7)
@@ -70,6 +71,7 @@ def join(link: GuestLink, user: User, profile: Mapping[str, str]) -> Player:
     # Both read the story from here on, so neither's secrets may enter its prompts.
     players.join_story(host)
     players.join_story(player)
+    _name_lone_actions(adventure)
     announce_members(adventure)
     player.refresh_from_db()
     return player
@@ -82,6 +84,7 @@ def leave(adventure: Adventure, player: Player) -> None:
         raise Conflict("The owner can't leave an adventure, only delete it.")
     _lock(adventure).guests.filter(user=player.user_id).delete()
     Player.objects.filter(pk=player.pk).update(in_story=False)
+    player.groups.remove(*player.groups.filter(chat__isnull=False))
     manners.leave(player.pk)
     events.recheck_sockets(player.user_id)
     announce_members(adventure)
@@ -105,6 +108,13 @@ def require_free_name(adventure: Adventure, player: Player, name: str) -> None:
 def announce_members(adventure: Adventure) -> None:
     announce = partial(events.publish, adventure.pk, EVERYONE, {"type": "members"})
     transaction.on_commit(announce, robust=True)
+
+
+def _name_lone_actions(adventure: Adventure) -> None:
+    """The narrator knew a lone player as "you", which could now be anyone."""
+    unnamed = adventure.narrator.memories.filter(speaker="", mode__in=Turn.ACTION_MODES)
+    for player in adventure.players.filter(pk__in=unnamed.values("player")):
+        bank.change_memories(unnamed.filter(player=player), speaker=str(player))
 
 
 def _get_open_links() -> QuerySet[GuestLink]:

@@ -35,13 +35,13 @@ def guest(browser, server, adventure_id):
         context.on("weberror", lambda error: errors.append(str(error.error)))
         guest = PlayPage(context.new_page(), adventure_id)
         guest.frames = []
-        guest.page.on("websocket", lambda socket: socket.on("framereceived", keep_in(guest.frames)))
+
+        def listen(socket):
+            socket.on("framereceived", lambda frame: guest.frames.append(frame))
+
+        guest.page.on("websocket", listen)
         yield guest
     assert errors == []
-
-
-def keep_in(frames):
-    return lambda frame: frames.append(frame)
 
 
 def test_two_friends_share_a_story_and_keep_their_secrets(play, guest, model):
@@ -107,14 +107,9 @@ def whisper(host, guest, model):
     expect(guest.turns.last).to_contain_text(re.compile("Odile whispers.* to Marta"))
     # Frames arrive in order, so once a later reply has come, a leak would have too.
     guest.take_turn("listen")
-    assert "drums" in read_stream(guest)
-    assert "button" not in read_stream(guest)
+    assert "drums" in "".join(guest.frames)
+    assert "button" not in "".join(guest.frames)
     assert not re.search("horn button|button hidden", guest.page.content())
-
-
-def read_stream(player):
-    # A chunk holds whole words here, because the model sends them so.
-    return "".join(player.frames)
 
 
 def chat_in_a_group(host, guest, model):
@@ -142,6 +137,6 @@ def remove(host, guest):
     host.open_tab("Players")
     host.panel.get_by_role("button", name="Remove Bruno").click()
     host.confirm("Remove")
-    expect(guest.alert).to_contain_text("You are no longer in this")
+    expect(guest.alert).to_contain_text("You are no longer in this adventure")
     expect(guest.box).to_be_hidden()
     expect(host.page.get_by_role("button", name="Players:")).to_be_hidden()

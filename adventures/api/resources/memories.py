@@ -22,6 +22,7 @@ from memory.recent import Recollection
 from memory.scope import Scope
 from personas.cast import get_character
 from personas.models import Rumor
+from turns.audience import PLAYER_PREFIX
 from turns.errors import Forbidden
 from turns.models import Player
 from turns.models.log import TURN_TEXT_LIMIT
@@ -52,6 +53,9 @@ class MemorySerializer(serializers.ModelSerializer):
     line = serializers.SerializerMethodField(help_text="How it reads in a prompt.")
     ref = serializers.CharField(source="turn.ref", default="", read_only=True)
     forgotten = serializers.BooleanField(source="provenance.forgotten", read_only=True)
+    private = serializers.BooleanField(
+        default=False, read_only=True, help_text="It is kept for one player alone."
+    )
     heard_from = serializers.SerializerMethodField(help_text="The slug of who told a rumor.")
     confidence = serializers.SerializerMethodField(help_text="From 0 to 1. It falls at each hop.")
     chain = serializers.SerializerMethodField(help_text="A rumor's tellers, from its source on.")
@@ -61,7 +65,7 @@ class MemorySerializer(serializers.ModelSerializer):
         fields = (
             *("id", "text", "line", "gist", "origin", "heard_from", "speaker", "turn", "ref"),
             *("position", "at", "place", "importance", "pinned", "forgotten"),
-            *("confidence", "chain", "secret"),
+            *("confidence", "chain", "secret", "private"),
         )
 
     def to_representation(self, memory: Memory) -> dict[str, Any]:
@@ -163,6 +167,7 @@ class Memories(MindResource, mixins.RetrieveModelMixin):
             Memory.objects.filter(mind__adventure__in=access.get_readable_adventures(self.user))
             .exclude(Q(text="") | Q(origin=Memory.Origin.GLIMPSED))
             .annotate(revealed=Q(Exists(readable)) | Q(mind__adventure__world__isnull=True))
+            .annotate(private=Q(thread__audience__startswith=PLAYER_PREFIX))
             .select_related("mind", "turn", "provenance", "rumor")
         )
 

@@ -29,6 +29,9 @@ import { keepConnected } from "./socket.js";
 import { showStoryEnd } from "./story-end.js";
 import { Transcript } from "./transcript.js";
 
+const DELETED = "This adventure was deleted.";
+const REMOVED = "You are no longer in this adventure. Its owner may have removed you, or deleted it.";
+
 const page = document.getElementById("play");
 const parts = findParts(page);
 const { adventureId, npc, group } = page.dataset;
@@ -113,7 +116,7 @@ const send = keepConnected(`/ws/adventures/${adventureId}/`, {
   async onRefused() {
     await conversation.refresh();
     // Someone who was only signed out is told that instead.
-    parts.shutOut.hidden = conversation.loadError?.status !== 404;
+    if (conversation.loadError?.status === 404) shutOut(isOwner ? DELETED : REMOVED);
   },
 });
 const reportHere = reportPresence(parts, { conversation, send });
@@ -128,10 +131,15 @@ function showAdventure() {
 }
 
 function followGroup() {
-  if (!party.you) return;
+  if (party.loadError) return;
   const shown = party.groups.find(({ id }) => id === group);
   if (shown) scene.showGroup(shown);
-  else parts.shutOut.hidden = false;
+  else shutOut("You have left this group chat.");
+}
+
+function shutOut(why) {
+  parts.shutOutText.textContent = why;
+  parts.shutOut.hidden = false;
 }
 
 /** Show a new adventure from its first word, or have the narrator answer its premise. */

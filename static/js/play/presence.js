@@ -32,7 +32,8 @@ export function reportPresence({ composer }, { conversation, send }) {
   composer.addEventListener("submit", stopTyping);
   conversation.addEventListener("change", () => opened && report());
   document.addEventListener("visibilitychange", () => report());
-  setInterval(report, REPEAT_MS);
+  // A plain report would tell the other players that the typing has stopped.
+  setInterval(() => Date.now() - typedAt > TYPING_REPEAT_MS && report(), REPEAT_MS);
   return () => report();
 }
 

@@ -69,7 +69,9 @@ export class SheetEditor {
       add.previousElementSibling.firstElementChild.focus();
     });
     const rows = entries.map(([name, value]) => buildRow(name, value));
-    return build("fieldset", {}, build("legend", {}, title), ...rows, isFixed ? "" : add);
+    const group = build("fieldset", {}, build("legend", {}, title), ...rows, isFixed ? "" : add);
+    group.dataset.section = key;
+    return [group];
   }
 
   /** A row that has an `add` button below it can be renamed and removed. */

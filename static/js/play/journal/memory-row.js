@@ -38,6 +38,7 @@ export class MemoryRow {
     const { when, pinned, why, words, expand, pin, correct, forget, restore } = this.#parts;
     const gist = memory.gist || memory.line;
     this.#memory = memory;
+    this.element.toggleAttribute("data-private", memory.private);
     // What a search matched may be a detail that the gist leaves out.
     this.#inFull ??= "why" in memory;
 
