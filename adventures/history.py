@@ -1,38 +1,51 @@
-"""Taking things back, in any conversation. None of it is allowed while a reply is being written."""
+"""Taking things back, in any conversation. None of it is allowed while a reply is being written.
+
+Rights are checked under the conversation's lock, since another player may act at any moment. With
+no `by`, the caller answers for them.
+"""
 
 from django.shortcuts import get_object_or_404
 
+from adventures.sharing.rewinding import Rewinder, find_undone_action
 from memory import bank
 from turns import log
-from turns.errors import Conflict, Invalid
+from turns.errors import Conflict, Forbidden, Invalid
 from turns.models import Conversation, Player, Turn
 from turns.replies import attempts, runner
 from turns.replies.requests import Accepted
 from turns.texts import require_text
 from turns.transactions import atomic_with_retry
 
+NOT_YOURS = "You can change only your own action, while it is the newest."
+
 
 @atomic_with_retry
-def undo(conversation: Conversation) -> Conversation:
+def undo(conversation: Conversation, by: Rewinder | None = None) -> Conversation:
     conversation = _lock_idle(conversation)
+    if by and (action := log.get_last_action(conversation)) and not by.may_undo(action):
+        raise Forbidden(NOT_YOURS)
     log.undo(conversation)
     return conversation
 
 
 @atomic_with_retry
-def redo(conversation: Conversation) -> Conversation:
+def redo(conversation: Conversation, by: Rewinder | None = None) -> Conversation:
     conversation = _lock_idle(conversation)
+    if by and (action := find_undone_action(conversation)) and not by.may_undo(action):
+        raise Forbidden(NOT_YOURS)
     log.redo(conversation)
     return conversation
 
 
 @atomic_with_retry
-def retry(conversation: Conversation) -> Accepted:
+def retry(conversation: Conversation, by: Rewinder | None = None) -> Accepted:
     """Answer the last action again: at once with a spare candidate, or else by a new attempt."""
     conversation = _lock_idle(conversation)
     action = log.get_retryable_action(conversation)
     if action is None or action.player is None:
         raise Conflict("There is nothing to retry.")
+    if by and not by.may_retry(action):
+        raise Forbidden(NOT_YOURS)
     if reply := log.get_last_reply(conversation):
         log.set_aside(conversation, reply)
         if spare := log.get_alternatives(reply).filter(spare=True).first():
@@ -42,13 +55,15 @@ def retry(conversation: Conversation) -> Accepted:
 
 
 @atomic_with_retry
-def choose(conversation: Conversation, turn_id: int) -> Conversation:
+def choose(conversation: Conversation, turn_id: int, by: Rewinder | None = None) -> Conversation:
     """Page to another of the last reply's alternatives."""
     conversation = _lock_idle(conversation)
     reply = log.get_last_reply(conversation)
     chosen = reply and log.get_alternatives(reply).filter(pk=turn_id).first()
     if not reply or not chosen:
         raise Invalid("turn_id", "That turn isn't an alternative to the last reply.")
+    if by and not by.may_retry(reply.answers or reply):
+        raise Forbidden(NOT_YOURS)
     if chosen != reply:
         log.set_aside(conversation, reply)
         log.take_up(conversation, chosen)
@@ -56,11 +71,14 @@ def choose(conversation: Conversation, turn_id: int) -> Conversation:
 
 
 @atomic_with_retry
-def edit_turn(turn: Turn, text: str, *, revision: int | None = None) -> Turn:
+def edit_turn(
+    turn: Turn, text: str, *, revision: int | None = None, by: Rewinder | None = None
+) -> Turn:
     """Reword a turn. Given the `revision` that was read, never overwrite someone else's edit."""
     text = require_text("text", text)
     conversation = _lock_idle(turn.conversation)
     turn = get_object_or_404(log.get_path(conversation), pk=turn.pk, erased=False)
+    _require_rewordable(conversation, turn, by)
     if revision not in (None, turn.revision):
         raise Conflict("This turn was edited elsewhere since you opened it.")
     if text != turn.text:
@@ -69,8 +87,9 @@ def edit_turn(turn: Turn, text: str, *, revision: int | None = None) -> Turn:
 
 
 @atomic_with_retry
-def erase_turn(turn: Turn) -> None:
+def erase_turn(turn: Turn, by: Rewinder | None = None) -> None:
     conversation = _lock_idle(turn.conversation)
+    _require_rewordable(conversation, turn, by)
     bank.reword_turn(conversation, turn, "")
 
 
@@ -84,3 +103,8 @@ def _lock_idle(conversation: Conversation) -> Conversation:
     conversation = log.lock(conversation.pk)
     attempts.require_idle(conversation)
     return conversation
+
+
+def _require_rewordable(conversation: Conversation, turn: Turn, by: Rewinder | None) -> None:
+    if by and not by.may_reword(turn, log.get_last_action(conversation)):
+        raise Forbidden(NOT_YOURS)

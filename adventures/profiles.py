@@ -6,6 +6,7 @@ from django.db import transaction
 
 from adventures import lifecycle
 from adventures.models import Adventure, World
+from adventures.sharing import membership
 from adventures.worlds.questions import find_player_name
 from personas.models import Profile
 from turns import events, players
@@ -27,10 +28,13 @@ def start_as(profile: Profile, world: World, answers: Mapping[str, str]) -> Adve
 @transaction.atomic
 def play_as(profile: Profile, adventure: Adventure) -> None:
     """Copy a profile to its owner's player. Turns already told keep the name that they have."""
-    if adventure.world:
+    player = players.get_player(adventure.pk, user_id=profile.owner_id)
+    if adventure.guests.exists():
+        membership.require_free_name(adventure, player, profile.name)
+        membership.announce_members(adventure)
+    if adventure.world and adventure.owner_id == profile.owner_id:
         named = _answer(lifecycle.list_questions(adventure.world), profile)
         lifecycle.change_settings(adventure, {"answers": adventure.answers | named})
-    player = players.get_player(adventure.pk, user_id=profile.owner_id)
     for field in Profile.FIELDS:
         setattr(player, field, getattr(profile, field))
     player.save(update_fields=Profile.FIELDS)

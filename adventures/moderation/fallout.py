@@ -7,7 +7,7 @@ from typing import Any
 from django.db.models import QuerySet
 
 from adventures.moderation.inspection import Inspection, name_mind
-from memory.models import Memory, Note, Summary
+from memory.models import Memory
 from personas.models import Feeling, Goal, Growth, Thought
 from turns.batches import in_batches
 from turns.provenance import find_dependents
@@ -57,14 +57,14 @@ def foresee_fallout(inspection: Inspection, memories: Sequence[Memory]) -> Fallo
             if row.text
         ]
 
-    lost = read(Memory.objects.select_related(_OWNER))
+    lost = read(Memory.objects.filter(inspection.readable).select_related(_OWNER))
     return Fallout(
         rumors=describe([memory for memory in lost if memory.turn_id is None]),
         echoes=describe([memory for memory in lost if memory.turn_id]),
-        notes=describe(read(Note.objects.select_related(_OWNER))),
-        summaries=describe(read(Summary.objects.select_related(_OWNER))),
-        growth=describe(read(Growth.objects.select_related(_OWNER))),
-        feelings=len(read(Feeling.objects.all())),
+        notes=describe(read(inspection.get_notes().select_related(_OWNER))),
+        summaries=describe(read(inspection.get_summaries().select_related(_OWNER))),
+        growth=describe(read(Growth.objects.filter(inspection.readable).select_related(_OWNER))),
+        feelings=len(read(Feeling.objects.filter(inspection.viewer.reads()))),
         thoughts=sum(
             model.objects.filter(memory__in=batch).count()
             for model in (Thought, Goal)

@@ -93,7 +93,9 @@ class _Reader:
         self.audiences = get_audiences(player) if player else None
         self.of_player = Q(player=player) if player else Q()
         self.feelings = Feeling.objects.filter(COUNTS, self._within(), character=character)
-        self.thoughts = _with_memories(Thought.objects.filter(STILL_COUNTS, character=character))
+        self.thoughts = _with_memories(
+            Thought.objects.filter(STILL_COUNTS, inspection.viewer.reads(), character=character)
+        )
 
     def read_regards(self) -> list[Regard]:
         trust: dict[int, float] = defaultdict(float)
@@ -192,7 +194,8 @@ class _Reader:
         ]
 
     def _within(self, field: str = "audience") -> Q:
-        return Q((f"{field}__in", self.audiences)) if self.audiences else Q()
+        readable = self.inspection.viewer.reads(field)
+        return readable & Q((f"{field}__in", self.audiences)) if self.audiences else readable
 
     def _weigh(self, thoughts: Sequence[Thought] | QuerySet[Thought]) -> list[Line]:
         lines = [

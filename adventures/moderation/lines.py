@@ -40,7 +40,11 @@ def list_subjects(inspection: Inspection, mind: Mind) -> tuple[list[Player], lis
     players = inspection.get_players().in_bulk(ids)
     audiences = mind.threads.order_by("-pk").values_list("audience", flat=True)
     group_ids = list(filter(None, map(find_group_id, audiences)))[:SUGGESTED_SUBJECTS]
-    return [players[pk] for pk in ids], list(Group.objects.filter(pk__in=group_ids))
+    may_read = inspection.viewer.may_read
+    return (
+        [players[pk] for pk in ids if may_read(for_player(pk))],
+        [group for group in Group.objects.filter(pk__in=group_ids) if may_read(group.audience)],
+    )
 
 
 def get_notes(
@@ -85,9 +89,15 @@ def describe_notes(
     ]
 
 
-def get_summaries(mind: Mind, player: Player | None = None) -> QuerySet[Summary]:
+def get_summaries(
+    inspection: Inspection, mind: Mind, player: Player | None = None
+) -> QuerySet[Summary]:
     """Return those that count or await a decision, the latest and widest first."""
-    summaries = Summary.objects.filter(COUNTS | Q(pinned=True), thread__mind=mind).exclude(text="")
+    summaries = (
+        inspection.get_summaries()
+        .filter(COUNTS | Q(pinned=True), thread__mind=mind)
+        .exclude(text="")
+    )
     if player:
         summaries = summaries.filter(thread__audience__in=get_audiences(player))
     return summaries.select_related("thread", "provenance").order_by("-thread", "-start", "-level")

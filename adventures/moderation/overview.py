@@ -107,7 +107,7 @@ def get_jobs(user: User, state: str = "") -> QuerySet[Job]:
     """Return the unfinished jobs, failed ones first. Those that merely wait are left out."""
     reachable = Job.objects.all()
     # The owner also answers for adventures that are being deleted, which nobody moderates.
-    if not user.is_superuser:
+    if not (user.is_superuser and access.is_unlimited(user)):
         reachable = reachable.filter(adventure__in=access.get_moderated_adventures(user))
     unfinished = reachable.filter(Q(periodic=False) | Q(failed=True))
     if state:
@@ -130,9 +130,9 @@ def find_audit_entries(
 ) -> QuerySet[AuditEntry]:
     """Return the user's own changes and those in what they oversee, newest first."""
     entries = AuditEntry.objects.select_related("adventure", "world").order_by("-pk")
-    if not user.is_superuser:
+    if not (user.is_superuser and access.is_unlimited(user)):
         entries = entries.filter(
-            Q(user=user)
+            (Q(user=user) if access.is_unlimited(user) else Q())
             | Q(adventure__in=access.get_overseen_adventures(user))
             | Q(world__in=access.get_assigned_worlds(user))
             | Q(in_adventure=False, world__in=access.get_editable_worlds(user))

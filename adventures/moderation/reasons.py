@@ -55,6 +55,8 @@ class Recalled:
 
 def explain_reply(inspection: Inspection, turn: Turn) -> list[PromptSection]:
     """Return the prompt behind a reply, each line with its memory. Other turns have none."""
+    if not inspection.viewer.may_inspect(turn):
+        return []
     prompt = read_prompt(turn, with_secrets=inspection.with_secrets)
     sections = prompt["sections"] if prompt else []
     ids = {item["memory"] for section in sections for item in section["items"]} - {None}

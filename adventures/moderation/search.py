@@ -122,7 +122,10 @@ def _match_memories(inspection: Inspection, search: str) -> Q:
     retold = Rumor.objects.filter(
         _match_words(search, "first_hand__text"), adventure=inspection.adventure, hops__gt=0
     )
-    matches = _match_words(search, "text") | Q(pk__in=retold.values("memory"))
+    retold = retold.filter(inspection.viewer.reads("first_hand__thread__audience"))
+    matches = inspection.readable & (
+        _match_words(search, "text") | Q(pk__in=retold.values("memory"))
+    )
     # Otherwise a secret could be read out by guessing at it.
     return matches if inspection.with_secrets else matches & Q(secret=False)
 

@@ -27,6 +27,9 @@ DEFAULT_INSTRUCTIONS = (
     "person and the present tense, in one or two short paragraphs. Lines that start with > are the "
     "player's actions: describe what comes of the last one. Never act or speak for the player."
 )
+SEVERAL_PLAYERS = (
+    'Several people play. Call each by name, never "you", and act or speak for none of them.'
+)
 CONTINUE_CUE = "[Continue the story from where it stops.]"
 PLACES_TOKENS = 60
 
@@ -105,8 +108,10 @@ def _write_scene(
     adventure: Adventure, scene: Scene, players: list[Player], *, small: bool
 ) -> Section:
     lines = []
-    if any(player.pronouns or player.appearance for player in players):
+    if players[1:] or any(player.pronouns or player.appearance for player in players):
         lines.append(f"Playing: {describe_players(players)}")
+    if players[1:]:
+        lines.append(SEVERAL_PLAYERS)
     if not small and (places := list_places(adventure)):
         lines.append(f"Places: {clip_to_tokens(', '.join(places), PLACES_TOKENS)}")
     if scene.present:

@@ -20,7 +20,7 @@ def offer_world(request: HttpRequest, slug: str) -> HttpResponse:
 
 @login_required
 def offer_adventure(request: HttpRequest, adventure_id: UUID) -> HttpResponse:
-    adventure = access.get_moderated_adventure(get_user(request), adventure_id)
+    adventure = access.get_readable_adventure(get_user(request), adventure_id)
     route = "resources:adventure-export-detail"
     return _offer(request, adventure, adventure.world, route, adventure_id)
 

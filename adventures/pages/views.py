@@ -97,7 +97,7 @@ def chat(request: HttpRequest, adventure_id: str, npc: str) -> HttpResponse:
 
 @login_required
 def rename(request: HttpRequest, adventure_id: UUID) -> HttpResponse:
-    adventure = access.get_playable_adventure(get_user(request), adventure_id)
+    adventure = get_object_or_404(access.get_owned_adventures(get_user(request)), pk=adventure_id)
     form = RenameForm(
         request.POST if request.method == "POST" else None, initial={"name": adventure.name}
     )
@@ -113,7 +113,7 @@ def rename(request: HttpRequest, adventure_id: UUID) -> HttpResponse:
 
 @login_required
 def delete(request: HttpRequest, adventure_id: UUID) -> HttpResponse:
-    adventure = access.get_playable_adventure(get_user(request), adventure_id)
+    adventure = get_object_or_404(access.get_owned_adventures(get_user(request)), pk=adventure_id)
     if request.method != "POST":
         return render(request, "adventures/delete.html", {"adventure": adventure})
     try:

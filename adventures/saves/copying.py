@@ -1,7 +1,7 @@
 """Copying rows from one adventure to another, with their links pointed at the copies."""
 
 from collections import defaultdict
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Mapping
 from typing import Any, TypeVar
 
 from django.db import transaction
@@ -29,10 +29,12 @@ class Copier:
         only: Iterable[Any] | None = None,
         change: Callable[[M], None] | None = None,
         then: Callable[[list[M]], None] | None = None,
+        audiences: Mapping[str, str] | None = None,
     ) -> None:
         """Copy `rows`, or `only` those of them, in short transactions.
 
         `change` sees each row before its links are moved, and `then` each batch once it is stored.
+        `audiences` stands in for the usual ones.
         """
         model = rows.model
         links = [
@@ -48,7 +50,7 @@ class Copier:
                 original_id = row.pk
                 if change:
                     change(row)
-                if self._repoint(row, links):
+                if self._repoint(row, links, audiences or self.audiences):
                     copies[original_id] = row
             with transaction.atomic():
                 stored = model._default_manager.bulk_create(copies.values())
@@ -56,10 +58,12 @@ class Copier:
                     then(stored)
             copied.update((original_id, row.pk) for original_id, row in copies.items())
 
-    def _repoint(self, row: Model, links: list[ForeignKey]) -> bool:
-        moves = [(link.attname, self.ids[link.related_model]) for link in links]
+    def _repoint(self, row: Model, links: list[ForeignKey], audiences: Mapping[str, str]) -> bool:
+        moves: list[tuple[str, Mapping[Any, Any]]] = [
+            (link.attname, self.ids[link.related_model]) for link in links
+        ]
         if "audience" in vars(row):
-            moves.append(("audience", self.audiences))
+            moves.append(("audience", audiences))
         for attribute, copies in moves:
             if (original := getattr(row, attribute)) is not None:
                 if original not in copies:

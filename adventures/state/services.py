@@ -16,7 +16,7 @@ from adventures.state.replay import play_step, replay_from
 from adventures.state.rules import apply_changes
 from adventures.state.values import TEXT_LIMIT, Change, State
 from turns import events, log
-from turns.errors import Invalid
+from turns.errors import Forbidden, Invalid
 from turns.models import Conversation, Player, Turn
 from turns.transactions import atomic_with_retry
 
@@ -53,7 +53,9 @@ def plan_reply(adventure: Adventure, action: Turn, proposed: Sequence[Change]) -
 
 
 @atomic_with_retry
-def correct_state(adventure: Adventure, player: Player, changes: Sequence[Change]) -> None:
+def correct_state(
+    adventure: Adventure, player: Player, changes: Sequence[Change], *, sheet_only: bool = False
+) -> None:
     """Make all of a player's own changes, at the story's last turn, or refuse them all."""
     story = log.lock(adventure.story.pk)
     definition = selectors.get_definition(adventure)
@@ -61,7 +63,9 @@ def correct_state(adventure: Adventure, player: Player, changes: Sequence[Change
     unchanged = Change(section="name", value=selectors.get_name(player, state.sheet))
     # Removals go first, to make room.
     changes = sorted((c for c in changes if c != unchanged), key=lambda c: bool(c.value))
-    _, outcomes = apply_changes(state, changes, definition, manual=True)
+    after, outcomes = apply_changes(state, changes, definition, manual=True)
+    if sheet_only and after.shared != state.shared:
+        raise Forbidden("Only the adventure's owner can correct what all its players share.")
     for outcome in outcomes:
         if outcome.rejected:
             field = f"{outcome.change.section}.{outcome.change.name}".rstrip(".")

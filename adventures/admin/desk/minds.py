@@ -49,7 +49,7 @@ def show_notebooks(request: HttpRequest, inspection: Inspection, mind: Mind) -> 
 def show_summaries(request: HttpRequest, inspection: Inspection, mind: Mind) -> HttpResponse:
     form, page = PlayerForm(inspection, request.GET), None
     if form.is_valid():
-        page = read_page(request, lines.get_summaries(mind, **form.cleaned_data))
+        page = read_page(request, lines.get_summaries(inspection, mind, **form.cleaned_data))
     summaries = lines.describe_summaries(inspection, page.rows if page else [])
     title = f"{name_mind(mind)}: summaries"
     return show(request, "summaries", title, form=form, page=page, summaries=summaries)

@@ -55,7 +55,8 @@ async def correct_state(
     def correct() -> StateOut:
         adventure, player = _find(request, adventure_id, body.player_id or player_id)
         changes = list_changes(body.model_dump(exclude_unset=True, by_alias=True))
-        services.correct_state(adventure, player, changes)
+        sheet_only = not access.is_owner(request.auth, adventure)
+        services.correct_state(adventure, player, changes, sheet_only=sheet_only)
         return _describe(adventure, player)
 
     return await run_unit(correct)

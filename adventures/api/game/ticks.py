@@ -46,7 +46,7 @@ async def tick(
     """Run one step of the NPC's executive. It may say something, or take its leave."""
 
     def step() -> tuple[Adventure, Outcome]:
-        adventure = access.get_playable_adventure(request.auth, adventure_id)
+        adventure = access.get_owned_adventure(request.auth, adventure_id)
         character = get_character(adventure.pk, npc)
         player = find_player(request, adventure, body.player_id) if body.player_id else None
         elapsed = body.elapsed_seconds or 0

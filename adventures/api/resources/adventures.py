@@ -6,6 +6,7 @@ from drf_spectacular.types import OpenApiTypes
 from drf_spectacular.utils import extend_schema
 from rest_framework import mixins, serializers, status
 from rest_framework.decorators import action
+from rest_framework.permissions import SAFE_METHODS
 from rest_framework.request import Request
 from rest_framework.response import Response
 
@@ -19,8 +20,11 @@ from adventures.api.resources.base import (
 )
 from adventures.models import Adventure, World
 from adventures.narration.tuning import tune
+from adventures.sharing.rewinding import Rewinder
+from adventures.sharing.viewers import Viewer
 from inference.choice import describe_story_model
-from turns import players, usage
+from turns import log, usage
+from turns.errors import Forbidden
 from turns.models.log import TURN_TEXT_LIMIT
 from turns.status import describe_conversation
 
@@ -115,12 +119,19 @@ class Adventures(
     def get_queryset(self) -> QuerySet[Adventure]:
         return access.get_playable_adventures(self.user)
 
+    def check_object_permissions(self, request: Request, obj: Adventure) -> None:
+        if request.method not in SAFE_METHODS:
+            access.require_host(self.user, obj)
+
     def get_serializer_class(self) -> type[AdventureSerializer]:
         return AdventureSerializer if self.action == "list" else AdventureDetailSerializer
 
     @extend_schema(request=StartSerializer)
     def create(self, request: Request) -> Response:
-        adventure = lifecycle.start_adventure(self.user, **self.read_body(StartSerializer))
+        body, grant = self.read_body(StartSerializer), self.user.grant
+        if "premise" in body and (grant.world_id or grant.player_id):
+            raise Forbidden("This token can't start an adventure outside its world.")
+        adventure = lifecycle.start_adventure(self.user, **body)
         return Response(self.get_serializer(adventure).data, status.HTTP_201_CREATED)
 
     def perform_destroy(self, instance: Adventure) -> None:
@@ -130,9 +141,10 @@ class Adventures(
     @action(detail=True)
     def conversation(self, request: Request, pk: str) -> Response:
         """What can be done next, and the reply that is being written or has failed."""
-        adventure = self.get_object()
-        conversation = adventure.get_conversation(
-            self.read_query(ConversationQuery)["conversation"]
-        )
-        player = players.get_player(adventure.pk, user_id=self.user.pk)
-        return Response(describe_conversation(conversation, player))
+        viewer = Viewer(self.user, self.get_object())
+        conversation = viewer.get_conversation(self.read_query(ConversationQuery)["conversation"])
+        described = describe_conversation(conversation, viewer.player)
+        by = Rewinder(viewer, viewer.player)
+        if (reply := log.get_last_reply(conversation)) and not by.may_retry(reply.answers or reply):
+            described["alternatives"] = None
+        return Response(described | by.describe(conversation))

@@ -33,7 +33,7 @@ def make_keys_field() -> serializers.ListField:
 
 class CardSerializer(Strict, serializers.ModelSerializer):
     world = Reachable(access.get_editable_worlds, "slug", required=False, allow_null=True)
-    adventure = Reachable(access.get_playable_adventures, "id", required=False, allow_null=True)
+    adventure = Reachable(access.get_editable_adventures, "id", required=False, allow_null=True)
     keys = make_keys_field()
     secondary_keys = make_keys_field()
     known_to = make_keys_field()

@@ -159,7 +159,7 @@ class Desk(Resource):
         """One mind's summaries, of every conversation."""
         query = self._read(NpcQuery)
         mind = self.inspection.find_mind(query.get("npc"))
-        summaries = self._read_page(lines.get_summaries(mind, query.get("player")))
+        summaries = self._read_page(lines.get_summaries(self.inspection, mind, query.get("player")))
         described = lines.describe_summaries(self.inspection, summaries)
         return self.get_paginated_response(findings.LineSerializer(described, many=True).data)
 

@@ -59,4 +59,4 @@ class AdventureExports(Exports):
     @describe_download
     def retrieve(self, request: Request, adventure_id: str, name: str) -> HttpResponse:
         """Download the adventure as an archive, its story, its cards, or one of its personas."""
-        return self.send(access.get_moderated_adventure(self.user, adventure_id), name)
+        return self.send(access.get_readable_adventure(self.user, adventure_id), name)

@@ -12,7 +12,7 @@ from rest_framework.response import Response
 from accounts.allowances import MOST_DAILY_TOKENS
 from accounts.invitations import DEFAULT_DAYS, MOST_DAYS
 from accounts.models import Invitation, Role, User
-from adventures import people
+from adventures import access, people
 from adventures.api.resources.base import Resource, Strict
 from adventures.models import World
 
@@ -21,7 +21,8 @@ class IsOwner(BasePermission):
     message = "Only an owner of this site can manage its people."
 
     def has_permission(self, request: Request, view: Any) -> bool:
-        return isinstance(request.user, User) and request.user.is_superuser
+        user = request.user
+        return isinstance(user, User) and user.is_superuser and access.is_unlimited(user)
 
 
 class UserSerializer(Strict, serializers.ModelSerializer):

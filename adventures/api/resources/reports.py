@@ -11,6 +11,7 @@ from adventures.api.resources.base import Reachable, Resource, Strict
 from adventures.models import Report, World
 from adventures.moderation.models import REASON_LENGTH
 from adventures.moderation.reports import queue, watching
+from adventures.sharing.viewers import Viewer
 from turns.models import Turn
 
 BULK_LIMIT = 1_000
@@ -85,7 +86,8 @@ class Reports(Resource, mixins.ListModelMixin, mixins.RetrieveModelMixin):
         """Report a turn of an adventure that you play."""
         body = self.read_body(FilingSerializer)
         turns = Turn.objects.filter(conversation__adventure=body["adventure"], active=True)
-        turn = get_object_or_404(turns.exclude(text=""), pk=body["turn"])
+        readable = Viewer(self.user, body["adventure"]).reads()
+        turn = get_object_or_404(turns.filter(readable).exclude(text=""), pk=body["turn"])
         report = queue.report_turn(turn, body["reason"])
         return Response(ReceiptSerializer(report).data, status.HTTP_201_CREATED)
 

@@ -19,7 +19,6 @@ from personas.cast import get_character, is_same_place
 from personas.growth import list_growth
 from personas.models import Growth, Profile
 from personas.roster import read_bearings
-from turns import players
 from turns.models import Player
 
 
@@ -75,7 +74,7 @@ class AdventurePart(Resource):
 
     @cached_property
     def player(self) -> Player:
-        return players.get_player(self.adventure.pk, user_id=self.user.pk)
+        return access.get_acting_player(self.user, self.adventure)
 
 
 class Scenes(AdventurePart):
@@ -114,6 +113,7 @@ class Characters(AdventurePart):
 
     def create(self, request: Request, **kwargs: str) -> Response:
         """Add an unlocked character to this adventure alone, where the scene is."""
+        access.require_host(self.user, self.adventure)
         character = newcomers.add_newcomer(self.adventure, **self.read_body(NewcomerSerializer))
         return Response(self.get_serializer(character.persona).data, status.HTTP_201_CREATED)
 

@@ -120,7 +120,7 @@ class TextsSerializer(Strict):
 class Studio(Resource):
     def check_permissions(self, request: Request) -> None:
         super().check_permissions(request)
-        if not self.user.is_creator:
+        if not access.is_author(self.user):
             raise PermissionDenied("Only a creator can use the studio.")
 
     @extend_schema(request=DraftSerializer, responses=OpenApiTypes.OBJECT)
@@ -150,6 +150,8 @@ class Studio(Resource):
             fault = error.errors()[0]
             field = ".".join(map(str, fault["loc"]))
             raise Invalid(field, f"{field}: {fault['msg']}.") from error
+        if "world" not in body:
+            access.require_world_maker(self.user)
         world = drafting.accept(proposal, body.get("world"), by=self.user)
         return Response({"id": world.pk, "slug": world.slug}, status.HTTP_201_CREATED)
 

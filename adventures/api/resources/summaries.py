@@ -59,7 +59,7 @@ class Summaries(MindResource, mixins.RetrieveModelMixin, mixins.DestroyModelMixi
     serializer_class = SummarySerializer
 
     def get_queryset(self) -> QuerySet[Summary]:
-        adventures = access.get_moderated_adventures(self.user)
+        adventures = access.get_readable_adventures(self.user)
         return Summary.objects.filter(thread__mind__adventure__in=adventures)
 
     @extend_schema(parameters=[TreeQuery], responses=TreeSerializer)

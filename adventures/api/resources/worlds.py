@@ -6,7 +6,6 @@ from drf_spectacular.types import OpenApiTypes
 from drf_spectacular.utils import extend_schema, extend_schema_field
 from rest_framework import serializers, status
 from rest_framework.decorators import action
-from rest_framework.exceptions import PermissionDenied
 from rest_framework.request import Request
 from rest_framework.response import Response
 
@@ -93,8 +92,7 @@ class Worlds(Versioned):
         return WorldSerializer if self.action == "list" else WorldDetailSerializer
 
     def perform_create(self, serializer: Any) -> None:
-        if not self.user.is_creator:
-            raise PermissionDenied("Only a creator can make worlds.")
+        access.require_world_maker(self.user)
         serializer.save(owner=self.user)
 
     def perform_destroy(self, instance: World) -> None:
@@ -110,7 +108,9 @@ class Worlds(Versioned):
     @extend_schema(request=None, responses={201: WorldDetailSerializer})
     @action(detail=True, methods=["post"])
     def duplicate(self, request: Request, slug: str) -> Response:
-        twin = copies.duplicate_world(self.get_object(), owner=self.user)
+        world = self.get_object()
+        access.require_world_maker(self.user)
+        twin = copies.duplicate_world(world, owner=self.user)
         return Response(self.get_serializer(twin).data, status.HTTP_201_CREATED)
 
     @extend_schema(request=None, responses={201: OpenApiTypes.OBJECT})

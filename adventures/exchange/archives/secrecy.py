@@ -1,4 +1,4 @@
-"""What stays out of the archive of someone who only plays in a world."""
+"""What stays out of the archive of someone who only plays: the world's secrets, and others'."""
 
 from typing import Any
 
@@ -6,8 +6,10 @@ from django.db.models import Model, Q, QuerySet
 
 from adventures.exchange.archives.contents import MODELS, get_fields
 from adventures.models import Adventure, Card, World
+from adventures.sharing.viewers import Viewer, veil
 from personas.models import Grapevine, Link, Persona, Rumor
-from turns.models import Source
+from turns.audience import for_player
+from turns.models import Group, Player, Source, Turn
 
 # What shows on a page or in the context inspector. A new field is secret until it is named here.
 _OPEN_FIELDS = {
@@ -57,3 +59,20 @@ def blank_secrets(model: type[Model], row: dict[str, Any]) -> None:
         is_open = model not in _OPEN_FIELDS or field.name in _OPEN_FIELDS[model]
         if not is_open or field.name in _SECRET_FIELDS.get(model, ()):
             row[attname] = field.get_default()
+
+
+def keep_readable_rows(rows: QuerySet[Any], viewer: Viewer) -> QuerySet[Any]:
+    """Leave out other players' audiences. Their whispers stay in the story's path, to be veiled."""
+    if rows.model is Player:
+        return rows.filter(pk__in=viewer.get_known_players())
+    if rows.model is Group:
+        return rows.filter(pk__in=[group.pk for group in viewer.get_groups()])
+    has_audience = rows.model is not Turn and "audience" in get_fields(rows.model)
+    return rows.filter(viewer.reads()) if has_audience else rows
+
+
+def veil_others(model: type[Model], row: dict[str, Any], viewer: Viewer) -> None:
+    if model is Turn and not viewer.may_read(row["audience"]):
+        row.update(veil(row["mode"], row["speaker"], row["addressee"]))
+    elif model is Player:
+        row["in_story"] &= viewer.may_read(for_player(row["id"]))

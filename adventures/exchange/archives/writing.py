@@ -21,6 +21,7 @@ from adventures.exchange.archives.contents import (
 from adventures.exchange.archives.snapshot import read_snapshot
 from adventures.exchange.archives.values import encode_value
 from adventures.models import Adventure, World
+from adventures.sharing.viewers import Viewer, find_lead
 from memory.notebooks import upkeep as notebooks
 from turns.models import Job, Provenance
 
@@ -36,9 +37,10 @@ def write_archive(file: IO[bytes], subject: World | Adventure, *, maker: User | 
     adventure = subject if isinstance(subject, Adventure) else None
     world = subject.world if isinstance(subject, Adventure) else subject
     with_secrets = maker is None or may_read_secrets(maker, world)
+    viewer = Viewer.taking_copy(maker, adventure) if maker and adventure else None
     with read_snapshot():
-        selection = _Selection(world, adventure, with_secrets=with_secrets)
-        player = adventure and adventure.players.filter(user=adventure.owner_id).first()
+        selection = _Selection(world, adventure, viewer, with_secrets=with_secrets)
+        player = adventure and find_lead(adventure, maker)
         mending = Job.objects.filter(adventure=adventure, kind=notebooks.MEND)
         header = {
             "format": ARCHIVE_FORMAT,
@@ -54,10 +56,15 @@ class _Selection:
     """The rows of one archive. A row stays out if it needs a row that does."""
 
     def __init__(
-        self, world: World | None, adventure: Adventure | None, *, with_secrets: bool
+        self,
+        world: World | None,
+        adventure: Adventure | None,
+        viewer: Viewer | None,
+        *,
+        with_secrets: bool,
     ) -> None:
         self.roots: dict[type[Model], Any] = {World: world, Adventure: adventure}
-        self.with_secrets = with_secrets
+        self.viewer, self.with_secrets = viewer, with_secrets
         self.ids: dict[type[Model], set[Any]] = defaultdict(set)
         for model in MODELS:
             self.ids[model] = self._choose_ids(model)
@@ -95,12 +102,16 @@ class _Selection:
                     row[link.attname] = None
             if not self.with_secrets:
                 secrecy.blank_secrets(model, row)
+            if self.viewer:
+                secrecy.veil_others(model, row, self.viewer)
             yield [encode_value(value) for value in row.values()]
 
     def _query(self, model: type[Model]) -> QuerySet[Any]:
         # An adventure may outlive its world's deletion, which the default manager would hide.
         manager = model._base_manager if model is World else model._default_manager
         rows = manager.filter(self._find_home(model, ""))
+        if self.viewer:
+            rows = secrecy.keep_readable_rows(rows, self.viewer)
         return rows if self.with_secrets else secrecy.keep_open_rows(rows)
 
     def _find_home(self, model: type[Model], path: str) -> Q:

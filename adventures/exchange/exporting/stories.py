@@ -6,9 +6,12 @@ from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from typing import Any
 
+from django.db.models import QuerySet
+
 from accounts.models import User
 from adventures.exchange.exporting.files import Export, name_file
 from adventures.models import Adventure
+from adventures.sharing.viewers import Viewer, find_lead, veil
 from memory.models import Memory
 from turns import log
 from turns.lines import phrase_action
@@ -22,21 +25,24 @@ _ANY_MARKUP = re.compile(r"[\\<\[*_`#]")
 
 
 def write_markdown(adventure: Adventure, maker: User | None) -> Export:
-    conversation = _find_conversation(adventure)
+    lead = find_lead(adventure, maker)
+    conversation = _find_conversation(adventure, lead)
     is_story = conversation.kind == Conversation.Kind.STORY
-    turns = log.get_path(conversation).exclude(text="")
+    turns = _read_turns(log.get_path(conversation), adventure, maker)
     blocks = [f"# {_escape_name(adventure.name)}"]
-    blocks += (_write_block(turn, is_story=is_story) for turn in turns.iterator())
+    blocks += (_write_block(turn, lead, is_story=is_story) for turn in turns)
     content = "\n\n".join(blocks) + "\n"
     return Export(name_file(adventure, ".md"), "text/markdown; charset=utf-8", content.encode())
 
 
 def write_chat(adventure: Adventure, maker: User | None) -> Export:
-    conversation = _find_conversation(adventure)
+    lead = find_lead(adventure, maker)
+    conversation = _find_conversation(adventure, lead)
     remainders: dict[int | None, Any] = dict(conversation.remainders.values_list("turn", "fields"))
     hidden = _find_forgotten(conversation)
-    lines = [_write_header(adventure, conversation, remainders.get(None))]
-    for turn, swipes in _list_swipes(conversation):
+    lines = [_write_header(adventure, conversation, lead, remainders.get(None))]
+    seen = conversation.turns.filter(spare=False).order_by("pk")
+    for turn, swipes in _list_swipes(list(_read_turns(seen, adventure, maker))):
         imported = next((each for each in swipes if each.pk in remainders), None)
         # Extensions keep copies of the words there, which an edit must not leave behind.
         is_intact = imported and all(each.revision == 1 for each in swipes)
@@ -46,20 +52,28 @@ def write_chat(adventure: Adventure, maker: User | None) -> Export:
     return Export(name_file(adventure, ".jsonl"), "application/jsonl", content.encode())
 
 
-def _find_player(adventure: Adventure) -> Player | None:
-    return adventure.players.filter(user=adventure.owner_id).first()
+def _read_turns(turns: QuerySet[Turn], adventure: Adventure, maker: User | None) -> Iterator[Turn]:
+    """Yield the turns that have words, with another player's whisper as a line of story."""
+    viewer = maker and Viewer.taking_copy(maker, adventure)
+    for turn in turns.exclude(text="").iterator():
+        if viewer and not viewer.may_read(turn.audience):
+            vars(turn).update(veil(turn.mode, turn.speaker, turn.addressee), mode=Turn.Mode.STORY)
+        if turn.text:
+            yield turn
 
 
-def _find_conversation(adventure: Adventure) -> Conversation:
-    if adventure.opens_with and (player := _find_player(adventure)):
+def _find_conversation(adventure: Adventure, lead: Player | None) -> Conversation:
+    if adventure.opens_with and lead:
         chats = adventure.conversations.filter(character__persona__slug=adventure.opens_with)
-        return chats.filter(audience=player.audience).first() or adventure.story
+        return chats.filter(audience=lead.audience).first() or adventure.story
     return adventure.story
 
 
-def _write_block(turn: Turn, *, is_story: bool) -> str:
+def _write_block(turn: Turn, lead: Player | None, *, is_story: bool) -> str:
     if is_story and turn.mode in _DEEDS_AND_WORDS:
-        return f"> {_escape(phrase_action(turn.mode, turn.text, to=turn.addressee))}"
+        speaker = None if turn.player_id in (None, lead and lead.pk) else turn.speaker
+        line = phrase_action(turn.mode, turn.text, speaker=speaker, to=turn.addressee)
+        return f"> {_escape(line)}"
     if turn.speaker == NARRATOR or turn.mode == Turn.Mode.STORY:
         return _escape(turn.text)
     return f"**{_escape_name(turn.speaker)}:** {_escape(turn.text)}"
@@ -74,14 +88,14 @@ def _escape_name(name: str) -> str:
 
 
 def _write_header(
-    adventure: Adventure, conversation: Conversation, imported: Any
+    adventure: Adventure, conversation: Conversation, lead: Player | None, imported: Any
 ) -> dict[str, Any]:
     header = {"create_date": f"{adventure.created_at:%Y-%m-%d@%Hh%Mm%Ss}", **_as_dict(imported)}
     metadata = _as_dict(header.get("chat_metadata"))
     if (note := adventure.get_text("authors_note")) or "note_prompt" in metadata:
         metadata["note_prompt"] = note
     return header | {
-        "user_name": str(_find_player(adventure) or Player()),
+        "user_name": str(lead or Player()),
         "character_name": str(conversation.character or NARRATOR),
         "chat_metadata": metadata,
     }
@@ -94,10 +108,9 @@ def _find_forgotten(conversation: Conversation) -> set[int]:
     return {pk for pk, _ in rows} - {pk for pk, forgotten in rows if not forgotten}
 
 
-def _list_swipes(conversation: Conversation) -> Iterator[tuple[Turn, list[Turn]]]:
+def _list_swipes(turns: Sequence[Turn]) -> Iterator[tuple[Turn, list[Turn]]]:
     """Yield each turn of the path, with itself and the alternatives that a player has seen."""
     siblings = defaultdict(list)
-    turns = list(conversation.turns.filter(spare=False).exclude(text="").order_by("pk"))
     for turn in turns:
         siblings[turn.parent_id, turn.answers_id, turn.mode].append(turn)
     for turn in sorted((each for each in turns if each.active), key=lambda each: each.depth):
