@@ -22,9 +22,10 @@ def has_owner() -> bool:
 
 
 @transaction.atomic
-def invite_owner() -> str | None:
-    """Void any earlier link, and return the secret of a new one unless there is an owner."""
-    OwnerInvitation.objects.all().delete()
+def invite_owner(*, keep_earlier: bool = False) -> str | None:
+    """Return the secret of a new link unless there is an owner. Earlier ones are void, or kept."""
+    if not keep_earlier:
+        OwnerInvitation.objects.all().delete()
     if has_owner():
         return None
     secret = secrets.token_urlsafe(SECRET_BYTES)
@@ -38,9 +39,10 @@ def is_invited(secret: str) -> bool:
 
 @transaction.atomic
 def crown_owner(user: User, *, secret: str) -> None:
-    """Save the user as the owner. Of several who race with one link, only one succeeds."""
-    deleted, _ = OwnerInvitation.objects.filter(digest=hash_secret(secret)).delete()
-    if not deleted or has_owner():
+    """Save the user as the owner. Of several who race with any links, only one succeeds."""
+    links = OwnerInvitation.objects.select_for_update().order_by("pk")
+    if hash_secret(secret) not in [link.digest for link in links] or has_owner():
         raise InvitationSpent
+    OwnerInvitation.objects.all().delete()
     user.is_superuser = True
     user.save()

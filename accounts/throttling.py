@@ -16,11 +16,15 @@ from limits.strategies import MovingWindowRateLimiter
 
 from accounts.tokens import hash_secret
 
-REDIS_TIMEOUT_SECONDS = 1
+REDIS_TIMEOUT_SECONDS = 0.5
+# How long a Redis that failed is left alone, so that one call waits for it and not every call.
+REDIS_REST_SECONDS = 10
 
 logger = logging.getLogger(__name__)
 
 T = TypeVar("T")
+
+_resting_until: dict[str, float] = {}
 
 
 @dataclass(frozen=True)
@@ -50,10 +54,11 @@ class Throttle:
 
 
 def _ask(question: Callable[[MovingWindowRateLimiter], T]) -> T:
-    if settings.REDIS_URL:
+    if settings.REDIS_URL and time.monotonic() > _resting_until.get(settings.REDIS_URL, 0):
         try:
             return question(_get_shared_limiter(settings.REDIS_URL))
         except StorageError:
+            _resting_until[settings.REDIS_URL] = time.monotonic() + REDIS_REST_SECONDS
             logger.warning("Redis can't be reached, so this process counts tries by itself")
     return question(get_local_limiter())
 

@@ -7,14 +7,20 @@ import django
 from django.core.exceptions import ImproperlyConfigured
 from django.core.management import CommandError, execute_from_command_line, get_commands
 
+from config.logs.setup import capture_stray_errors
+
 INTERRUPTED_EXIT_CODE = 130
+# What these print of an error is a log, not an answer to whoever ran them.
+SERVICES = {"beat", "serve", "worker"}
 
 # These don't touch the database, or look after its migrations themselves.
 COMMANDS_WITHOUT_SETUP = {
     "backup",
+    "beat",
     "check",
     "dbshell",
     "diffsettings",
+    "doctor",
     "findstatic",
     "makemigrations",
     "optimizemigration",
@@ -25,6 +31,7 @@ COMMANDS_WITHOUT_SETUP = {
     "sqlmigrate",
     "squashmigrations",
     "startapp",
+    "worker",
 }
 
 
@@ -33,6 +40,8 @@ def main() -> None:
     os.environ["DJANGO_SETTINGS_MODULE"] = "config.settings"
     try:
         django.setup()
+        if SERVICES.intersection(sys.argv[1:2]):
+            capture_stray_errors()
         if needs_database(sys.argv[1:]):
             from config.database import prepare_database  # Imports models.
 

@@ -12,27 +12,45 @@ from django.db.migrations.executor import MigrationExecutor
 from filelock import FileLock, Timeout
 
 from adventures.samples import install_sample_world
+from config import roster, upgrades
+from turns.database import release_connection
+
+UPGRADE_REFUSAL = "The database needs an upgrade. Stop the running server first, and any workers."
 
 
 def prepare_database() -> None:
     """Migrate a new or older database. Refuse to do so under a running server."""
-    with FileLock(settings.DATA_DIR / "setup.lock"):
+    with hold_setup_lock():
         if has_pending_migrations():
-            with hold_server_lock("The database needs an upgrade. Stop the running server first."):
+            with hold_server_lock(UPGRADE_REFUSAL):
                 migrate()
 
 
 @contextmanager
-def serve_database() -> Iterator[None]:
-    """Prepare the database, and keep other servers and migrations away until the block ends."""
+def serve_database(role: roster.Role) -> Iterator[None]:
+    """Prepare the database, and keep migrations and rival servers away until the block ends."""
     with ExitStack() as serving:
-        with FileLock(settings.DATA_DIR / "setup.lock"):
-            refusal = f"Hearsay is already running on the data folder {settings.DATA_DIR}."
-            serving.enter_context(hold_server_lock(refusal))
+        with hold_setup_lock():
+            if role == roster.Role.WHOLE:
+                refusal = f"Hearsay is already running on the data folder {settings.DATA_DIR}."
+                serving.enter_context(hold_server_lock(refusal))
             if has_pending_migrations():
                 migrate()
             else:
                 install_sample_world()
+            if connection.vendor == "postgresql":
+                serving.enter_context(roster.join(role))
+        release_connection()
+        yield
+
+
+@contextmanager
+def hold_setup_lock() -> Iterator[None]:
+    with ExitStack() as locks:
+        locks.enter_context(FileLock(settings.DATA_DIR / "setup.lock"))
+        if connection.vendor == "postgresql":
+            check_connection()
+            locks.enter_context(roster.hold_setup_lock())
         yield
 
 
@@ -52,11 +70,15 @@ def hold_server_lock(refusal: str) -> Iterator[None]:
 
 def has_pending_migrations() -> bool:
     check_connection()
+    upgrades.refuse_newer_database()
     executor = MigrationExecutor(connection)
     return bool(executor.migration_plan(executor.loader.graph.leaf_nodes()))
 
 
 def migrate() -> None:
+    if roster.count_processes():
+        raise CommandError(UPGRADE_REFUSAL)
+    upgrades.back_up_before_upgrade()
     print("Preparing the database...", file=sys.stderr)
     call_command("migrate", interactive=False, verbosity=0)
     install_sample_world()

@@ -27,8 +27,8 @@ def summarize_thread(thread_id: str) -> timedelta | None:
     return jobs.AT_ONCE if building.summarize_some(int(thread_id)) else None
 
 
-@jobs.handles(backlog.CATCH_UP)
-@jobs.handles(upkeep.CATCH_UP_UNAIDED)
+@jobs.handles(backlog.CATCH_UP, bulky=True)
+@jobs.handles(upkeep.CATCH_UP_UNAIDED, bulky=True)
 def catch_up(adventure_id: str) -> timedelta | None:
     return backlog.catch_up(UUID(adventure_id))
 

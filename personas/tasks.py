@@ -6,7 +6,7 @@ from personas.gossip import lines, spreading, upkeep
 from turns import jobs
 
 
-@jobs.handles(upkeep.SPREAD)
+@jobs.handles(upkeep.SPREAD, urgent=True)
 def spread_rumors(adventure_id: str) -> timedelta | None:
     return spreading.spread_some(UUID(adventure_id))
 

@@ -5,6 +5,7 @@ from typing import Any
 from uuid import UUID
 
 from channels.layers import get_channel_layer
+from django.conf import settings
 from django.db import transaction
 
 from turns.audience import EVERYONE
@@ -38,11 +39,25 @@ def recheck_sockets(user_id: int) -> None:
     transaction.on_commit(lambda: _send(name_account_group(user_id), message), robust=True)
 
 
+def share_draft(reply_id: int, text: str) -> None:
+    """Leave a reply's text so far for a page that joins it late, through another process."""
+    if settings.REDIS_URL:
+        _get_layer().write_note(f"reply.{reply_id}", text)
+
+
+def read_draft(reply_id: int) -> str:
+    return _get_layer().read_note(f"reply.{reply_id}") if settings.REDIS_URL else ""
+
+
 def _send(group: str, message: dict[str, Any]) -> None:
-    layer = get_channel_layer()
-    if layer is None or _server_loop is None or _server_loop.is_closed():
-        return
-    asyncio.run_coroutine_threadsafe(layer.group_send(group, message), _server_loop)
+    if settings.REDIS_URL:
+        _get_layer().post(group, message)
+    elif _server_loop and not _server_loop.is_closed():
+        asyncio.run_coroutine_threadsafe(_get_layer().group_send(group, message), _server_loop)
+
+
+def _get_layer() -> Any:
+    return get_channel_layer()
 
 
 def announce_change(conversation: Conversation, **details: Any) -> None:

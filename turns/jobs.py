@@ -13,16 +13,19 @@ from datetime import datetime, timedelta
 from uuid import UUID, uuid4
 
 from celery import current_app
-from django.db import connection, transaction
+from django.conf import settings
+from django.db import DatabaseError, connection, transaction
 from django.db.models import Count, Q, QuerySet
 from django.utils import timezone
 
 from turns.models import Job
+from turns.outbox import Outbox
 
 LEASE = timedelta(seconds=15)
 FIRST_BACK_OFF = timedelta(seconds=1)
 FAILURES_ALLOWED = 8
-SWEEP_ROWS = 100
+# A message that no worker took in this time is about a job that the sweep has since sent for.
+MESSAGE_SECONDS = 60
 
 logger = logging.getLogger(__name__)
 
@@ -34,13 +37,23 @@ AT_ONCE = timedelta()
 stopping = threading.Event()
 
 _handlers: dict[str, Handler] = {}
+# These decide a job's lane. See `turns.lanes`.
+bulky_kinds: set[str] = set()
+urgent_kinds: set[str] = set()
 
 # By kind and subject: the adventure, and whether to wake a worker.
 Asked = dict[tuple[str, str], tuple[UUID, bool]]
 _asked: ContextVar[Asked] = ContextVar("asked")
 
 
-def handles(kind: str) -> Callable[[Handler], Handler]:
+def handles(
+    kind: str, *, bulky: bool = False, urgent: bool = False
+) -> Callable[[Handler], Handler]:
+    if bulky:
+        bulky_kinds.add(kind)
+    if urgent:
+        urgent_kinds.add(kind)
+
     def register(handler: Handler) -> Handler:
         _handlers[kind] = handler
         return handler
@@ -89,11 +102,27 @@ def schedule(adventure_id: UUID, kind: str, subject: object, *, due_at: datetime
 
 
 def wake(job_id: int) -> None:
-    current_app.send_task("turns.run_job", [job_id], ignore_result=True)
+    send_task("turns.run_job", job_id)
 
 
 def sweep_soon() -> None:
-    current_app.send_task("turns.sweep", ignore_result=True)
+    send_task("turns.sweep")
+
+
+def send_task(name: str, *arguments: int) -> None:
+    """Send a message without waiting for the broker. If it is lost, the next sweep makes up."""
+    if settings.REDIS_URL:
+        _outbox.put((name, arguments))
+    else:
+        _send_tasks([(name, arguments)])
+
+
+def _send_tasks(messages: list[tuple[str, tuple[int, ...]]]) -> None:
+    for name, arguments in dict.fromkeys(messages):
+        current_app.send_task(name, arguments, ignore_result=True, expires=MESSAGE_SECONDS)
+
+
+_outbox = Outbox("calls for workers", _send_tasks)
 
 
 def get_due_jobs() -> QuerySet[Job]:
@@ -111,12 +140,6 @@ def count_jobs(adventure_id: UUID) -> dict[str, int]:
 
 def retry_failed(jobs: QuerySet[Job]) -> int:
     return jobs.update(failed=False, failures=0, due_at=timezone.now())
-
-
-def wake_due_jobs() -> None:
-    """Send again for whatever is due: a message may have been lost, or never sent."""
-    for job_id in get_due_jobs().values_list("pk", flat=True)[:SWEEP_ROWS]:
-        wake(job_id)
 
 
 def run(job_id: int) -> None:
@@ -140,8 +163,6 @@ def run(job_id: int) -> None:
         return
     due_at = timezone.now() + (wait or AT_ONCE)
     claimed.update(worker=None, leased_until=None, due_at=due_at, failures=0, error="")
-    if not wait:
-        wake(job_id)
 
 
 def _back_off(claimed: QuerySet[Job], failures: int, error: Exception) -> None:
@@ -167,6 +188,8 @@ def _renewing(claimed: QuerySet[Job]) -> Iterator[None]:
         while not finished.wait(LEASE.total_seconds() / 3):
             try:
                 claimed.update(leased_until=_end_lease())
+            except DatabaseError:
+                logger.warning("A job's lease could not be renewed", exc_info=True)
             finally:
                 connection.close()
 

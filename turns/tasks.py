@@ -1,16 +1,16 @@
 from celery import shared_task
 
-from turns import jobs
+from turns import lanes
 from turns.replies import attempts
 
 
 @shared_task(name="turns.run_job", ignore_result=True)
 def run_job(job_id: int) -> None:
-    jobs.run(job_id)
+    lanes.work_from(job_id)
 
 
 @shared_task(name="turns.sweep", ignore_result=True)
 def sweep() -> None:
     """Pick up after a lost message or a killed process. With nothing to do it writes nothing."""
     attempts.fail_abandoned()
-    jobs.wake_due_jobs()
+    lanes.wake_due_jobs()

@@ -3,6 +3,7 @@
 import asyncio
 import contextvars
 import logging
+import time
 from collections.abc import Awaitable, Callable, Coroutine
 from typing import Any
 
@@ -10,6 +11,7 @@ from django.db import DatabaseError
 
 from inference.budget import PromptTooLong
 from inference.interface import ModelError
+from metrics.series import TURN_SECONDS
 from turns import events
 from turns.database import run_unit
 from turns.models import Attempt, Turn
@@ -45,7 +47,7 @@ def start_reply(accepted: Accepted, writer: Writer) -> LiveReply:
 
 def get_text_so_far(attempt_id: int) -> str:
     live, _ = _writing.get(attempt_id, (None, None))
-    return live.text if live else ""
+    return live.text if live else events.read_draft(attempt_id)
 
 
 def stop_now(attempt_id: int) -> None:
@@ -63,6 +65,7 @@ def _spawn(work: Coroutine[Any, Any, None]) -> None:
 
 
 async def _write(attempt: Attempt, live: LiveReply, writer: Writer) -> None:
+    began = time.monotonic()
     heartbeat = asyncio.create_task(_keep_lease(attempt, live))
     outcome: Answer | ReplyFailed = Interrupted()
     try:
@@ -78,6 +81,8 @@ async def _write(attempt: Attempt, live: LiveReply, writer: Writer) -> None:
     finally:
         heartbeat.cancel()
         del _writing[attempt.pk]
+        ending = outcome.code if isinstance(outcome, ReplyFailed) else "done"
+        TURN_SECONDS.observe(time.monotonic() - began, ending)
         live.end(outcome)
 
 
@@ -112,7 +117,9 @@ async def _relay(attempt: Attempt, live: LiveReply) -> None:
         events.publish(conversation.adventure_id, attempt.action.audience, event)
 
     async for event in live.follow():
+        events.share_draft(attempt.pk, live.text)
         publish(event)
+    events.share_draft(attempt.pk, "")
     try:
         answer = await live.wait()
     except ReplyFailed as failure:

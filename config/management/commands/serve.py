@@ -1,7 +1,7 @@
 import os
 import sys
 import webbrowser
-from threading import Thread, Timer
+from threading import Thread
 from typing import Any
 
 from django.conf import settings
@@ -11,19 +11,18 @@ from django.urls import reverse
 from accounts.owner import invite_owner
 from config.addresses import LOOPBACK_NAMES, build_local_url, choose_allowed_hosts
 from config.database import serve_database
+from config.roster import Role, count_processes
 from config.server import WebServer
 from config.warm_up import warm_up
-from config.worker import start_upkeep
-from turns import jobs
+from config.worker import start_upkeep, stop_background_work
 from turns.database import release_connection
 from turns.replies import attempts
 
 HIGHEST_PORT = 65535
-SHUTDOWN_GRACE_SECONDS = 3
 
 
 class Command(BaseCommand):
-    help = "Serve the whole app: pages, sockets, both APIs and upkeep."
+    help = "Serve the whole app: pages, sockets, both APIs and, outside a cluster, upkeep."
     requires_system_checks = ()
 
     def add_arguments(self, parser: CommandParser) -> None:
@@ -37,23 +36,26 @@ class Command(BaseCommand):
         settings.ALLOWED_HOSTS = (
             [*named_hosts, *LOOPBACK_NAMES] if named_hosts else choose_allowed_hosts(host)
         )
-        with serve_database():
-            # Their writer died with the last server, so nobody need wait for their leases to end.
-            attempts.fail_all()
+        with serve_database(Role.WEB if settings.REDIS_URL else Role.WHOLE):
+            if not settings.REDIS_URL:
+                # Their writer died with the last server, so nobody need wait for their leases.
+                attempts.fail_all()
             WebServer(host, port, lambda bound: self.open_doors(build_local_url(host, bound))).run()
             stop_background_work()
 
     def open_doors(self, url: str) -> None:
         # Reversing loads every view, so the first visitor doesn't wait for that.
         home = url + reverse("library")
-        secret = invite_owner()
+        secret = invite_owner(keep_earlier=count_processes()[Role.WEB] > 1)
         release_connection()
         start_upkeep()
         Thread(target=warm_up, name="warm-up", daemon=True).start()
 
         self.stdout.write(f"Data folder: {settings.DATA_DIR}")
+        if settings.PUBLIC_URL:
+            self.stdout.write(f"Public address: {settings.PUBLIC_URL}/")
         if secret:
-            link = url + reverse("create-owner", args=[secret])
+            link = (settings.PUBLIC_URL or url) + reverse("create-owner", args=[secret])
             self.stdout.write(f"Create the owner's account with this one-time link: {link}")
             open_in_browser(link)
         self.stdout.write(f"Hearsay is running at {home} (Ctrl-C stops it)")
@@ -68,12 +70,3 @@ def open_in_browser(link: str) -> None:
     )
     if has_desktop and sys.stdout.isatty():
         Thread(target=webbrowser.open, args=[link], daemon=True).start()
-
-
-def stop_background_work() -> None:
-    """Start no more jobs, and let those under way delay the exit only briefly."""
-    jobs.stopping.set()
-    # Python waits for pool threads at exit. A job cut short here runs again when its lease ends.
-    deadline = Timer(SHUTDOWN_GRACE_SECONDS, os._exit, args=[0])
-    deadline.daemon = True
-    deadline.start()
