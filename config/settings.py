@@ -96,6 +96,7 @@ REDIS_URL = messaging.read_redis_url()
 CHANNEL_LAYERS = {"default": messaging.describe_channel_layer(REDIS_URL)}
 CELERY = messaging.describe_celery(REDIS_URL)
 
+MODEL_TIMEOUT_SECONDS = environment.read_number("HEARSAY_MODEL_TIMEOUT", 120, least=1)
 NOTEBOOK_SORT_MESSAGES = int(environment.read_number("HEARSAY_SORT_MESSAGES", 10, least=1))
 NOTEBOOK_FILING_HOURS = environment.read_number("HEARSAY_FILING_HOURS", 18, least=0)
 NOTEBOOK_MIRROR = os.environ.get("HEARSAY_NOTEBOOK_FILES") == "on"

@@ -1,11 +1,11 @@
 """The one interface that every language model stands behind."""
 
 from collections.abc import AsyncGenerator, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from enum import StrEnum
 from typing import Any, Literal, Protocol
 
-REPLY_TIMEOUT_SECONDS = 120.0
+from django.conf import settings
 
 
 @dataclass(frozen=True)
@@ -28,7 +28,7 @@ class Request:
     # A JSON schema that the reply should obey. The caller still validates it.
     schema: Mapping[str, Any] | None = None
     # How long the model may stay silent. A download or a load doesn't count.
-    timeout_seconds: float = REPLY_TIMEOUT_SECONDS
+    timeout_seconds: float = field(default_factory=lambda: settings.MODEL_TIMEOUT_SECONDS)
     # Upkeep gives way to play when the two share a model in this process.
     background: bool = False
 

@@ -5,6 +5,7 @@ import time
 from uuid import UUID
 
 import regex
+from django.conf import settings
 
 from inference.choice import get_upkeep_model
 from inference.complete import complete
@@ -46,7 +47,7 @@ def ask(
         instructions,
         (Part(material),),
         max_tokens,
-        timeout_seconds=TIMEOUT_SECONDS,
+        timeout_seconds=min(TIMEOUT_SECONDS, settings.MODEL_TIMEOUT_SECONDS),
         background=True,
     )
     release_connection()
