@@ -35,7 +35,7 @@ class Visitors:
         for name in among:
             with _watch_writes(path) as writes:
                 response = self._request(name, method, path, data)
-                shown = _read(response)
+                shown = read_response(response)
             status = response.status_code
             if status not in REFUSALS and not TURNED_AWAY.match(response.get("Location", "")):
                 admitted.add(name)
@@ -84,7 +84,7 @@ def _watch_writes(path):
             transaction.set_rollback(True)
 
 
-def _read(response):
+def read_response(response):
     content = b"".join(response) if response.streaming else response.content
     if is_zipfile(BytesIO(content)):
         with ZipFile(BytesIO(content)) as archive:
