@@ -40,6 +40,10 @@ def _compose(
     """`within` names the schemas that enclose this one, innermost last."""
     if name := _get_name(schema):
         return _compose(schemas[name], schemas, field, (*within, name))
+    if examples := schema.get("examples"):
+        return examples[0]
+    if "example" in schema:
+        return schema["example"]
     if options := schema.get("anyOf") or schema.get("oneOf"):
         return _compose(options[0], schemas, field, within)
     kinds = schema.get("type", "string")
@@ -48,8 +52,6 @@ def _compose(
         is_allowed = sample in schema.get("enum", [sample]) and "format" not in schema
         if is_allowed and isinstance(sample, _TYPES.get(kind, ())):
             return sample
-    if "example" in schema:
-        return schema["example"]
     if "properties" in schema:
         properties = schema["properties"].items()
         return {key: _compose(each, schemas, key, within) for key, each in properties}

@@ -6,6 +6,7 @@ from typing import Any
 from drf_spectacular.openapi import AutoSchema
 from drf_spectacular.plumbing import get_doc
 from drf_spectacular.utils import OpenApiParameter
+from rest_framework.relations import RelatedField
 
 from adventures.api.documents.finishing import Document, finish, split_docstring
 
@@ -66,6 +67,13 @@ class ResourceSchema(AutoSchema):
         if direction == "request":
             schema["additionalProperties"] = False
         return schema
+
+    def _get_serializer_field_meta(self, field: Any, direction: Any) -> Any:
+        meta = super()._get_serializer_field_meta(field, direction)
+        # A read-only field never says `allow_null`, even one that reads through an empty link.
+        if meta.get("readOnly") and (field.default is None or isinstance(field, RelatedField)):
+            meta["nullable"] = True
+        return meta
 
     @property
     def _action(self) -> str:

@@ -10,6 +10,21 @@ _PERSONA = {"slug": "marta", "name": "Marta", "archetype": "wary innkeeper", "to
 _CARD = {"title": "The pier", "keys": ["pier"], "text": "The pier is rotten at its far end."}
 _LINK = {"relationship": "nephew", "leak_chance": 0.7}
 _REASON = {"reason": "The player asked for it."}
+_ITEM = {"label": "Persona", "tokens": 9, "secret": False, "text": "You are Marta: wary innkeeper"}
+_PROMPT = {
+    "layout": "classic",
+    "budget_tokens": 4000,
+    "total_tokens": 9,
+    "sections": [{"name": "profile", "title": "Persona profile", "tokens": 9, "items": [_ITEM]}],
+    "dropped": [],
+}
+_IMPORTED = {
+    "format": "character card",
+    "personas": ["Marta"],
+    "cards": 4,
+    "turns": 0,
+    "warnings": [],
+}
 _DOT = (
     "iVBORw0KGgoAAAANSUhEUgAAAAEAAAABCAAAAAA6fptVAAAACklEQVR4nGNgAAAAAgABSK+kcQAAAABJRU5ErkJggg=="
 )
@@ -29,6 +44,8 @@ REQUESTS: dict[str, dict[str, Any]] = {
     "ChoiceIn": {"turn_id": 12},
     "ConversationIn": {"player_id": "ana"},
     "ForkIn": {"name": "Before the storm"},
+    "GroupIn": {"npcs": ["marta"], "name": "The corner table", "player_id": "ana"},
+    "GroupLineIn": {"text": "Marta, who has the key?", "player_id": "ana"},
     "LinkIn": _LINK | {"mutual": True},
     "NpcIn": {"place": "the inn", "mood": "wary"},
     "ObserveIn": {
@@ -36,6 +53,7 @@ REQUESTS: dict[str, dict[str, Any]] = {
         "events": [{"speaker": "Ana", "text": "Ana pays for the window.", "ref": "event-7"}],
     },
     "PersonaIn": {"archetype": "wary innkeeper", "name": "Marta", "stubbornness": 0.8},
+    "PlayerTokenIn": {"player_id": "ana", "seconds": 900},
     "RecallIn": {"player_id": "ana", "query": "Where is the ledger?", "limit": 5},
     "StatePatch": {"location": "the inn", "inventory": {"rope": 1}},
     "TickIn": {"player_id": "ana", "elapsed_seconds": 30},
@@ -76,7 +94,36 @@ REQUESTS: dict[str, dict[str, Any]] = {
 }
 
 # By operation, for the replies whose schema is a bare object.
-REPLIES: dict[str, dict[str, Any]] = {}
+REPLIES: dict[str, dict[str, Any]] = {
+    "adventures_conversation_retrieve": {
+        "id": 1,
+        "head_id": 12,
+        "alternatives": {"ids": [12], "index": 0},
+        "writing": None,
+        "awaiting": False,
+        "failure": None,
+        "can_undo": True,
+        "can_redo": False,
+        "can_retry": True,
+    },
+    "adventures_turns_context_retrieve": _PROMPT,
+    "cards_bulk_create": {"count": 1},
+    "imports_create": _IMPORTED | {"files": [_IMPORTED]},
+    "studio_accept_create": {"id": 1, "slug": "harbor"},
+    "studio_draft_create": {"world": _WORLD, "cards": [_CARD], "personas": [], "links": []},
+    "studio_tokens_create": {"tokens": {"opening": 6}, "budget_tokens": 4000},
+    "worlds_locks_create": {"changed": ["marta"]},
+    "worlds_personas_test_chat_create": {
+        "text": "Top of the stairs.",
+        "emote": "wary",
+        "action": "none",
+        "target": "",
+        "caught": [],
+    },
+    "worlds_playtest_create": {"id": ADVENTURE},
+    "worlds_test_triggers_create": {"cards": [], "prompt": _PROMPT},
+    "worlds_what_if_create": {"hearers": [{"npc": "bram", "chance": 0.7, "hops": 1}]},
+}
 
 # By field, or by `Schema.field`. A value is used wherever its type fits.
 FIELDS: dict[str, Any] = {

@@ -168,7 +168,7 @@ class Personas(WorldPart, Versioned):
 
 
 class Locks(WorldPart):
-    @extend_schema(request=LocksSerializer, responses=OpenApiTypes.OBJECT)
+    @extend_schema(request=LocksSerializer, responses={200: OpenApiTypes.OBJECT})
     def create(self, request: Request, world: str) -> Response:
         """Lock or unlock several personas, and list those that it changed."""
         personas, body = self.get_world().personas, self.read_body(LocksSerializer)

@@ -51,6 +51,10 @@ class NameQuery(serializers.Serializer):
     name = serializers.CharField(max_length=newcomers.NAME_LIMIT)
 
 
+class SuggestionSerializer(NameQuery):
+    description = serializers.CharField()
+
+
 class NewcomerSerializer(Strict, NameQuery):
     slug = serializers.CharField(read_only=True)
     archetype = serializers.CharField(
@@ -117,7 +121,7 @@ class Characters(AdventurePart):
         character = newcomers.add_newcomer(self.adventure, **self.read_body(NewcomerSerializer))
         return Response(self.get_serializer(character.persona).data, status.HTTP_201_CREATED)
 
-    @extend_schema(parameters=[NameQuery])
+    @extend_schema(parameters=[NameQuery], responses=SuggestionSerializer)
     @action(detail=False)
     def suggestion(self, request: Request, **kwargs: str) -> Response:
         """A description of someone, from the public narration that names them."""
