@@ -113,6 +113,10 @@ class Redis(Service):
         except redis.RedisError:
             return False
 
+    def count_queued(self):
+        with redis.Redis.from_url(self.url) as client:
+            return client.llen("hearsay.celery")
+
     def count_channels(self, pattern):
         with redis.Redis.from_url(self.url) as client:
             return len(client.pubsub_channels(pattern))

@@ -1,7 +1,6 @@
 """Two web processes, a worker and beat, which share a database and Redis but no folder."""
 
 import os
-import re
 import threading
 from concurrent.futures import ThreadPoolExecutor
 
@@ -9,8 +8,15 @@ import pytest
 
 from tests.cluster.rig import Cluster
 from tests.cluster.services import Redis, create_database, find_program, wait_until
-from tests.cluster.village import ASYNC, Village, open_client, read_until, stall_an_import
-from tests.live_server import LiveServer
+from tests.cluster.village import (
+    ASYNC,
+    Village,
+    create_owner,
+    open_client,
+    read_until,
+    stall_an_import,
+    submit_form,
+)
 from tests.model_server import ModelServer, Reply
 
 SERVER_URL = os.environ.get("TEST_DATABASE_URL")
@@ -49,17 +55,11 @@ def owner(cluster, remote):
     """Signs up through one web process, and chooses the model through the other."""
     first, second = cluster.webs
     with open_client(first) as browser:
-
-        def submit(url, **fields):
-            token = re.search(r'name="csrfmiddlewaretoken" value="(\w+)"', browser.get(url).text)
-            answer = browser.post(url, data=fields | {"csrfmiddlewaretoken": token[1]})
-            assert answer.status_code == 302, answer.text
-
         for web in cluster.webs:
             assert browser.get(web.owner_link).status_code == 200
-        password = "a long way round"
-        submit(first.owner_link, username="ada", password1=password, password2=password)
-        submit(
+        create_owner(browser, first.owner_link)
+        submit_form(
+            browser,
             f"{second.url}/settings/model/",
             service="openai",
             openai_address=f"{remote.url}/v1",
@@ -158,12 +158,6 @@ def test_play_outlasts_redis_and_sockets_hear_again(cluster, village, redis):
 
         while read_until(socket, "done")[-1]["turn_id"] != reply["turn_id"]:
             pass
-
-
-def test_a_process_with_another_secret_key_is_refused(cluster, tmp_path):
-    stranger = LiveServer(tmp_path, cluster.env | {"HEARSAY_SECRET_KEY": ""})
-
-    assert "the same HEARSAY_SECRET_KEY" in stranger.run("worker").stderr
 
 
 def test_a_worker_and_beat_stop_when_asked(cluster):

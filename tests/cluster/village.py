@@ -1,6 +1,7 @@
 """Playing against real servers, over HTTP and sockets."""
 
 import json
+import re
 import secrets
 import threading
 from contextlib import contextmanager
@@ -19,6 +20,17 @@ def open_client(server, token=None):
     return httpx2.Client(
         base_url=server.url, headers=headers, timeout=TIMEOUT_SECONDS, trust_env=False
     )
+
+
+def submit_form(browser, url, **fields):
+    token = re.search(r'name="csrfmiddlewaretoken" value="(\w+)"', browser.get(url).text)
+    answer = browser.post(url, data=fields | {"csrfmiddlewaretoken": token[1]})
+    assert answer.status_code == 302, answer.text
+
+
+def create_owner(browser, link):
+    password = "a long way round"
+    submit_form(browser, link, username="ada", password1=password, password2=password)
 
 
 def write_chat(speakers, messages):
@@ -68,10 +80,10 @@ class Village:
     def count_jobs(self):
         return self.ask("GET", self.path + "upkeep")["pending"]
 
-    def open_socket(self, server):
+    def open_socket(self, server, token=None):
         return connect(
             f"ws://127.0.0.1:{server.port}/ws/adventures/{self.id}/",
-            additional_headers={"Authorization": f"Bearer {self.token}"},
+            additional_headers={"Authorization": f"Bearer {token or self.token}"},
             open_timeout=TIMEOUT_SECONDS,
             proxy=None,
         )
@@ -89,7 +101,7 @@ def read_until(socket, kind):
 def stall_an_import(server, token, model):
     """Import a chat with more minds than a worker has threads, whose model never answers."""
     hold, usual = threading.Event(), model.default
-    model.default = lambda call: Reply("So.", hold=hold) if "bygone" in call.prompt else usual
+    model.default = lambda call: Reply("So.", hold=hold) if "bygone" in call.prompt else "So."
     try:
         with open_client(server, token) as client:
             upload = {"file": ("chat.jsonl", write_chat(speakers=9, messages=40))}
