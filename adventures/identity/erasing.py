@@ -82,10 +82,8 @@ def _erase_words(footprint: Footprint) -> set[int]:
     _apply(_forget, find_citing(doomed, echo=True) - doomed)
 
     quotations = Quotations(footprint, doomed)
-    exposed = quotations.get_exposed_turns()
-    _interrupt(Attempt.objects.filter(action__in=exposed))
+    _interrupt(quotations.get_exposed_attempts())
     _drop_remarks(adventure)
-    quotations.strike_prompts()
     doomed |= find_descendants(quotations.strike_replies())
     quotations.strike_records()
     # One that has lost its sources no longer shows whose words it tells of.
@@ -96,7 +94,9 @@ def _erase_words(footprint: Footprint) -> set[int]:
     _erase_steps(footprint)
     _erase_turns(footprint)
     with transaction.atomic():
-        for thread in Thread.objects.filter(pk__in=quotations.thread_ids, conversation__gt=0):
+        for thread in Thread.objects.filter(
+            pk__in=quotations.thread_ids, conversation__isnull=False
+        ):
             upkeep.summarize_soon(adventure.pk, thread.pk)
             if not thread.mind.is_narrator:
                 notebooks.mend_soon(adventure.pk, thread.pk)

@@ -12,9 +12,10 @@ from adventures.identity.footprint import Footprint
 from adventures.identity.traces import Traces, find_rare_terms
 from adventures.models import AuditEntry, Card, Report
 from memory import bank
-from memory.models import Memory, Note, Summary
+from memory.models import Memory, Note, Summary, Thread
 from personas.models import Breach, Growth, Thought
 from turns import log
+from turns.audience import EVERYONE
 from turns.batches import in_batches
 from turns.models import Attempt, Job, PromptRecord, Turn
 from turns.replies.records import COMPRESSION_LEVEL
@@ -35,7 +36,10 @@ class Quotations:
         self._any = Traces(authored)
         self._memory_ids: set[int] = set()
         self._spoken_ids: set[int] = set()
+        # Where others could come by it.
         self.thread_ids: set[int] = set()
+        self._audiences: set[str] = {EVERYONE} if player.in_story else set()
+        self._public_mind_ids: set[int] = set()
         for batch in in_batches(doomed):
             self._read_doomed(batch)
         self._any.learn(footprint.get_turns().values_list("text", flat=True).iterator())
@@ -43,36 +47,35 @@ class Quotations:
             traces.learn([player.appearance])
             traces.learn_names(footprint.names)
 
-    def get_exposed_turns(self) -> QuerySet[Turn]:
-        """Return the others' turns whose character or narrator may have drawn on the player."""
-        threads = self._adventure.minds.filter(threads__in=self.thread_ids)
-        reached = Q(character__mind__in=threads) | Q(conversation__threads__in=self.thread_ids)
-        if self._footprint.player.in_story:
-            reached |= Q(conversation=self._adventure.story)
-        turns = Turn.objects.filter(reached, conversation__adventure=self._adventure)
-        return turns.exclude(pk__in=self._footprint.get_turns()).distinct()
+    def get_exposed_attempts(self) -> QuerySet[Attempt]:
+        """Return the attempts whose prompt may hold something of the player's."""
+        minds = self._public_mind_ids
+        exposed = Q(conversation__audience__in=self._audiences)
+        exposed |= Q(action__character__mind__in=minds)
+        exposed |= Q(conversation__group_chat__characters__mind__in=minds)
+        return Attempt.objects.filter(exposed, conversation__adventure=self._adventure).distinct()
 
     def strike_replies(self) -> set[int]:
-        """Cut quoting sentences out of replies, and return the provenances of their memories."""
-        first = self._footprint.get_turns().order_by("pk").values_list("pk", flat=True).first()
-        struck: set[int] = set()
-        read_known = cache(lambda conversation_id: self._read_known_terms(conversation_id, first))
-        for turn in _walk(self._get_exposed_replies(first)):
-            if self._said.mark(turn.text):
-                text = self._said.strike(turn.text, sparing=read_known(turn.conversation_id))
-                if text != turn.text:
-                    _reword(turn, text)
-                    struck.update(turn.provenances.values_list("pk", flat=True))
-        return struck
-
-    def strike_prompts(self) -> None:
-        replies = self._get_exposed_replies(None)
-        for record in _walk(PromptRecord.objects.filter(turn__in=replies)):
-            prompt = json.loads(zlib.decompress(record.packed))
-            sent = [item for section in prompt["sections"] for item in section["items"]]
-            if sum(map(self._strike_item, sent + prompt["dropped"])):
-                packed = zlib.compress(json.dumps(prompt).encode(), COMPRESSION_LEVEL)
-                PromptRecord.objects.filter(pk=record.pk).update(packed=packed)
+        """Strike quotations from others' replies and prompts. Return the provenances reworded."""
+        theirs = self._footprint.get_turns()
+        first_id = theirs.order_by("pk").values_list("pk", flat=True).first()
+        read_known = cache(lambda conversation_id: self._read_known(conversation_id, first_id))
+        replies = Turn.objects.filter(conversation__adventure=self._adventure, mode=Turn.Mode.REPLY)
+        if EVERYONE not in self._audiences:
+            replies = replies.filter(conversation__audience__in=self._audiences)
+        reworded: set[int] = set()
+        for turn in _walk(replies.exclude(pk__in=theirs).select_related("character", "prompt")):
+            if not self._is_exposed(turn):
+                continue
+            record = getattr(turn, "prompt", None)
+            packed = record and self._strike_prompt(record.packed)
+            # With nothing of theirs in its prompt, a reply has a word of theirs only by chance.
+            may_quote = packed or (record is None and turn.answers_id)
+            if may_quote and self._said.mark(turn.text):
+                reworded |= self._strike_reply(turn, read_known(turn.conversation_id))
+            if packed:
+                PromptRecord.objects.filter(turn=turn).update(packed=packed)
+        return reworded
 
     def strike_records(self) -> None:
         adventure = self._adventure
@@ -91,8 +94,37 @@ class Quotations:
                 if marked := [name for name in fields if self._any.mark(getattr(row, name))]:
                     rows.filter(pk=row.pk).update(**dict.fromkeys(marked, ERASED))
 
-    def _get_exposed_replies(self, after_id: int | None) -> QuerySet[Turn]:
-        return self.get_exposed_turns().filter(mode=Turn.Mode.REPLY, pk__gt=after_id or 0)
+    def _is_exposed(self, turn: Turn) -> bool:
+        mind_id = turn.character and turn.character.mind_id
+        return turn.audience in self._audiences or mind_id in self._public_mind_ids
+
+    def _strike_reply(self, turn: Turn, known: set[str]) -> set[int]:
+        if (text := self._said.strike(turn.text, sparing=known)) == turn.text:
+            return set()
+        _reword(turn, text)
+        # Whoever heard it may have repeated it in turn.
+        self._expose(turn.memories.values_list("thread", flat=True))
+        return set(turn.provenances.values_list("pk", flat=True))
+
+    def _strike_prompt(self, packed: bytes) -> bytes | None:
+        """Return a stored prompt with its quotations struck, or None if it has none."""
+        prompt = json.loads(zlib.decompress(packed))
+        items = [item for section in prompt["sections"] for item in section["items"]]
+        items += prompt["dropped"]
+        cited = {item["memory"] for item in items} - self._memory_ids - {None}
+        # A fork's prompts name the memories of its original, and so go by their words alone.
+        untouched = Memory.objects.filter(mind__adventure=self._adventure, provenance__revision=1)
+        others = set(untouched.filter(pk__in=cited).values_list("pk", flat=True))
+        if not sum(self._strike_item(item) for item in items if item["memory"] not in others):
+            return None
+        return zlib.compress(json.dumps(prompt).encode(), COMPRESSION_LEVEL)
+
+    def _expose(self, thread_ids: Iterable[int]) -> None:
+        for thread in Thread.objects.filter(pk__in=set(thread_ids) - self.thread_ids):
+            self.thread_ids.add(thread.pk)
+            self._audiences.add(thread.audience)
+            if thread.audience == EVERYONE:
+                self._public_mind_ids.add(thread.mind_id)
 
     def _strike_item(self, item: dict[str, Any]) -> bool:
         before = dict(item)
@@ -109,19 +141,18 @@ class Quotations:
     def _read_doomed(self, provenance_ids: list[int]) -> None:
         private = Q(thread__audience=self._footprint.player.audience)
         doomed = Q(provenance__in=provenance_ids)
-        for memory in Memory.objects.filter(doomed & ~private):
+        memories = Memory.objects.filter(doomed & ~private)
+        self._expose(memory.thread_id for memory in memories)
+        for memory in memories:
             self._memory_ids.add(memory.pk)
-            self.thread_ids.add(memory.thread_id)
             self._shared.learn([memory.text])
             if memory.mode != Turn.Mode.REPLY and memory.origin != Memory.Origin.GLIMPSED:
                 self._spoken_ids.add(memory.pk)
                 self._said.learn([memory.text])
         for model in (Note, Summary, Growth):
-            for thread_id, text in model.objects.filter(doomed & ~private).values_list(
-                "thread", "text"
-            ):
-                self.thread_ids.add(thread_id)
-                self._shared.learn([text])
+            self._shared.learn(
+                model.objects.filter(doomed & ~private).values_list("text", flat=True)
+            )
 
     def _read_authored_terms(self) -> set[str]:
         """Return the rare words of the world itself, such as its names."""
@@ -137,7 +168,7 @@ class Quotations:
         ]
         return _gather_terms(texts) - _gather_terms(self._footprint.names)
 
-    def _read_known_terms(self, conversation_id: int, first_id: int | None) -> set[str]:
+    def _read_known(self, conversation_id: int, first_id: int | None) -> set[str]:
         """Return the rare words that others have used there, or that came before the player."""
         turns = Turn.objects.filter(conversation=conversation_id)
         turns = turns.exclude(pk__in=self._footprint.get_turns())
@@ -152,7 +183,7 @@ def _gather_terms(texts: Iterable[str]) -> set[str]:
 def _walk(rows: QuerySet[Any]) -> Iterator[Any]:
     """Yield rows in order, with no cursor left open while they are written to."""
     for batch in in_batches(sorted(rows.values_list("pk", flat=True))):
-        yield from list(rows.model._base_manager.filter(pk__in=batch).order_by("pk"))
+        yield from list(rows.filter(pk__in=batch).order_by("pk"))
 
 
 @atomic_with_retry

@@ -96,9 +96,9 @@ def _chain(turns: Sequence[Turn]) -> Turn | None:
             new_parents[turn.conversation_id, turn.parent_id], head = head, turn
     for turn in turns:
         old_parent = by_id[turn.parent_id] if turn.parent_id else None
-        turn.parent = new_parents.get((turn.conversation_id, turn.parent_id), old_parent)
-    # A turn that is off the path may be older than its new parent.
-    for turn in sorted(turns, key=lambda turn: (not turn.active, turn.pk)):
+        parent = new_parents.get((turn.conversation_id, turn.parent_id), old_parent)
+        # A turn that is off the path can't follow one that came after it.
+        turn.parent = old_parent if parent and parent.pk > turn.pk else parent
         turn.depth = turn.parent.depth + 1 if turn.parent else 0
     return head
 

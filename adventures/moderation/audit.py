@@ -19,7 +19,7 @@ def record(
     """Log a change, in the transaction that makes it.
 
     `action` is a short phrase such as "forget memory". `subject` names what was changed and must
-    not quote the story, because erasing a player doesn't look here.
+    not quote the story, because erasing a player finds only plain quotations here.
     """
     adventure_world_id = adventure.world_id if adventure else None
     return AuditEntry.objects.create(

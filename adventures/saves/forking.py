@@ -119,13 +119,14 @@ def _copy_people(copier: Copier, forker: Viewer) -> None:
     )
     copier.copy(Character.objects.filter(adventure=adventure))
     copier.copy(forker.get_known_players(), change=leave_behind)
-    copier.copy(Alias.objects.filter(adventure=adventure))
     copier.copy(Group.objects.all(), only=[group.pk for group in forker.get_groups()])
     copier.copy(Group.members.through.objects.filter(group__adventure=adventure))
     for model, to_audience in ((Player, for_player), (Group, for_group)):
         for original, copy in copier.ids[model].items():
             if forker.may_read(to_audience(original)):
                 copier.audiences[to_audience(original)] = to_audience(copy)
+    aliases = Alias.objects.filter(adventure=adventure)
+    copier.copy(aliases, only=[a.pk for a in aliases if forker.may_read(for_player(a.player_id))])
 
 
 def _copy_log(copier: Copier, forker: Viewer, turn_ids: list[int]) -> None:

@@ -14,7 +14,7 @@ from personas.executive.talking import Floor
 from personas.models import Goal, Thought
 from turns import log
 from turns.database import run_unit
-from turns.models import Turn
+from turns.models import Player, Turn
 from turns.replies import attempts
 from turns.replies.live import LiveReply
 
@@ -50,6 +50,8 @@ def _store(floor: Floor, line: Line) -> Turn | None:
     if thought and thought.memory_id:
         echoed.add(thought.memory_id)
     with transaction.atomic():
+        if not Player.objects.filter(pk=floor.remark.talk.player_id).exists():
+            return None  # Erased, or linked to an account, meanwhile.
         conversation = log.lock(floor.remark.talk.conversation_id)
         if (
             conversation.head_id != floor.head_id

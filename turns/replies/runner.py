@@ -7,7 +7,8 @@ import time
 from collections.abc import Awaitable, Callable, Coroutine
 from typing import Any
 
-from django.db import DatabaseError
+from django.core.exceptions import ObjectDoesNotExist
+from django.db import DatabaseError, IntegrityError
 
 from inference.budget import PromptTooLong
 from inference.interface import ModelError
@@ -75,7 +76,10 @@ async def _write(attempt: Attempt, live: LiveReply, writer: Writer) -> None:
         outcome = await writer(attempt, live)
         live.show(outcome.turns[-1].text)
     except Exception as error:
-        outcome = _explain(error)
+        # An attempt that was erased with its player fails on whichever row it next refers to.
+        is_missing = isinstance(error, IntegrityError | ObjectDoesNotExist)
+        if not is_missing or await run_unit(Attempt.objects.filter(pk=attempt.pk).exists):
+            outcome = _explain(error)
         live.show("")
         await run_unit(attempts.fail, attempt, outcome)
     finally:

@@ -13,6 +13,7 @@ from adventures.models import Adventure, AuditEntry, Guest
 from memory.models import Embedding, Summary
 from memory.recall import shelf
 from personas.models import Grapevine
+from tests.adventures.exchange.test_archives import export_game, move
 from tests.adventures.identity.scanning import find_in_files, find_in_tables
 from tests.game import Caller, in_thread
 from turns.models import Job, Player, Turn
@@ -107,7 +108,7 @@ def test_an_erased_players_words_are_nowhere(inn, embedder, settings):
     assert "stole" not in game.prompt
     assert game.caller.ask("GET", f"{game.url}npcs/marta?player_id={quote(ana)}")["trust"] == 0
     game.do("walk on", player_id="bob")
-    assert game.fork().story == game.story
+    assert game.fork().story == move(game, export_game(game)).story == game.story
 
 
 def test_another_process_drops_what_it_has_cached(game, monkeypatch):
@@ -142,6 +143,51 @@ def test_a_reply_that_finishes_late_is_not_stored(game, writing_to):
 
     assert pending.result().json()["degraded"]
     assert find_in_tables(MARK) == set()
+
+
+def test_a_reply_that_fails_late_is_covered_like_any_other(game):
+    game.add_npc("marta")
+
+    def erase_meanwhile(prompt):
+        in_thread(lambda: erase(game))
+        return f"{MARK}? As an AI language model, I can't say."
+
+    assert game.chat("marta", f"I buried the {MARK}.", reply=erase_meanwhile)["degraded"]
+    assert find_in_tables(MARK) == set()
+
+
+@pytest.mark.parametrize("player_id", ["ana", "bob"])
+def test_an_unprompted_line_that_finishes_late_is_not_stored(game, player_id):
+    game.add_npc("marta")
+    game.chat("marta", f"I buried the {MARK}.", group="guild")
+    game.chat("marta", "Hello.", player_id=player_id, group="guild")
+    statuses = []
+
+    def erase_meanwhile(prompt):
+        statuses.append(in_thread(lambda: erase(game)).status_code)
+        return f"About that {MARK}."
+
+    game.model.queue(erase_meanwhile)
+    for _ in range(60):
+        if not statuses:
+            game.call("npcs/marta/tick", player_id=player_id, elapsed_seconds=20)
+
+    assert statuses == [204]
+    assert find_in_tables(MARK) == set()
+
+
+def test_a_word_that_others_came_by_on_their_own_stays(inn):
+    inn.link("marta", "bram")
+    cross_players(inn)
+    inn.chat("marta", "I stole the tankard.")
+    inn.run_upkeep()
+    replies = [inn.chat("ode", "Ale?", player_id="bob", reply="Bring a tankard.") for _ in range(2)]
+    prompt = inn.inspect(replies[1])
+
+    erase(inn)
+
+    assert Turn.objects.filter(text="Bring a tankard.").count() == 2
+    assert inn.inspect(replies[1]) == prompt
 
 
 def test_a_retelling_that_finishes_late_is_not_stored(inn, upkeep_model):

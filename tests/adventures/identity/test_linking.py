@@ -9,10 +9,11 @@ from accounts.throttling import Throttle
 from adventures.identity import codes, linking
 from adventures.models import Guest
 from memory.models import Memory, Note, Summary
+from tests.adventures.exchange.test_archives import export_game, move
 from tests.adventures.identity.scanning import find_in_tables
 from tests.game import Caller
 from turns import players
-from turns.models import Conversation, Job, LinkCode, Player, Turn
+from turns.models import Alias, Conversation, Job, LinkCode, Player, Turn
 
 
 @pytest.fixture
@@ -46,6 +47,7 @@ def test_a_code_makes_two_histories_one(game, embedder):
     game.retry("Another answer.", conversation=chat["conversation"])
     undone = game.chat("marta", "I never said this.")
     game.undo(conversation=undone["conversation"])
+    game.chat("marta", "Good night.", player_id=None)
     game.chat("marta", "Thank you, you are so kind! My horse is called Pell.", group="guild")
     events = [{"speaker": "ana", "text": f"I sold barrel {n}.", "ref": str(n)} for n in range(14)]
     game.call("npcs/marta/observe", events=events, player_id="ana")
@@ -88,6 +90,7 @@ def test_a_code_makes_two_histories_one(game, embedder):
     fork = game.fork()
     fork.chat("marta", "Hello again.")
     assert "Ilse" in fork.prompt
+    assert move(game, export_game(game)).knows("marta", "ledger")
 
 
 @pytest.mark.filterwarnings("ignore:StreamingHttpResponse must consume")
@@ -112,6 +115,7 @@ def test_several_ids_link_to_a_guest_and_each_code_works_once(game):
         {"player_id": "steam/7"},
     ]
     assert list_links(game) == []
+    assert Alias.objects.filter(adventure=game.fork().id).count() == 0
     assert game.caller.send("DELETE", game.url + "links/ana").status_code == 404
 
 
