@@ -51,7 +51,7 @@ def explain(request: HttpRequest, status: HTTPStatus, detail: str) -> HttpRespon
         "detail": detail,
         "code": status.name.lower(),
     }
-    if request.path_info.startswith("/api/"):
+    if request.path_info.startswith(("/api/", "/v1/")):
         return JsonResponse(problem, status=status, content_type="application/problem+json")
     # Rendered without the request: its session or the database may be what failed.
     return HttpResponse(render_to_string("error.html", problem), status=status)

@@ -19,7 +19,7 @@ _PROMPT = {
     "dropped": [],
 }
 _IMPORTED = {
-    "format": "character card",
+    "format": "Character card V2",
     "personas": ["Marta"],
     "cards": 4,
     "turns": 0,

@@ -9,8 +9,8 @@ from ninja import Router
 from pydantic import BaseModel, Field
 
 from adventures import access
-from adventures.answering import answer
 from adventures.api.game.confirming import confirm_link
+from adventures.api.game.deadlines import answer_in_time
 from adventures.api.game.meeting import find_group, find_player
 from adventures.api.game.replies import REPLY_RESPONSES, ReplyOut, deliver, start
 from adventures.api.game.schemas import Body, ExternalId, GameRequest, RequestId
@@ -108,7 +108,7 @@ async def chat(
             greets=adventure.is_chat_with(character),
         )
 
-    action, live = await start(accept, partial(answer, cues=body.cues))
+    action, live = await start(accept, answer_in_time(body.cues))
     return await deliver(request, live, partial(_cover_failure, action, strict=body.strict))
 
 

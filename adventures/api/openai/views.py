@@ -1,7 +1,7 @@
 """The routes of `/v1/`."""
 
 from collections.abc import Awaitable, Callable
-from functools import partial, wraps
+from functools import wraps
 from http import HTTPStatus
 from typing import Any, cast
 
@@ -11,9 +11,9 @@ from django.views.decorators.csrf import csrf_exempt
 from ninja.errors import AuthenticationError
 from pydantic import ValidationError
 
-from adventures.answering import answer
 from adventures.api import problems
 from adventures.api.auth import BAD_TOKEN, GameToken
+from adventures.api.game.deadlines import answer_in_time
 from adventures.api.game.meeting import find_player
 from adventures.api.game.replies import start
 from adventures.api.game.schemas import GameRequest
@@ -95,7 +95,7 @@ async def complete_chat(request: GameRequest) -> HttpResponseBase:
         greets = adventure.is_chat_with(character)
         return adventure, hear(character, player, transcript, cues=asked.cues, greets=greets)
 
-    _, live = await start(accept, partial(answer, cues=asked.cues))
+    _, live = await start(accept, answer_in_time(asked.cues))
     return await Completion(asked).deliver(live)
 
 
