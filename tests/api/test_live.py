@@ -1,0 +1,120 @@
+"""The examples in the docs, and clients that misbehave, against one real server."""
+
+import json
+import re
+import shutil
+import socket
+import subprocess
+import sys
+import threading
+import time
+from http.client import HTTPConnection
+from pathlib import Path
+
+import playwright
+import pytest
+
+from tests.live_server import POLL_SECONDS, ROOT, TIMEOUT_SECONDS, LiveServer
+from tests.model_server import ModelServer, Reply
+
+NODE = shutil.which("node") or str(Path(playwright.__file__).parent / "driver" / "node")
+RUNNERS = {
+    "sh": ["sh", "-e"],
+    "python": [sys.executable, "-"],
+    "js": [NODE, "--input-type=module"],
+}
+RUMOR = "Marta says that it lies under the pier."
+
+
+def speak_from_prompt(request):
+    has_heard = "nosy baker" in request.system and "under the pier" in request.prompt
+    return RUMOR if has_heard else "Is that so?"
+
+
+@pytest.fixture(scope="module")
+def stand_in():
+    with ModelServer(speak_from_prompt) as stand_in:
+        yield stand_in
+
+
+@pytest.fixture(scope="module")
+def server(stand_in, tmp_path_factory):
+    env = stand_in.environment("openai") | {
+        "HEARSAY_UPKEEP_MODEL": "none",
+        "HEARSAY_RATE_LIMITS": "off",
+    }
+    with LiveServer(tmp_path_factory.mktemp("live"), env) as server:
+        yield server
+
+
+@pytest.fixture(scope="module")
+def adventure(server):
+    ask(server, "POST", "/api/v1/worlds/", slug="inn", name="Inn")
+    ask(server, "PUT", "/api/game/v1/worlds/inn/npcs/ode/persona", archetype="ferryman")
+    return ask(server, "POST", "/api/v1/adventures/", world="inn")["id"]
+
+
+def ask(server, method, path, **body):
+    answer = server.request(method, path, body or None, token=server.token)
+    assert answer.status < 300, answer.text
+    return answer.json()
+
+
+def run_example(server, page, language):
+    text = (ROOT / "docs" / page).read_text(encoding="utf-8")
+    [example] = re.findall(rf"^```{language}\n(.*?)^```", text, re.DOTALL | re.MULTILINE)
+    done = subprocess.run(
+        RUNNERS[language],
+        input=example,
+        env=server.env | {"HEARSAY": server.url, "TOKEN": server.token, "no_proxy": "127.0.0.1"},
+        capture_output=True,
+        text=True,
+        timeout=TIMEOUT_SECONDS,
+    )
+    assert done.returncode == 0, done.stderr
+    return done.stdout
+
+
+@pytest.mark.parametrize("language", RUNNERS)
+def test_the_quick_start_hears_the_secret_from_the_other_persona(server, language):
+    assert RUMOR in run_example(server, "quickstart.md", language).splitlines()[-1]
+
+
+def test_the_official_client_streams_a_reply(server, stand_in, adventure):
+    stand_in.queue("Top of the stairs.")
+
+    assert run_example(server, "openai.md", "python") == "Top of the stairs."
+
+
+@pytest.mark.parametrize("door", ["game", "openai"])
+@pytest.mark.parametrize("manner", ["leaves", "stalls"])
+def test_a_client_that_does_not_read_holds_nothing_up(server, stand_in, adventure, door, manner):
+    player, chat = f"{door}-{manner}", f"/api/game/v1/adventures/{adventure}/npcs/ode/chat"
+    line = {"player_id": player, "text": "Hello."}
+    completion = {"model": f"ode@{adventure}", "user": player, "stream": True}
+    completion["messages"] = [{"role": "user", "content": "Hello."}]
+    path, body = (chat, line) if door == "game" else ("/v1/chat/completions", completion)
+    asked, release = threading.Event(), threading.Event()
+    long_reply = ["The river is wide. " * 50] * 20
+    stand_in.queue(lambda request: asked.set() or Reply(long_reply, hold=release))
+
+    client = HTTPConnection("127.0.0.1", server.port)
+    client.connect()
+    client.sock.setsockopt(socket.SOL_SOCKET, socket.SO_RCVBUF, 1)
+    headers = {"Authorization": f"Bearer {server.token}", "Accept": "text/event-stream"}
+    client.request("POST", path, json.dumps(body), headers)
+    assert asked.wait(TIMEOUT_SECONDS)
+    if manner == "leaves":
+        client.close()
+    other = ask(server, "POST", chat, player_id="another", text="Good day.")
+    release.set()
+
+    deadline = time.monotonic() + TIMEOUT_SECONDS
+    while (again := server.request("POST", chat, line, token=server.token)).status == 409:
+        assert time.monotonic() < deadline
+        time.sleep(POLL_SECONDS)
+    client.close()
+    turns = f"/api/v1/adventures/{adventure}/turns/?conversation={again.json()['conversation']}"
+    assert ask(server, "GET", turns)["results"][1]["text"].startswith("The river is wide.")
+    assert other["text"] == again.json()["text"] == "Is that so?"
+    assert "Traceback" not in server.output
