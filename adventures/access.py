@@ -14,6 +14,7 @@ from django.shortcuts import get_object_or_404
 from accounts.models import User
 from adventures.models import Adventure, Card, Guest, World
 from turns import players
+from turns.audience import EVERYONE, Audience
 from turns.errors import Forbidden
 from turns.models import Player
 from turns.prepared import prepared
@@ -125,6 +126,14 @@ def get_acting_player(user: User, adventure: Adventure, player_id: str | None = 
     if player_id and not players.is_called(player, player_id):
         raise Forbidden("You can act only as your own player. Leave out `player_id`.")
     return player
+
+
+def list_audiences(user: User, player: Player) -> list[Audience]:
+    """Return what the caller's own player reads. A game's client gets no story that it isn't in."""
+    audiences = players.get_audiences(player)
+    if user.grant.player_id is not None and not player.in_story:
+        audiences.remove(EVERYONE)
+    return audiences
 
 
 def get_overseen_adventures(user: User) -> QuerySet[Adventure]:

@@ -15,7 +15,7 @@ from adventures import access, initiative
 from adventures.sharing.membership import name_member
 from adventures.sharing.presence import Presence
 from personas.executive import manners
-from turns import events, players
+from turns import events
 from turns.database import run_unit
 from turns.models import Conversation, Player
 
@@ -168,7 +168,7 @@ class AdventureConsumer(AsyncJsonWebsocketConsumer):
         user: Any = self.scope["user"]
         if (player := _find_player(user, self.adventure_id)) is None:
             return ()
-        audiences = players.get_audiences(player)
+        audiences = access.list_audiences(user, player)
         presence = replace(self.presence or Presence(player.pk, ""), player=player.pk)
         readable = Conversation.objects.filter(adventure=self.adventure_id, audience__in=audiences)
         if frame.type == "here" and (
@@ -194,6 +194,9 @@ class AdventureConsumer(AsyncJsonWebsocketConsumer):
 
 def _find_player(user: User, adventure_id: UUID) -> Player | None:
     if not user.is_authenticated or not tokens.is_current(user.grant):
+        return None
+    # A session's account was read when the socket opened, and may since have been switched off.
+    if user.grant.token_id is None and not User.objects.filter(pk=user.pk, is_active=True).exists():
         return None
     try:
         return access.get_acting_player(user, access.get_playable_adventure(user, adventure_id))

@@ -17,7 +17,6 @@ from django.http import Http404
 from accounts.models import User
 from adventures import access
 from adventures.models import Adventure
-from turns import players
 from turns.audience import EVERYONE, for_group, for_player
 from turns.models import Conversation, Group, Player, Turn
 
@@ -53,9 +52,11 @@ class Viewer:
         return access.get_acting_player(self.user, self.adventure)
 
     def may_read(self, audience: str) -> bool:
-        if self.overseeing or audience == EVERYONE:
+        if self.overseeing:
             return True
-        return audience not in self._closed if self.is_owner else audience in self._own
+        if self.is_owner:
+            return audience == EVERYONE or audience not in self._closed
+        return audience in self._own
 
     def may_tend(self, audience: str) -> bool:
         """Say whether the viewer may change what minds hold for this audience."""
@@ -96,7 +97,7 @@ class Viewer:
 
     @cached_property
     def _own(self) -> list[str]:
-        return [*players.get_audiences(self.player)]
+        return [*access.list_audiences(self.user, self.player)]
 
     @cached_property
     def _closed(self) -> list[str]:

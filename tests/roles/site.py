@@ -62,6 +62,8 @@ def build_site(model):
         "user": User.objects.create_user("zzaccount"),
         "invitation": people.invite(users["owner"], role="player", days=1, note="zzaccount")[0],
         "apitoken": ApiToken.objects.get(user=users["player"]),
+        "token": ApiToken.objects.get(user=users["player"]),
+        "member": adventure.players.get(),
         "portrait": Portrait.objects.get(),
     }
     return users, rows | _derive_rows(adventure, reply["turn_id"])

@@ -22,7 +22,6 @@ from personas.models.personas import SLUG_LENGTH
 from turns.database import run_unit
 from turns.models import Conversation
 from turns.models.players import NAME_LENGTH
-from turns.players import get_audiences
 from turns.replies.requests import Accepted
 
 router = Router(tags=["story"])
@@ -166,8 +165,9 @@ def _enter(
     by = Rewinder(Viewer(request.auth, adventure), find_player(request, adventure, body.player_id))
     conversation = adventure.get_conversation(body.conversation)
     # A game goes on speaking for an id that has been linked to a guest's account.
-    if not by.viewer.may_read(conversation.audience) and conversation.audience not in get_audiences(
-        by.player
+    audience = conversation.audience
+    if not by.viewer.may_read(audience) and audience not in access.list_audiences(
+        request.auth, by.player
     ):
         raise Http404
     return conversation, by

@@ -141,7 +141,9 @@ class Turns(Resource, mixins.ListModelMixin, mixins.RetrieveModelMixin, mixins.D
             conversation_id = self.read_query(ConversationQuery)["conversation"]
             turns = log.get_path(viewer.get_conversation(conversation_id))
         if readable := viewer.reads():
-            turns = turns.filter(readable | Q(mode=Turn.Mode.WHISPER))
+            turns = turns.filter(
+                readable | Q(viewer.reads("conversation__audience"), mode=Turn.Mode.WHISPER)
+            )
         return (
             turns.exclude(text="")
             .annotate(recorded=Exists(recorded), echo=Exists(withdrawn.filter(held=False)))

@@ -1,4 +1,5 @@
 from concurrent.futures import ThreadPoolExecutor
+from functools import partial
 from threading import Barrier
 
 from accounts.grants import Grant
@@ -125,3 +126,13 @@ def test_a_grant_narrows_even_what_the_sites_owner_reaches(inn, host):
         )
         assert inn.caller.send("GET", f"/api/v1/memories/?adventure={inn.id}").status_code == 404
     assert inn.do("wave")["text"]
+
+
+def test_a_players_token_reads_no_story_that_its_player_is_not_in(inn):
+    chat = inn.chat("marta", "Hello.")["conversation"]
+    others = inn.chat("marta", "Hello.", player_id="bo")["conversation"]
+    token = inn.call("player-tokens", player_id="ana")["token"]
+    read = partial(inn.caller.send, "GET", Authorization=f"Bearer {token}")
+
+    queries = ("", f"?conversation={others}", f"?conversation={chat}")
+    assert [read(f"{inn.resource}turns/{each}").status_code for each in queries] == [404, 404, 200]
