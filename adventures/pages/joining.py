@@ -33,6 +33,7 @@ def join(request: HttpRequest, secret: str) -> HttpResponse:
     data = request.POST if request.method == "POST" else None
     form = JoinForm(data, profiles=user.profiles.all() if user else Profile.objects.none())
     account_form = NewAccountForm(data, label_suffix="")
+    account_form.fields["username"].widget.attrs["autofocus"] = False
     if form.is_valid() and (user or account_form.is_valid()):
         try:
             if user:

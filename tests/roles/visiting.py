@@ -1,5 +1,6 @@
 """Sending one request as each visitor, and noting whatever goes wrong."""
 
+import gzip
 import json
 import re
 from contextlib import contextmanager, nullcontext
@@ -11,6 +12,7 @@ from django.test import Client
 
 from tests.roles.site import MARKS, VISITORS
 
+GZIP_MAGIC = b"\x1f\x8b"
 REFUSALS = {401, 403, 404, 405}
 # Where Django sends those who must sign in, and the admin those who ask for a missing row.
 TURNED_AWAY = re.compile(r"/(accounts|admin)/login/\?next=|/admin/$")
@@ -86,7 +88,9 @@ def _watch_writes(path):
 
 def read_response(response):
     content = b"".join(response) if response.streaming else response.content
-    if is_zipfile(BytesIO(content)):
+    if content.startswith(GZIP_MAGIC):
+        content = gzip.decompress(content)
+    elif is_zipfile(BytesIO(content)):
         with ZipFile(BytesIO(content)) as archive:
             content = b"".join(map(archive.read, archive.namelist()))
     return content.decode(errors="replace")

@@ -43,11 +43,11 @@ class Imports(Resource):
     @extend_schema(responses={200: OpenApiTypes.OBJECT, 201: OpenApiTypes.OBJECT})
     def create(self, request: Request) -> Response:
         """Import each file, or preview it. `files` has the result of each, refusals included."""
-        if not access.is_author(self.user):
+        if not self.user.is_creator:
             raise PermissionDenied("Only a creator can import.")
+        # Even into a named world: a file can bring a world of its own.
+        access.require_world_maker(self.user)
         choices = self.read_body(ImportSerializer)
-        if choices["world"] is None:
-            access.require_world_maker(self.user)
         uploads = [Upload(each.name, each.file) for each in choices.pop("file")]
         order = Order(self.user, **choices)
         outcomes = import_uploads(uploads, order)

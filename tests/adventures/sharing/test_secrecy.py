@@ -152,7 +152,9 @@ def test_a_moderator_who_plays_reads_whispers_only_at_the_desk(inn):
     assert MARK in ask(inn.resource + "desk/turns/").text
     assert inn.knows("marta", MARK)
     assert MARK not in str([inn.turns, inn.memories("marta", as_player=True)])
-    assert MARK not in read_response(ask(inn.resource + "exports/archive/"))
+    archive = read_response(ask(inn.resource + "exports/archive/"))
+    assert "Gil whispers something" in archive
+    assert MARK not in archive
 
 
 def test_an_owner_sees_their_games_players_but_no_deleted_accounts_secrets(host, guest):
