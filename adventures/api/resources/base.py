@@ -56,6 +56,8 @@ class Reachable(serializers.SlugRelatedField):
         return self.find(self.context["request"].user)
 
     def to_internal_value(self, data: Any) -> Any:
+        if not isinstance(data, str | int):
+            self.fail("invalid")
         try:
             return self.get_queryset().get(**{str(self.slug_field): data})
         except ObjectDoesNotExist as error:

@@ -236,6 +236,7 @@ class Memories(MindResource, mixins.RetrieveModelMixin):
     @extend_schema(request=ReasonSerializer)
     @action(detail=True, methods=["post"])
     def restore(self, request: Request, pk: str) -> Response:
+        """Bring back a forgotten memory."""
         return self._mark(tending.Mark.RESTORE)
 
     def _mark(self, mark: tending.Mark) -> Response:

@@ -112,6 +112,7 @@ class Notebooks(MindResource, mixins.RetrieveModelMixin):
     @extend_schema(request=ReasonSerializer)
     @action(detail=True, methods=["post"])
     def restore(self, request: Request, pk: str) -> Response:
+        """Bring back a line that was struck out."""
         return self._mark(tending.Mark.RESTORE)
 
     def _mark(self, mark: tending.Mark) -> Response:

@@ -103,6 +103,7 @@ class Jobs(Resource, mixins.ListModelMixin):
     @extend_schema(request=None, responses={204: None})
     @action(detail=True, methods=["post"])
     def retry(self, request: Request, pk: str) -> Response:
+        """Run a failed job again."""
         overview.retry_jobs(self.user, self.get_queryset().filter(pk=self.get_object().pk))
         return Response(status=204)
 

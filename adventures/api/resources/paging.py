@@ -43,7 +43,7 @@ class Pages(CursorPagination):
     def get_paginated_response_schema(self, schema: Any) -> dict[str, Any]:
         described = super().get_paginated_response_schema(schema)
         del described["properties"]["previous"]
-        described["properties"]["next"]["example"] = None
+        described["properties"]["next"] = {"type": ["string", "null"], "examples": [None]}
         return described
 
     def get_schema_operation_parameters(self, view: Any) -> list[Any]:

@@ -146,12 +146,14 @@ class Personas(WorldPart, Versioned):
     @extend_schema(request=PortraitSerializer)
     @action(detail=True, methods=["put"])
     def portrait(self, request: Request, **route: str) -> Response:
+        """Set the persona's portrait."""
         portraits.set_portrait(self.get_object(), self.read_body(PortraitSerializer)["image"])
         return self.retrieve(request)
 
     @extend_schema(responses={204: None})
     @portrait.mapping.delete
     def remove_portrait(self, request: Request, **route: str) -> Response:
+        """Remove the persona's portrait."""
         Portrait.objects.filter(persona=self.get_object()).delete()
         return Response(status=status.HTTP_204_NO_CONTENT)
 

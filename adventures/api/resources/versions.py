@@ -60,6 +60,7 @@ class Versioned(Resource, viewsets.ModelViewSet):
     @extend_schema(responses=VersionSerializer(many=True))
     @action(detail=True)
     def history(self, request: Request, **route: str) -> Response:
+        """List its versions, with who changed what."""
         subject = self.get_object()
         records = self.paginate_queryset(history.get_records(subject)) or []
         versions = history.describe_versions(subject, records)

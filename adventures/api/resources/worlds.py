@@ -108,6 +108,7 @@ class Worlds(Versioned):
     @extend_schema(request=None, responses={201: WorldDetailSerializer})
     @action(detail=True, methods=["post"])
     def duplicate(self, request: Request, slug: str) -> Response:
+        """Copy the world, with its cards and its cast."""
         world = self.get_object()
         access.require_world_maker(self.user)
         twin = copies.duplicate_world(world, owner=self.user)
