@@ -70,7 +70,7 @@ def test_an_erased_players_words_are_nowhere(inn, embedder, settings):
     for _ in range(2):
         game.do("wait by the fire", player_id="bob")
     game.caller.ask("POST", "/api/v1/reports/", report)
-    file_notebooks(game)
+    game.run_upkeep()
     game.edit(sword, "pick up a stick")
     game.chat("bram", "Any news of a ledger?", player_id="bob", reply=f"Only of the {mark}. Bread?")
     game.call("npcs/bram/recall", player_id="bob", query="ledger")
@@ -92,7 +92,7 @@ def test_an_erased_players_words_are_nowhere(inn, embedder, settings):
     for word in (mark, "yxtrel"):
         assert find_in_tables(word) == set()
         assert find_in_files(word) == []
-    file_notebooks(game)
+    game.run_upkeep()
     assert find_in_tables(mark) == set()
     assert not Job.objects.filter(failures__gt=0).exists()
 

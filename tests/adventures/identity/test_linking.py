@@ -49,7 +49,7 @@ def test_a_code_makes_two_histories_one(game, embedder):
     game.undo(conversation=undone["conversation"])
     game.chat("marta", "Good night.", player_id=None)
     game.chat("marta", "Thank you, you are so kind! My horse is called Pell.", group="guild")
-    events = [{"speaker": "ana", "text": f"I sold barrel {n}.", "ref": str(n)} for n in range(14)]
+    events = [{"speaker": "ana", "text": "Hm.", "ref": str(n)} for n in range(14)]
     game.call("npcs/marta/observe", events=events, player_id="ana")
     for player_id in ("ana", None):
         game.whisper("marta", f"I hid a key for {player_id}.", player_id=player_id)
