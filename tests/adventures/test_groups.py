@@ -7,6 +7,7 @@ from adventures.groups.addressing import find_addressee
 from adventures.models import Guest
 from personas.executive import joining
 from personas.models import GroupChat
+from tests.adventures.exchange.test_archives import export_game, move
 from tests.game import Game
 from turns.models import LinkCode, ModelCall, Turn
 
@@ -147,10 +148,11 @@ def test_undo_takes_a_line_from_every_mind_and_retry_asks_for_an_answer(table):
         assert "astrolabe" not in game.prompt
 
 
-def test_a_fork_has_a_group_chat_of_its_own(inn):
+@pytest.mark.parametrize("make_copy", [Game.fork, lambda game: move(game, export_game(game))])
+def test_a_fork_or_an_archive_has_a_group_chat_of_its_own(inn, make_copy):
     table = Table(inn, inn.call("groups", npcs=["marta", "ode"], name="Plotters"))
     table.send("I hid the astrolabe.", player_id=None)
-    fork = inn.fork()
+    fork = make_copy(inn)
     [copy] = fork.caller.ask("GET", fork.url + "groups")["groups"]
     assert (copy["name"], len(copy["npcs"])) == ("Plotters", 2)
 

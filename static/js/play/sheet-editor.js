@@ -85,6 +85,7 @@ export class SheetEditor {
       : build("span", {}, name);
     label.dir = "auto";
     const element = build("div", { className: "entry" }, label, control);
+    element.toggleAttribute("data-shared", Boolean(rules?.shared));
     this.#rows.push({ key, name, value, control, element, readName: () => label.value ?? name });
     if (!add) return element;
 
