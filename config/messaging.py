@@ -55,7 +55,7 @@ def _is_redis_url(url: str) -> bool:
 def describe_channel_layer(redis_url: str) -> dict[str, Any]:
     if redis_url:
         return {"BACKEND": "turns.redis_layer.RedisLayer", "CONFIG": {"url": redis_url}}
-    return {"BACKEND": "channels.layers.InMemoryChannelLayer"}
+    return {"BACKEND": "turns.local_layer.LocalLayer"}
 
 
 def describe_celery(redis_url: str) -> dict[str, Any]:
