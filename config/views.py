@@ -1,12 +1,15 @@
 """The health check, and the answers for requests that no app could serve."""
 
+import sys
 from http import HTTPStatus
 
-from django.db import DatabaseError, connection
+from django.db import DatabaseError, OperationalError, connection
 from django.http import HttpRequest, HttpResponse, JsonResponse
 from django.template.loader import render_to_string
 from django.views.decorators.cache import never_cache
 from django.views.decorators.http import require_safe
+
+from turns.errors import NO_DATABASE, NO_DATABASE_DETAIL, NO_DATABASE_RETRY_SECONDS
 
 
 @require_safe
@@ -39,17 +42,21 @@ def answer_not_found(request: HttpRequest, exception: Exception) -> HttpResponse
 
 
 def answer_server_error(request: HttpRequest) -> HttpResponse:
+    if isinstance(sys.exception(), OperationalError):
+        response = explain(request, HTTPStatus.SERVICE_UNAVAILABLE, NO_DATABASE_DETAIL, NO_DATABASE)
+        response["Retry-After"] = NO_DATABASE_RETRY_SECONDS
+        return response
     detail = "Something went wrong on the server. Its log has the details."
     return explain(request, HTTPStatus.INTERNAL_SERVER_ERROR, detail)
 
 
-def explain(request: HttpRequest, status: HTTPStatus, detail: str) -> HttpResponse:
+def explain(request: HttpRequest, status: HTTPStatus, detail: str, code: str = "") -> HttpResponse:
     """Answer an API client with problem+json, and anyone else with a page."""
     problem = {
         "title": status.phrase,
         "status": status.value,
         "detail": detail,
-        "code": status.name.lower(),
+        "code": code or status.name.lower(),
     }
     if request.path_info.startswith(("/api/", "/v1/")):
         return JsonResponse(problem, status=status, content_type="application/problem+json")

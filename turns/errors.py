@@ -2,6 +2,11 @@
 
 from http import HTTPStatus
 
+# For a database that is down, locked or out of space.
+NO_DATABASE = "no_database"
+NO_DATABASE_DETAIL = "The server's database is unavailable, or its disk is full. Try again shortly."
+NO_DATABASE_RETRY_SECONDS = 5
+
 
 class Refused(Exception):
     """What was asked can't be done, and nothing was changed."""

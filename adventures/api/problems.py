@@ -10,7 +10,7 @@ from django.http import JsonResponse
 from adventures.moderation.reports.holds import HELD
 from inference.budget import PromptTooLong
 from inference.interface import Failure
-from turns.errors import Invalid, Refused, TooMany
+from turns.errors import NO_DATABASE, Invalid, Refused, TooMany
 from turns.replies.attempts import ReplyFailed
 
 PROBLEM_JSON = "application/problem+json"
@@ -21,6 +21,7 @@ _FAILURE_STATUS: dict[str, HTTPStatus] = {
     "stopped": HTTPStatus.CONFLICT,
     HELD: HTTPStatus.CONFLICT,
     "server_error": HTTPStatus.INTERNAL_SERVER_ERROR,
+    NO_DATABASE: HTTPStatus.SERVICE_UNAVAILABLE,
     Failure.RATE_LIMIT: HTTPStatus.SERVICE_UNAVAILABLE,
     Failure.UNAVAILABLE: HTTPStatus.SERVICE_UNAVAILABLE,
     Failure.TIMEOUT: HTTPStatus.GATEWAY_TIMEOUT,

@@ -75,8 +75,10 @@ def keep_lease(attempt: Attempt) -> bool:
     now = timezone.now()
     if attempt.leased_until - now > LEASE * 2 / 3:
         return mine.exists()
+    is_mine = mine.update(leased_until=now + LEASE)
+    # Only now, so that a renewal that fails is tried again at the next heartbeat.
     attempt.leased_until = now + LEASE
-    return bool(mine.update(leased_until=attempt.leased_until))
+    return bool(is_mine)
 
 
 def request_stop(conversation: Conversation, player: Player) -> list[int]:

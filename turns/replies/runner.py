@@ -8,13 +8,14 @@ from collections.abc import Awaitable, Callable, Coroutine
 from typing import Any
 
 from django.core.exceptions import ObjectDoesNotExist
-from django.db import DatabaseError, IntegrityError
+from django.db import DatabaseError, IntegrityError, OperationalError
 
 from inference.budget import PromptTooLong
 from inference.interface import ModelError
 from metrics.series import TURN_SECONDS
 from turns import events
 from turns.database import run_unit
+from turns.errors import NO_DATABASE, NO_DATABASE_DETAIL
 from turns.models import Attempt, Turn
 from turns.replies import attempts
 from turns.replies.attempts import Interrupted, ReplyFailed
@@ -81,13 +82,24 @@ async def _write(attempt: Attempt, live: LiveReply, writer: Writer) -> None:
         if not is_missing or await run_unit(Attempt.objects.filter(pk=attempt.pk).exists):
             outcome = _explain(error)
         live.show("")
-        await run_unit(attempts.fail, attempt, outcome)
+        await _record_failure(attempt, live, outcome)
     finally:
         heartbeat.cancel()
         del _writing[attempt.pk]
         ending = outcome.code if isinstance(outcome, ReplyFailed) else "done"
         TURN_SECONDS.observe(time.monotonic() - began, ending)
         live.end(outcome)
+
+
+async def _record_failure(attempt: Attempt, live: LiveReply, failure: ReplyFailed) -> None:
+    """Free the conversation as soon as the database allows, or else leave that to the lease."""
+    for _ in range(int(attempts.LEASE.total_seconds() / HEARTBEAT_SECONDS)):
+        try:
+            await run_unit(attempts.fail, attempt, failure)
+            return
+        except DatabaseError:
+            live.end(failure)
+            await asyncio.sleep(HEARTBEAT_SECONDS)
 
 
 def _explain(error: Exception) -> ReplyFailed:
@@ -99,6 +111,8 @@ def _explain(error: Exception) -> ReplyFailed:
         case PromptTooLong():
             return ReplyFailed(error.code, str(error))
     logger.error("A reply failed", exc_info=error)
+    if isinstance(error, OperationalError):
+        return ReplyFailed(NO_DATABASE, NO_DATABASE_DETAIL)
     return ReplyFailed("server_error", "Something went wrong on the server. Its log says more.")
 
 
