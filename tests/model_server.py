@@ -142,7 +142,10 @@ class _Handler(BaseHTTPRequestHandler):
             self.close_connection = True
 
     def do_POST(self):
-        body = json.loads(self.rfile.read(int(self.headers["content-length"])))
+        length = int(self.headers["content-length"])
+        if len(content := self.rfile.read(length)) < length:
+            raise ConnectionAbortedError
+        body = json.loads(content)
         headers = {name.lower(): value for name, value in self.headers.items()}
         received = Received(self.path, headers, body, self.client_address[1])
         speak = {"/v1/messages": self._speak_claude, "/v1/chat/completions": self._speak_openai}

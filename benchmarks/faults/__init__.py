@@ -1,0 +1,1 @@
+"""Playing against real processes while things break. docs/faults.md has the method."""
