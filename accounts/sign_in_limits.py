@@ -9,7 +9,7 @@ from typing import Any
 
 from django.contrib.auth.forms import UsernameField
 from django.core.exceptions import ValidationError
-from django.http import HttpRequest, HttpResponse
+from django.http import HttpRequest, HttpResponse, HttpResponseBase
 from django.shortcuts import render
 from django.utils.cache import add_never_cache_headers
 
@@ -23,14 +23,14 @@ BY_ADDRESS = Throttle("sign-in-address", "30 per 15 minutes")
 # One subscriber has at least this much of IPv6 to choose an address from.
 IPV6_PREFIX_BITS = 64
 
-View = Callable[..., HttpResponse]
+View = Callable[..., HttpResponseBase]
 
 
 def limit_sign_ins(view: View) -> View:
     """Guard a login view. Only wrong passwords count, and past the limit none is checked."""
 
     @wraps(view)
-    def limited(request: HttpRequest, *args: Any, **kwargs: Any) -> HttpResponse:
+    def limited(request: HttpRequest, *args: Any, **kwargs: Any) -> HttpResponseBase:
         if not request.POST.get("password"):
             return view(request, *args, **kwargs)
         account, address = _identify_account(request), _identify_address(request)

@@ -5,7 +5,7 @@ from django.views.generic import RedirectView
 from accounts.sign_in_limits import limit_sign_ins
 from config import metrics, views
 
-admin.site.login = limit_sign_ins(admin.site.login)  # type: ignore[method-assign]
+admin.site.login = limit_sign_ins(admin.site.login)  # type: ignore[method-assign, assignment]
 
 urlpatterns = [
     path("healthz", views.report_health, name="health"),
