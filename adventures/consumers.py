@@ -5,6 +5,7 @@ from dataclasses import asdict, replace
 from typing import Annotated, Any, Literal
 from uuid import UUID
 
+from channels.consumer import get_handler_name
 from channels.generic.websocket import AsyncJsonWebsocketConsumer
 from django.http import Http404
 from pydantic import BaseModel, Field, ValidationError
@@ -54,6 +55,11 @@ class AdventureConsumer(AsyncJsonWebsocketConsumer):
     def adventure_id(self) -> UUID:
         adventure_id: UUID = self.scope["url_route"]["kwargs"]["adventure_id"]
         return adventure_id
+
+    async def dispatch(self, message: Any) -> None:
+        # Channels' own goes to a thread for each message, to close connections that `run_unit`
+        # has already given back.
+        await getattr(self, get_handler_name(message))(message)
 
     async def connect(self) -> None:
         events.use_running_loop()

@@ -2,8 +2,11 @@
 
 import asyncio
 import logging
+import time
 from concurrent.futures import Future
 from functools import partial
+
+from django.db.models import Exists, OuterRef
 
 from adventures.answering import set_stage
 from adventures.cards.decks import get_deck
@@ -18,13 +21,16 @@ from personas.executive.moment import Book, Surroundings
 from personas.executive.remarking import make_remark
 from personas.executive.talking import Floor
 from personas.executive.ticking import Outcome
-from personas.models import Attention, Character, Executive
+from personas.models import Attention, Character, Executive, Talk
 from personas.voicing import name_macros
 from turns.models import Conversation, Player, Turn
 
 # Those who aren't talking with the player go about their day at this slower pace.
 BACKGROUND_TICK_SECONDS = 60
 BACKGROUND_TICKS_PER_SWEEP = 4
+# With hundreds of pages open, characters take turns, so that play keeps the processor.
+SWEEP_SECONDS = 0.5
+MOST_PAGES_PER_SWEEP = 100
 
 logger = logging.getLogger(__name__)
 
@@ -72,15 +78,21 @@ def attend(player: Player, viewing: Conversation, *, opened: bool, typing: bool 
 
 
 def tick_attended() -> list[Future[Turn | None]]:
-    """Tick the characters of every open page. With none open, that is one query and no write."""
+    """Tick the characters of open pages. With none open, that is one query and no write."""
     attending = manners.get_attending().filter(player__adventure__hidden=False)
     attending = attending.exclude(player__adventure__initiative=Initiative.OFF)
-    lines = []
-    for attention in attending.select_related("player__adventure__world"):
+    is_talking = Exists(Talk.objects.filter(player=OuterRef("player"), is_open=True))
+    attending = attending.order_by(is_talking.desc(), "?").select_related(
+        "player__adventure__world"
+    )
+    lines, deadline = [], time.monotonic() + SWEEP_SECONDS
+    for attention in attending[:MOST_PAGES_PER_SWEEP]:
         try:
             lines += _tick_for(attention)
         except Exception:
             logger.exception("The characters of one adventure could not be ticked")
+        if time.monotonic() > deadline:
+            break
     return lines
 
 

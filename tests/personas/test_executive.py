@@ -9,7 +9,7 @@ from django.utils import timezone
 from adventures import initiative
 from inference.interface import Failure, ModelError
 from memory.models import Note
-from personas.executive import engine
+from personas.executive import engine, manners
 from personas.executive.choosing import Move, Outlook, TalkOutlook, choose, list_options
 from personas.models import Executive, Goal, Talk, Thought
 from tests.game import PATIENCE_SECONDS, Game, in_thread
@@ -374,3 +374,19 @@ def test_absurd_time_is_refused(game, seconds):
 
 def test_a_stranger_cannot_tick(game, stranger):
     assert stranger.send("POST", f"{game.url}npcs/marta/tick").status_code == 404
+
+
+def test_a_sweep_that_is_out_of_time_serves_a_conversation_first(inn, monkeypatch):
+    monkeypatch.setattr(initiative, "SWEEP_SECONDS", -1)
+    other = inn.fork()
+    for player_id in ("bo", "cy", "di"):
+        other.do("wait", player_id=player_id)
+    for player in Player.objects.filter(adventure=other.id):
+        manners.attend(player, player.adventure.story, opened=True, typing=None)
+    talking = inn.chat("marta", "Hello.")["conversation"]
+    ana = Player.objects.get(external_id="ana")
+    manners.attend(ana, Conversation.objects.get(pk=talking), opened=True, typing=None)
+
+    initiative.tick_attended()
+
+    assert {str(each.character.adventure_id) for each in Executive.objects.all()} == {inn.id}
