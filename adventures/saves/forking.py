@@ -130,7 +130,8 @@ def _copy_people(copier: Copier, forker: Viewer) -> None:
 
 
 def _copy_log(copier: Copier, forker: Viewer, turn_ids: list[int]) -> None:
-    adventure, uninspectable = forker.adventure, set()
+    adventure = forker.adventure
+    uninspectable: set[int] = set()
 
     def clear_head(conversation: Conversation) -> None:
         conversation.head = None
