@@ -63,11 +63,12 @@ def blank_secrets(model: type[Model], row: dict[str, Any]) -> None:
 
 def keep_readable_rows(rows: QuerySet[Any], viewer: Viewer) -> QuerySet[Any]:
     """Leave out other players' audiences. Their whispers stay in the story's path, to be veiled."""
-    if rows.model is Player:
+    model: type[Model] = rows.model
+    if model is Player:
         return rows.filter(pk__in=viewer.get_known_players())
-    if rows.model is Group:
+    if model is Group:
         return rows.filter(pk__in=[group.pk for group in viewer.get_groups()])
-    has_audience = rows.model is not Turn and "audience" in get_fields(rows.model)
+    has_audience = model is not Turn and "audience" in get_fields(model)
     return rows.filter(viewer.reads()) if has_audience else rows
 
 
