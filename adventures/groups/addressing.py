@@ -28,8 +28,9 @@ def find_addressee(text: str, names: Mapping[str, str]) -> str | None:
     text = " ".join(text.split())
     for form in _FORMS:
         pattern = form.format(letter=_LETTER, pause=_PAUSE)
-        lists = {"names": list(slugs), "written": list(written)}
-        found = regex.search(pattern, text, regex.VERSION1, ignore_unused=True, **lists)
+        found = regex.search(
+            pattern, text, regex.VERSION1, ignore_unused=True, names=[*slugs], written=[*written]
+        )
         if found and (slug := slugs.get(found[1].casefold())):
             return slug
     return None

@@ -146,7 +146,7 @@ async def say_in_group(
         )
 
     line, live = await start(accept, answer)
-    if live.attempt or await run_unit(line.replies.exists):
+    if live.attempt is not None or await run_unit(line.replies.exists):
         return await deliver(request, live)
     stored = UnansweredOut(action_id=line.pk, conversation=line.conversation_id)
     return JsonResponse(stored.model_dump(), status=HTTPStatus.CREATED)
