@@ -286,3 +286,16 @@ def test_a_link_code_links_and_is_never_stored(front, game):
     assert "I took the ledger." in game.prompt
     assert front.stored == ["I took the ledger.", "R1", "What did I take?", "R2"]
     assert "HSY" not in "".join(game.model.prompts)
+
+
+def test_a_player_s_token_is_that_player_and_no_other(front, game):
+    front.send("I took the ledger.")
+    game.fork()
+    front.client.api_key = game.call("player-tokens", player_id="ana")["token"]
+
+    front.send("What did I take?", user=openai.omit)
+
+    assert "I took the ledger." in game.prompt
+    assert [model.id for model in front.client.models.list()] == [front.model]
+    with pytest.raises(openai.PermissionDeniedError):
+        front.send("Hello.", user="ben")

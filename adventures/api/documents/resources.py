@@ -45,7 +45,7 @@ class ResourceSchema(AutoSchema):
         summary = _STANDARD_SUMMARIES.get(self._action, "")
         return summary.format(many=many, one=f"{article} {one}")
 
-    def get_description(self) -> str:
+    def get_description(self) -> str:  # type: ignore[override]
         if docstring := self._get_own_docstring():
             return split_docstring(docstring)[1]
         return inspect.cleandoc(type(self.view).__doc__ or "")

@@ -1,6 +1,6 @@
 """The routes of `/v1/`."""
 
-from collections.abc import Awaitable, Callable
+from collections.abc import Callable, Coroutine
 from functools import wraps
 from http import HTTPStatus
 from typing import Any, cast
@@ -32,7 +32,7 @@ from turns.models import Player
 from turns.replies.attempts import ReplyFailed
 from turns.replies.requests import Accepted
 
-View = Callable[..., Awaitable[HttpResponseBase]]
+View = Callable[..., Coroutine[Any, Any, HttpResponseBase]]
 
 _authenticate = GameToken()
 
