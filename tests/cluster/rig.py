@@ -13,8 +13,24 @@ from pathlib import Path
 from tests.cluster.services import wait_until
 from tests.live_server import LiveServer
 
+# All but one wait for the migration, on what may be a busy machine.
+START_SECONDS = 400
 
-class Background(LiveServer):
+
+class Member(LiveServer):
+    def wait_until_running(self):
+        wait_until(
+            lambda: "is running" in self.output or self.process.poll() is not None, START_SECONDS
+        )
+        if self.process.poll() is not None:
+            raise RuntimeError(f"{self.folder.name} didn't start:\n{self.output}")
+
+    def wait_for_port(self):
+        self.wait_until_running()
+        return super().wait_for_port()
+
+
+class Background(Member):
     """`hearsay worker` or `hearsay beat`."""
 
     def __init__(self, folder, env, *arguments):
@@ -31,9 +47,7 @@ class Background(LiveServer):
                 stdout=log,
                 stderr=subprocess.STDOUT,
             )
-        wait_until(lambda: "is running" in self.output or self.process.poll() is not None)
-        if self.process.poll() is not None:
-            raise RuntimeError(f"The {self.arguments[0]} didn't start:\n{self.output}")
+        self.wait_until_running()
         return self
 
 
@@ -48,7 +62,7 @@ class Cluster:
             "HEARSAY_SECRET_KEY": secrets.token_urlsafe(50),
             **(env or {}),
         }
-        self.webs = [LiveServer(folder / f"web-{n}", self.env) for n in range(webs)]
+        self.webs = [Member(folder / f"web-{n}", self.env) for n in range(webs)]
         self.workers = [
             Background(folder / f"worker-{n}", self.env, "worker") for n in range(workers)
         ]
