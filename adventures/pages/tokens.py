@@ -31,7 +31,8 @@ class TokenForm(forms.ModelForm):
         }
 
     def __init__(self, *args: Any, user: User, **kwargs: Any) -> None:
-        super().__init__(*args, label_suffix="", **kwargs)
+        super().__init__(*args, **kwargs)
+        self.label_suffix = ""
         self.user = user
         played = World.objects.filter(pk__in=access.get_playable_adventures(user).values("world"))
         self.fields["world"].queryset = access.get_listed_worlds(user) | played  # type: ignore[attr-defined]
