@@ -9,7 +9,7 @@ it shows the story. The past repeats its lines, so that their vectors are reused
 import time
 from itertools import cycle, islice
 
-from benchmarks.engine import TIMED_ACTIONS, WARM_UP_ACTIONS, act, start_story
+from benchmarks.engine import TIMED_ACTIONS, WARM_UP_ACTIONS, Lines, act, start_story
 from benchmarks.rig import BYTES_PER_MB, Rig, describe_times, make_parser, open_rig, read_lines
 
 DISTINCT_LINES = 10_000
@@ -35,6 +35,20 @@ def open_story(rig: Rig, adventure_id: str) -> float:
     return (time.perf_counter() - began) * 1000
 
 
+def report_times(rig: Rig, lines: Lines, stories: dict[int, str]) -> None:
+    opening: dict[int, list[float]] = {size: [] for size in stories}
+    acting: dict[int, list[float]] = {size: [] for size in stories}
+    for _ in range(WARM_UP_ACTIONS + TIMED_ACTIONS):
+        for size, adventure_id in stories.items():
+            opening[size].append(open_story(rig, adventure_id))
+            acting[size].append(act(rig, adventure_id, lines))
+    for size in stories:
+        print(f"{size:>7,} turns, opening: {describe_times(opening[size][WARM_UP_ACTIONS:])}")
+        print(f"{size:>7,} turns, acting: {describe_times(acting[size][WARM_UP_ACTIONS:])}")
+        print(f"{size:>7,} turns, first action after a restart: {acting[size][0]:.0f} ms")
+    print(f"Resident memory: {rig.measure_memory_mb():.0f} MB")
+
+
 def main() -> None:
     parser = make_parser(__doc__)
     parser.add_argument("--turns", type=int, nargs="+", default=[10_000, 100_000])
@@ -50,17 +64,7 @@ def main() -> None:
                 f"{size:>7,} turns: {grown:.0f} MB, {grown * 1000 / size:.2f} kB a turn", flush=True
             )
         rig.server.restart()
-        opening: dict[int, list[float]] = {size: [] for size in stories}
-        acting: dict[int, list[float]] = {size: [] for size in stories}
-        for _ in range(WARM_UP_ACTIONS + TIMED_ACTIONS):
-            for size, adventure_id in stories.items():
-                opening[size].append(open_story(rig, adventure_id))
-                acting[size].append(act(rig, adventure_id, lines))
-        for size in stories:
-            print(f"{size:>7,} turns, opening: {describe_times(opening[size][WARM_UP_ACTIONS:])}")
-            print(f"{size:>7,} turns, acting: {describe_times(acting[size][WARM_UP_ACTIONS:])}")
-            print(f"{size:>7,} turns, first action after a restart: {acting[size][0]:.0f} ms")
-        print(f"Resident memory: {rig.measure_memory_mb():.0f} MB")
+        report_times(rig, lines, stories)
 
 
 if __name__ == "__main__":

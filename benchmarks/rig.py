@@ -63,8 +63,9 @@ class Rig:
 
     def drain_upkeep(self, adventure_id: str) -> None:
         path = f"/api/game/v1/adventures/{adventure_id}/upkeep"
+        began = time.monotonic()
         while (counts := self.call("GET", path))["pending"]:
-            time.sleep(POLL_SECONDS)
+            time.sleep(min(1, POLL_SECONDS + (time.monotonic() - began) / 10))
         if counts["failed"]:
             sys.exit(f"Upkeep failed:\n{self.server.output}")
 
