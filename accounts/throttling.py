@@ -6,6 +6,7 @@ import time
 from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cache
+from importlib import import_module
 from typing import TypeVar
 
 from django.conf import settings
@@ -75,6 +76,8 @@ def get_local_limiter() -> MovingWindowRateLimiter:
 
 @cache
 def _get_shared_limiter(url: str) -> MovingWindowRateLimiter:
+    # This waits for another thread's import of it. `limits` would take the half-made module.
+    import_module("redis")
     storage = RedisStorage(
         url,
         wrap_exceptions=True,

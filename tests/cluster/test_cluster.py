@@ -3,6 +3,7 @@
 import os
 import threading
 from concurrent.futures import ThreadPoolExecutor
+from functools import partial
 
 import pytest
 
@@ -83,6 +84,15 @@ def in_story(remote, reply):
 
 def test_of_processes_that_start_together_one_migrates(cluster):
     assert cluster.output.count("Preparing the database") == 1
+
+
+def test_the_first_calls_to_a_process_may_come_all_at_once(cluster):
+    call = partial(cluster.webs[1].request, "GET", token=cluster.token)
+
+    with ThreadPoolExecutor(8) as pool:
+        answers = pool.map(call, ["/api/v1/worlds/"] * 8)
+
+    assert {answer.status for answer in answers} == {200}
 
 
 def test_an_action_streams_to_a_socket_on_the_other_process(cluster, village, remote):
