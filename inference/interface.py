@@ -90,9 +90,11 @@ class Failure(StrEnum):
 class ModelError(Exception):
     """A call failed. The message is plain enough to show to a player, and holds no key."""
 
-    def __init__(self, failure: Failure, message: str) -> None:
-        super().__init__(message)
+    def __init__(self, failure: Failure, message: str, *, quotation: str = "") -> None:
+        super().__init__(f"{message}: {quotation}" if quotation else message)
         self.failure = failure
+        # For logs: what the model's server or engine said may echo the prompt.
+        self.without_quotation = message
 
 
 class LanguageModel(Protocol):

@@ -79,8 +79,8 @@ def _check_server(name: str, service: Service, endpoint: Endpoint) -> Finding:
         answer = httpx2.get(
             endpoint.address + path, headers=headers, timeout=SERVER_TIMEOUT_SECONDS
         )
-    except (httpx2.HTTPError, httpx2.InvalidURL):
-        return Finding(Health.FAILED, str(explain_unreachable(endpoint)), CHOOSE)
+    except (httpx2.HTTPError, httpx2.InvalidURL) as error:
+        return Finding(Health.FAILED, str(explain_unreachable(endpoint, error)), CHOOSE)
     if answer.status_code in {HTTPStatus.UNAUTHORIZED, HTTPStatus.FORBIDDEN}:
         return Finding(
             Health.FAILED,

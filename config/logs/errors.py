@@ -1,6 +1,8 @@
 """Describing an exception without its message, which may quote a row, a prompt or a key."""
 
 import os
+import socket
+import ssl
 import traceback
 from collections.abc import Iterator
 
@@ -41,10 +43,12 @@ def _walk(error: BaseException | None, seen: set[int]) -> Iterator[BaseException
 def _list_facts(error: BaseException) -> list[str]:
     match error:
         case ModelError():
-            # What a model's server said is quoted after a colon, and may echo the prompt.
-            return [error.failure, str(error).partition(": ")[0]]
+            return [error.failure, error.without_quotation]
         case ValidationError():
             return [error.title, *sorted({problem["type"] for problem in error.errors()})]
+        case ssl.SSLError() | socket.gaierror():
+            # Their numbers are not the system's, and their words are fixed.
+            return [error.strerror] if error.strerror else []
         case OSError(errno=int(number)) if number > 0:
             return [os.strerror(number)]
         case _ if isinstance(error, ABOUT_CODE):

@@ -10,6 +10,8 @@ from pythonjsonlogger.json import JsonFormatter
 from config.logs.errors import describe_error, format_traceback
 from config.logs.messages import word_message
 
+HOW_TO_SEE_MORE = "HEARSAY_LOG_FORMAT=unredacted shows messages too, which can hold story text."
+
 
 def choose_fields(record: LogRecord) -> dict[str, Any]:
     """Return all that may be logged of a record. Its other attributes hold requests and tasks."""
@@ -43,4 +45,6 @@ class TextLines(Formatter):
         line = "{time} {level} {logger}: {message}".format_map(fields)
         if "route" in fields:
             line += f" ({fields['route']})"
-        return f"{line}\n{fields['traceback']}" if "traceback" in fields else line
+        if "traceback" in fields:
+            line += f"\n{fields['traceback']}\n{HOW_TO_SEE_MORE}"
+        return line

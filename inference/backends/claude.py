@@ -5,7 +5,14 @@ from dataclasses import replace
 from typing import TYPE_CHECKING, Any
 
 from inference.backends import failures
-from inference.backends.base import HEARTBEAT, PART_SEPARATOR, Ended, RawEvent, group_parts
+from inference.backends.base import (
+    HEARTBEAT,
+    PART_SEPARATOR,
+    Ended,
+    PassingError,
+    RawEvent,
+    group_parts,
+)
 from inference.backends.clients import ClientsByLoop
 from inference.backends.remote import Rejected, RemoteBackend, ask_for_schema_in_words
 from inference.interface import Chunk, Failure, ModelError, Request, Usage
@@ -55,6 +62,8 @@ class ClaudeBackend(RemoteBackend):
             raise ModelError(Failure.REFUSAL, failures.REFUSAL)
         if stop_reason == "model_context_window_exceeded":
             raise ModelError(Failure.CONTEXT_OVERFLOW, failures.CONTEXT_OVERFLOW)
+        if stop_reason == "schema_enforcement_failed":
+            raise PassingError(Failure.CUT_SHORT, "The model's reply didn't keep to its format.")
         if stop_reason:
             yield Ended(usage, cut_off=stop_reason == "max_tokens")
 
@@ -91,8 +100,8 @@ class ClaudeBackend(RemoteBackend):
             )
         except anthropic.APIStatusError as error:
             raise Rejected(error.status_code, error.body, dict(error.response.headers)) from None
-        except anthropic.APIConnectionError:
-            raise failures.explain_unreachable(self._endpoint) from None
+        except anthropic.APIConnectionError as error:
+            raise failures.explain_unreachable(self._endpoint, error) from None
 
 
 def _build_fields(request: Request, unsupported: Set[str]) -> dict[str, Any]:

@@ -1,6 +1,8 @@
 """Turn what went wrong into a message that a player can act on."""
 
 import re
+import socket
+import ssl
 from collections.abc import Mapping
 from contextlib import suppress
 from datetime import UTC, datetime
@@ -29,17 +31,25 @@ _NO_CREDIT = re.compile(r"insufficient_quota|credit balance|billing_error", re.I
 _FILTERED = re.compile(r"content[ _](filter|policy|management)|moderation", re.IGNORECASE)
 # Some servers quote a key with its middle masked.
 _KEY_LIKE = re.compile(r"\bsk-\S+|\S*\*{3,}\S*")
+# The narrower kinds come first.
+_REASONS_UNREACHABLE = {
+    ssl.SSLCertVerificationError: "its certificate isn't trusted",
+    ssl.SSLError: "TLS failed, so its address may need http://",
+    socket.gaierror: "its name wasn't found",
+    ConnectionRefusedError: "it refused the connection",
+}
 
 
 def is_overflow(detail: str) -> bool:
     return bool(_OVERFLOW.search(detail))
 
 
-def explain_unreachable(endpoint: Endpoint) -> ModelError:
+def explain_unreachable(endpoint: Endpoint, error: Exception) -> ModelError:
+    reason = _find_reason(error)
     return PassingError(
         Failure.UNAVAILABLE,
-        f"The model's server at {endpoint.host} can't be reached. Check its address, "
-        "and that it is running.",
+        f"The model's server at {endpoint.host} can't be reached{reason and f' ({reason})'}. "
+        "Check its address, and that it is running.",
     )
 
 
@@ -81,7 +91,8 @@ def explain_rejection(
         )
     return ModelError(
         Failure.MISCONFIGURED,
-        f"The model's server refused the request (error {status}): {_quote(body, endpoint.key)}",
+        f"The model's server refused the request (error {status})",
+        quotation=_quote(body, endpoint.key),
     )
 
 
@@ -95,6 +106,19 @@ def read_wait_seconds(headers: Mapping[str, str]) -> float | None:
         moment = parsedate_to_datetime(headers["retry-after"])
         return max(0.0, (moment - datetime.now(UTC)).total_seconds())
     return None
+
+
+def _find_reason(error: BaseException | None) -> str:
+    """Look under the layers of the SDK and its HTTP client for what the system said."""
+    if error is None:
+        return ""
+    for kind, reason in _REASONS_UNREACHABLE.items():
+        if isinstance(error, kind):
+            return reason
+    # A name with several addresses fails once for each.
+    if isinstance(error, BaseExceptionGroup):
+        return _find_reason(error.exceptions[0])
+    return _find_reason(error.__cause__ or error.__context__)
 
 
 def _quote(body: object, key: str) -> str:

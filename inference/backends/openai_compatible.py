@@ -94,8 +94,8 @@ class OpenAICompatibleBackend(RemoteBackend):
             )
         except openai.APIStatusError as error:
             raise Rejected(error.status_code, error.body, dict(error.response.headers)) from None
-        except openai.APIConnectionError:
-            raise failures.explain_unreachable(self._endpoint) from None
+        except openai.APIConnectionError as error:
+            raise failures.explain_unreachable(self._endpoint, error) from None
 
 
 def _build_fields(request: Request, unsupported: Set[str]) -> dict[str, Any]:

@@ -2,6 +2,8 @@
 
 import json
 import logging
+import socket
+import ssl
 import sys
 import threading
 import traceback
@@ -15,9 +17,11 @@ from pydantic import BaseModel
 from accounts import invitations
 from accounts.models import User
 from config.celery import app
+from config.logs.errors import describe_error
 from config.logs.formatters import JsonLines, TextLines
 from config.logs.setup import capture_stray_errors
 from inference.backends.failures import explain_rejection
+from inference.interface import Failure, ModelError
 from inference.spec import Endpoint
 from memory import scribe
 from tests.game import in_thread
@@ -143,3 +147,21 @@ def test_a_thread_that_dies_is_logged_too(read_log, monkeypatch):
     thread.join()
 
     assert [record["error"] for record in read_log()] == ["ValueError"]
+
+
+@pytest.mark.parametrize(
+    ("error", "ending"),
+    [
+        (ModelError(Failure.UNAVAILABLE, "It could not be loaded: no memory."), "no memory."),
+        (ssl.SSLCertVerificationError(1, "certificate verify failed"), "certificate verify failed"),
+        (socket.gaierror(8, "nodename not known"), "nodename not known"),
+    ],
+)
+def test_a_cause_that_holds_no_story_is_kept(error, ending):
+    assert describe_error(error).endswith(ending)
+
+
+def test_a_traceback_on_a_terminal_says_how_to_see_what_was_left_out():
+    record = logging.makeLogRecord({"name": "turns", "exc_info": (KeyError, KeyError(), None)})
+
+    assert "HEARSAY_LOG_FORMAT=unredacted" in TextLines().format(record)

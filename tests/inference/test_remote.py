@@ -15,7 +15,7 @@ from inference.backends.failures import read_wait_seconds
 from inference.complete import collect, complete
 from inference.interface import Chunk, Failure, Part, Reset, Usage
 from tests.inference.calls import SCHEMA, ask, fail, listen, show
-from tests.model_server import Fault, Reply
+from tests.model_server import CLAUDE_STOP_REASONS, Fault, Reply
 
 
 async def test_a_reply_streams_and_reports_its_usage(model, server):
@@ -112,8 +112,22 @@ async def test_a_server_that_is_down_is_named_without_its_password(connect, serv
         error = await fail(model)
 
     assert error.failure is Failure.UNAVAILABLE
-    assert host in str(error)
+    assert f"{host} can't be reached (it refused the connection)" in str(error)
     assert "hunter2" not in str(error)
+
+
+@pytest.mark.parametrize("service", ["anthropic", "openai"])
+async def test_a_failure_of_tls_is_told_from_a_server_that_is_down(connect, service):
+    async def answer_plainly(reader, writer):
+        await reader.read(4096)
+        writer.write(b"HTTP/1.1 400 Bad Request\r\n\r\n")
+        writer.close()
+
+    async with await asyncio.start_server(answer_plainly, "127.0.0.1", 0) as plain:
+        address = f"https://127.0.0.1:{plain.sockets[0].getsockname()[1]}"
+        error = await fail(connect(service, **{f"{service.upper()}_BASE_URL": address}))
+
+    assert "may need http://" in str(error)
 
 
 async def test_cancelling_hangs_up(model, server):
@@ -241,6 +255,13 @@ async def test_a_claude_that_must_think_gets_room_for_it(connect, server):
 
     assert "thinking" not in server.requests[1].body
     assert server.requests[1].body["max_tokens"] > server.requests[0].body["max_tokens"] == 100
+
+
+async def test_what_claude_says_is_outside_its_schema_is_discarded(connect, server, monkeypatch):
+    monkeypatch.setitem(CLAUDE_STOP_REASONS, "length", "schema_enforcement_failed")
+    server.queue(Reply('{"mood": 3', ending="length"), '{"mood": "calm"}')
+
+    assert (await collect(connect("anthropic"), ask(schema=SCHEMA))).text == '{"mood": "calm"}'
 
 
 async def test_claude_without_a_key_is_not_called(connect, server):

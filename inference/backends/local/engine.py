@@ -135,4 +135,4 @@ def _halt(process: WorkerProcess, grace_seconds: float) -> None:
 def _explain_failure(detail: str) -> ModelError:
     if "sequence length" in detail:
         return ModelError(Failure.CONTEXT_OVERFLOW, failures.CONTEXT_OVERFLOW)
-    return ModelError(Failure.UNAVAILABLE, f"The built-in model failed: {detail}")
+    return ModelError(Failure.UNAVAILABLE, "The built-in model failed", quotation=detail)
