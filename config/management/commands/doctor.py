@@ -1,6 +1,7 @@
 from collections.abc import Iterator
 from typing import Any
 
+from django.conf import settings
 from django.core.management import BaseCommand, CommandError, CommandParser
 
 from config.doctor import language, storage, upkeep
@@ -24,6 +25,8 @@ class Command(BaseCommand):
         )
 
     def handle(self, *, call_model: bool, **options: Any) -> None:
+        # Saving the time of a trial call would write to the database, or even create it.
+        settings.METRICS_SAVE_SECONDS = None
         failed = []
         for part, finding in examine(call_model=call_model):
             self.stdout.write(f"{finding.health:8} {part:13} {finding.fact}")
