@@ -64,14 +64,18 @@ def test_a_stale_form_says_what_to_do():
     assert "reload" in response.text
 
 
-def test_a_crash_shows_a_plain_page_and_logs_the_traceback(caplog):
-    with connection.execute_wrapper(break_database):
+@pytest.mark.parametrize(("error", "status"), [(RuntimeError, 500), (OperationalError, 503)])
+def test_a_crash_shows_a_plain_page_and_logs_the_traceback(caplog, error, status):
+    def fail(*arguments):
+        raise error("gone")
+
+    with connection.execute_wrapper(fail):
         response = Client(raise_request_exception=False).get(reverse("login"))
 
-    assert response.status_code == 500
-    assert "Something went wrong" in response.text
-    assert "OperationalError" not in response.text
-    assert "OperationalError: gone" in caplog.text
+    assert response.status_code == status
+    assert ("Something went wrong" in response.text) == (status == 500)
+    assert error.__name__ not in response.text
+    assert f"{error.__name__}: gone" in caplog.text
 
 
 @pytest.mark.django_db(transaction=True)
