@@ -13,7 +13,7 @@ from rest_framework.response import Response
 
 from adventures.api.resources import findings
 from adventures.api.resources.base import Resource, Strict
-from adventures.api.resources.memories import ReasonSerializer
+from adventures.api.resources.minds import ReasonSerializer
 from adventures.moderation import fallout, inner_life, lines, reasons, search, tending, tracing
 from adventures.moderation.inspection import Inspection
 from memory.models import Memory

@@ -1,29 +1,24 @@
 from typing import Any
 
 from django.db.models import Exists, OuterRef, Q, QuerySet
-from django.http import Http404
 from drf_spectacular.utils import extend_schema, extend_schema_field
-from rest_framework import mixins, serializers
-from rest_framework.decorators import action
-from rest_framework.permissions import SAFE_METHODS
+from rest_framework import serializers
 from rest_framework.request import Request
 from rest_framework.response import Response
 
 from adventures import access
-from adventures.api.resources.base import Resource, Strict
+from adventures.api.resources.minds import CorrectionSerializer, Forgettable, MindQuery
 from adventures.moderation import tending
 from adventures.moderation.inspection import Inspection
-from adventures.moderation.models import REASON_LENGTH
 from adventures.sharing.viewers import Viewer
+from inference.prompts import describe_hidden
 from inference.tokens import count_tokens
 from memory.models import Memory, Mind
 from memory.recall.search import MAX_HITS, Cue, recall
 from memory.recent import Recollection
 from memory.scope import Scope
-from personas.cast import get_character
 from personas.models import Rumor
 from turns.audience import PLAYER_PREFIX
-from turns.errors import Forbidden
 from turns.models import Player
 from turns.models.log import TURN_TEXT_LIMIT
 from turns.models.players import NAME_LENGTH
@@ -71,7 +66,7 @@ class MemorySerializer(serializers.ModelSerializer):
     def to_representation(self, memory: Memory) -> dict[str, Any]:
         shown = super().to_representation(memory)
         if is_hidden(memory):
-            stand_in = f"hidden, {count_tokens(memory.text)} tokens"
+            stand_in = describe_hidden(count_tokens(memory.text))
             shown |= dict.fromkeys(("text", "line", "gist"), stand_in)
             shown["speaker"] = ""  # For something read, it names the card.
         return shown
@@ -95,11 +90,6 @@ def _get_rumor(memory: Memory) -> Rumor | None:
     return getattr(memory, "rumor", None) if memory.origin == Memory.Origin.RUMOR else None
 
 
-class MindQuery(serializers.Serializer):
-    adventure = serializers.UUIDField()
-    npc = serializers.CharField(required=False, help_text="The narrator, unless given.")
-
-
 class MemoryQuery(MindQuery):
     search = serializers.CharField(
         required=False, max_length=TURN_TEXT_LIMIT, help_text="Gives one page, best first."
@@ -121,41 +111,7 @@ class MemoryQuery(MindQuery):
     )
 
 
-class ReasonSerializer(Strict):
-    reason = serializers.CharField(
-        default="", allow_blank=True, max_length=REASON_LENGTH, help_text="For the audit log."
-    )
-
-
-class CorrectionSerializer(ReasonSerializer):
-    text = serializers.CharField(required=False)
-    pinned = serializers.BooleanField(required=False)
-
-
-class MindResource(Resource):
-    """Rows that belong to a thread, and so to one audience."""
-
-    def inspect(self, mind: Mind) -> Inspection:
-        return Inspection(self.user, mind.adventure)
-
-    def check_object_permissions(self, request: Request, obj: Any) -> None:
-        viewer = self.inspect(obj.thread.mind).viewer
-        if not viewer.may_read(obj.thread.audience):
-            raise Http404
-        if request.method not in SAFE_METHODS and not self.may_tend(viewer, obj):
-            raise Forbidden("A guest can change only what characters keep for them alone.")
-
-    def may_tend(self, viewer: Viewer, row: Any) -> bool:
-        return viewer.may_tend(row.thread.audience)
-
-    def find_mind(self, query: dict[str, Any]) -> Mind:
-        adventure = access.get_readable_adventure(self.user, query["adventure"])
-        return (
-            get_character(adventure.pk, query["npc"]).mind if "npc" in query else adventure.narrator
-        )
-
-
-class Memories(MindResource, mixins.RetrieveModelMixin):
+class Memories(Forgettable):
     queryset = Memory.objects.none()
     serializer_class = MemorySerializer
 
@@ -227,19 +183,5 @@ class Memories(MindResource, mixins.RetrieveModelMixin):
             tending.mark_memories(inspection, [memory], mark, reason=reason)
         return self.retrieve(request)
 
-    @extend_schema(request=ReasonSerializer)
-    @action(detail=True, methods=["post"])
-    def forget(self, request: Request, pk: str) -> Response:
-        """That mind forgets the memory and its turn, and all that derives from either goes too."""
-        return self._mark(tending.Mark.FORGET)
-
-    @extend_schema(request=ReasonSerializer)
-    @action(detail=True, methods=["post"])
-    def restore(self, request: Request, pk: str) -> Response:
-        """Bring back a forgotten memory."""
-        return self._mark(tending.Mark.RESTORE)
-
-    def _mark(self, mark: tending.Mark) -> Response:
-        memory, body = self.get_object(), self.read_body(ReasonSerializer)
-        tending.mark_memories(self.inspect(memory.mind), [memory], mark, **body)
-        return self.retrieve(self.request)
+    def mark(self, inspection: Inspection, row: Memory, mark: tending.Mark, reason: str) -> None:
+        tending.mark_memories(inspection, [row], mark, reason=reason)

@@ -6,14 +6,15 @@ from django.shortcuts import get_object_or_404
 from django.utils.text import slugify
 from drf_spectacular.types import OpenApiTypes
 from drf_spectacular.utils import extend_schema
-from rest_framework import mixins, serializers
+from rest_framework import serializers
 from rest_framework.decorators import action
 from rest_framework.request import Request
 from rest_framework.response import Response
 
 from adventures import access
-from adventures.api.resources.memories import MindResource, ReasonSerializer
+from adventures.api.resources.minds import Forgettable
 from adventures.moderation import tending
+from adventures.moderation.inspection import Inspection
 from adventures.sharing.viewers import Viewer
 from memory.models import Note, Notebook
 from memory.notebooks import markdown
@@ -67,7 +68,7 @@ class NoteQuery(OwnerQuery):
     forgotten = serializers.BooleanField(default=False, help_text="List these instead.")
 
 
-class Notebooks(MindResource, mixins.RetrieveModelMixin):
+class Notebooks(Forgettable):
     queryset = Note.objects.none()
     serializer_class = NoteSerializer
 
@@ -103,22 +104,8 @@ class Notebooks(MindResource, mixins.RetrieveModelMixin):
         name = slugify(f"{meeting.character} notebooks")
         return FileResponse(markdown.zip_files(files), as_attachment=True, filename=f"{name}.zip")
 
-    @extend_schema(request=ReasonSerializer)
-    @action(detail=True, methods=["post"])
-    def forget(self, request: Request, pk: str) -> Response:
-        """Strike out one line. The character still remembers the turn that it came from."""
-        return self._mark(tending.Mark.FORGET)
-
-    @extend_schema(request=ReasonSerializer)
-    @action(detail=True, methods=["post"])
-    def restore(self, request: Request, pk: str) -> Response:
-        """Bring back a line that was struck out."""
-        return self._mark(tending.Mark.RESTORE)
-
-    def _mark(self, mark: tending.Mark) -> Response:
-        note, body = self.get_object(), self.read_body(ReasonSerializer)
-        tending.mark_note(self.inspect(note.thread.mind), note, mark, **body)
-        return self.retrieve(self.request)
+    def mark(self, inspection: Inspection, row: Note, mark: tending.Mark, reason: str) -> None:
+        tending.mark_note(inspection, row, mark, reason=reason)
 
     def _find_meeting(self, query: dict[str, Any]) -> tuple[Meeting, Player]:
         adventure = access.get_readable_adventure(self.user, query["adventure"])

@@ -8,9 +8,9 @@ from rest_framework.request import Request
 from rest_framework.response import Response
 
 from adventures import access
-from adventures.api.resources.memories import (
+from adventures.api.resources.memories import MemorySerializer
+from adventures.api.resources.minds import (
     CorrectionSerializer,
-    MemorySerializer,
     MindQuery,
     MindResource,
     ReasonSerializer,
@@ -54,7 +54,7 @@ class TreeQuery(MindQuery):
     start = serializers.IntegerField(default=0, min_value=0, max_value=LAST_POSITION)
 
 
-class Summaries(MindResource, mixins.RetrieveModelMixin, mixins.DestroyModelMixin):
+class Summaries(MindResource, mixins.DestroyModelMixin):
     queryset = Summary.objects.none()
     serializer_class = SummarySerializer
 
