@@ -3,7 +3,6 @@
 import os
 from pathlib import Path
 
-from corsheaders.defaults import default_headers
 from csp.constants import NONE, SELF
 
 from config import admin_theme, environment, messaging, public
@@ -122,8 +121,9 @@ PLAYER_CALLS_PER_MINUTE = int(environment.read_number("HEARSAY_PLAYER_RATE", 120
 # Other sites' pages may call the APIs with a token. They never get to use a visitor's session.
 CORS_ALLOWED_ORIGINS, CORS_ALLOW_ALL_ORIGINS = environment.read_origins("HEARSAY_CORS_ORIGINS")
 CORS_URLS_REGEX = r"^/(api|v1)/"
-CORS_ALLOW_HEADERS = (*default_headers, "prefer")
-CORS_EXPOSE_HEADERS = ("Retry-After",)
+# Any header, since clients such as OpenAI's add their own. The wildcard omits Authorization.
+CORS_ALLOW_HEADERS = ("authorization", "*")
+CORS_EXPOSE_HEADERS = ("ETag", "Retry-After")
 
 # Room for a game's batch of 1,000 long events.
 DATA_UPLOAD_MAX_MEMORY_SIZE = 32 * 1024 * 1024

@@ -38,6 +38,14 @@ async def test_only_listed_origins_may_call_and_never_with_cookies(game, setting
     assert b"access-control-allow-origin" not in await call(game, method, b"https://other.example")
 
 
+async def test_a_client_may_send_headers_of_its_own_beside_its_token(game, settings):
+    settings.CORS_ALLOWED_ORIGINS = [GAME.decode()]
+
+    allowed = await call(game, "OPTIONS", GAME)
+
+    assert allowed[b"access-control-allow-headers"] == b"authorization, *"
+
+
 def test_origins_are_read_as_people_write_them(monkeypatch):
     monkeypatch.setenv("ORIGINS", "https://Game.example/, http://localhost:5173")
     assert read_origins("ORIGINS") == (["https://game.example", "http://localhost:5173"], False)
