@@ -10,6 +10,7 @@ from adventures import access
 from adventures.api.game.meeting import find_player
 from adventures.api.game.schemas import Body, ExternalId, GameRequest
 from adventures.models import Adventure
+from adventures.sharing.membership import require_free_name
 from adventures.state import selectors, services
 from adventures.state.definition import Definition
 from adventures.state.values import Name, Number, Shared, Sheet, Status, Text, list_changes
@@ -54,6 +55,8 @@ async def correct_state(
 
     def correct() -> StateOut:
         adventure, player = _find(request, adventure_id, body.player_id or player_id)
+        if body.name and adventure.guests.exists():
+            _require_own_name(adventure, player, body.name)
         changes = list_changes(body.model_dump(exclude_unset=True, by_alias=True))
         sheet_only = not access.is_owner(request.auth, adventure)
         services.correct_state(adventure, player, changes, sheet_only=sheet_only)
@@ -68,6 +71,12 @@ def _find(
     adventure = access.get_playable_adventure(request.auth, adventure_id)
     player = find_player(request, adventure, player_id)
     return adventure, player
+
+
+def _require_own_name(adventure: Adventure, player: Player, name: str) -> None:
+    """The narrator knows players by their sheets, so none may take another's name there."""
+    if name != selectors.get_name(player, selectors.get_sheet(adventure, player.pk)):
+        require_free_name(adventure, player, name)
 
 
 def _describe(adventure: Adventure, player: Player) -> StateOut:

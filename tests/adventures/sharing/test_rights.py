@@ -136,3 +136,10 @@ def test_a_players_token_reads_no_story_that_its_player_is_not_in(inn):
 
     queries = ("", f"?conversation={others}", f"?conversation={chat}")
     assert [read(f"{inn.resource}turns/{each}").status_code for each in queries] == [404, 404, 200]
+
+
+def test_a_guest_cannot_put_another_players_name_on_their_sheet(host, guest):
+    taken = guest.caller.send("PATCH", guest.url + "state", {"name": "hana"})
+
+    assert list(taken.json()["errors"]) == ["name"]
+    assert guest.caller.ask("PATCH", guest.url + "state", {"name": "Gilly"})["name"] == "Gilly"
