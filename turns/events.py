@@ -9,7 +9,7 @@ from django.conf import settings
 from django.db import transaction
 
 from turns.audience import EVERYONE
-from turns.models import Conversation
+from turns.models import Conversation, Player
 
 _server_loop: asyncio.AbstractEventLoop | None = None
 
@@ -35,8 +35,12 @@ def publish(adventure_id: UUID, audience: str, event: dict[str, Any]) -> None:
 
 def recheck_sockets(user_id: int) -> None:
     """Have the account's open sockets prove their access again, once the transaction commits."""
-    message = {"type": "recheck"}
-    transaction.on_commit(lambda: _send(name_account_group(user_id), message), robust=True)
+    _recheck(name_account_group(user_id))
+
+
+def recheck_player(player: Player) -> None:
+    """The same for a player whose audiences have changed, whichever account's token they hold."""
+    _recheck(name_channel_group(player.adventure_id, player.audience))
 
 
 def share_draft(reply_id: int, text: str) -> None:
@@ -47,6 +51,10 @@ def share_draft(reply_id: int, text: str) -> None:
 
 def read_draft(reply_id: int) -> str:
     return _get_layer().read_note(f"reply.{reply_id}") if settings.REDIS_URL else ""
+
+
+def _recheck(group: str) -> None:
+    transaction.on_commit(lambda: _send(group, {"type": "recheck"}), robust=True)
 
 
 def _send(group: str, message: dict[str, Any]) -> None:

@@ -5,6 +5,7 @@ from uuid import UUID
 from django.db.models import Q, QuerySet, Subquery
 from django.db.models.functions import Coalesce
 
+from turns import events
 from turns.audience import EVERYONE, Audience, find_group_id, for_group
 from turns.models import Alias, Group, Player
 from turns.prepared import prepared
@@ -44,6 +45,7 @@ def get_group(adventure_id: UUID, external_id: str, member: Player | None) -> Gr
     group, _ = Group.objects.get_or_create(adventure_id=adventure_id, external_id=external_id)
     if member and not group.members.contains(member):
         group.members.add(member)
+        events.recheck_player(member)
     return group
 
 
@@ -65,6 +67,7 @@ def get_members(audience: str) -> QuerySet[Player]:
 def join_story(player: Player) -> None:
     if not player.in_story:
         Player.objects.filter(pk=player.pk).update(in_story=True)
+        events.recheck_player(player)
 
 
 @prepared

@@ -80,6 +80,5 @@ def _announce(members: Sequence[Player]) -> None:
             events.publish(member.adventure_id, member.audience, {"type": "groups"})
 
     for member in members:
-        if member.user_id:
-            events.recheck_sockets(member.user_id)
+        events.recheck_player(member)
     transaction.on_commit(publish, robust=True)

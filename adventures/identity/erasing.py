@@ -16,6 +16,7 @@ from adventures.identity.footprint import Footprint, find_citing, find_descendan
 from adventures.identity.quotations import Quotations
 from adventures.models import Adventure, Remainder, Report, Step
 from adventures.moderation import audit
+from adventures.sharing.membership import announce_members
 from adventures.state.replay import replay_from
 from adventures.state.selectors import get_shared
 from memory import bank, upkeep
@@ -64,6 +65,7 @@ def _finish(footprint: Footprint, by: User, reason: str) -> set[int]:
     if player.user_id:
         Player.objects.create(adventure=adventure, user_id=player.user_id, in_story=player.in_story)
         events.recheck_sockets(player.user_id)
+        announce_members(adventure)
     # A player token's sockets are its owner's.
     events.recheck_sockets(adventure.owner_id)
     bank.drop_caches(adventure.pk)

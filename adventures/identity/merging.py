@@ -5,6 +5,7 @@ from django.db.models import Exists, ManyToOneRel, Min, OuterRef, Q
 
 from adventures.identity import weaving
 from adventures.models import Adventure, Step
+from adventures.sharing.membership import announce_members
 from adventures.state.replay import replay_from
 from memory import bank
 from memory.models import Memory, Thread
@@ -53,6 +54,7 @@ def merge_players(other: Player, *, into: Player) -> None:
     events.recheck_sockets(adventure.owner_id)
     if into.user_id:
         events.recheck_sockets(into.user_id)
+        announce_members(adventure)
 
 
 def _lock_idle(adventure: Adventure, other: Player, into: Player) -> None:

@@ -87,6 +87,7 @@ def leave(adventure: Adventure, player: Player) -> None:
     player.groups.remove(*player.groups.filter(chat__isnull=False))
     manners.leave(player.pk)
     events.recheck_sockets(player.user_id)
+    events.recheck_player(player)
     announce_members(adventure)
 
 
