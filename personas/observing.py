@@ -7,7 +7,7 @@ from datetime import datetime
 from django.utils import timezone
 
 from memory import bank
-from personas.conversations import get_conversation, list_witnesses
+from personas.conversations import get_conversation, is_group_chat, list_witnesses
 from personas.models import Character
 from turns import log
 from turns.batches import in_batches
@@ -45,6 +45,9 @@ def _store(
 ) -> int:
     conversation = log.lock(conversation.pk)
     earlier = Turn.objects.filter(character=character, player=player, ref__gt="")
+    if is_group_chat(conversation):
+        # What was reported to any of its characters, all of them have witnessed.
+        earlier |= conversation.turns.filter(player=player, ref__gt="")
     seen = set(earlier.filter(ref__in=[e.ref for e in events]).values_list("ref", flat=True))
     turns = []
     for event in events:

@@ -20,6 +20,11 @@ Payer = User | UUID
 
 def admit_reply(player: Player) -> None:
     require_tokens(player.adventure_id)
+    admit_line(player)
+
+
+def admit_line(player: Player) -> None:
+    """Count what a player says, answered or not."""
     limit_rate("player-replies", player.pk, settings.PLAYER_CALLS_PER_MINUTE, "This player")
 
 

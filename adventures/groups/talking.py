@@ -11,7 +11,7 @@ from personas.conversations import Meeting, list_company
 from personas.dialogue import listening
 from personas.executive import joining, manners
 from personas.models import Character, GroupChat
-from turns import log
+from turns import limits, log
 from turns.errors import Conflict, Invalid
 from turns.models import Conversation, Player, Turn
 from turns.replies import attempts, requests
@@ -50,6 +50,7 @@ def submit_line(
         scope = Meeting(character, player, chat.group).scope
         listening.take_in(character, memories[company.index(character)], scope, player)
     elif not (memories and memories[0].valid and _is_joined(adventure, turn)):
+        limits.admit_line(player)
         return Accepted(turn)
     return Accepted(turn, attempts.begin(conversation, player, turn))
 

@@ -9,7 +9,7 @@ from memory.models import Memory
 from memory.notebooks import commands
 from memory.scope import Scope
 from personas import feelings, temperament
-from personas.conversations import Meeting, get_conversation, list_witnesses
+from personas.conversations import Meeting, get_conversation, is_group_chat, list_witnesses
 from personas.dialogue.greeting import greet
 from personas.dialogue.stage import Cues
 from personas.executive import engine
@@ -49,7 +49,10 @@ def submit_line(
         audience=conversation.audience,
     )
     # A repeat may well allow more time than the first try did.
-    requests.mark_request(turn, request_id, [text, asdict(cues) | {"timeout_seconds": None}])
+    body = [text, asdict(cues) | {"timeout_seconds": None}]
+    if is_group_chat(conversation):
+        body.append(character.persona.slug)
+    requests.mark_request(turn, request_id, body)
     if repeat := requests.accept_repeat(conversation, player, turn):
         return repeat
     attempts.require_idle(conversation, player)
