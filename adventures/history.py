@@ -94,8 +94,9 @@ def erase_turn(turn: Turn, by: Rewinder | None = None) -> None:
 
 
 def stop(conversation: Conversation, player: Player) -> None:
-    """End the reply that is being written to the player. Its whole sentences are kept."""
-    for attempt_id in attempts.request_stop(conversation, player):
+    """End the reply to the player, or a private chat's only one. Whole sentences are kept."""
+    is_private = conversation.kind == Conversation.Kind.PRIVATE
+    for attempt_id in attempts.request_stop(conversation, None if is_private else player):
         runner.stop_now(attempt_id)
 
 

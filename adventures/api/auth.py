@@ -14,14 +14,16 @@ from accounts.tokens import find_user
 from turns import limits
 from turns.database import run_unit
 from turns.errors import Forbidden
+from turns.models import Player
 
 BAD_TOKEN = "Send a valid API token, as `Authorization: Bearer TOKEN`."
 
 # All that a player's token may call. A new route is closed to it until it is named here.
 PLAYER_ROUTES = {
-    "GET": {"game:get_npc", "resources:turn-list"},
+    "GET": {"game:get_npc", "game:list_groups", "game:get_group", "resources:turn-list"},
     "POST": {
-        f"game:{name}" for name in ("chat", "greet", "undo", "redo", "retry", "choose", "stop")
+        *("game:chat", "game:greet", "game:say_in_group", "game:leave_group"),
+        *("game:undo", "game:redo", "game:retry", "game:choose", "game:stop"),
     },
 }
 
@@ -36,7 +38,12 @@ def admit(request: HttpRequest, token: str) -> User | None:
     if (user := find_user(token)) is None:
         return None
     limits.admit_call(user)
-    if user.grant.player_id and not _is_open_to_players(request):
+    if user.grant.player_id is None:
+        return user
+    # Erasing or linking the player ends the token, and a 401 tells its client to get another.
+    if not Player.objects.filter(pk=user.grant.player_id).exists():
+        return None
+    if not _is_open_to_players(request):
         raise Forbidden("A player's token reaches only that player's chats.")
     return user
 

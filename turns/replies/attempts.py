@@ -81,9 +81,11 @@ def keep_lease(attempt: Attempt) -> bool:
     return bool(is_mine)
 
 
-def request_stop(conversation: Conversation, player: Player) -> list[int]:
-    """Ask for the player's reply to stop, in whichever process, and return its attempts."""
-    writing = get_writing(conversation.pk).filter(player=player)
+def request_stop(conversation: Conversation, player: Player | None) -> list[int]:
+    """Ask the player's reply, or anyone's, to stop in whichever process. Return the attempts."""
+    writing = get_writing(conversation.pk)
+    if player:
+        writing = writing.filter(player=player)
     writing.update(stop_requested=True)
     return list(writing.values_list("pk", flat=True))
 

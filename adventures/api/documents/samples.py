@@ -53,6 +53,7 @@ REQUESTS: dict[str, dict[str, Any]] = {
         "events": [{"speaker": "Ana", "text": "Ana pays for the window.", "ref": "event-7"}],
     },
     "PersonaIn": {"archetype": "wary innkeeper", "name": "Marta", "stubbornness": 0.8},
+    "PlayerIn": {"player_id": "ana"},
     "PlayerTokenIn": {"player_id": "ana", "seconds": 900},
     "RecallIn": {"player_id": "ana", "query": "Where is the ledger?", "limit": 5},
     "StatePatch": {"location": "the inn", "inventory": {"rope": 1}},

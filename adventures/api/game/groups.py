@@ -13,7 +13,14 @@ from adventures import access
 from adventures.answering import answer
 from adventures.api.game.meeting import find_player
 from adventures.api.game.replies import REPLY_RESPONSES, deliver, start
-from adventures.api.game.schemas import Body, ExternalId, GameRequest, RequestId
+from adventures.api.game.schemas import (
+    OWN_PLAYER,
+    Body,
+    ExternalId,
+    GameRequest,
+    PlayerIn,
+    RequestId,
+)
 from adventures.groups import membership, talking
 from adventures.groups.membership import CHARACTERS_LIMIT, PLAYERS_LIMIT
 from adventures.identity.codes import refuse_codes
@@ -140,7 +147,6 @@ async def say_in_group(
         adventure, player = _enter(request, adventure_id, body.player_id)
         chat = membership.get_chat(player, group)
         refuse_codes(text=body.text)
-        refuse_codes(text=body.text)
         return adventure, talking.submit_line(
             adventure, chat, player, body.text, to=body.to, request_id=body.request_id
         )
@@ -154,12 +160,16 @@ async def say_in_group(
 
 @router.post("/{uuid:adventure_id}/groups/{word:group}/leave", response={204: None})
 async def leave_group(
-    request: GameRequest, adventure_id: UUID, group: str, player_id: ExternalId | None = None
+    request: GameRequest,
+    adventure_id: UUID,
+    group: str,
+    body: PlayerIn = OWN_PLAYER,
+    player_id: ExternalId | None = None,
 ) -> Status[None]:
     """Leave a group chat. What the player said stays for the others."""
 
     def leave() -> None:
-        _, player = _enter(request, adventure_id, player_id)
+        _, player = _enter(request, adventure_id, body.player_id or player_id)
         membership.leave_chat(membership.get_chat(player, group), player)
 
     await run_unit(leave)

@@ -27,9 +27,10 @@ def find_group(
         return group
     viewer = Viewer(request.auth, adventure)
     # A newcomer to a group chat would read all that was said there.
-    if player and hasattr(group, "chat"):
-        raise Forbidden("That player isn't in this `group`.")
-    if not viewer.is_owner or (group and not viewer.may_read(group.audience)):
+    is_closed = group and (
+        (player and hasattr(group, "chat")) or not viewer.may_read(group.audience)
+    )
+    if is_closed or not viewer.is_owner:
         raise Forbidden("That player isn't in this `group`.")
     return players.get_group(adventure.pk, name, player)
 

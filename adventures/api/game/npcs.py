@@ -13,7 +13,14 @@ from adventures.api.game.confirming import confirm_link
 from adventures.api.game.deadlines import answer_in_time
 from adventures.api.game.meeting import find_group, find_player
 from adventures.api.game.replies import REPLY_RESPONSES, ReplyOut, deliver, start
-from adventures.api.game.schemas import Body, ExternalId, GameRequest, RequestId
+from adventures.api.game.schemas import (
+    OWN_PLAYER,
+    Body,
+    ExternalId,
+    GameRequest,
+    PlayerIn,
+    RequestId,
+)
 from adventures.models import Adventure
 from adventures.moderation.reports.holds import HELD
 from inference.interface import Failure
@@ -132,9 +139,14 @@ def _cover_failure(action: Turn, failure: ReplyFailed, *, strict: bool) -> Reply
 
 @router.post("/{uuid:adventure_id}/npcs/{word:npc}/greet", response=ChatOut)
 async def greet(
-    request: GameRequest, adventure_id: UUID, npc: str, player_id: ExternalId | None = None
+    request: GameRequest,
+    adventure_id: UUID,
+    npc: str,
+    body: PlayerIn = OWN_PLAYER,
+    player_id: ExternalId | None = None,
 ) -> ChatOut:
     """Open a private chat. A new one starts with the NPC's greeting, if it has one."""
+    player_id = body.player_id or player_id
     conversation = await run_unit(
         lambda: listening.open_chat(*_find_pair(request, adventure_id, npc, player_id))
     )

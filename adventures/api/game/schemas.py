@@ -29,3 +29,10 @@ class Body(BaseModel):
     """A misspelt field is refused by name rather than ignored."""
 
     model_config = ConfigDict(extra="forbid", frozen=True)
+
+
+class PlayerIn(Body):
+    player_id: ExternalId | None = Field(default=None, description="It may be in the query too.")
+
+
+OWN_PLAYER = PlayerIn()

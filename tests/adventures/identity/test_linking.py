@@ -181,7 +181,7 @@ def test_an_unlinked_id_is_a_stranger_and_its_tokens_end(game):
     assert "stays with your account" in game.caller.ask("DELETE", game.url + "links/a/na")["detail"]
 
     assert list_links(game) == ["other"]
-    assert game.caller.send(*look, **token).status_code == 404
+    assert game.caller.send(*look, **token).status_code == 401
     game.chat("marta", "Who am I?", player_id="a/na")
     assert "ledger" not in game.prompt
     game.chat("marta", "Who am I?", player_id=None)
