@@ -8,6 +8,7 @@ from accounts import allowances
 from accounts.models import Allowance, User
 from accounts.throttling import get_local_limiter
 from accounts.tokens import issue_token
+from adventures.api.game import replies
 from memory import scribe
 from tests.game import Caller
 from turns.models import Turn
@@ -66,6 +67,14 @@ def test_a_refused_retry_keeps_the_reply(game, limited):
     check_refused(game.post("retry"), "rate_limited")
 
     assert game.story[-1] == "Time passes."
+
+
+def test_a_swamped_server_refuses_an_action_before_it_stores_it(game, monkeypatch):
+    monkeypatch.setattr(replies, "LONGEST_QUEUE_SECONDS", 0)
+
+    check_refused(game.post("actions", mode="do", text="wait"), "busy")
+
+    assert len(game.story) == 1
 
 
 def test_an_owner_caps_an_account_until_the_next_day(inn, monkeypatch):

@@ -186,6 +186,13 @@ def test_a_game_s_cues_come_as_extra_fields(front, game):
     assert (done.hearsay["action"], done.choices[0].finish_reason) == ("give", "length")
 
 
+@pytest.mark.parametrize("no_limit", [0, -1])
+def test_a_front_end_may_ask_for_no_limit(front, game, no_limit):
+    front.create("Key?", reply="Here.", max_tokens=no_limit)
+
+    assert game.model.requests[-1].max_tokens > 10
+
+
 def test_a_stream_ends_with_usage_only_if_asked(front):
     text, chunks = front.stream("a", reply="One.\n\nTwo, three.")
     assert text == "One.\n\nTwo, three."
@@ -224,7 +231,7 @@ def test_bad_requests_name_the_field_and_store_nothing(front):
         ("messages.0.content", {"messages": [said(5)]}),
         ("user", {"user": "a" * 201}),
         ("n", {"n": 2}),
-        ("max_tokens", {"max_tokens": 0}),
+        ("max_tokens", {"max_tokens": -2}),
     ]
     for param, fields in wrong:
         with pytest.raises(openai.BadRequestError) as refused:

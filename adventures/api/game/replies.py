@@ -2,6 +2,8 @@
 
 import asyncio
 import json
+import math
+import time
 from collections.abc import AsyncIterator, Awaitable, Callable
 from functools import partial
 from http import HTTPStatus
@@ -13,7 +15,7 @@ from pydantic import BaseModel, Field
 from adventures.api import problems
 from adventures.models import Adventure
 from turns.database import run_unit
-from turns.errors import Refused
+from turns.errors import Refused, TooMany
 from turns.models import Attempt, Turn
 from turns.models.log import NEUTRAL, NO_ACTION
 from turns.replies.attempts import ReplyFailed
@@ -22,6 +24,8 @@ from turns.replies.requests import Accepted
 from turns.replies.runner import start_reply
 
 EVENT_STREAM = "text/event-stream"
+# With a longer queue for the database, the replies under way could no longer renew their leases.
+LONGEST_QUEUE_SECONDS = 5
 
 
 class Acknowledgement(BaseModel):
@@ -58,9 +62,16 @@ async def start(
     write: Callable[[Adventure, Attempt, LiveReply], Awaitable[Answer]],
 ) -> tuple[Turn, LiveReply]:
     """Store an action through `accept`, and set its reply going."""
+    queued_at = time.monotonic()
+
+    def accept_unless_swamped() -> tuple[Adventure, Accepted]:
+        if (waited := time.monotonic() - queued_at) > LONGEST_QUEUE_SECONDS:
+            message = "The server is too busy, and has stored nothing. Try again shortly."
+            raise TooMany(message, retry_after=math.ceil(waited), code="busy")
+        return accept()
 
     async def accept_and_start() -> tuple[Turn, LiveReply]:
-        adventure, accepted = await run_unit(accept)
+        adventure, accepted = await run_unit(accept_unless_swamped)
         return accepted.action, start_reply(accepted, partial(write, adventure))
 
     # Django cancels a view whose client has gone, but a stored action must get its reply.

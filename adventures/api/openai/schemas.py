@@ -48,7 +48,8 @@ class CompletionIn(BaseModel):
     stream: bool | None = None
     stream_options: StreamOptions | None = None
     n: Literal[1] | None = None
-    max_tokens: Annotated[int, Field(ge=1)] | None = None
+    # Front ends send -1 or 0 for no limit.
+    max_tokens: Annotated[int, Field(ge=-1)] | None = None
     max_completion_tokens: Annotated[int, Field(ge=1)] | None = None
 
     situation: Annotated[str, Field(max_length=TURN_TEXT_LIMIT)] | None = None
@@ -65,7 +66,7 @@ class CompletionIn(BaseModel):
         return Cues(
             self.situation or "",
             tuple(self.allowed_actions or ()),
-            tokens and min(tokens, MAX_TOKENS_LIMIT),
+            min(tokens, MAX_TOKENS_LIMIT) if tokens and tokens > 0 else None,
             self.timeout_ms and self.timeout_ms / 1000,
         )
 
