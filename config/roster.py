@@ -107,7 +107,7 @@ def _stay_listed(listed: Any, name: str, left: threading.Event) -> None:
 def _connect(name: str) -> Any:
     import psycopg
 
-    parameters = connection.get_connection_params() | {"application_name": name}
+    parameters: dict[str, Any] = connection.get_connection_params() | {"application_name": name}
     return psycopg.connect(**parameters, autocommit=True)
 
 

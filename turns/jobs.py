@@ -142,6 +142,11 @@ def retry_failed(jobs: QuerySet[Job]) -> int:
     return jobs.update(failed=False, failures=0, due_at=timezone.now())
 
 
+def release_all() -> None:
+    """End every lease. For the start of a server that has the database to itself."""
+    Job.objects.filter(worker__isnull=False).update(worker=None, leased_until=None)
+
+
 def run(job_id: int) -> None:
     """Claim the job and do it, unless it is done, taken or not due."""
     worker = uuid4()

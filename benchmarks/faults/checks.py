@@ -57,6 +57,7 @@ def check_table(table: Table, ended_at: float) -> Recovery:
     _check_minds(table)
     told = "\n".join([*table.page.frames, *table.errors])
     require(KEY not in told, "The model's key was sent to a player")
+    require('"status": 500' not in told, "A player was answered 500")
     for mark in MARK.finditer("\n".join(table.page.frames)):
         require(mark[2] == "ben" or mark[3] == "public", f"Ben's socket heard {mark[0]}")
     return Recovery(unstuck, caught_up)

@@ -171,4 +171,7 @@ def test_play_outlasts_redis_and_sockets_hear_again(cluster, village, redis):
 
 
 def test_a_worker_and_beat_stop_when_asked(cluster):
-    assert [each.stop() for each in (*cluster.workers, cluster.beat)] == [0, 0]
+    with ThreadPoolExecutor() as pool:
+        codes = pool.map(lambda member: member.stop(), [*cluster.workers, cluster.beat])
+
+    assert list(codes) == [0, 0]

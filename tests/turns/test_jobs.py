@@ -1,4 +1,5 @@
 from datetime import timedelta
+from uuid import uuid4
 
 import pytest
 from django.db import connection
@@ -57,6 +58,15 @@ def test_a_job_whose_worker_died_is_sent_again(enqueue, monkeypatch):
     Job.objects.update(leased_until=timezone.now() - timedelta(seconds=1))
     sweep()
     assert woken == [job.pk]
+
+
+def test_a_server_that_starts_alone_waits_for_no_lease(enqueue):
+    job = enqueue(lambda subject: None)
+    Job.objects.update(worker=uuid4(), leased_until=timezone.now() + jobs.LEASE)
+
+    jobs.release_all()
+
+    assert list(jobs.get_due_jobs()) == [job]
 
 
 def test_a_job_that_keeps_failing_shows_in_the_admin(game, enqueue, admin_client):

@@ -80,9 +80,9 @@ async def _write(attempt: Attempt, live: LiveReply, writer: Writer) -> None:
         # An attempt that was erased with its player fails on whichever row it next refers to.
         is_missing = isinstance(error, IntegrityError | ObjectDoesNotExist)
         if not is_missing or await run_unit(Attempt.objects.filter(pk=attempt.pk).exists):
-            outcome = _explain(error)
+            outcome = failure = _explain(error)
         live.show("")
-        await _record_failure(attempt, live, outcome)
+        await _record_failure(attempt, live, failure)
     finally:
         heartbeat.cancel()
         del _writing[attempt.pk]

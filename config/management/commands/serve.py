@@ -15,6 +15,7 @@ from config.roster import Role, count_processes
 from config.server import WebServer
 from config.warm_up import warm_up
 from config.worker import start_upkeep, stop_background_work
+from turns import jobs
 from turns.database import release_connection
 from turns.replies import attempts
 
@@ -38,8 +39,9 @@ class Command(BaseCommand):
         )
         with serve_database(Role.WEB if settings.REDIS_URL else Role.WHOLE):
             if not settings.REDIS_URL:
-                # Their writer died with the last server, so nobody need wait for their leases.
+                # Their holders died with the last server, so nobody need wait for the leases.
                 attempts.fail_all()
+                jobs.release_all()
             WebServer(host, port, lambda bound: self.open_doors(build_local_url(host, bound))).run()
             stop_background_work()
 
