@@ -102,6 +102,15 @@ def test_a_model_that_echoes_its_prompt_is_not_quoted(read_log, game, upkeep_mod
     assert record["message"].endswith("The model's server refused the request (error 400)")
 
 
+def test_a_reply_whose_model_fails_is_logged_with_its_cause(read_log, game):
+    game.model.queue(explain_rejection(Endpoint("http://127.0.0.1"), 400, MARKER, {}))
+
+    game.post("actions", mode="do", text=MARKER)
+
+    [record] = [record for record in read_log() if "A reply's model failed" in record["message"]]
+    assert record["message"].endswith("The model's server refused the request (error 400)")
+
+
 def test_celery_keeps_our_handler_and_names_a_task_without_its_error(read_log, monkeypatch):
     monkeypatch.setattr(jobs, "run", crash)
     app.loader.import_default_modules()

@@ -107,6 +107,8 @@ def _explain(error: Exception) -> ReplyFailed:
         case ReplyFailed():
             return error
         case ModelError():
+            # The host may not be the one playing, and a game shows only a fallback line.
+            logger.warning("A reply's model failed: %s", error)
             return ReplyFailed(error.failure, str(error))
         case PromptTooLong():
             return ReplyFailed(error.code, str(error))
