@@ -1,4 +1,6 @@
+import gc
 from functools import cache
+from pathlib import Path
 from random import Random
 from uuid import UUID
 
@@ -6,15 +8,23 @@ import pytest
 from django.db import connection, transaction
 from django.test import TransactionTestCase
 
+from config.warm_up import ALLOCATIONS_PER_COLLECTION
 from inference import choice
 from inference.embedding import choice as embedder_choice
 from memory import scribe
 from personas.executive import ticking
 from personas.gossip import noticing
+from tests.data_template import copy_database
 from tests.embedder import make_loader
 from tests.game import Caller, Game
 from tests.scripted import ScriptedModel
 from turns import jobs
+
+
+def pytest_collection_finish():
+    # As in the server: the collector would otherwise walk every module, again and again.
+    gc.freeze()
+    gc.set_threshold(ALLOCATIONS_PER_COLLECTION)
 
 
 @pytest.fixture(autouse=True)
@@ -80,6 +90,14 @@ def inn(game):
         game.add_npc(npc, place=place)
     game.caller.ask("PATCH", game.url + "state", {"location": "Inn"})
     return game
+
+
+@pytest.fixture(scope="session")
+def django_db_keepdb(django_db_modify_db_settings):
+    """On SQLite, start from a file that has been migrated already."""
+    if is_sqlite := connection.vendor == "sqlite":
+        copy_database(Path(connection.settings_dict["TEST"]["NAME"]))
+    return is_sqlite
 
 
 @pytest.fixture(scope="session", autouse=True)

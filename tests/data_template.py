@@ -1,4 +1,4 @@
-"""A migrated SQLite file, made once and copied for each server. Migrating takes several seconds."""
+"""A migrated SQLite file, made once and copied for each use. Migrating takes several seconds."""
 
 import hashlib
 import os

@@ -102,11 +102,16 @@ class LiveServer:
         finally:
             connection.close()
 
+    def skip_migrations(self):
+        """Begin with a database that is migrated already."""
+        copy_database(self.data_dir / DATABASE)
+        return self
+
     def start(self):
         """Start the server, and return once it answers."""
         is_new = not (self.env.get("DATABASE_URL") or self.data_dir.exists())
         if is_new and self.command is HEARSAY:
-            copy_database(self.data_dir / DATABASE)
+            self.skip_migrations()
         with (self.folder / "server.log").open("wb") as log:
             self.process = subprocess.Popen(
                 [*self.command, "serve", "--port", str(self.port)],

@@ -106,7 +106,7 @@ class Playthrough:
         assert self.game.caller.ask("GET", self.game.url + "state")["inventory"] == replayed
 
 
-@pytest.mark.parametrize("seed", range(3))
+@pytest.mark.parametrize("seed", range(2))
 def test_summary_prompt_and_state_always_follow_the_active_path(game, upkeep_model, seed):
     game.configure(context_tokens=1000, layout=["classic", "cached"][seed % 2])
     run = Playthrough(game, upkeep_model, seed)

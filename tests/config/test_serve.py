@@ -92,7 +92,7 @@ def test_a_second_server_on_the_same_data_is_refused(server):
 
 
 def test_a_port_in_use_is_explained(server, tmp_path):
-    second = LiveServer(tmp_path).run("serve", "--port", str(server.port))
+    second = LiveServer(tmp_path).skip_migrations().run("serve", "--port", str(server.port))
 
     assert f"Can't listen on 127.0.0.1:{server.port}" in read_refusal(second)
 
@@ -117,7 +117,7 @@ def test_an_upgrade_waits_until_ctrl_c_has_stopped_the_server(tmp_path):
 @needs_signals
 def test_a_task_that_never_ends_does_not_keep_the_server_from_stopping(tmp_path):
     command = [sys.executable, "-m", "tests.config.busy_hearsay"]
-    with LiveServer(tmp_path, command=command) as server:
+    with LiveServer(tmp_path, command=command).skip_migrations() as server:
         wait_until(lambda: "Hanging" in server.output)
 
         assert server.stop() == 0
