@@ -113,6 +113,13 @@ def count_backlog() -> int:
     return Job.objects.filter(periodic=False).count()
 
 
+async def drain_upkeep() -> float:
+    began = time.perf_counter()
+    while await asyncio.to_thread(count_backlog) and time.perf_counter() < began + PATIENCE_SECONDS:  # noqa: ASYNC110
+        await asyncio.sleep(0.5)
+    return time.perf_counter() - began
+
+
 def count_answered(action_ids: list[int]) -> tuple[int, int]:
     from turns.models import Turn
 
@@ -150,9 +157,7 @@ async def measure(
     cpu_before, sampling = run.measure_cpu_seconds(), asyncio.create_task(run.sample())
     await play(run, pages, texts, rate, seconds)
     sampling.cancel()
-    ended = time.perf_counter()
-    while await asyncio.to_thread(count_backlog) and time.perf_counter() - ended < PATIENCE_SECONDS:  # noqa: ASYNC110
-        await asyncio.sleep(0.5)
+    catching_up_seconds = await drain_upkeep()
     stored, answered = await asyncio.to_thread(count_answered, run.acknowledged)
     cpu_ms = (run.measure_cpu_seconds() - cpu_before) * 1000 / len(run.acknowledged)
     print(f"\n{rate:g} actions a second for {seconds:g} s: {dict(run.outcomes)}")
@@ -161,7 +166,7 @@ async def measure(
     print(f"Before the first chunk: {describe_times(run.engine_ms)} (target: p95 under 250 ms)")
     print(f"Jobs waiting, by fifths of the run: {describe_fifths(run.backlog)}")
     print(f"Memory in MB, by fifths of the run: {describe_fifths(run.memory_mb)}")
-    print(f"Upkeep was done {time.perf_counter() - ended:.0f} s after the last reply")
+    print(f"Upkeep was done {catching_up_seconds:.0f} s after the last reply")
     print(f"Hearsay's processor time, with upkeep and ticks: {cpu_ms:.0f} ms an action", flush=True)
 
 
@@ -182,6 +187,7 @@ async def run_all(
     async with client, AsyncExitStack() as stack:
         urls = islice(cycle(web.url for web in rig.webs), sockets)
         pages = [await open_page(Run(rig, client), url, stack) for url in urls]
+        await drain_upkeep()
         tasks = [asyncio.create_task(page.listen()) for page in pages]
         for number, page in enumerate(pages):
             tasks.append(asyncio.create_task(page.stay(HERE_SECONDS * number / sockets)))
