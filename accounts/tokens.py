@@ -60,7 +60,8 @@ def is_current(grant: Grant) -> bool:
     """Say whether the token that a lasting connection came with, if any, still holds."""
     if grant.token_id is None:
         return True
-    return not grant.has_expired() and _find_holder(Q(pk=grant.token_id)) is not None
+    held = ApiToken.objects.filter(pk=grant.token_id, user__is_active=True)
+    return not grant.has_expired() and held.exists()
 
 
 def hash_secret(secret: str) -> str:

@@ -1,10 +1,11 @@
 """Many open pages, and actions at a steady rate, on a model that streams at a realistic pace.
 
-    .venv/bin/python -m benchmarks.load [--cluster] [--rate 5] [--seconds 600] [--campaign FILE]
+    .venv/bin/python -m benchmarks.load [--cluster] [--gossip] [--rate 5] [--seconds 600]
 
-Each player has an adventure in the sample world, and a socket that says its page is on screen, so
-characters tick too. Actions are evenly spaced, and don't wait for earlier ones. Engine time runs
-from the request to the first chunk on the socket, less the model's wait.
+Each player has a story with the narrator, and a socket that says its page is on screen. `--gossip`
+plays the sample world instead, whose characters witness, gossip and tick. Actions are evenly
+spaced, and don't wait for earlier ones. Engine time runs from the request to the first chunk on
+the socket, less the model's wait.
 `--cluster` starts PostgreSQL, Redis, two web processes, a worker and beat; see `docs/cluster.md`.
 """
 
@@ -127,8 +128,8 @@ def count_answered(action_ids: list[int]) -> tuple[int, int]:
     return actions.count(), actions.filter(replies__unprompted=False).distinct().count()
 
 
-async def open_page(run: Run, url: str, stack: AsyncExitStack) -> Page:
-    started = await run.client.post(f"{url}/api/v1/adventures/", json={"world": SAMPLE_WORLD})
+async def open_page(run: Run, url: str, start: dict[str, str], stack: AsyncExitStack) -> Page:
+    started = await run.client.post(f"{url}/api/v1/adventures/", json=start)
     adventure_id = started.json()["id"]
     status = await run.client.get(f"{url}/api/v1/adventures/{adventure_id}/conversation/")
     address = f"{url.replace('http', 'ws')}/ws/adventures/{adventure_id}/"
@@ -176,7 +177,11 @@ def describe_fifths(samples: list[int] | list[float]) -> str:
 
 
 async def run_all(
-    rig: Rig, texts: Iterator[str], sockets: int, stages: list[tuple[float, float]]
+    rig: Rig,
+    texts: Iterator[str],
+    start: dict[str, str],
+    sockets: int,
+    stages: list[tuple[float, float]],
 ) -> None:
     client = httpx2.AsyncClient(
         headers={"Authorization": f"Bearer {rig.server.token}"},
@@ -186,7 +191,7 @@ async def run_all(
     )
     async with client, AsyncExitStack() as stack:
         urls = islice(cycle(web.url for web in rig.webs), sockets)
-        pages = [await open_page(Run(rig, client), url, stack) for url in urls]
+        pages = [await open_page(Run(rig, client), url, start, stack) for url in urls]
         await drain_upkeep()
         tasks = [asyncio.create_task(page.listen()) for page in pages]
         for number, page in enumerate(pages):
@@ -201,6 +206,7 @@ async def run_all(
 def main() -> None:
     parser = make_parser(__doc__)
     parser.add_argument("--cluster", action="store_true")
+    parser.add_argument("--gossip", action="store_true")
     parser.add_argument("--sockets", type=int, default=200)
     parser.add_argument("--rate", type=float, nargs="+", default=[5], help="one for each stage")
     parser.add_argument(
@@ -208,6 +214,7 @@ def main() -> None:
     )
     arguments = parser.parse_args()
     stages = list(zip(arguments.rate, arguments.seconds, strict=True))
+    start = {"world": SAMPLE_WORLD} if arguments.gossip else {"premise": "A long road."}
     texts = (text[:1_000] for _, text in read_lines(arguments.campaign))
     words = (word for _, text in read_lines(arguments.campaign) for word in text.split())
     replies = cycle([" ".join(islice(words, REPLY_WORDS)) for _ in range(2_000)])
@@ -215,7 +222,7 @@ def main() -> None:
         rig.model.default = lambda _: Reply(
             f"The story moves on. {next(replies)}.", delay_seconds=WORD_SECONDS
         )
-        asyncio.run(run_all(rig, texts, arguments.sockets, stages))
+        asyncio.run(run_all(rig, texts, start, arguments.sockets, stages))
         print(rig.read_warnings())
 
 

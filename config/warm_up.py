@@ -1,6 +1,7 @@
 """Getting the slow first steps of a reply out of the way while nobody is waiting."""
 
 import gc
+import sys
 from importlib import import_module
 
 from inference.choice import get_story_model
@@ -9,6 +10,8 @@ from turns.database import release_connection
 
 # An action allocates thousands of objects and frees nearly all of them without the collector.
 ALLOCATIONS_PER_COLLECTION = 20_000
+# After each of its many small queries, an action may wait this long for a thread that does upkeep.
+THREAD_SWITCH_SECONDS = 0.001
 SDK_MODULES = {"anthropic": "anthropic.resources.messages", "openai": "openai.resources.chat"}
 
 
@@ -21,3 +24,4 @@ def warm_up() -> None:
     # A full collection would otherwise walk every module, in the middle of someone's action.
     gc.freeze()
     gc.set_threshold(ALLOCATIONS_PER_COLLECTION)
+    sys.setswitchinterval(THREAD_SWITCH_SECONDS)

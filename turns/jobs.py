@@ -20,6 +20,7 @@ from django.utils import timezone
 
 from turns.models import Job
 from turns.outbox import Outbox
+from turns.prepared import prepared
 
 LEASE = timedelta(seconds=15)
 FIRST_BACK_OFF = timedelta(seconds=1)
@@ -125,8 +126,8 @@ def _send_tasks(messages: list[tuple[str, tuple[int, ...]]]) -> None:
 _outbox = Outbox("calls for workers", _send_tasks)
 
 
-def get_due_jobs() -> QuerySet[Job]:
-    now = timezone.now()
+def get_due_jobs(now: datetime | None = None) -> QuerySet[Job]:
+    now = now or timezone.now()
     unleased = Q(leased_until__isnull=True) | Q(leased_until__lt=now)
     return Job.objects.filter(unleased, failed=False, due_at__lte=now).order_by("due_at")
 
@@ -154,7 +155,7 @@ def run(job_id: int) -> None:
     if stopping.is_set() or not unclaimed.update(worker=worker, leased_until=_end_lease()):
         return
     claimed = Job.objects.filter(pk=job_id, worker=worker)
-    if (job := claimed.first()) is None:
+    if (job := next(iter(_read_claimed(job_id, worker)), None)) is None:
         return
     try:
         with _renewing(claimed):
@@ -168,6 +169,11 @@ def run(job_id: int) -> None:
         return
     due_at = timezone.now() + (wait or AT_ONCE)
     claimed.update(worker=None, leased_until=None, due_at=due_at, failures=0, error="")
+
+
+@prepared
+def _read_claimed(job_id: int, worker: UUID) -> QuerySet[Job]:
+    return Job.objects.filter(pk=job_id, worker=worker)
 
 
 def _back_off(claimed: QuerySet[Job], failures: int, error: Exception) -> None:

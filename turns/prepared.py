@@ -7,6 +7,7 @@ the database takes to run it. Use this on that path, and plain querysets everywh
 from collections.abc import Callable, Collection, Hashable, Iterator
 from copy import copy
 from dataclasses import is_dataclass
+from datetime import datetime
 from functools import lru_cache, wraps
 from itertools import count
 from typing import Any, NamedTuple, ParamSpec, TypeVar
@@ -14,7 +15,7 @@ from uuid import UUID
 
 from django.core.exceptions import EmptyResultSet
 from django.db import connections
-from django.db.models import QuerySet, UUIDField
+from django.db.models import DateTimeField, Field, QuerySet, UUIDField
 from django.db.models.expressions import RawSQL
 
 CACHED_SHAPES = 64
@@ -22,15 +23,15 @@ CACHED_SHAPES = 64
 P = ParamSpec("P")
 Row = TypeVar("Row")
 
-_UUID = UUIDField()
+_ADAPTERS: "dict[type, Field[Any, Any]]" = {UUID: UUIDField(), datetime: DateTimeField()}
 
 
 def prepared(build: Callable[P, QuerySet[Any, Row]]) -> Callable[P, list[Row]]:
     """Turn a function that builds a queryset into one that returns its rows.
 
     `build` runs once for each shape of call, and gets placeholders for its positional arguments:
-    numbers, texts, UUIDs, collections of those for `__in`, and dataclasses of all these. So it may
-    only pass them to lookups, or test for None and for an empty collection, which come as they are.
+    numbers, texts, UUIDs, times, collections of those for `__in`, and dataclasses of all these. So
+    it may only pass them to lookups, or test for None and for an empty collection, which are kept.
     Keyword arguments come as they are too, and are for the likes of a limit.
     """
 
@@ -68,7 +69,10 @@ class _Plan:
             return []
         compiler: Any = copy(self._compiler)
         compiler.connection = connection = connections[self._queryset.db]
-        values = [_UUID.get_db_prep_value(v, connection) if type(v) is UUID else v for v in values]
+        values = [
+            field.get_db_prep_value(v, connection) if (field := _ADAPTERS.get(type(v))) else v
+            for v in values
+        ]
         params = tuple(values[p.number] if isinstance(p, _Slot) else p for p in self._params)
         compiler.as_sql = lambda: (self._sql, params)
         queryset: Any = self._queryset.all()
@@ -80,7 +84,7 @@ def _take_apart(argument: Any, values: list[Any]) -> Any:
     """Add an argument's values to the list, and return its shape."""
     if argument is None:
         return None
-    if isinstance(argument, int | str | UUID):
+    if isinstance(argument, int | str | UUID | datetime):
         values.append(argument)
         return "value"
     if isinstance(argument, Collection):

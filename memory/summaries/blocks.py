@@ -8,6 +8,8 @@ from typing import NamedTuple
 
 SCENE_TURNS = 12
 FAN_OUT = 4
+# A block of this level spans more positions than their column can count.
+TOP_LEVEL = 15
 # A scene isn't summarized until this many turns follow it, which puts it out of Retry's reach.
 SETTLING_TURNS = 2
 

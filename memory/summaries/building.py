@@ -10,7 +10,7 @@ from django.db.models import QuerySet
 from memory import upkeep
 from memory.models import Memory, Summary, Thread
 from memory.recent import count_positions, read_cited
-from memory.summaries.blocks import Block, count_settled, list_blocks
+from memory.summaries.blocks import TOP_LEVEL, Block, count_settled, list_blocks
 from memory.summaries.writing import word_roll_up, word_scene
 from turns import provenance
 from turns.batches import in_batches
@@ -122,9 +122,10 @@ def _is_still_wanted(thread: Thread, block: Block, citations: set[Citation]) -> 
 def _delete_outdated(thread: Thread, block: Block) -> None:
     """Clear away what this block replaces, and what was built on that. Pinned words are kept."""
     summaries = Summary.objects.filter(thread=thread).exclude(COUNTS)
+    starts = {Block.around(block.start, level).start for level in range(block.level, TOP_LEVEL + 1)}
     outdated = [
         summary
-        for summary in summaries.filter(level__gte=block.level, start__lte=block.start)
+        for summary in summaries.filter(level__gte=block.level, start__in=starts)
         if block.start < summary.block.end
     ]
     if outdated:

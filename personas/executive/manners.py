@@ -27,7 +27,8 @@ def attend(player: Player, viewing: Conversation, *, opened: bool, typing: bool 
         changes["typing_until"] = now + TYPING_FOR if typing else None
     if opened:
         changes |= {"lines_said": 0, "goodbye_said": False}
-    Attention.objects.update_or_create(player=player, defaults=changes)
+    if not Attention.objects.filter(player=player).update(**changes):
+        Attention.objects.update_or_create(player=player, defaults=changes)
 
 
 def leave(player_id: int) -> None:

@@ -40,4 +40,4 @@ def test_a_full_slow_lane_holds_up_neither_other_adventures_nor_urgent_jobs(
     lanes.work_from(Job.objects.get(kind="bulky").pk)
 
     assert ran == ["its rumor", "live summary", "import"]
-    assert Job.objects.get(pk__in=lanes.FAST.get_due_ids()).subject == "its summary"
+    assert Job.objects.get(pk__in=lanes.FAST.list_due_ids(limit=9)).subject == "its summary"
