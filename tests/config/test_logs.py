@@ -25,7 +25,7 @@ from inference.interface import Failure, ModelError
 from inference.spec import Endpoint
 from memory import scribe
 from tests.game import in_thread
-from turns import jobs
+from turns import jobs, lanes
 
 MARKER = "zzmarker"
 
@@ -112,7 +112,7 @@ def test_a_reply_whose_model_fails_is_logged_with_its_cause(read_log, game):
 
 
 def test_celery_keeps_our_handler_and_names_a_task_without_its_error(read_log, monkeypatch):
-    monkeypatch.setattr(jobs, "run", crash)
+    monkeypatch.setattr(lanes, "work_from", crash)
     app.loader.import_default_modules()
 
     app.tasks["turns.run_job"].apply([MARKER])
