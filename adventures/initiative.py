@@ -21,7 +21,7 @@ from personas.executive.moment import Book, Surroundings
 from personas.executive.remarking import make_remark
 from personas.executive.talking import Floor
 from personas.executive.ticking import Outcome
-from personas.models import Attention, Character, Executive, Talk
+from personas.models import Attention, Character, Executive, Persona, Talk
 from personas.voicing import name_macros
 from turns.models import Conversation, Player, Turn
 
@@ -81,6 +81,9 @@ def tick_attended() -> list[Future[Turn | None]]:
     """Tick the characters of open pages. With none open, that is one query and no write."""
     attending = manners.get_attending().filter(player__adventure__hidden=False)
     attending = attending.exclude(player__adventure__initiative=Initiative.OFF)
+    in_world = Persona.objects.filter(world=OuterRef("player__adventure__world"))
+    newcomers = Persona.objects.filter(adventure=OuterRef("player__adventure"))
+    attending = attending.filter(Exists(in_world) | Exists(newcomers))
     is_talking = Exists(Talk.objects.filter(player=OuterRef("player"), is_open=True))
     attending = attending.order_by(is_talking.desc(), "?").select_related(
         "player__adventure__world"

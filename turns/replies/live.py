@@ -11,7 +11,7 @@ from turns.models import Attempt, Turn
 from turns.replies.attempts import ReplyFailed
 
 # Text that arrives faster than this is sent together.
-BATCH_SECONDS = 0.03
+BATCH_SECONDS = 0.07
 
 
 @dataclass(frozen=True)
