@@ -1,6 +1,7 @@
 import threading
 
 import pytest
+from django.db import connection
 
 from inference.embedding import choice, files
 from inference.embedding.loader import Loader
@@ -191,4 +192,8 @@ def test_nearer_memories_that_are_out_of_bounds_take_up_no_places(
 
     before = {mara.scope.get_threads().get().pk: 1 + len(SMALL_TALK)}
 
-    assert mara.recall("water", before=before)[0] == "I nearly drowned once."
+    found = mara.recall("water", before=before)
+    assert found[0] in ("I nearly drowned once.", *SMALL_TALK)
+    # The index is approximate and is built at random, so it may miss the very nearest.
+    if exact_up_to or connection.vendor != "postgresql":
+        assert found[0] == "I nearly drowned once."
