@@ -9,10 +9,12 @@ it shows the story. The past repeats its lines, so that their vectors are reused
 import time
 from itertools import cycle, islice
 
-from benchmarks.engine import TIMED_ACTIONS, WARM_UP_ACTIONS, Lines, act, start_story
+from benchmarks.engine import Lines, act, start_story
 from benchmarks.rig import BYTES_PER_MB, Rig, describe_times, make_parser, open_rig, read_lines
 
 DISTINCT_LINES = 10_000
+WARM_UP_ACTIONS = 3
+TIMED_ACTIONS = 30
 OPENING_READS = ("", "conversation/", "turns/?order=newest&limit=50")
 
 
