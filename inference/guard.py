@@ -1,12 +1,21 @@
 """Hold every backend to the promises of `LanguageModel`."""
 
 import asyncio
+import json
 import time
 from collections.abc import AsyncGenerator
 from contextlib import aclosing
+from dataclasses import replace
 
 from inference.backends import failures
-from inference.backends.base import Backend, Ended, PassingError, RawEvent, join_prompt
+from inference.backends.base import (
+    PART_SEPARATOR,
+    Backend,
+    Ended,
+    PassingError,
+    RawEvent,
+    join_prompt,
+)
 from inference.draft import Draft
 from inference.interface import (
     Chunk,
@@ -57,7 +66,7 @@ class GuardedModel:
     async def stream(self, request: Request) -> AsyncGenerator[Event]:
         began, outcome = time.monotonic(), "stopped"
         try:
-            async with aclosing(self._attempt_twice(request)) as events:
+            async with aclosing(self._attempt_twice(_spell_out_schema(request))) as events:
                 async for event in events:
                     if isinstance(event, Finished):
                         outcome = "done"
@@ -129,6 +138,14 @@ class GuardedModel:
         )
         warnings = _warn_of_truncation(prompt, usage.input_tokens)
         return Finished(draft.text, self.name, usage, ended.cut_off, warnings)
+
+
+def _spell_out_schema(request: Request) -> Request:
+    """Some servers ignore a schema. Others make a grammar of it, which the model can't read."""
+    if not request.schema:
+        return request
+    instruction = f"Reply with only JSON that fits this schema: {json.dumps(request.schema)}"
+    return replace(request, system=f"{request.system}{PART_SEPARATOR}{instruction}".lstrip())
 
 
 async def _await_next(events: AsyncGenerator[RawEvent], timeout_seconds: float) -> RawEvent:

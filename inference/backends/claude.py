@@ -14,7 +14,7 @@ from inference.backends.base import (
     group_parts,
 )
 from inference.backends.clients import ClientsByLoop
-from inference.backends.remote import Rejected, RemoteBackend, ask_for_schema_in_words
+from inference.backends.remote import Rejected, RemoteBackend
 from inference.interface import Chunk, Failure, ModelError, Request, Usage
 from inference.spec import Endpoint, Service
 
@@ -114,12 +114,9 @@ def _build_fields(request: Request, unsupported: Set[str]) -> dict[str, Any]:
     else:
         fields["thinking"] = {"type": "disabled"}
 
-    if request.schema:
-        schema = None if "output_config" in unsupported else _adapt_schema(dict(request.schema))
-        if schema:
-            fields["output_config"] = {"format": {"type": "json_schema", "schema": schema}}
-        else:
-            request = ask_for_schema_in_words(request)
+    is_enforced = request.schema and "output_config" not in unsupported
+    if is_enforced and (schema := _adapt_schema(dict(request.schema or {}))):
+        fields["output_config"] = {"format": {"type": "json_schema", "schema": schema}}
     if request.system.strip():
         fields["system"] = request.system
     # Claude refuses a stop string that is all white space. The guard still applies it.

@@ -1,13 +1,10 @@
 """What the backends that call a server have in common."""
 
-import json
 from abc import ABC, abstractmethod
 from collections.abc import Awaitable, Callable, Set
-from dataclasses import replace
 from http import HTTPStatus
 from typing import TYPE_CHECKING, ClassVar, Protocol, TypeVar
 
-from inference.backends.base import PART_SEPARATOR
 from inference.backends.failures import explain_rejection
 from inference.interface import Failure, Request
 from inference.spec import Endpoint, Service
@@ -77,9 +74,3 @@ class RemoteBackend(ABC):
         if "html" in response.headers.get("content-type", ""):
             await response.aclose()
             raise explain_rejection(self._endpoint, HTTPStatus.NOT_FOUND, "", {})
-
-
-def ask_for_schema_in_words(request: Request) -> Request:
-    """Put the schema in the system prompt, for a server that can't enforce it."""
-    instruction = f"Reply with only JSON that fits this schema: {json.dumps(request.schema)}"
-    return replace(request, system=f"{request.system}{PART_SEPARATOR}{instruction}".lstrip())

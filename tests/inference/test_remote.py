@@ -223,7 +223,7 @@ def test_one_model_serves_one_event_loop_after_another(model):
         assert asyncio.run(collect(model, ask())).text == "The story goes on."
 
 
-async def test_a_schema_is_enforced_where_it_can_be_and_asked_for_elsewhere(model, server):
+async def test_a_schema_is_enforced_where_it_can_be_and_always_asked_for(model, server):
     def answer(received):
         is_enforced = received.body.keys() & {"response_format", "output_config"}
         return Fault(400, "Unknown parameter") if is_enforced else '{"mood": "calm"}'
@@ -231,9 +231,18 @@ async def test_a_schema_is_enforced_where_it_can_be_and_asked_for_elsewhere(mode
     server.default = answer
 
     assert (await collect(model, ask(schema=SCHEMA))).text == '{"mood": "calm"}'
-    assert "angry" in str(server.requests[0].body)
-    assert "angry" not in server.requests[0].system
-    assert "angry" in server.requests[-1].system
+    assert server.requests[0].body.keys() & {"response_format", "output_config"}
+    assert all(received.system.count("angry") == 1 for received in server.requests)
+
+
+async def test_a_compatible_server_is_not_asked_to_enforce_lengths(connect, server):
+    def describe(**limit):
+        return {"properties": {"text": {"anyOf": [{"type": "string", **limit}]}}}
+
+    await collect(connect("openai"), ask(schema=describe(maxLength=20_000)))
+
+    assert server.requests[0].body["response_format"]["json_schema"]["schema"] == describe()
+    assert "20000" in server.requests[0].system
 
 
 async def test_claude_gets_its_last_four_cache_marks_and_no_temperature(connect, server):
