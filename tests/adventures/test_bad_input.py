@@ -30,6 +30,18 @@ def test_a_bad_action_is_refused_by_name(game, body, named):
     assert len(game.turns) == 1
 
 
+def test_a_player_in_the_query_is_used_or_refused_but_never_ignored(game):
+    game.add_npc("marta")
+    secret = {"events": [{"speaker": "Ana", "text": "I stole the ledger."}]}
+
+    observed = game.post("npcs/marta/observe?player_id=ana", **secret)
+    game.call("actions?player_id=ana", mode="say", text="Good evening.")
+
+    assert (observed.status_code, list(observed.json()["errors"])) == (400, ["player_id"])
+    assert not game.knows("marta", "ledger")
+    assert game.turns[1]["speaker"] == "ana"
+
+
 def test_what_a_database_cannot_hold_is_cleaned(game):
     game.do("kn\0ock \ud800now", request_id="\0", reply="It\0 opens.")
 

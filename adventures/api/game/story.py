@@ -12,7 +12,7 @@ from adventures import access, history, play
 from adventures.answering import answer
 from adventures.api.game.meeting import find_player
 from adventures.api.game.replies import REPLY_RESPONSES, deliver, start
-from adventures.api.game.schemas import Body, ExternalId, GameRequest, RequestId
+from adventures.api.game.schemas import Body, ExternalId, GameRequest, PlayerIn, RequestId
 from adventures.identity.codes import refuse_codes
 from adventures.models import Adventure
 from adventures.saves.forking import fork_adventure
@@ -27,7 +27,7 @@ from turns.replies.requests import Accepted
 router = Router(tags=["story"])
 
 
-class ActionIn(Body):
+class ActionIn(PlayerIn):
     mode: Literal["do", "say", "whisper", "story", "continue"]
     text: str | None = None
     to: Annotated[str, Field(max_length=SLUG_LENGTH)] | None = Field(
@@ -37,12 +37,10 @@ class ActionIn(Body):
         default=None, description="Where this action takes the scene."
     )
     request_id: RequestId | None = None
-    player_id: ExternalId | None = None
 
 
-class ConversationIn(Body):
+class ConversationIn(PlayerIn):
     conversation: int | None = Field(default=None, description="The story, unless given.")
-    player_id: ExternalId | None = None
 
 
 class ChoiceIn(ConversationIn):
@@ -69,7 +67,9 @@ WHOLE_STORY = ForkIn()
 
 
 @router.post("/{uuid:adventure_id}/actions", response=REPLY_RESPONSES)
-async def act(request: GameRequest, adventure_id: UUID, body: ActionIn) -> HttpResponseBase:
+async def act(
+    request: GameRequest, adventure_id: UUID, body: ActionIn, player_id: ExternalId | None = None
+) -> HttpResponseBase:
     """Store an action and answer it.
 
     `Accept: text/event-stream` streams the reply. `Prefer: respond-async` answers 202 as soon as
@@ -78,7 +78,7 @@ async def act(request: GameRequest, adventure_id: UUID, body: ActionIn) -> HttpR
 
     def accept() -> tuple[Adventure, Accepted]:
         adventure = access.get_playable_adventure(request.auth, adventure_id)
-        player = find_player(request, adventure, body.player_id)
+        player = find_player(request, adventure, body.player_id or player_id)
         refuse_codes(text=body.text, place=body.place)
         action = play.Action(
             body.mode, body.text or "", body.request_id, body.to or None, body.place
@@ -90,12 +90,15 @@ async def act(request: GameRequest, adventure_id: UUID, body: ActionIn) -> HttpR
 
 @router.post("/{uuid:adventure_id}/retry", response=REPLY_RESPONSES)
 async def retry(
-    request: GameRequest, adventure_id: UUID, body: ConversationIn = IN_THE_STORY
+    request: GameRequest,
+    adventure_id: UUID,
+    body: ConversationIn = IN_THE_STORY,
+    player_id: ExternalId | None = None,
 ) -> HttpResponseBase:
     """Answer the last action again. The reply that it had stays as an alternative."""
 
     def accept() -> tuple[Adventure, Accepted]:
-        conversation, by = _enter(request, adventure_id, body)
+        conversation, by = _enter(request, adventure_id, body, player_id)
         return conversation.adventure, history.retry(conversation, by)
 
     return await _answer(request, accept)
@@ -103,26 +106,34 @@ async def retry(
 
 @router.post("/{uuid:adventure_id}/undo", response=HeadOut)
 async def undo(
-    request: GameRequest, adventure_id: UUID, body: ConversationIn = IN_THE_STORY
+    request: GameRequest,
+    adventure_id: UUID,
+    body: ConversationIn = IN_THE_STORY,
+    player_id: ExternalId | None = None,
 ) -> Conversation:
     """Take back the last action, its replies, and all that came of them."""
-    return await run_unit(lambda: history.undo(*_enter(request, adventure_id, body)))
+    return await run_unit(lambda: history.undo(*_enter(request, adventure_id, body, player_id)))
 
 
 @router.post("/{uuid:adventure_id}/redo", response=HeadOut)
 async def redo(
-    request: GameRequest, adventure_id: UUID, body: ConversationIn = IN_THE_STORY
+    request: GameRequest,
+    adventure_id: UUID,
+    body: ConversationIn = IN_THE_STORY,
+    player_id: ExternalId | None = None,
 ) -> Conversation:
     """Bring back what was undone last."""
-    return await run_unit(lambda: history.redo(*_enter(request, adventure_id, body)))
+    return await run_unit(lambda: history.redo(*_enter(request, adventure_id, body, player_id)))
 
 
 @router.post("/{uuid:adventure_id}/choose", response=HeadOut)
-async def choose(request: GameRequest, adventure_id: UUID, body: ChoiceIn) -> Conversation:
+async def choose(
+    request: GameRequest, adventure_id: UUID, body: ChoiceIn, player_id: ExternalId | None = None
+) -> Conversation:
     """Page to another of the last reply's alternatives."""
 
     def page() -> Conversation:
-        conversation, by = _enter(request, adventure_id, body)
+        conversation, by = _enter(request, adventure_id, body, player_id)
         return history.choose(conversation, body.turn_id, by)
 
     return await run_unit(page)
@@ -130,12 +141,15 @@ async def choose(request: GameRequest, adventure_id: UUID, body: ChoiceIn) -> Co
 
 @router.post("/{uuid:adventure_id}/stop", response=HeadOut)
 async def stop(
-    request: GameRequest, adventure_id: UUID, body: ConversationIn = IN_THE_STORY
+    request: GameRequest,
+    adventure_id: UUID,
+    body: ConversationIn = IN_THE_STORY,
+    player_id: ExternalId | None = None,
 ) -> Conversation:
     """End the reply that is being written, and keep its whole sentences."""
 
     def stop_reply() -> Conversation:
-        conversation, by = _enter(request, adventure_id, body)
+        conversation, by = _enter(request, adventure_id, body, player_id)
         history.stop(conversation, by.player)
         return conversation
 
@@ -159,10 +173,11 @@ async def _answer(
 
 
 def _enter(
-    request: GameRequest, adventure_id: UUID, body: ConversationIn
+    request: GameRequest, adventure_id: UUID, body: ConversationIn, player_id: str | None
 ) -> tuple[Conversation, Rewinder]:
     adventure = access.get_playable_adventure(request.auth, adventure_id)
-    by = Rewinder(Viewer(request.auth, adventure), find_player(request, adventure, body.player_id))
+    player = find_player(request, adventure, body.player_id or player_id)
+    by = Rewinder(Viewer(request.auth, adventure), player)
     conversation = adventure.get_conversation(body.conversation)
     # A game goes on speaking for an id that has been linked to a guest's account.
     audience = conversation.audience

@@ -29,7 +29,7 @@ from adventures.api.game import (
     tokens,
 )
 from adventures.api.parsers import parse_object
-from turns.errors import Refused
+from turns.errors import Invalid, Refused
 from turns.replies.attempts import ReplyFailed
 
 AsyncView = Callable[..., Awaitable[HttpResponse]]
@@ -38,6 +38,18 @@ AsyncView = Callable[..., Awaitable[HttpResponse]]
 class CleanParser(Parser):
     def parse_body(self, request: HttpRequest) -> dict[str, Any]:
         return parse_object(request.body)
+
+
+def refuse_stray_queries(view: Callable[..., Any]) -> Callable[..., Any]:
+    """A `player_id` ignored in the query would make a private change a public one."""
+
+    @wraps(view)
+    def checked(request: HttpRequest, **given: Any) -> Any:
+        if request.method != "GET" and (stray := request.GET.keys() - given.keys()):
+            raise Invalid(min(stray), "This route doesn't take it in the query.")
+        return view(request, **given)
+
+    return checked
 
 
 register_converter(AnyConverter, "any")
@@ -50,6 +62,7 @@ api = DocumentedAPI(
     auth=[GameToken(), GameSession()],
     parser=CleanParser(),
 )
+api.add_decorator(refuse_stray_queries)
 api.add_router("worlds", authoring.router)
 for subject in (story, state, minds, npcs, ticks, groups, players, sharing, tokens):
     api.add_router("adventures", subject.router)
