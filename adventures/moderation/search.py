@@ -5,7 +5,7 @@ from datetime import UTC, date, datetime, time
 
 import regex
 from django.db import models
-from django.db.models import Count, Max, Min, Q, QuerySet
+from django.db.models import Count, F, Max, Min, Q, QuerySet
 
 from adventures.moderation.inspection import Inspection
 from memory.models import Memory, Mind, Summary
@@ -50,6 +50,14 @@ def name_validity(memory: Memory) -> Validity:
     return Validity.HELD if memory.provenance.held else Validity.WITHDRAWN
 
 
+def match_origin(origin: str) -> Q:
+    """What a character was told is the part of what it witnessed that a player said to it."""
+    if origin != Memory.Origin.TOLD:
+        return Q(origin=origin)
+    spoken = Q(mode__in=[Turn.Mode.SAY, Turn.Mode.WHISPER], origin=Memory.Origin.WITNESSED)
+    return spoken & Q(turn__character__mind=F("mind"))
+
+
 def filter_timeline(
     inspection: Inspection,
     mind: Mind,
@@ -69,7 +77,7 @@ def filter_timeline(
     if search:
         conditions.append(_match_memories(inspection, search))
     if origin:
-        conditions.append(Q(origin=origin))
+        conditions.append(match_origin(origin))
     if player:
         theirs = Q(turn__player=player) | Q(rumor__player=player)
         conditions.append(theirs | Q(thread__audience=player.audience))

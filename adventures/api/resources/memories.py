@@ -10,6 +10,7 @@ from adventures import access
 from adventures.api.resources.minds import CorrectionSerializer, Forgettable, MindQuery
 from adventures.moderation import tending
 from adventures.moderation.inspection import Inspection
+from adventures.moderation.search import match_origin
 from adventures.sharing.viewers import Viewer
 from inference.prompts import describe_hidden
 from inference.tokens import count_tokens
@@ -26,7 +27,6 @@ from turns.players import get_audiences, get_named
 
 SEARCH_RESULTS = 50
 _LOOKUPS = {
-    "origin": "origin",
     "pinned": "pinned",
     "since": "at__gte",
     "until": "at__lte",
@@ -138,6 +138,8 @@ class Memories(Forgettable):
             mind=mind,
             **{lookup: query[name] for name, lookup in _LOOKUPS.items() if name in query},
         )
+        if "origin" in query:
+            memories = memories.filter(match_origin(query["origin"]))
         scope = Scope(mind.pk, tuple(filter(viewer.may_read, Scope.of_whole(mind).audiences)))
         if query["mine"] or "player_id" in query:
             if (player := self._find_player(mind, query)) is None:

@@ -59,6 +59,17 @@ def test_who_knows_finds_a_retelling_that_lost_the_words(desk):
     assert "Not known to" in desk.read("who-knows/", search="ledger")
 
 
+def test_what_a_character_was_told_is_what_was_addressed_to_it(desk):
+    desk.game.chat("bram", "The key is under the oak.", reply="Hm.")
+    desk.game.call("npcs/bram/observe", events=[{"speaker": "Crier", "text": "The mill burned."}])
+
+    at_the_desk = desk.get("timeline", npc="bram", origin="told")
+    in_the_game = desk.game.memories("bram", origin="told")
+
+    assert [each["text"] for each in at_the_desk] == ["The key is under the oak."]
+    assert [each["id"] for each in in_the_game] == [each["id"] for each in at_the_desk]
+
+
 def test_the_timeline_is_filtered(desk):
     desk.game.chat("bram", "Ключ под дубом.", player_id="ben", reply="Hm.")
     desk.game.chat("bram", "Never mind the goose.", player_id="ben")
