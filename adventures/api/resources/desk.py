@@ -11,90 +11,13 @@ from rest_framework.decorators import action
 from rest_framework.request import Request
 from rest_framework.response import Response
 
-from adventures.api.resources import findings
-from adventures.api.resources.base import Resource, Strict
-from adventures.api.resources.minds import ReasonSerializer
+from adventures.api.resources import findings, inquiries
+from adventures.api.resources.base import Resource
 from adventures.moderation import fallout, inner_life, lines, reasons, search, tending, tracing
 from adventures.moderation.inspection import Inspection
 from memory.models import Memory
 from personas.cast import get_character
 from turns.errors import Invalid
-from turns.models.log import TURN_TEXT_LIMIT
-from turns.models.players import NAME_LENGTH
-
-
-def make_id_field() -> serializers.IntegerField:
-    return serializers.IntegerField(min_value=1, max_value=tending.HIGHEST_ID)
-
-
-def make_list_field(child: serializers.Field, **options: Any) -> serializers.ListField:
-    return serializers.ListField(
-        child=child, min_length=1, max_length=tending.MOST_MEMORIES, **options
-    )
-
-
-class PlayerQuery(serializers.Serializer):
-    player = serializers.CharField(
-        required=False, max_length=NAME_LENGTH, help_text="A game's id for them, or a username."
-    )
-
-
-class NpcQuery(PlayerQuery):
-    npc = serializers.CharField(required=False, help_text="The narrator, unless given.")
-
-
-class CharacterQuery(PlayerQuery):
-    npc = serializers.CharField()
-
-
-class TurnsQuery(PlayerQuery):
-    search = serializers.CharField(required=False, max_length=search.SEARCH_LENGTH)
-
-
-class TimelineQuery(NpcQuery, TurnsQuery):
-    origin = serializers.ChoiceField(Memory.Origin.choices, required=False)
-    validity = serializers.ChoiceField(search.Validity.choices, required=False)
-    min_importance = serializers.FloatField(required=False, min_value=0, max_value=1)
-    since = serializers.DateField(required=False)
-    until = serializers.DateField(required=False)
-    pinned = serializers.BooleanField(default=False, help_text="Only those that are.")
-
-
-class NotesQuery(CharacterQuery):
-    group = serializers.CharField(required=False, help_text="Its notes and profiles instead.")
-    forgotten = serializers.BooleanField(default=False, help_text="List these instead.")
-
-
-class KnowersQuery(serializers.Serializer):
-    search = serializers.CharField(max_length=search.SEARCH_LENGTH)
-
-
-class TrialQuery(NpcQuery):
-    text = serializers.CharField(max_length=TURN_TEXT_LIMIT)
-
-
-class SelectionSerializer(Strict):
-    memories = make_list_field(make_id_field())
-
-
-class MarkingSerializer(SelectionSerializer, ReasonSerializer):
-    mark = serializers.ChoiceField(tending.Mark.choices)
-
-
-class RewordingSerializer(Strict):
-    id = make_id_field()
-    text = serializers.CharField(max_length=TURN_TEXT_LIMIT)
-
-
-class CorrectionsSerializer(ReasonSerializer):
-    memories = make_list_field(RewordingSerializer())
-
-
-class PlantingSerializer(ReasonSerializer, PlayerQuery):
-    npcs = make_list_field(serializers.CharField(allow_null=True), help_text="Null: the narrator.")
-    text = serializers.CharField(max_length=TURN_TEXT_LIMIT)
-    pinned = serializers.BooleanField(default=False)
-
 
 MEMORIES = findings.HeldMemorySerializer(many=True)
 
@@ -111,11 +34,13 @@ class Desk(Resource):
         # First, so that a stranger gets no answer about their query either.
         _ = self.inspection
 
-    @extend_schema(parameters=[TurnsQuery], responses=findings.SpokenSerializer(many=True))
+    @extend_schema(
+        parameters=[inquiries.TurnsQuery], responses=findings.SpokenSerializer(many=True)
+    )
     @action(detail=False)
     def turns(self, request: Request, **kwargs: str) -> Response:
         """The active turns of every conversation."""
-        turns = search.filter_turns(self.inspection, **self._read(TurnsQuery))
+        turns = search.filter_turns(self.inspection, **self._read(inquiries.TurnsQuery))
         return self._answer_page(turns, findings.SpokenSerializer)
 
     @extend_schema(operation_id="desk_turn", responses=findings.ExplanationSerializer)
@@ -130,20 +55,20 @@ class Desk(Resource):
         }
         return Response(findings.ExplanationSerializer(found).data)
 
-    @extend_schema(parameters=[TimelineQuery], responses=MEMORIES)
+    @extend_schema(parameters=[inquiries.TimelineQuery], responses=MEMORIES)
     @action(detail=False)
     def timeline(self, request: Request, **kwargs: str) -> Response:
         """One mind's memories, of every audience."""
-        query = self._read(TimelineQuery)
+        query = self._read(inquiries.TimelineQuery)
         mind = self.inspection.find_mind(query.pop("npc", None))
         memories = search.filter_timeline(self.inspection, mind, **query)
         return self._answer_page(memories, findings.HeldMemorySerializer)
 
-    @extend_schema(parameters=[NotesQuery], responses=findings.LineSerializer(many=True))
+    @extend_schema(parameters=[inquiries.NotesQuery], responses=findings.LineSerializer(many=True))
     @action(detail=False)
     def notebooks(self, request: Request, **kwargs: str) -> Response:
         """A character's five notebooks for a player, or its notes and profiles of a group."""
-        query = self._read(NotesQuery)
+        query = self._read(inquiries.NotesQuery)
         mind = self.inspection.find_mind(query.pop("npc"))
         if "group" in query:
             query["group"] = self.inspection.find_group(query["group"])
@@ -153,37 +78,41 @@ class Desk(Resource):
         described = lines.describe_notes(self.inspection, notes, by_player="group" in query)
         return self.get_paginated_response(findings.LineSerializer(described, many=True).data)
 
-    @extend_schema(parameters=[NpcQuery], responses=findings.LineSerializer(many=True))
+    @extend_schema(parameters=[inquiries.NpcQuery], responses=findings.LineSerializer(many=True))
     @action(detail=False)
     def summaries(self, request: Request, **kwargs: str) -> Response:
         """One mind's summaries, of every conversation."""
-        query = self._read(NpcQuery)
+        query = self._read(inquiries.NpcQuery)
         mind = self.inspection.find_mind(query.get("npc"))
         summaries = self._read_page(lines.get_summaries(self.inspection, mind, query.get("player")))
         described = lines.describe_summaries(self.inspection, summaries)
         return self.get_paginated_response(findings.LineSerializer(described, many=True).data)
 
-    @extend_schema(parameters=[CharacterQuery], responses=findings.InnerLifeSerializer)
+    @extend_schema(parameters=[inquiries.CharacterQuery], responses=findings.InnerLifeSerializer)
     @action(detail=False, url_path="inner-life")
     def inner_life(self, request: Request, **kwargs: str) -> Response:
         """Mood, trust, growth, goals, stream, scratchboards, and decisions with their weights."""
-        query = self._read(CharacterQuery)
+        query = self._read(inquiries.CharacterQuery)
         character = get_character(self.inspection.adventure.pk, query["npc"])
         life = inner_life.read_inner_life(self.inspection, character, query.get("player"))
         return Response(findings.InnerLifeSerializer(life).data)
 
-    @extend_schema(parameters=[KnowersQuery], responses=findings.KnowerSerializer(many=True))
+    @extend_schema(
+        parameters=[inquiries.KnowersQuery], responses=findings.KnowerSerializer(many=True)
+    )
     @action(detail=False, url_path="who-knows")
     def who_knows(self, request: Request, **kwargs: str) -> Response:
         """Every mind, with what it knows of the matter."""
-        knowers = search.find_knowers(self.inspection, self._read(KnowersQuery)["search"])
+        knowers = search.find_knowers(self.inspection, self._read(inquiries.KnowersQuery)["search"])
         return _answer_all(findings.KnowerSerializer(knowers, many=True))
 
-    @extend_schema(parameters=[TrialQuery], responses=findings.RecalledSerializer(many=True))
+    @extend_schema(
+        parameters=[inquiries.TrialQuery], responses=findings.RecalledSerializer(many=True)
+    )
     @action(detail=False)
     def recall(self, request: Request, **kwargs: str) -> Response:
         """What a line would bring to mind, with the parts of each score."""
-        query = self._read(TrialQuery)
+        query = self._read(inquiries.TrialQuery)
         mind = self.inspection.find_mind(query.pop("npc", None))
         recalled = reasons.try_recall(self.inspection, mind, **query)
         return _answer_all(findings.RecalledSerializer(recalled, many=True))
@@ -207,38 +136,38 @@ class Desk(Resource):
         }
         return Response(findings.TraceSerializer(found).data)
 
-    @extend_schema(request=SelectionSerializer, responses=findings.FalloutSerializer)
+    @extend_schema(request=inquiries.SelectionSerializer, responses=findings.FalloutSerializer)
     @action(detail=False, methods=["post"])
     def fallout(self, request: Request, **kwargs: str) -> Response:
         """What would go along with these memories. Nothing is changed."""
-        ids = self.read_body(SelectionSerializer)["memories"]
+        ids = self.read_body(inquiries.SelectionSerializer)["memories"]
         foreseen = fallout.foresee_fallout(self.inspection, self._find(ids))
         return Response(findings.FalloutSerializer(foreseen).data)
 
-    @extend_schema(request=MarkingSerializer, responses=MEMORIES)
+    @extend_schema(request=inquiries.MarkingSerializer, responses=MEMORIES)
     @action(detail=False, methods=["post"])
     def mark(self, request: Request, **kwargs: str) -> Response:
         """Forget, restore, pin or unpin memories: all of them, or none."""
-        body = self.read_body(MarkingSerializer)
+        body = self.read_body(inquiries.MarkingSerializer)
         ids = body.pop("memories")
         tending.mark_memories(self.inspection, self._find(ids), **body)
         return self._answer_memories(ids)
 
-    @extend_schema(request=CorrectionsSerializer, responses=MEMORIES)
+    @extend_schema(request=inquiries.CorrectionsSerializer, responses=MEMORIES)
     @action(detail=False, methods=["post"])
     def correct(self, request: Request, **kwargs: str) -> Response:
         """Give memories new words. What was derived from the old ones is withdrawn."""
-        body = self.read_body(CorrectionsSerializer)
+        body = self.read_body(inquiries.CorrectionsSerializer)
         texts = {each["id"]: each["text"] for each in body["memories"]}
         corrections = {memory: texts[memory.pk] for memory in self._find(list(texts))}
         tending.correct_memories(self.inspection, corrections, reason=body["reason"])
         return self._answer_memories(list(texts))
 
-    @extend_schema(request=PlantingSerializer, responses={201: MEMORIES})
+    @extend_schema(request=inquiries.PlantingSerializer, responses={201: MEMORIES})
     @action(detail=False, methods=["post"])
     def plant(self, request: Request, **kwargs: str) -> Response:
         """Give minds a memory, which with a `player` they use only with that player."""
-        body = self._find_player(self.read_body(PlantingSerializer))
+        body = self._find_player(self.read_body(inquiries.PlantingSerializer))
         minds = [self.inspection.find_mind(npc) for npc in dict.fromkeys(body.pop("npcs"))]
         planted = tending.plant_memories(self.inspection, minds, **body)
         response = self._answer_memories([memory.pk for memory in planted])
