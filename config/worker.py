@@ -1,5 +1,6 @@
 """Celery's worker and its clock: threads of the web process, or else processes of a cluster."""
 
+import logging
 import os
 import signal
 from collections.abc import Callable
@@ -71,6 +72,8 @@ def run_in_cluster(role: Role, start: Callable[[], Thread], stdout: OutputWrappe
 def stop_background_work() -> None:
     """Start no more jobs, and let those under way delay the exit only briefly."""
     jobs.stopping.set()
+    # Its pool takes no more messages once Python is exiting, which Celery would report as a crash.
+    logging.getLogger("celery.worker").disabled = True
     # Python waits for pool threads at exit. A job cut short here runs again when its lease ends.
     deadline = Timer(SHUTDOWN_GRACE_SECONDS, os._exit, args=[0])
     deadline.daemon = True

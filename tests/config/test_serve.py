@@ -121,6 +121,7 @@ def test_a_task_that_never_ends_does_not_keep_the_server_from_stopping(tmp_path)
         wait_until(lambda: "Hanging" in server.output)
 
         assert server.stop() == 0
+        assert "CRITICAL" not in server.output
 
 
 def test_after_a_crash_a_repeated_request_gets_its_reply_at_once(tmp_path):
