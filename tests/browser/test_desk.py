@@ -27,6 +27,8 @@ def test_a_moderator_traces_a_rumor_and_forgets_its_source(context, call_api, ad
     chat("guard", "Any news of the ledger?", "They say that you stole it from the mill.")
     page = context.new_page()
 
+    page.goto("/admin/")
+    expect(page.get_by_role("heading", name="Turns a day")).to_be_visible()
     page.goto(f"/admin/desk/{adventure_id}/")
     page.get_by_role("link", name="Why?").first.click()
     rumor = page.locator(".memory", has=page.locator(".rumor")).first
