@@ -44,11 +44,12 @@ def guest(browser, server, adventure_id):
     assert errors == []
 
 
-def test_two_friends_share_a_story_and_keep_their_secrets(play, guest, model):
+def test_two_friends_share_a_story_and_keep_their_secrets(play, guest, model, call_api):
     invite_and_join(play, guest)
     act_at_once(play, guest, model)
     whisper(play, guest, model)
     chat_in_a_group(play, guest, model)
+    link_a_bot(play, call_api)
     remove(play, guest)
 
 
@@ -133,8 +134,24 @@ def chat_in_a_group(host, guest, model):
     assert "horn button" not in prompt
 
 
-def remove(host, guest):
+def link_a_bot(host, call_api):
     host.open_tab("Players")
+    host.panel.get_by_text("Link a game or bot").click()
+    host.panel.get_by_role("button", name="Get a code").click()
+    code = host.panel.get_by_label("Link code")
+    expect(code).to_have_value(re.compile("HSY-"))
+
+    chat = f"/api/game/v1/adventures/{host.adventure_id}/npcs/marta/chat"
+    call_api("POST", chat, {"player_id": "odile-7", "text": code.input_value()})
+    host.page.evaluate("dispatchEvent(new Event('focus'))")
+    expect(code).to_be_hidden()
+
+    host.panel.get_by_role("button", name="Unlink odile-7").click()
+    host.confirm("Unlink")
+    expect(host.panel).to_contain_text("Unlinked.")
+
+
+def remove(host, guest):
     host.panel.get_by_role("button", name="Remove Bruno").click()
     host.confirm("Remove")
     expect(guest.alert).to_contain_text("You are no longer in this adventure")

@@ -11,6 +11,8 @@ export function runLinks(section, { api }) {
 
   async function read() {
     const linked = (await api.readLinks()).links;
+    // A code works once, so a new link means that the one on show is spent.
+    if (linked.length > links.children.length) showCode(null);
     links.replaceChildren(...linked.map(({ player_id }) => buildRow(player_id)));
   }
 
@@ -38,6 +40,7 @@ export function runLinks(section, { api }) {
   const refresh = () => section.open && section.checkVisibility() && attempt(read);
   makeCode.addEventListener("click", () =>
     attempt(async () => {
+      await read();
       const made = await api.makeLinkCode();
       showCode(made.code, made.expires_at);
     }),
