@@ -56,6 +56,18 @@ def test_a_dropped_socket_heals_and_finds_what_it_missed(tab):
     expect(tab.page.get_by_text("Reconnecting")).to_be_hidden()
 
 
+def test_a_socket_that_loses_events_has_the_page_read_again(tab):
+    sockets = []
+    tab.page.route_web_socket("**/ws/**", lambda socket: sockets.append(socket))
+    tab.open()
+    tab.open_second_tab().take_turn("knock")
+
+    with tab.page.expect_request("**/members"):
+        sockets[-1].send(json.dumps({"type": "stale"}))
+
+    tab.expect_story("Rain falls.", "You knock.", "The story goes on.")
+
+
 def test_a_failed_reply_says_why_and_can_be_retried(play, model):
     model.queue(Fault(401), "The door opens.")
     play.send("knock")

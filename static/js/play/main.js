@@ -102,7 +102,10 @@ const handlers = {
   groups: () => party.refresh(),
   presence: (event) => party.hear(event),
   musing: showMusing(parts, conversation),
-  stale: () => conversation.reload(),
+  stale() {
+    conversation.reload();
+    party.refresh();
+  },
 };
 const send = keepConnected(`/ws/adventures/${adventureId}/`, {
   onEvent: (event) => (handlers[event.type] ?? conversation.receive.bind(conversation))(event),
