@@ -44,8 +44,8 @@ def get_cast(adventure_id: UUID) -> list[Character]:
 def bring_to_life(adventure_id: UUID, personas: Iterable[Persona]) -> list[Character]:
     """Return these personas' characters, creating those that don't exist yet."""
     personas = list(personas)
-    alive = _get_alive(adventure_id).filter(persona__in=personas)
-    characters = list(alive)
+    persona_ids = [persona.pk for persona in personas]
+    characters = _list_embodied(adventure_id, persona_ids)
     living = {character.persona_id for character in characters}
     unborn = [persona for persona in personas if persona.pk not in living]
     if not unborn:
@@ -59,10 +59,10 @@ def bring_to_life(adventure_id: UUID, personas: Iterable[Persona]) -> list[Chara
             )
             characters_born.send(Character, characters=born)
     except IntegrityError:
-        if alive.all().count() == len(characters):
+        if len(_list_embodied(adventure_id, persona_ids)) == len(characters):
             raise
         return bring_to_life(adventure_id, personas)  # Another request got to some of them first.
-    return list(alive.all())
+    return _list_embodied(adventure_id, persona_ids)
 
 
 @transaction.atomic
@@ -102,6 +102,11 @@ _list_alive = prepared(_get_alive)
 @prepared
 def _find_alive(adventure_id: UUID, slug: str) -> QuerySet[Character]:
     return _get_alive(adventure_id).filter(persona__slug=slug)
+
+
+@prepared
+def _list_embodied(adventure_id: UUID, persona_ids: list[int]) -> QuerySet[Character]:
+    return _get_alive(adventure_id).filter(persona__in=persona_ids)
 
 
 @prepared

@@ -1,7 +1,7 @@
 """Reads whose SQL is built once.
 
 A reply makes some forty small reads, and Django takes five times as long to build each one's SQL as
-the database takes to run it. Use this on that path, and plain querysets everywhere else.
+the database takes to run it. Use this for what every turn causes, and plain querysets elsewhere.
 """
 
 from collections.abc import Callable, Collection, Hashable, Iterator
@@ -9,6 +9,7 @@ from copy import copy
 from dataclasses import is_dataclass
 from datetime import datetime
 from functools import lru_cache, wraps
+from inspect import signature
 from itertools import count
 from typing import Any, NamedTuple, ParamSpec, TypeVar
 from uuid import UUID
@@ -34,6 +35,9 @@ def prepared(build: Callable[P, QuerySet[Any, Row]]) -> Callable[P, list[Row]]:
     it may only pass them to lookups, or test for None and for an empty collection, which are kept.
     Keyword arguments come as they are too, and are for the likes of a limit.
     """
+    # A queryset would read an id that is given as text. SQLite would silently find nothing for it.
+    parameters = signature(build).parameters.values()
+    uuids = {number for number, each in enumerate(parameters) if each.annotation is UUID}
 
     @lru_cache(maxsize=CACHED_SHAPES)
     def plan(shapes: tuple[Hashable, ...], constants: tuple[tuple[str, Any], ...]) -> _Plan:
@@ -44,7 +48,8 @@ def prepared(build: Callable[P, QuerySet[Any, Row]]) -> Callable[P, list[Row]]:
     @wraps(build)
     def read(*args: P.args, **kwargs: P.kwargs) -> list[Row]:
         values: list[Any] = []
-        shapes = tuple(_take_apart(argument, values) for argument in args)
+        given = (UUID(a) if n in uuids and isinstance(a, str) else a for n, a in enumerate(args))
+        shapes = tuple(_take_apart(argument, values) for argument in given)
         return plan(shapes, tuple(kwargs.items())).run(values)
 
     return read

@@ -1,6 +1,7 @@
 """When a character may speak unprompted. The limits are the player's, whoever is present."""
 
 from datetime import timedelta
+from typing import Any
 from uuid import UUID
 
 from django.db.models import QuerySet
@@ -9,6 +10,7 @@ from django.utils import timezone
 from personas.models import Attention, Talk
 from turns import limits, log
 from turns.models import Attempt, Conversation, ModelCall, Player, Turn
+from turns.prepared import prepared
 
 PURPOSE = "initiative"
 # A page that is open says so more often than this.
@@ -48,14 +50,18 @@ def lock_attention(player: Player) -> Attention:
 
 
 def find_last_action(player_id: int) -> int | None:
-    spoken = Turn.objects.filter(player=player_id, mode__in=Turn.ACTION_MODES)
-    spoken = spoken.exclude(mode=Turn.Mode.OBSERVED)
-    return spoken.order_by("pk").values_list("pk", flat=True).last()
+    return next((pk for pk, _ in _read_last_action(player_id)), None)
 
 
 def has_acted_within(player_id: int, seconds: float) -> bool:
-    last = Turn.objects.filter(pk__in=[find_last_action(player_id)])
-    return last.filter(at__gt=timezone.now() - timedelta(seconds=seconds)).exists()
+    since = timezone.now() - timedelta(seconds=seconds)
+    return any(at > since for _, at in _read_last_action(player_id))
+
+
+@prepared
+def _read_last_action(player_id: int) -> QuerySet[Turn, Any]:
+    spoken = Turn.objects.filter(player=player_id, mode__in=Turn.ACTION_MODES)
+    return spoken.exclude(mode=Turn.Mode.OBSERVED).order_by("-pk").values_list("pk", "at")[:1]
 
 
 def is_busy(attention: Attention, talk: Talk) -> bool:

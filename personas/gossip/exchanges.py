@@ -1,5 +1,8 @@
 """Finding out whether a character promised to keep a player's news quiet."""
 
+from datetime import datetime
+
+from django.db.models import QuerySet
 from django.utils import timezone
 
 from memory.models import Memory
@@ -8,6 +11,7 @@ from personas.gossip.promises import agrees, asks_for_silence
 from personas.models import Character
 from turns.errors import ReplyInProgress
 from turns.models import Attempt, Turn
+from turns.prepared import prepared
 
 # How far along a thread the exchanges before and after can lie, in a busy scene or group.
 NEARBY_POSITIONS = 8
@@ -21,22 +25,34 @@ def find_promise(teller: Character, told: Memory) -> Memory | None:
     if told.player_id is None:
         return None
     reach = (told.position - NEARBY_POSITIONS, told.position + NEARBY_POSITIONS)
-    nearby = Memory.objects.filter(thread=told.thread_id, position__range=reach, valid=True)
-    own = list(nearby.filter(player=told.player_id).order_by("position"))
+    own = _list_own(told.thread_id, *reach, told.player_id)
     before = [memory for memory in own if memory.position < told.position][-1:]
     after = [memory for memory in own if memory.position > told.position][:1]
     bare = [memory for memory in before if not is_news(memory.text, [teller.persona.name])]
     requests = [memory.turn_id for memory in [*bare, told, *after] if asks_for_silence(memory.text)]
 
-    writing = Attempt.objects.filter(
-        action__in=[told.turn_id, *requests],
-        status=Attempt.Status.WRITING,
-        leased_until__gte=timezone.now(),
-    )
     # Asked first, so that a reply which is stored in between is seen by one query or the other.
-    if writing.exists():
+    if _find_writing([told.turn_id, *requests], timezone.now()):
         raise ReplyInProgress
-    replies = nearby.filter(
+    if not requests:
+        return None
+    replies = _get_nearby(told.thread_id, *reach).filter(
         mode=Turn.Mode.REPLY, turn__character=teller, turn__answers__in=requests
     )
     return next((reply for reply in replies if agrees(reply.text)), None)
+
+
+def _get_nearby(thread_id: int, first: int, last: int) -> QuerySet[Memory]:
+    memories = Memory.objects.filter(thread=thread_id, valid=True)
+    return memories.filter(position__gte=first, position__lte=last)
+
+
+@prepared
+def _list_own(thread_id: int, first: int, last: int, player_id: int) -> QuerySet[Memory]:
+    return _get_nearby(thread_id, first, last).filter(player=player_id).order_by("position")
+
+
+@prepared
+def _find_writing(action_ids: list[int | None], now: datetime) -> QuerySet[Attempt, int]:
+    writing = Attempt.objects.filter(status=Attempt.Status.WRITING, leased_until__gte=now)
+    return writing.filter(action__in=action_ids).values_list("pk", flat=True)[:1]

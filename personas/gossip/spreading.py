@@ -18,11 +18,12 @@ from personas.gossip.exchanges import find_promise
 from personas.gossip.links import get_links, read_chances
 from personas.gossip.news import asks_to_forget, is_news
 from personas.gossip.rolls import choose_hearers
-from personas.models import Character, Grapevine, Persona, Rumor
+from personas.models import Character, Grapevine, Link, Persona, Rumor
 from turns import jobs
 from turns.audience import EVERYONE
 from turns.errors import ReplyInProgress
 from turns.models import Turn
+from turns.prepared import prepared
 from turns.provenance import Citation
 
 # After this long the job goes to the back of the queue, so that a long backlog starves nobody.
@@ -39,7 +40,7 @@ def spread_some(adventure_id: UUID) -> timedelta | None:
     deadline = time.monotonic() + TURN_SECONDS
     wait, last_id = None, 0
     # Oldest first, so that news reaches each hearer by its shortest way.
-    while rumor := round_.get_due().filter(pk__gt=last_id).order_by("pk").first():
+    while rumor := round_.find_next(last_id):
         if last_id and time.monotonic() > deadline:
             return jobs.AT_ONCE
         try:
@@ -62,15 +63,9 @@ class _Round:
     def turns_taken(self) -> int:
         return self._get_actions().count()
 
-    def get_due(self) -> QuerySet[Rumor]:
-        due = Q(stage=Stage.DUE)
-        if self.is_slowed:
-            ripe_if_heard_by = self.turns_taken - self.rules.turns_per_hop
-            due |= Q(stage=Stage.AWAITS_TURNS, heard_at_turn__lte=ripe_if_heard_by)
-        rumors = Rumor.objects.filter(due, adventure=self.adventure_id, memory__valid=True)
-        return rumors.select_related(
-            "character__persona", "memory__provenance", "memory__thread", "first_hand"
-        )
+    def find_next(self, last_id: int) -> Rumor | None:
+        ripe_if_heard_by = self.turns_taken - self.rules.turns_per_hop if self.is_slowed else None
+        return next(iter(_find_due(self.adventure_id, last_id, ripe_if_heard_by)), None)
 
     def pass_on(self, rumor: Rumor) -> None:
         """Tell whoever may hear it now, and note what the rest wait for."""
@@ -112,20 +107,12 @@ class _Round:
 
     def _find_unaware(self, rumor: Rumor, slugs: Collection[str]) -> list[Character]:
         """Return those still linked who have never had the news, even to forget it."""
-        links = get_links(self.adventure_id).filter(
-            teller=rumor.character.persona_id, hearer__slug__in=slugs
-        )
-        personas = [
-            link.hearer
-            for link in links.select_related("hearer")
-            if not _is_speaker(link.hearer, rumor.first_hand)
-        ]
+        links = _find_links(self.adventure_id, rumor.character.persona_id, slugs)
+        personas = [link.hearer for link in links if not _is_speaker(link.hearer, rumor.first_hand)]
         linked = cast.bring_to_life(self.adventure_id, personas)
-        holders = Rumor.objects.filter(seed=rumor.seed, character__in=linked)
-        aware = set(holders.values_list("character__mind", flat=True))
+        aware = set(_list_holders(rumor.seed, [character.pk for character in linked]))
         if turn_id := rumor.first_hand.turn_id:
-            witnessed = Memory.objects.filter(turn=turn_id).exclude(origin=Memory.Origin.GLIMPSED)
-            aware.update(witnessed.values_list("mind", flat=True))
+            aware.update(_list_witnesses(turn_id))
         return [character for character in linked if character.mind_id not in aware]
 
     def _can_talk(self, teller: Character, hearer: Character) -> bool:
@@ -170,6 +157,34 @@ class _Round:
                     heard_at_turn=None if heard_at is None else heard_at + self.rules.turns_per_hop,
                 )
         return True
+
+
+@prepared
+def _find_due(adventure_id: UUID, last_id: int, ripe_if_heard_by: int | None) -> QuerySet[Rumor]:
+    due = Q(stage=Stage.DUE)
+    if ripe_if_heard_by is not None:
+        due |= Q(stage=Stage.AWAITS_TURNS, heard_at_turn__lte=ripe_if_heard_by)
+    rumors = Rumor.objects.filter(due, adventure=adventure_id, memory__valid=True, pk__gt=last_id)
+    related = ("character__persona", "memory__provenance", "memory__thread", "first_hand")
+    return rumors.select_related(*related).order_by("pk")[:1]
+
+
+@prepared
+def _find_links(adventure_id: UUID, teller_id: int, slugs: Collection[str]) -> QuerySet[Link]:
+    links = get_links(adventure_id).filter(teller=teller_id, hearer__slug__in=slugs)
+    return links.select_related("hearer")
+
+
+@prepared
+def _list_holders(seed: UUID, character_ids: list[int]) -> QuerySet[Rumor, int]:
+    holders = Rumor.objects.filter(seed=seed, character__in=character_ids)
+    return holders.values_list("character__mind", flat=True)
+
+
+@prepared
+def _list_witnesses(turn_id: int) -> QuerySet[Memory, int]:
+    witnessed = Memory.objects.filter(turn=turn_id).exclude(origin=Memory.Origin.GLIMPSED)
+    return witnessed.values_list("mind", flat=True)
 
 
 def _word(rumor: Rumor) -> str:

@@ -1,4 +1,5 @@
 from dataclasses import dataclass
+from uuid import UUID
 
 import pytest
 
@@ -34,6 +35,14 @@ def test_a_prepared_read_gives_what_its_queryset_would(adventures):
             for other, rows in [(adventures[0], 10), (adventures[2], 1)]:
                 asked = Wanted(names, owner_id), other.pk
                 assert read(*asked, rows=rows) == list(find(*asked, rows=rows))
+
+
+def test_an_id_may_be_given_as_text(adventures):
+    @prepared
+    def read(adventure_id: UUID):
+        return Adventure.objects.filter(pk=adventure_id)
+
+    assert read(str(adventures[0].pk)) == adventures[:1]
 
 
 def test_it_is_built_once_and_read_afresh(adventures, django_assert_num_queries):
