@@ -3,13 +3,13 @@
 import sys
 from http import HTTPStatus
 
-from django.db import DatabaseError, OperationalError, connection
+from django.db import DatabaseError, connection
 from django.http import HttpRequest, HttpResponse, JsonResponse
 from django.template.loader import render_to_string
 from django.views.decorators.cache import never_cache
 from django.views.decorators.http import require_safe
 
-from turns.errors import NO_DATABASE, NO_DATABASE_DETAIL, NO_DATABASE_RETRY_SECONDS
+from turns.errors import NO_DATABASE, NO_DATABASE_DETAIL, NO_DATABASE_RETRY_SECONDS, OUTAGES
 
 
 @require_safe
@@ -42,7 +42,7 @@ def answer_not_found(request: HttpRequest, exception: Exception) -> HttpResponse
 
 
 def answer_server_error(request: HttpRequest) -> HttpResponse:
-    if isinstance(sys.exception(), OperationalError):
+    if isinstance(sys.exception(), OUTAGES):
         response = explain(request, HTTPStatus.SERVICE_UNAVAILABLE, NO_DATABASE_DETAIL, NO_DATABASE)
         response["Retry-After"] = NO_DATABASE_RETRY_SECONDS
         return response

@@ -2,7 +2,11 @@
 
 from http import HTTPStatus
 
+from django.db import InterfaceError, InternalError, OperationalError
+
 # For a database that is down, locked or out of space.
+# PostgreSQL calls some failed writes internal, and a closed connection is an `InterfaceError`.
+OUTAGES = (OperationalError, InternalError, InterfaceError)
 NO_DATABASE = "no_database"
 NO_DATABASE_DETAIL = "The server's database is unavailable, or its disk is full. Try again shortly."
 NO_DATABASE_RETRY_SECONDS = 5

@@ -4,7 +4,7 @@ import threading
 from datetime import timedelta
 
 import pytest
-from django.db import OperationalError
+from django.db import InterfaceError, InternalError, OperationalError
 from django.db.models import QuerySet
 from django.test import Client
 from django.utils import timezone
@@ -18,10 +18,10 @@ from turns.replies import attempts, runner
 
 @pytest.fixture
 def fail_once(monkeypatch):
-    def fail_once(owner, name):
+    def fail_once(owner, name, error=OperationalError):
         def fail(*args, **kwargs):
             monkeypatch.setattr(owner, name, real)
-            raise OperationalError("database or disk is full")
+            raise error("database or disk is full")
 
         real = getattr(owner, name)
         monkeypatch.setattr(owner, name, fail)
@@ -29,8 +29,9 @@ def fail_once(monkeypatch):
     return fail_once
 
 
-def test_an_action_that_cannot_be_stored_says_when_to_try_again(game, fail_once):
-    fail_once(play, "submit_action")
+@pytest.mark.parametrize("error", [OperationalError, InternalError, InterfaceError])
+def test_an_action_that_cannot_be_stored_says_when_to_try_again(game, fail_once, error):
+    fail_once(play, "submit_action", error)
     client = Client(raise_request_exception=False, headers=game.caller.headers)
 
     answer = client.post(game.url + "actions", {"mode": "do", "text": "dig"}, "application/json")
@@ -48,7 +49,7 @@ async def test_a_reply_that_cannot_be_stored_frees_its_conversation_afterwards(m
             raise OperationalError
 
     async def write(attempt, live):
-        raise OperationalError
+        raise InternalError
 
     attempt = Attempt(pk=1)
     live = runner.LiveReply(attempt)

@@ -8,14 +8,14 @@ from collections.abc import Awaitable, Callable, Coroutine
 from typing import Any
 
 from django.core.exceptions import ObjectDoesNotExist
-from django.db import DatabaseError, IntegrityError, OperationalError
+from django.db import DatabaseError, IntegrityError
 
 from inference.budget import PromptTooLong
 from inference.interface import ModelError
 from metrics.series import TURN_SECONDS
 from turns import events
 from turns.database import run_unit
-from turns.errors import NO_DATABASE, NO_DATABASE_DETAIL
+from turns.errors import NO_DATABASE, NO_DATABASE_DETAIL, OUTAGES
 from turns.models import Attempt, Turn
 from turns.replies import attempts
 from turns.replies.attempts import Interrupted, ReplyFailed
@@ -113,7 +113,7 @@ def _explain(error: Exception) -> ReplyFailed:
         case PromptTooLong():
             return ReplyFailed(error.code, str(error))
     logger.error("A reply failed", exc_info=error)
-    if isinstance(error, OperationalError):
+    if isinstance(error, OUTAGES):
         return ReplyFailed(NO_DATABASE, NO_DATABASE_DETAIL)
     return ReplyFailed("server_error", "Something went wrong on the server. Its log says more.")
 
