@@ -33,7 +33,8 @@ _SMALL_TALK = frozenset(
 _SET_PHRASES = regex.compile(
     r"(?i)\b(?:excuse me|pardon me|tell me|me too|take care|no problem|no worries|never mind"
     r"|long time no see|how(?:['’]s| is| was| goes) (?:business|life|everything|your \w+)"
-    r"|what(?:['’]s| is) your name|who are you|sounds good|having|hope you)\b"
+    r"|what(?:['’]s| is) your name|who are you|sounds good|having|hope you"
+    r"|look around the (?:room|place|area))\b"
     r"|[你您]们?好吗?|早上好|[上中下]午好|晚上好|[早晚]安|再见|谢谢你?|多谢|不客气|好久不见|好的"
     r"|今天|天气(?:真|很)?(?:好|不错)|最近怎么样|[嗯哈啊呀吧请]"
     r"|こんにちは|こんばんは|おはよう|ありがとう|ございます|さようなら|おやすみ|안녕하세요|감사합니다"

@@ -78,6 +78,7 @@ def test_whatever_has_substance_is_news(text):
         "Thanks, see you later.",
         "How's business?",
         "look around",
+        "I look around the room.",
         "Two loaves, please.",
         "Good evening! I’ll have a mug of your best ale and some bread.",
         "A room for the night, please. Thanks, Marta.",
