@@ -17,6 +17,8 @@ class Refused(Exception):
 
     status = HTTPStatus.BAD_REQUEST
     code = "refused"
+    # In seconds, where waiting is all that is needed.
+    retry_after: int | None = None
 
 
 class Invalid(Refused):
@@ -39,6 +41,7 @@ class Conflict(Refused):
 
 class ReplyInProgress(Conflict):
     code = "reply_in_progress"
+    retry_after = 1
 
     def __init__(self) -> None:
         super().__init__("A reply is still being written. Wait for it, or stop it first.")

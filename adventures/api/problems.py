@@ -10,7 +10,7 @@ from django.http import JsonResponse
 from adventures.moderation.reports.holds import HELD
 from inference.budget import PromptTooLong
 from inference.interface import Failure
-from turns.errors import NO_DATABASE, Invalid, Refused, TooMany
+from turns.errors import NO_DATABASE, Invalid, Refused
 from turns.replies.attempts import ReplyFailed
 
 PROBLEM_JSON = "application/problem+json"
@@ -56,7 +56,7 @@ def describe_refusal(refusal: Refused) -> dict[str, Any]:
     more: dict[str, Any] = {}
     if isinstance(refusal, Invalid):
         more["errors"] = {refusal.field: [str(refusal)]}
-    if isinstance(refusal, TooMany):
+    if refusal.retry_after is not None:
         more["retry_after"] = refusal.retry_after
     return describe_problem(refusal.status, refusal.code, str(refusal), **more)
 

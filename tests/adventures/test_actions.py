@@ -77,7 +77,8 @@ def test_a_repeated_request_writes_a_failed_reply_again(game):
 
 def test_a_second_action_waits_its_turn(game):
     with game.while_writing("It opens.", mode="do", text="knock"):
-        assert game.post("actions", mode="do", text="kick").status_code == 409
+        refused = game.post("actions", mode="do", text="kick")
+        assert (refused.status_code, refused["Retry-After"]) == (409, "1")
         assert game.post("undo").status_code == 409
 
     assert game.story == [OPENING, "knock", "It opens."]
