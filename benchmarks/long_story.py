@@ -14,7 +14,7 @@ from benchmarks.rig import BYTES_PER_MB, Rig, describe_times, make_parser, open_
 
 DISTINCT_LINES = 10_000
 WARM_UP_ACTIONS = 3
-TIMED_ACTIONS = 30
+TIMED_ACTIONS = 100
 OPENING_READS = ("", "conversation/", "turns/?order=newest&limit=50")
 
 
@@ -40,7 +40,8 @@ def open_story(rig: Rig, adventure_id: str) -> float:
 def report_times(rig: Rig, lines: Lines, stories: dict[int, str]) -> None:
     opening: dict[int, list[float]] = {size: [] for size in stories}
     acting: dict[int, list[float]] = {size: [] for size in stories}
-    for _ in range(WARM_UP_ACTIONS + TIMED_ACTIONS):
+    before_mb, rounds = measure_database_mb(), WARM_UP_ACTIONS + TIMED_ACTIONS
+    for _ in range(rounds):
         for size, adventure_id in stories.items():
             opening[size].append(open_story(rig, adventure_id))
             acting[size].append(act(rig, adventure_id, lines))
@@ -48,6 +49,8 @@ def report_times(rig: Rig, lines: Lines, stories: dict[int, str]) -> None:
         print(f"{size:>7,} turns, opening: {describe_times(opening[size][WARM_UP_ACTIONS:])}")
         print(f"{size:>7,} turns, acting: {describe_times(acting[size][WARM_UP_ACTIONS:])}")
         print(f"{size:>7,} turns, first action after a restart: {acting[size][0]:.0f} ms")
+    played_kb = (measure_database_mb() - before_mb) * 1000 / (rounds * len(stories))
+    print(f"A played action, with its reply, rumors and stored prompt: {played_kb:.0f} kB")
     print(f"Resident memory: {rig.measure_memory_mb():.0f} MB")
 
 
