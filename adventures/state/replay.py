@@ -7,25 +7,32 @@ from django.db.models import F
 from adventures.models import Adventure, Step
 from adventures.state import selectors
 from adventures.state.definition import Definition
-from adventures.state.rules import Outcome, apply_changes, discount
+from adventures.state.rules import Outcome, apply_changes, apply_proposal, discount
 from adventures.state.values import Change, Sheet, State
 
 _RESULTS = ("outcomes", "shared", "sheet")
 _WRITE_ROWS = 200
 
 
-def play_step(step: Step, state: State, definition: Definition, action: Step | None) -> State:
+def play_step(
+    step: Step, state: State, definition: Definition, counted: Sequence[Outcome] | None
+) -> State:
     """Fill in what comes of a step, and return the state after it.
 
-    `action` is the step of the action that this step's turn answers.
+    For what a reply proposes, `counted` is what came of the action that it answers.
     """
     changes = [Change.model_validate(change) for change in step.changes]
-    if action:
-        changes = discount(changes, [Outcome.model_validate(each) for each in action.outcomes])
-    state, outcomes = apply_changes(state, changes, definition, manual=step.manual)
+    if counted is None:
+        state, outcomes = apply_changes(state, changes, definition, manual=step.manual)
+    else:
+        state, outcomes = apply_proposal(state, discount(changes, counted), definition)
     step.outcomes = [outcome.model_dump() for outcome in outcomes]
     step.shared, step.sheet = state.shared.model_dump_json(), state.sheet.model_dump_json()
     return state
+
+
+def list_outcomes(step: Step | None) -> list[Outcome]:
+    return [Outcome.model_validate(each) for each in step.outcomes] if step else []
 
 
 def replay_from(adventure: Adventure, depth: int) -> None:
@@ -48,8 +55,9 @@ def replay_from(adventure: Adventure, depth: int) -> None:
                 adventure, step.player_id, before_depth=depth
             )
         before = _get_results(step)
-        action = None if step.manual else derived.get(step.answers_id)
-        state = play_step(step, State(shared, sheets[step.player_id]), definition, action)
+        proposed = step.answers_id and not step.manual
+        counted = list_outcomes(derived.get(step.answers_id)) if proposed else None
+        state = play_step(step, State(shared, sheets[step.player_id]), definition, counted)
         shared, sheets[step.player_id] = state.shared, state.sheet
         if not step.manual:
             derived[step.turn_id] = step

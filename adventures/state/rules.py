@@ -53,6 +53,19 @@ def apply_changes(
     return state, outcomes
 
 
+def apply_proposal(
+    state: State, changes: Sequence[Change], definition: Definition
+) -> tuple[State, list[Outcome]]:
+    """Apply a reply's changes, but give no item in a trade that the player can't pay for."""
+    after, outcomes = apply_changes(state, changes, definition)
+    if not any(each.rejected and _is_payment(each.change, state, definition) for each in outcomes):
+        return after, outcomes
+    goods = [each for each in changes if each.section == "inventory" and int(each.value or 0) > 0]
+    after, outcomes = apply_changes(state, [c for c in changes if c not in goods], definition)
+    unpaid = [Outcome(change=c, text=f"Can't pay for {c.name}", rejected=True) for c in goods]
+    return after, outcomes + unpaid
+
+
 def discount(proposed: Sequence[Change], counted: Sequence[Outcome]) -> list[Change]:
     """Return a reply's changes, less what was already `counted` from the action it answers.
 
@@ -79,6 +92,15 @@ def show_value(value: Value | None) -> str:
     if isinstance(value, bool):
         return "yes" if value else "no"
     return "none" if value in (None, "") else str(value)
+
+
+def _is_payment(change: Change, state: State, definition: Definition) -> bool:
+    """A stat with no maximum is taken for money. One with a maximum, such as health, is not."""
+    if not isinstance(change.value, int) or change.value >= 0:
+        return False
+    if change.section == "stats" and (name := find_spelling(change.name, state.sheet.stats)):
+        return definition.stats.get(name, Stat()).max is None
+    return change.section == "inventory"
 
 
 def _apply(state: State, change: Change, definition: Definition, manual: bool) -> Outcome:

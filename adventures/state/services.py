@@ -12,8 +12,8 @@ from adventures.state import deeds, selectors
 from adventures.state.definition import Definition
 from adventures.state.dice import Roll, find_skill
 from adventures.state.models import BEFORE_THE_STORY
-from adventures.state.replay import play_step, replay_from
-from adventures.state.rules import apply_changes
+from adventures.state.replay import list_outcomes, play_step, replay_from
+from adventures.state.rules import Outcome, apply_changes
 from adventures.state.values import TEXT_LIMIT, Change, State
 from turns import events, log
 from turns.errors import Forbidden, Invalid
@@ -49,7 +49,7 @@ def plan_reply(adventure: Adventure, action: Turn, proposed: Sequence[Change]) -
     """Judge the changes that a reply proposes for the player whose action it answers."""
     step = Step(adventure=adventure, player_id=action.player_id, changes=_dump(proposed))
     counted = Step.objects.filter(turn=action, manual=False).first() if proposed else None
-    return _plan(adventure, step, counted)
+    return _plan(adventure, step, list_outcomes(counted))
 
 
 @atomic_with_retry
@@ -94,12 +94,12 @@ def follow_path(story: Conversation, turns: Sequence[Turn]) -> None:
         replay_from(story.adventure, min(turn.depth for turn in turns))
 
 
-def _plan(adventure: Adventure, step: Step, action: Step | None) -> Effect:
+def _plan(adventure: Adventure, step: Step, counted: Sequence[Outcome] | None) -> Effect:
     shared = selectors.get_shared(adventure)
     if not step.changes and not step.roll:
         return Effect(shared.location)
     state = State(shared, selectors.get_sheet(adventure, step.player_id))
-    state = play_step(step, state, selectors.get_definition(adventure), action)
+    state = play_step(step, state, selectors.get_definition(adventure), counted)
     return Effect(state.shared.location, step)
 
 

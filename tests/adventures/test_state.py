@@ -138,7 +138,7 @@ def test_the_sample_world_has_a_valid_state():
 
 def test_each_proposed_change_is_judged_and_the_next_prompt_has_the_result(game):
     reply = propose(
-        inventory={"coins": -5, "rope": 2}, stats={"hp": 3, "luck": 1}, sky="Sun", mana=1
+        inventory={"coins": 10**9, "rope": 2}, stats={"hp": 3, "luck": 1}, sky="Sun", mana=1
     )
 
     assert game.do("haggle", reply=reply)["text"] == "So it goes."
@@ -147,13 +147,38 @@ def test_each_proposed_change_is_judged_and_the_next_prompt_has_the_result(game)
     assert list_notes(game.turns[2]) == [
         ("rejected", "hp can't go above 10"),
         ("rejected", "There is no stat called luck"),
-        ("rejected", "Can't lose 5 coin: you have 3"),
+        ("rejected", "coin can't go above 1000000000"),
         ("change", "Gained 2 rope"),
         ("change", "sky: rain → sun"),
         ("rejected", "There is no field called mana"),
     ]
     assert "Inventory: coin x3, rope x2" in game.prompt
     assert "hp 8/10" in game.prompt
+
+
+@pytest.mark.parametrize(
+    ("inventory", "stats", "held"),
+    [
+        ({"coins": -3}, {}, {"rope": 1}),
+        ({"coins": -5}, {}, {"coin": 3}),
+        ({"pearl": -1}, {}, {"coin": 3}),
+        ({}, {"crowns": -2}, {"coin": 3, "rope": 1}),
+        ({}, {"crowns": -3}, {"coin": 3}),
+        ({}, {"hp": -9}, {"coin": 3, "rope": 1}),
+        ({}, {"luck": -1}, {"coin": 3, "rope": 1}),
+    ],
+)
+def test_a_trade_that_cannot_be_paid_for_gives_nothing(start_game, inventory, stats, held):
+    game = start_game(state={**WORLD, "stats": {**WORLD["stats"], "crowns": 2}})
+
+    game.do("haggle", reply=propose(inventory={"rope": 1, **inventory}, stats=stats))
+    first = read(game)["inventory"]
+    game.call("undo")
+    game.call("redo")
+
+    assert first == read(game)["inventory"] == held
+    refused = ("rejected", "Can't pay for rope") in list_notes(game.turns[2])
+    assert refused == ("rope" not in held)
 
 
 def test_a_tag_that_is_cut_off_changes_nothing(game):
@@ -235,7 +260,7 @@ def test_redo_is_judged_again_after_a_correction(game):
 
     game.redo()
 
-    assert read(game)["inventory"] == {"coin": 1, "pie": 1}
+    assert read(game)["inventory"] == {"coin": 1}
 
 
 def test_editing_an_old_turn_derives_it_again_and_keeps_corrections(game):
