@@ -157,3 +157,25 @@ def test_a_reader_who_scrolls_back_keeps_their_place_when_the_reply_ends(play, m
     finish.set()
 
     expect(play.turns.get_by_text("Wave 32")).to_be_in_viewport()
+
+
+def test_an_action_sent_before_a_new_story_has_loaded_is_followed_to_its_end(tab, call_api, model):
+    adventure = f"/api/v1/adventures/{tab.adventure_id}/"
+    opening = "\n\n".join(f"Drop {number} falls." for number in range(40))
+    world = call_api("GET", adventure)["world"]
+    call_api("PATCH", f"/api/v1/worlds/{world}/", {"opening": opening})
+    adventure_id = call_api("POST", "/api/v1/adventures/", {"world": world})["id"]
+    reads, actions = [], []
+    tab.page.route("**/turns/*", lambda route: reads.append(route))
+    tab.page.route("**/actions", lambda route: actions.append(route))
+    with tab.page.expect_request("**/turns/*"):
+        tab.page.goto(f"/adventures/{adventure_id}/")
+    model.queue("The door opens.")
+
+    with tab.page.expect_request("**/actions"):
+        tab.send("knock")
+    reads[0].continue_()
+    expect(tab.turns).to_have_count(1)
+    tab.page.unroute_all()
+
+    expect(tab.turns.get_by_text("The door opens.")).to_be_in_viewport()

@@ -5,6 +5,7 @@ export class Scroller {
   #viewport;
   #jumpButton;
   #following = true;
+  #wasSentToEnd = false;
   #last = {};
 
   constructor(viewport, jumpButton) {
@@ -15,20 +16,21 @@ export class Scroller {
 
     const sizes = new ResizeObserver(() => {
       this.#noteScroll();
-      if (this.#following) this.follow();
+      if (this.#following) this.#goToEnd();
     });
     sizes.observe(viewport);
     sizes.observe(viewport.firstElementChild);
   }
 
   follow() {
+    this.#wasSentToEnd = true;
     this.#setFollowing(true);
-    this.#viewport.scrollTop = this.#viewport.scrollHeight;
-    this.#last = this.#measure();
+    this.#goToEnd();
   }
 
-  /** Go to the top, unless the end can be seen from there. */
+  /** Go to the top, unless the reader has already asked for the end, as by acting. */
   rewind() {
+    if (this.#wasSentToEnd) return;
     this.#last = this.#measure();
     this.#viewport.scrollTop = 0;
     this.#noteScroll();
@@ -43,10 +45,15 @@ export class Scroller {
       : elements.find((element) => element.getBoundingClientRect().bottom > top);
     const before = anchor?.getBoundingClientRect().top;
     change();
-    if (this.#following) this.follow();
+    if (this.#following) this.#goToEnd();
     else if (anchor?.isConnected) {
       this.#viewport.scrollTop += anchor.getBoundingClientRect().top - before;
     }
+  }
+
+  #goToEnd() {
+    this.#viewport.scrollTop = this.#viewport.scrollHeight;
+    this.#last = this.#measure();
   }
 
   #noteScroll() {
