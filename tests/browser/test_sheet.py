@@ -69,3 +69,15 @@ def test_a_correction_is_checked_and_reaches_other_tabs_and_the_narrator(play, m
     expect(find_items(other)).to_have_text(["<b>map</b>×1"])
     play.take_turn("wait")
     assert "hp 4/10" in model.requests[0].prompt
+
+
+def test_a_slow_sheet_says_that_it_is_loading(play):
+    reads = []
+    play.page.route("**/state", lambda route: reads.append(route))
+    play.open_tab("Sheet")
+    expect(play.panel.get_by_text("Loading…")).to_be_visible()
+
+    play.page.unroute_all()
+
+    expect(play.panel.get_by_role("heading", name="Ada")).to_be_visible()
+    expect(play.panel.get_by_text("Loading…")).to_be_hidden()
