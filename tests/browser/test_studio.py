@@ -88,3 +88,14 @@ def test_a_creator_builds_a_world_from_nothing_locks_a_persona_and_plays(context
     play.send("pour the oil")
     expect(page.get_by_text("The wick catches.").first).to_be_visible()
     assert all(words in model.requests[-1].prompt for words in ("oil is green", "tinderbox", "Ada"))
+
+
+def test_a_phone_shows_the_name_of_the_page_whole(context):
+    page = context.new_page()
+    page.set_viewport_size({"width": 360, "height": 640})
+    page.goto("/admin/adventures/world/")
+    page.get_by_role("link", name="The Late Mr. Pell").first.click()
+
+    crumb = page.locator("#header-inner h1 > :visible")
+    expect(crumb).to_have_text(["The Late Mr. Pell"])
+    assert crumb.evaluate("crumb => crumb.scrollWidth <= crumb.clientWidth")
