@@ -6,6 +6,7 @@ const RING_RADIUS_PER_PERSONA = 18;
 const MARGIN = 75;
 const BEND = 26;
 const NAME_LENGTH = 20;
+const NAME_SHIFT = 20;
 
 export function formatChance(chance) {
   return `${Math.round(chance * 100)}%`;
@@ -35,6 +36,8 @@ function drawPersona({ slug, name, portrait, x, y }, { picked, odds }, press) {
     : shape("text", { class: "initial" }, [...name][0]);
   const short = name.length > NAME_LENGTH ? `${name.slice(0, NAME_LENGTH)}…` : name;
   const away = (y < -1 ? -1 : 1) * (FACE_RADIUS + 16);
+  // At the ring's sides, arrows pass right under the face.
+  const aside = Math.abs(y) < FACE_RADIUS ? Math.sign(x) * NAME_SHIFT : 0;
   const chance = odds && (odds.get(slug) ?? 0);
   return buildButton(
     { class: "persona", transform: `translate(${x} ${y})`, "aria-label": name, "aria-pressed": slug === picked },
@@ -42,8 +45,8 @@ function drawPersona({ slug, name, portrait, x, y }, { picked, odds }, press) {
     shape("circle", { class: "halo", r: FACE_RADIUS + 7, opacity: chance ?? 0 }),
     shape("circle", { class: "face", r: FACE_RADIUS + 1 }),
     face,
-    shape("text", { y: away }, short),
-    odds ? shape("text", { class: "odds", y: away + Math.sign(away) * 17 }, formatChance(chance)) : "",
+    shape("text", { x: aside, y: away }, short),
+    odds ? shape("text", { class: "odds", x: aside, y: away + Math.sign(away) * 17 }, formatChance(chance)) : "",
   );
 }
 
@@ -58,6 +61,8 @@ function drawLink(link, spots, isChosen, press) {
   const [start, end] = [step(from, bend, FACE_RADIUS + 6), step(to, bend, FACE_RADIUS + 18)];
   const d = `M${start.x} ${start.y}Q${bend.x} ${bend.y} ${end.x} ${end.y}`;
   const degrees = (Math.atan2(end.y - bend.y, end.x - bend.x) * 180) / Math.PI;
+  // Long arrows cross in the middle of the ring, so their figures sit further along.
+  const offCenter = Math.max(0, length - LEAST_RING_RADIUS) / 5;
   const label = `${from.name} tells ${to.name}: ${formatChance(link.leak_chance)}`;
   return buildButton(
     { class: "link", "aria-label": label, "aria-pressed": isChosen },
@@ -66,7 +71,7 @@ function drawLink(link, spots, isChosen, press) {
     shape("path", { class: "target", d }),
     shape("path", { class: "line", d, "stroke-width": 1 + 3 * link.leak_chance }),
     shape("path", { class: "head", d: "M-1 -6L11 0L-1 6Z", transform: `translate(${end.x} ${end.y}) rotate(${degrees})` }),
-    shape("text", step(bend, to, length / 10), formatChance(link.leak_chance)),
+    shape("text", step(bend, to, offCenter), formatChance(link.leak_chance)),
   );
 }
 
