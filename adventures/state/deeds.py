@@ -1,97 +1,59 @@
 """Reading the plain cases of take, drop and go from a Do action, in English, with no model."""
 
 import re
+from collections.abc import Collection, Iterator
 
-from adventures.state.values import TEXT_LIMIT, Change
+from adventures.state.counts import NUMBER_WORD
+from adventures.state.destinations import find_destination
+from adventures.state.items import find_items, find_rest_of_list
+from adventures.state.phrases import (
+    DETERMINER,
+    PREPOSITION,
+    compile_rule,
+    join_choices,
+    split_tail,
+)
+from adventures.state.values import Change
 from prose.sentences import split_sentences
 
-NAME_WORDS = 5
 DEED_LIMIT = 10
 
-
-def _any_of(phrases: str) -> str:
-    return f"(?:{'|'.join(phrase.replace('_', ' ') for phrase in phrases.split())})"
-
-
-def _compile(pattern: str) -> re.Pattern[str]:
-    return re.compile(pattern, re.IGNORECASE)
-
-
-_NUMBER_WORDS = "one two three four five six seven eight nine ten eleven twelve"
-_NUMBERS = {word: number for number, word in enumerate(_NUMBER_WORDS.split(), 1)}
-_NUMBERS |= {"a": 1, "an": 1, "another": 1, "both": 2, "a dozen": 12, "twenty": 20}
-_COUNT = rf"(?:\d{{1,6}}|{'|'.join(sorted(_NUMBERS, key=len, reverse=True))})"
-_DETERMINER = _any_of("the my your his her their this that these those some")
-
-_SPEECH = _compile(r"""["“«][^"”»]*+["”»]?|(?<!\w)['‘](?:[^'’]|(?<=\w)['’](?=\w))*+['’]?""")
+_SPEECH = compile_rule(r"""["“«][^"”»]*+["”»]?|(?<!\w)['‘](?:[^'’]|(?<=\w)['’](?=\w))*+['’]?""")
+_SUPPOSING = join_choices(
+    "refuse decline pretend consider imagine wonder ask tell order let watch say shout"
+)
+_MODIFIER = rf"(?!(?:and|then|but|i|we|you|{PREPOSITION})\b)[\w'’-]+ "
 # What follows one of these in a sentence is not done, or not yet, or not by the player.
-_UNREAL = _compile(
-    r"(?:n['’]t|\b"
-    + _any_of(
-        "not never dont cannot no_longer without refuse decline if unless whether should would "
-        "could might maybe pretend consider imagine wonder ask tell order let watch say shout"
-    )
+_UNREAL = compile_rule(
+    # In "the silver watch" the word is a noun.
+    rf"(?P<noun>\b(?:an?|{DETERMINER}|\w+['’]s|take|grab|drop) (?:{_MODIFIER}){{0,2}}"
+    rf"(?:watch|order)\b(?! (?:{DETERMINER}|him|them|me|us)\b))"
+    r"|(?P<condition>\b(?:if|unless)\b).*"
+    rf"|(?:n['’]t|\b{_SUPPOSING}|\b"
+    + join_choices("not never dont cannot no_longer without whether should would could might maybe")
     + r")\b.*"
 )
-_CLAUSE_BREAK = _compile(r"[,;]|\b(?:and|then|but)\b")
+_CONDITIONAL = compile_rule(r"\b(?:if|unless)$")
+_BREAK_IN_A_NUMBER = compile_rule(
+    rf"(?<=\d),(?=\d{{3}}\b)|(?:(?<=hundred)|(?<=thousand)) and(?= {NUMBER_WORD}\b)"
+)
+_CLAUSE_BREAK = compile_rule(r"[,;&]|\b(?:and|then|but)\b")
 _SUBJECT = r"(?:(?:i|you|we) )?(?:(?:\w+ly|also|now|just) )?"
-_TAKE = _compile(rf"{_SUBJECT}(?:take|pick up|grab|pocket) (.+)|{_SUBJECT}pick (.+?) up\b.*")
-_DROP = _compile(rf"{_SUBJECT}(?:drop|put down|discard|throw away) (.+)|{_SUBJECT}put (.+?) down")
-_GO = _compile(
-    rf"{_SUBJECT}(?:(?:go|walk|head|travel|run|ride|return)"
-    r"(?: (?:back|up|down|over|out))? (?:to|into)|(?:re-?)?enter) (.+)"
+_HANDLE = compile_rule(
+    rf"{_SUBJECT}(?:(?P<take>take|pick up|grab|pocket)"
+    r"|(?P<drop>drop|(?:put|set|lay|throw) down|discard|(?:throw|toss) away)) (?P<things>.+)"
 )
-_LISTED = _compile(rf"(?:{_COUNT}|{_DETERMINER}) .+")
-_THING = _compile(
-    rf"(?:(?P<all>all )(?:of )?)?(?:{_DETERMINER} )?"
-    rf"(?:(?P<count>{_COUNT}) (?:more )?(?:of {_DETERMINER} )?)?(?P<name>.+)"
+_PARTED_VERB = compile_rule(
+    r"\b(?P<verb>pick|put|set|lay|throw|toss) (?P<things>[^;]{1,120}?)(?: back)? "
+    rf"(?P<particle>up|down|away)\b(?! (?:an?|{DETERMINER}) )"
 )
-_TAIL = _compile(
-    r" (?:"
-    + _any_of(
-        "from off out on onto in into at to with for by near beside under behind over through "
-        "around about along across inside outside "
-        "before after while as so because that which where lying again here there too now "
-        "carefully quickly quietly slowly gently"
-    )
-    + r"\b|[(—–-]).*"
-)
-_NOT_A_NAME = _compile(
-    _any_of(
-        "it them him her me us you myself yourself everything something anything nothing what "
-        "this that one all a off out on onto in into to up down over back away by from through "
-        "with for"
-    )
-    + r"\b(?!-)"
-)
-_NOT_AN_ITEM = _compile(
-    r"\b"
-    + _any_of(
-        "look peek glance seat breath breather cover step moment minute second while time turn "
-        "break rest nap walk stroll bath shower sip swig drink gulp bite taste sniff chance risk "
-        "guess aim care charge control command lead note notice stock shelter refuge flight leave "
-        "place position stance stand swing shot stab hit blow damage pace speed trail scent stair "
-        "path road route way left right lift elevator train bus ferry hand arm shoulder wrist "
-        "knee throat offer advice hint job quest deal bet oath vow blame side watch point subject "
-        "matter act guard voice gaze eye pretense curtsy anchor dead prone attention opportunity "
-        "initiative action advantage heart pity offense part pulse picture photo hold apart "
-        "down aside away back"
-    )
-    + r"s?$|^(?:care|hold|stock|advantage|control|charge|note|notice|command) of\b"
-)
-_NOT_A_PLACE = _compile(
-    r"^(?!the |an? |my |your )"
-    + _any_of(
-        "sleep bed work war battle combat pieces normal sit stand see get find look check talk "
-        "speak ask meet help open take grab pick fetch buy visit attack fight hide hiding eat "
-        "drink rest search investigate make say tell give read wash"
-    )
-    + r"\b|\b"
-    + _any_of(
-        "code password number combination name trance rage fray fight contest conversation sleep "
-        "senses work task seat door window table chair desk bed counter fire wall"
-    )
-    + "$|^[a-z]+ (?:the|an?|my|your|some) "
+_GO = compile_rule(
+    rf"{_SUBJECT}(?P<verb>"
+    + join_choices("go walk head travel journey run hurry ride drive sail fly return")
+    + r"(?: (?:back|straight|up|down|over|out|outside|off|across|north|south|east|west)){0,2}"
+    r" (?:to|into)|step into|(?:head|set out|set off) for"
+    r"|make (?:my|your|our) way (?:back )?to|(?:re-?)?enter)"
+    r" (?P<place>.+)"
 )
 
 
@@ -99,58 +61,46 @@ def strip_to_deeds(text: str) -> list[str]:
     """Return the sentences of an action without speech, questions and what is only supposed."""
     sentences = split_sentences(_SPEECH.sub(";", text))
     stated = (" ".join(sentence.split()) for sentence in sentences if "?" not in sentence)
-    return [_UNREAL.sub("", sentence).rstrip(".!… ") for sentence in stated]
+    return [_UNREAL.sub(r"\g<noun>\g<condition>", each).rstrip(".!… ") for each in stated]
 
 
-def find_changes(text: str) -> list[Change]:
-    """Return what an action plainly takes and drops, and where it goes."""
-    changes: list[Change | None] = []
+def find_changes(
+    text: str, *, places: Collection[str] = (), people: Collection[str] = ()
+) -> list[Change]:
+    """Return what an action plainly takes and drops, and where it goes.
+
+    `places` and `people` are the names that the adventure knows.
+    """
+    changes: list[Change] = []
     for sentence in strip_to_deeds(text):
-        sign = 0
-        for clause in filter(None, (each.strip(" *") for each in _CLAUSE_BREAK.split(sentence))):
-            if verb := _TAKE.fullmatch(clause) or _DROP.fullmatch(clause):
-                sign = 1 if verb.re is _TAKE else -1
-                changes.append(_read_item(verb[1] or verb[2], sign))
-            elif sign and _continues_list(clause):
-                changes.append(_read_item(clause, sign))
-            else:
-                sign = 0
-                if going := _GO.fullmatch(clause):
-                    changes.append(_read_place(going[1]))
-    return [change for change in changes if change][:DEED_LIMIT]
+        plain = _PARTED_VERB.sub(_join_verb, _BREAK_IN_A_NUMBER.sub("", sentence))
+        changes += _read_clauses(_split_clauses(plain), places, people)
+    return changes[:DEED_LIMIT]
 
 
-def _continues_list(clause: str) -> bool:
-    """Tell "and the brass lamp" from "and the guard wakes", erring toward the second."""
-    listed = _LISTED.fullmatch(clause) and _THING.fullmatch(_TAIL.sub("", clause))
-    if not listed:
-        return False
-    words = listed["name"].split()
-    counted = _read_count(listed["count"]) > 1
-    return counted or not any(re.search(r"[^s]s$|ed$|ing$", word) for word in words[1:])
+def _read_clauses(
+    clauses: list[str], places: Collection[str], people: Collection[str]
+) -> Iterator[Change]:
+    for position, clause in enumerate(clauses, 1):
+        if deed := _HANDLE.fullmatch(clause):
+            listed = [deed["things"], *find_rest_of_list(clauses[position : position + DEED_LIMIT])]
+            verb = (deed["take"] or deed["drop"]).lower()
+            yield from find_items(verb, listed, drops=bool(deed["drop"]), people=people)
+        elif (deed := _GO.fullmatch(clause)) and (
+            place := find_destination(deed["verb"], deed["place"], places=places, people=people)
+        ):
+            yield Change(section="location", value=place)
 
 
-def _read_item(phrase: str, sign: int) -> Change | None:
-    thing = _THING.fullmatch(_TAIL.sub("", phrase))
-    if not thing or not _is_name(name := thing["name"]) or _NOT_AN_ITEM.search(name):
-        return None
-    if sign < 0 and thing["all"]:
-        return Change(section="inventory", name=name)
-    amount = sign * _read_count(thing["count"])
-    return Change(section="inventory", name=name, value=amount, relative=True)
+def _split_clauses(sentence: str) -> list[str]:
+    clauses = (each.strip(" *.!") for each in _CLAUSE_BREAK.split(sentence))
+    return [each for each in clauses if each and not _CONDITIONAL.search(each)]
 
 
-def _read_place(phrase: str) -> Change | None:
-    place = _TAIL.sub("", phrase)
-    if not _is_name(re.sub(r"(?i)^an? ", "", place)) or _NOT_A_PLACE.search(place):
-        return None
-    return Change(section="location", value=place)
-
-
-def _read_count(count: str | None) -> int:
-    return int(count) if count and count.isdecimal() else _NUMBERS.get((count or "").lower(), 1)
-
-
-def _is_name(name: str) -> bool:
-    fits = len(name) <= TEXT_LIMIT and len(name.split()) <= NAME_WORDS
-    return fits and any(map(str.isalpha, name)) and not _NOT_A_NAME.match(name)
+def _join_verb(parted: re.Match[str]) -> str:
+    """Reword "put the sword and shield down", but not "pick the lock and stand up"."""
+    things = parted["things"]
+    rest = _split_clauses(things)[1:]
+    if split_tail(things)[1] or find_rest_of_list(rest) != rest:
+        return parted[0]
+    return f"{parted['verb']} {parted['particle']} {things}"

@@ -128,6 +128,9 @@ def _apply(state: State, change: Change, definition: Definition, manual: bool) -
 
 def _change_item(inventory: dict[str, int], change: Change, manual: bool) -> Outcome:
     amount = int(change.value or 0)
+    alike = (find_name(change.name, [each], loosely=True) for each in inventory)
+    if change.unless_held and any(alike):
+        amount = 0
     if manual:
         name = find_spelling(change.name, inventory) or change.name
     else:

@@ -8,6 +8,7 @@ from django.db import transaction
 from django.db.models import Exists, OuterRef
 
 from adventures.models import Adventure, Rulebook, Step
+from adventures.scenes import list_places
 from adventures.state import deeds, selectors
 from adventures.state.definition import Definition
 from adventures.state.dice import Roll, find_skill
@@ -109,8 +110,13 @@ def _derive(adventure: Adventure, step: Step, turn: Turn) -> None:
     step.roll = roll and roll.model_dump()
     # What a failed attempt still achieves is for the narrator to say.
     done = turn.mode == Turn.Mode.DO and (roll is None or roll.succeeded)
-    step.changes = _dump(deeds.find_changes(turn.text)) if done else []
+    step.changes = _dump(_read_deeds(adventure, turn.text)) if done else []
     step.revision = turn.revision
+
+
+def _read_deeds(adventure: Adventure, text: str) -> list[Change]:
+    people = [name for each in adventure.cast for name in (each.persona.name, each.persona.slug)]
+    return deeds.find_changes(text, places=list_places(adventure), people=people)
 
 
 def _derive_again(adventure: Adventure, turn: Turn) -> None:

@@ -72,6 +72,8 @@ class Change(Typed):
     name: str = ""
     value: StrictBool | StrictInt | str | None = None
     relative: bool = False
+    # For "my sword", which is gained only by a player who doesn't hold it at that point.
+    unless_held: bool = False
 
 
 def list_changes(sections: Mapping[str, Any], *, relative: bool = False) -> list[Change]:

@@ -79,6 +79,31 @@ def test_one_must_go_to_a_character_to_speak_to_it(game):
     assert game.act("say", "Hello", to="marta")["speaker"] == "Marta"
 
 
+def test_crossing_the_room_keeps_the_scene(game):
+    for deed in ("walk over to Marta", "go to the bar", "run into trouble"):
+        game.do(deed)
+
+    assert game.knows("marta", "trouble")
+    assert game.whisper("marta", "Psst.")["speaker"] == "Marta"
+
+
+def test_a_move_follows_its_turn_through_edit_undo_and_redo(game):
+    def read_location():
+        return game.caller.ask("GET", f"{game.url}state")["location"]
+
+    game.add_npc("wren", place="the gallows")
+    game.do("walk over to Marta")
+
+    game.edit(game.turns[1]["id"], "walk over to the gallows")
+    assert read_location() == "the gallows"
+    game.undo()
+    assert read_location() == "Inn"
+    game.redo()
+    assert read_location() == "the gallows"
+    game.edit(game.turns[1]["id"], "travel to Wren")
+    assert read_location() == "Inn"
+
+
 def test_the_narrator_hands_over_and_retry_replaces_both_turns(game):
     game.model.queue("Marta looks up. [speak: Marta]")
 

@@ -276,6 +276,16 @@ def test_editing_an_old_turn_derives_it_again_and_keeps_corrections(game):
     assert (state["stats"], state["location"]) == ({"hp": 8}, "the mill")
 
 
+def test_picking_up_ones_own_thing_is_judged_again_after_an_edit(game):
+    game.do("drop all my coins")
+    game.do("pick up my coin")
+    assert read(game)["inventory"] == {"coin": 1}
+
+    game.edit(game.turns[1]["id"], "wait")
+
+    assert read(game)["inventory"] == {"coin": 3}
+
+
 def test_a_fork_has_the_state_of_its_turn_and_goes_its_own_way(game):
     reply = game.do("take the rope")
     then = read(game)

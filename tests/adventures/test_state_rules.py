@@ -25,6 +25,25 @@ ROPE = [Change(section="inventory", name="rope", value=1, relative=True)]
         ("Return to the Wet Cat Inn to rest.", {"": "the Wet Cat Inn"}),
         ("enter a dark cave", {"": "a dark cave"}),
         ('say nothing. Take the lamp and shout "drop the knife!"', {"lamp": 1}),
+        ("take the silver watch", {"silver watch": 1}),
+        ("pick up the note", {"note": 1}),
+        ("take the sword and shield", {"sword": 1, "shield": 1}),
+        ("take the key, rope and lantern", {"key": 1, "rope": 1, "lantern": 1}),
+        ("take the key, astrolabe and lantern", {"key": 1, "astrolabe": 1, "lantern": 1}),
+        ("take the sword and the silver coins", {"sword": 1, "silver coins": 1}),
+        ("take the key and run", {"key": 1}),
+        ("take the key and stick around", {"key": 1}),
+        ("take the lamp and draw sword", {"lamp": 1}),
+        ("take the idol and the bell rings", {"idol": 1}),
+        ("take the key from the guard and the lamp from my pack", {"key": 1}),
+        ("take fifteen arrows", {"arrows": 15}),
+        ("take a hundred and twenty-five coins", {"coins": 125}),
+        ("take 1,000 coins and half a dozen eggs", {"coins": 1000, "eggs": 6}),
+        ("take a mango from the stall", {"mango": 1}),
+        ("grab the sword by the hilt", {"sword": 1}),
+        ("put the torch down on the table", {"torch": -1}),
+        ("set the sword and shield down", {"sword": -1, "shield": -1}),
+        ("go to the mill and see if anyone is there", {"": "the mill"}),
     ],
 )
 def test_plain_deeds_are_read(action, expected):
@@ -59,11 +78,82 @@ def test_plain_deeds_are_read(action, expected):
         "tell Bram to run and take the rope",
         '"Take the rope," I whisper.',
         "whisper 'run, take the rope'",
+        "take a torch out of my pack",
+        "take the sword and shield from my pack",
+        "take the sword out of its sheath",
+        "take the letter to Marta",
+        "take the key if nobody looks",
+        "take the sword or the axe",
+        "grab Marta by the arm",
+        "grab marta",
+        "grab Gareth",
+        "grab the drunk by the collar",
+        "take the north exit",
+        "take the left fork",
+        "take his word for it",
+        "take a note",
+        "take a gander",
+        "take the first watch",
+        "watch the guard take the key",
+        "pick the lock and stand up",
+        "drop Marta a line",
+        "drop the coin in my pocket",
         "take " + "very " * 50 + "long rope",
     ],
 )
 def test_idioms_questions_negations_and_speech_change_nothing(action):
-    assert find_changes(action) == []
+    assert find_changes(action, people=["Marta"]) == []
+
+
+@pytest.mark.parametrize(
+    ("action", "place"),
+    [
+        ("go to the mill", "the mill"),
+        ("enter the cave", "the cave"),
+        ("head over to the bakehouse", "the bakehouse"),
+        ("go up to my room", "my room"),
+        ("go to Marta's house", "Marta's house"),
+        ("go to the Prancing Pony", "the Prancing Pony"),
+        ("travel to Eldoria", "Eldoria"),
+        ("go to the well", "the well"),
+        ("walk over to the gallows", "the gallows"),
+        ("walk over to the well", None),
+        ("walk over to Marta", None),
+        ("go to Tom Hall", None),
+        ("go to Mrs. Church", None),
+        ("go to Gareth", None),
+        ("walk up to the bartender", None),
+        ("go to the bar", None),
+        ("go to the fireplace", None),
+        ("go to Marta's table", None),
+        ("go to the back of the room", None),
+        ("head to the door of the inn", None),
+        ("enter the common room", None),
+        ("run into trouble", None),
+        ("go into detail about my plan", None),
+        ("go to town on the pie", None),
+    ],
+)
+def test_only_going_to_a_place_moves_the_scene(action, place):
+    changes = find_changes(action, places=["The Gallows"], people=["Marta", "Tom Hall"])
+
+    assert [change.value for change in changes] == ([place] if place else [])
+
+
+@pytest.mark.parametrize(
+    ("held", "after"),
+    [
+        ({"sword": 1, "shield": 1}, {"sword": 1, "shield": 1}),
+        ({"iron sword": 1, "elven sword": 1}, {"iron sword": 1, "elven sword": 1, "shield": 1}),
+        ({}, {"sword": 1, "shield": 1}),
+    ],
+)
+def test_a_players_own_thing_is_gained_only_when_it_is_not_held(held, after):
+    state = State(Shared(), Sheet(inventory=held))
+
+    state, _ = apply_changes(state, find_changes("grab my sword and shield"), Definition())
+
+    assert state.sheet.inventory == after
 
 
 @pytest.mark.parametrize(
