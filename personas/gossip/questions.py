@@ -4,6 +4,9 @@ import regex
 
 from prose.sentences import split_sentences
 
+# A longer question has room to tell something on its way.
+PLAIN_QUESTION_WORDS = 9
+
 _HELPER = (
     r"(?:am|is|are|was|were|do|does|did|have|has|had|can|could|may|might|must|shall|should|will"
     r"|would)"
@@ -15,12 +18,34 @@ _QUESTION = regex.compile(
     rf"(?i)\W*(?:(?:so|and|but|well|then|tell me),? )?(?:{_NAME}, )?"
     rf"(?P<clause>(?:{_HELPER}|{_ASKING_WORD})\b[^,;:—–\"“*]*?)(?:, (?:{_NAME}|please))?\?[!?\"”]*"
 )
+# What anyone might ask leave for, or the way to.
+_EVERYDAY = (
+    r"(?:ask|be|borrow|bring|buy|call|care|come|do|drink|eat|excuse|expect|find|get|give|go|happen"
+    r"|have|hear|help|join|keep a secret|keep this|know|learn|like|look|mind|need|offer|order|owe"
+    r"|pass|pay|point|pour|promise|put|reach|read|recommend|rent|repeat|rest|say|see|serve"
+    r"|show|sit|sleep|spare|speak|start|stay|swear|take a|talk|think|trouble|try|use|visit"
+    r"|wait|want|wash|with|(?<=you )(?:sell|tell))"
+)
+# To ask about one of these at all is worth passing on.
+_GRAVE = (
+    r"(?:kill|murder|assassin|poison|stab(?!l)|strangl|corpse|bod(?:y|ies)\b|blood(?!y\b)|bur(?:y"
+    r"|ie)|steal|stole|rob(?:s|bed|bing|bery)?\b|smuggl|brib|blackmail|kidnap|forg"
+    r"(?:e an?|ed|ery)\b"
+    r"|arson|burn|hid(?:e|es|ing|den)?\b|escap|betray|treason|ransom|loot|affair\b|lover\b|pregnan"
+    r"|arsenic|disappear|un(?:guard|watch|lock)ed|rid of|break in|unseen|unnoticed"
+    r"|without (?:\w+ )?\w+ing\b|fake|secretly|look the other way|marry me|meet me)"
+)
 _TELLS = regex.compile(
     # Something of the speaker's own, other than asking leave: "can I", "should we".
-    rf"(?i)\b(?:my|mine|our|ours)\b|(?<!\b(?:can|could|may|shall|should|do) )\b(?:I|we)\b"
+    r"(?i)\b(?:my|mine|our|ours)\b|(?<!\b(?:can|could|may|shall|should|do) )\b(?:I|we)\b"
+    # What the speaker means to do: "how do I pick this lock", "will you help me sink it".
+    r"|\b(?:(?:can|could|may|shall|should|do) (?:I|we)|^(?:can|could|will|would) you"
+    r"|help (?:me|us)(?: to)?+|(?:safe|possible|much|way|take) to(?! the))"
+    rf" (?:please )?+(?!{_EVERYDAY}\b)\w|\bwould\b.* if \S|\b{_GRAVE}"
     # A statement that is wrapped in the question.
     r"|\b(?:know|knew|hear|heard|believe|reali[sz]e|notice|remember|think|guess|aware|true|told you"
-    rf"|tell \w+|say|said|mind) (?!(?:of|about|any\w*|from|if|whether|{_ASKING_WORD})\b)\S+ \S"
+    r"|tell \w+|say|said|mind) (?!(?:of|about|the way|any\w*|from|if|whether"
+    rf"|{_ASKING_WORD})\b)\S+ \S"
     r"|\b(?:that|because|since|after|before|now|but|what if|how come) \S+ \S"
     r"|(?<!\b(?:know|me|us)) (?:who|which|where|when|why) \S"
 )
@@ -35,4 +60,6 @@ def drop_plain_questions(text: str) -> str:
 
 def _only_asks(sentence: str) -> bool:
     question = _QUESTION.fullmatch(sentence)
-    return question is not None and not _TELLS.search(question["clause"])
+    if question is None or len(question["clause"].split()) > PLAIN_QUESTION_WORDS:
+        return False
+    return not _TELLS.search(question["clause"])
