@@ -9,9 +9,10 @@ from django.db.models import QuerySet
 from memory import bank
 from memory.models import Command, Memory, Notebook
 from memory.notebooks import upkeep
-from memory.notebooks.facts import find_facts, name_topic, retell
-from memory.notebooks.orders import Order, find_order, tells_something
-from memory.notebooks.tellings import find_last_told, find_tellings, get_own_words
+from memory.notebooks.corrections import settle
+from memory.notebooks.facts import find_assertions, find_facts, name_topic, retell
+from memory.notebooks.orders import Order, find_order, find_orders, tells_something
+from memory.notebooks.tellings import drop_name, find_last_told, find_tellings, get_own_words
 from memory.notebooks.writing import Draft, Heard, read_heard, write_note
 from memory.recall.terms import find_terms
 from memory.scope import Scope
@@ -44,12 +45,18 @@ class Direction:
     replaces_action: bool
 
 
-def obey(memory: Memory, scope: Scope) -> None:
+def obey(memory: Memory, scope: Scope, hearer: str) -> None:
     """Do as a player's words ask, if they ask. Call it in the transaction that stores them."""
-    if memory.player_id is None or (order := find_order(memory.text)) is None:
+    if memory.player_id is None or not (orders := find_orders(memory.text)):
         return
-    carry_out = _forget if order.forgets else _remember
-    carry_out(memory, order, get_own_words(memory, scope))
+    own = get_own_words(memory, scope)
+    if forgetting := [order for order in orders if order.forgets]:
+        _forget(memory, forgetting, own, hearer)
+        if memory.valid:  # What is left of the message may ask to have something remembered.
+            _remember(memory, find_orders(memory.text), own.none())
+    else:
+        found = _remember(memory, orders, own)
+        Command.objects.create(memory=memory, kind=Command.Kind.REMEMBER, found=found)
 
 
 def describe_command(action: Turn) -> Direction | None:
@@ -84,40 +91,63 @@ def find_lifted(adventure_id: UUID, kept: Collection[int]) -> set[int]:
     return {pk for _, pk in pairs} - {pk for command_id, pk in pairs if command_id in kept}
 
 
-def draft_asked(words: str, sources: Sequence[Heard]) -> Draft:
-    """Return the Long-term line for something that a player asked to have remembered."""
-    facts = find_facts(words)
-    # Sharing the topic of a plain fact lets a later correction supersede it.
-    topic = facts[0].topic if len(facts) == 1 else name_topic("asked", words)
-    return Draft(
-        Notebook.LONG_TERM,
-        f"Asked you to remember: {retell(words)}",
-        sources,
-        sources[-1].player_id,
-        topic,
-        importance=1,
-        asked=True,
-    )
+def draft_asked(words: str, sources: Sequence[Heard]) -> list[Draft]:
+    """Return the Long-term lines for something that a player asked to have remembered."""
+    # A plain fact gets a line and a topic of its own, so that a later correction supersedes it.
+    clauses = list(find_assertions(words))
+    is_whole = set(find_terms(words)) <= set(find_terms(" ".join(clauses)))
+    drafts = []
+    for line in clauses if len(clauses) > 1 and is_whole and find_facts(words) else [words]:
+        fact = facts[0] if len(facts := find_facts(line)) == 1 else None
+        draft = Draft(
+            Notebook.LONG_TERM,
+            f"Asked you to remember: {retell(line)}",
+            sources,
+            sources[-1].player_id,
+            fact.topic if fact else name_topic("asked", line),
+            importance=1,
+            asked=True,
+            denies=fact.denies if fact else "",
+        )
+        drafts.append(draft)
+    return drafts
 
 
-def _remember(memory: Memory, order: Order, own: QuerySet[Memory]) -> None:
+def _remember(memory: Memory, orders: Sequence[Order], own: QuerySet[Memory]) -> bool:
+    """Write what the orders ask for, and say whether there was anything."""
     sources = read_heard(Memory.objects.filter(pk=memory.pk))
-    words = order.subject or next(filter(tells_something, (order.before, order.after)), "")
-    if not words and (last := find_last_told(memory, own.filter(thread=memory.thread_id))):
-        words, sources = last.text, [*sources, last]
-    if words:
-        write_note(memory.mind.adventure_id, memory.thread_id, draft_asked(words, sources))
+    wanted = dict.fromkeys(filter(None, map(_find_wanted, orders)))
+    if not wanted and (last := find_last_told(memory, own.filter(thread=memory.thread_id))):
+        wanted, sources = {last.text: None}, [*sources, last]
+    for draft in (draft for words in wanted for draft in draft_asked(words, sources)):
+        if settled := settle(memory.thread_id, draft):
+            write_note(memory.mind.adventure_id, memory.thread_id, settled)
+    if wanted:
         upkeep.mirror_soon(memory.mind.adventure_id, memory.thread_id)
-    Command.objects.create(memory=memory, kind=Command.Kind.REMEMBER, found=bool(words))
+    return bool(wanted)
 
 
-def _forget(memory: Memory, order: Order, own: QuerySet[Memory]) -> None:
-    told_just_now = not order.subject and tells_something(order.before)
-    targets: set[int] = set()
-    if order.subject:
-        targets = find_tellings(order.subject, own)
-    elif not told_just_now and (last := find_last_told(memory, own)):
-        targets = set(own.filter(text=last.text).values_list("provenance", flat=True))
+def _find_wanted(order: Order) -> str:
+    """Return the words of its own message that an order to remember is meant of."""
+    before, after = _list_statements(order.before), _list_statements(order.after)
+    around = before[-1:] + after if order.points_ahead and after else before or after
+    return order.subject or " ".join(around)
+
+
+def _list_statements(text: str) -> list[str]:
+    return [
+        sentence
+        for sentence in split_sentences(text)
+        if sentence[-1] not in "?？" and tells_something(sentence) and not find_order(sentence)
+    ]
+
+
+def _forget(memory: Memory, orders: Sequence[Order], own: QuerySet[Memory], hearer: str) -> None:
+    targets = {pk for order in orders for pk in find_tellings(order.subject, own, hearer)}
+    pointing = next((order for order in orders if not order.subject), None)
+    told_just_now = pointing is not None and tells_something(drop_name(pointing.before, hearer))
+    if pointing and not told_just_now and (last := find_last_told(memory, own, hearer)):
+        targets.update(own.filter(text=last.text).values_list("provenance", flat=True))
     command = Command.objects.create(
         memory=memory,
         kind=Command.Kind.FORGET,
@@ -125,7 +155,7 @@ def _forget(memory: Memory, order: Order, own: QuerySet[Memory]) -> None:
     )
     # The command names what it wants gone, so nobody who heard it keeps that part of it.
     heard = Memory.objects.filter(turn=memory.turn_id, origin=Memory.Origin.WITNESSED)
-    if rest := _find_rest(order):
+    if rest := _find_rest(orders, hearer):
         bank.reword_memories(memory.mind.adventure_id, heard, rest)
     else:
         targets.update(heard.values_list("provenance", flat=True))
@@ -136,14 +166,20 @@ def _forget(memory: Memory, order: Order, own: QuerySet[Memory]) -> None:
     memory.provenance.refresh_from_db()
 
 
-def _find_rest(order: Order) -> str:
+def _find_rest(orders: Sequence[Order], hearer: str) -> str:
     """Return what else a message tells that has nothing to do with what is to be forgotten."""
-    subject = set(find_terms(order.subject))
-    others = split_sentences(f"{order.before}\n{order.after}" if subject else order.after)
+    subjects = {term for order in orders for term in find_terms(order.subject)}
+    first, last = orders[0], orders[-1]
+    names_all = all(order.subject for order in orders)
     rest = " ".join(
-        each for each in others if subject.isdisjoint(find_terms(each)) and not find_order(each)
+        sentence
+        for sentence in split_sentences(
+            f"{first.before}\n{first.after}" if names_all else last.after
+        )
+        if subjects.isdisjoint(find_terms(sentence))
+        and not any(order.forgets for order in find_orders(sentence))
     )
-    return rest if tells_something(rest) else ""
+    return rest if tells_something(drop_name(rest, hearer)) else ""
 
 
 def _is_asking(command: Command) -> bool:

@@ -1,32 +1,33 @@
 """Hearing "remember this" and "forget that" in what a player says."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import regex
 
-from memory.recall.terms import find_keywords
+from memory.notebooks.asides import is_aside
+from memory.recall.terms import COMMON_WORDS
 from prose.sentences import split_sentences
 
-# Words that tell nothing by themselves, such as those that lead up to taking something back.
-_FILLER = frozenset(
-    """actually ah anyway bad bye cool don't er fine good goodbye got great haha hello hey hi hm hmm
-    important isn't joke joking kidding lie lied listen lol mean meant mind mistake never nice no
-    nope not oh ok okay oops please really right said shouldn't sorry sure thank thanks told true
-    um wait wasn't well whoops wrong yeah yep yes""".split()  # noqa: SIM905
-)
+# In one message.
+MOST_ORDERS = 10
 
 _SOFTENER = (
     r"(?:please|pls|just|now|oh|and|but|so|also|actually|wait|no|ok(?:ay)?|hey|well|sorry|oops"
-    r"|um+|hm+|listen|kindly|always|do(?= remember)|never ?mind|on second thoughts?|by the way"
-    r"|you know what|one more thing)\b[\s,:.…—-]*+"
+    r"|um+|hm+|listen|kindly|(?:always|do)(?= remember)|never ?mind|on second thoughts?|by the way"
+    r"|you know what|one more thing|plz|nvm|do me a favou?r|maybe|then)\b[\s,:.…—-]*+"
 )
 _REQUEST = (
-    r"(?:(?P<asks>(?:can|could|will|would) you)|I(?: want| need|'d like| would like) you to"
+    r"(?:(?P<asks>(?:can|could|will|would) (?:you|we))|I(?: want| need|'d like| would like) you to"
     r"|you (?:must|should|have to|need to|can(?= forget))|(?:try|promise(?: me)?) (?:to|you'll)"
-    r"|(?:be|make) sure (?:to|you)|let's) "
+    r"|(?:be|make) sure (?:to|you)|let'?s|(?:you(?:'d| had) )?(?:better|best)(?: to| you)?) "
+)
+# With no comma, a word before "forget" is a name only if it can't be the one who forgets.
+_BARE_NAME = (
+    rf"(?!(?:{'|'.join(sorted(COMMON_WORDS))}|never|not|(?:can|don|won|couldn|didn)n?o?t|ever|often"
+    r"|may|must|people|folk|(?:wo)?men|children|\w+ly|\w+[^ui]s)\b)\w++ (?=(?:please )?forget)"
 )
 # Someone may be addressed by name first, but "Tom said, forget that" only reports.
-_NAME = r"(?-i:\p{Lu}[\w'-]*+(?: \p{Lu}[\w'-]*+)?), "
+_NAME = rf"(?:(?-i:\p{{Lu}}[\w'-]*+ \p{{Lu}})?[\w'-]++, |{_BARE_NAME})"
 _LEAD = rf"(?:{_SOFTENER}){{0,4}}(?:{_NAME})??(?:{_SOFTENER}){{0,3}}(?:{_REQUEST})?(?:{_SOFTENER})?"
 _UNSAID = (
     r"(?:I (?:never (?:said|told you)|didn't (?:say|tell you))|you (?:never heard|didn't hear))"
@@ -35,35 +36,63 @@ _UNSAID_IT = rf"{_UNSAID} (?:that|this|it|anything)"
 _ORDER = regex.compile(
     rf"(?i){_LEAD}(?:(?P<remember>remember|memori[sz]e|(?:don't|do not|never)(?: you)?(?: ever)? "
     r"forget|(?:keep|bear)(?: th(?:is|at))? in mind|(?:make|take) (?:a )?note(?: of)?)"
-    rf"|(?P<verb>forget|scratch(?= that\b)|disregard|pretend(?= {_UNSAID_IT}\W*$)))\b(?P<object>.*)"
+    rf"|(?P<verb>forget|scratch(?= that\b)|disregard|ignore(?= (?:what I|my last))"
+    rf"|pretend(?= {_UNSAID_IT}(?:\W*$|,))))\b(?P<object>.*)"
 )
 # "I hate eels, remember that."
 _AFTERTHOUGHT = regex.compile(r"(?i)(?:[,;]| ?[—–]| -) ?(?=(?:\w+ ){0,3}(?:remember|forget)\b)")
+# What comes before an afterthought, and makes it a report or a wish for some later day.
+_NOT_NOW = regex.compile(
+    r'(?i)["“]|\b(?:sa(?:id|ys?)|told \w+|(?<!I(?:\'m| am| was| have|\'ve)? )\w+ed)$'
+    r"|^(?:if|when|once|after) (?:I|we) (?!said|told)"
+)
 _COURTESY = regex.compile(
-    r"(?i)(?:,? (?:please|for me|ok(?:ay)?|thanks|thank you|for good|forever|for later)"
-    r"|, (?:(?P<tag>will|would|won't|can|could) you|(?-i:\p{Lu}\w+))){1,3}$"
+    r"(?i)(?:,? (?:(?P<tag>please|pls|plz|ok(?:ay)?|alright)|for me|thanks|thank you|for good"
+    r"|forever|for later|(?:right |for )?now(?<!just now)|lol|lmao|(?:ha){2,}|then"
+    r"|entirely|completely)"
+    r"|, (?:(?P<tag>(?:will|would|won't|can|could) you|yeah|yes)|(?-i:\p{Lu}\w+))){1,3}$"
 )
 _SAID = (
-    r"I(?:'ve| have)?(?: just| ever)? (?:said|told you|mentioned|shared|asked)(?: to you)?"
-    r"(?: earlier| before| just now| yesterday)?"
+    r"(?:I(?:'ve| have)?(?: just| ever)? (?:said|told you|mentioned|shared|asked)(?: to you)?"
+    r"|you(?: just| ever)? heard)(?: earlier| before| just now| yesterday)?"
+)
+_ANYTHING = r"(?:what(?:ever)?|everything|anything|all|the (?:last )?things?)(?: that)?"
+_IT = r"(?:(?:all|any) (?:of )?)?(?:that|this|it)"
+# Where the order ends, and the message goes on.
+_GOES_ON = (
+    r"(?:[,;] | ?[—–] ?| - | (?:and|but|then) (?=(?:let'?s|let|please|just|then|never|don't|I|we"
+    r"|pour|bring|give|get|tell|show|remember|have|come|go|move)\b))"
 )
 _POINTS_BACK = regex.compile(
-    rf"(?i)(?:(?:about |all (?:of |about )?)?th(?:at|is)(?: last)?(?: one| part| bit| thing)?"
-    rf"|(?:about )?(?:what|the last thing) {_SAID}|my last (?:message|words)|{_UNSAID_IT}"
-    rf"|(?:that )?{_SAID} (?:that|this|it|anything))(?:$|[,;] (?P<rest>.+)| (?=and |but ))"
+    r"(?i)(?:(?:about |all (?:of |about )?)?th(?:at|is)(?: last)?(?: one| part| bit| thing)?"
+    rf"|(?:about )?{_ANYTHING} {_SAID}(?: about {_IT})?|{_UNSAID_IT}"
+    r"|(?:my|that|the) last (?:message|words|sentence|part|bit|thing)"
+    rf"|(?:that )?{_SAID} (?:{_IT}|anything)(?: about {_IT})?)"
+    rf"(?:$|(?:{_GOES_ON}| (?=and |but )| (?=(?-i:\p{{Lu}}\w+)$))(?P<rest>.+))"
 )
 _TOLD_ABOUT = regex.compile(
-    rf"(?i)(?:about )?(?:(?:what(?:ever)?|everything|anything|all|the things?)(?: that)? {_SAID}"
-    rf" (?:about|of|regarding|on)|(?:everything|anything|all|the (?:part|bit|thing)) about"
-    rf"|(?:that )?{_SAID}(?: anything)?(?: about| that)?|that(?= (?:I|my|we|our)\b)"
-    r"|(?=(?:my|where I|I)\b)) ?(?P<subject>.+)"
+    rf"(?i)(?:about )?(?:{_ANYTHING} {_SAID} (?:about|of|regarding|on)"
+    r"|(?:everything|anything|all|the (?:part|bit|thing)) about"
+    rf"|(?:that )?{_SAID}(?: anything)?(?: about| that)?"
+    r"|(?P<bare>that(?= (?:I|my|we|our|(?:\w+ ){1,3}(?:is|was|are|has))\b)|(?=(?:my|where I|I)\b)))"
+    r" ?(?!my (?:troubles|worries|cares|woes|sorrows|manners|own head)\b)"
+    rf"(?P<subject>.+?)(?:{_GOES_ON}(?P<rest>.+))?"
 )
-_VAGUE = regex.compile(r"(?i)(?:about )?it|about (?P<subject>.+)|(?P<subject>the .+)")
-_POLITE = regex.compile(r"(?i)\b(?:please|pls|(?:can|could|will|would) you|you to)\b")
-_REMINISCES = regex.compile(r"(?i)(?:when|how|what|who|where|why|me|us|the (?:time|day|night))\b")
-_INTRODUCES = regex.compile(r"(?i)^(?:(?:this|that|one thing) ?[:,—–-]|that\b|about\b) ?")
-_EMOTE = regex.compile(r"\*[^*]*+\*")
-_STOPS = " .!?…:"
+_VAGUE = regex.compile(
+    rf"(?i)(?:(?:about )?it|about (?P<subject>.+?)|(?P<subject>the .+?))(?:{_GOES_ON}(?P<rest>.+))?"
+)
+_POLITE = regex.compile(r"(?i)\b(?:please|pls|plz|(?:can|could) you|you to)\b")
+_REMINISCES = regex.compile(
+    r"(?i)(?:when|how|what|who|where|why|me|us|the (?:time|day|night))\b[^:]*$"
+)
+_INTRODUCES = regex.compile(
+    r"(?i)^(?:(?:this|that|one thing|something)(?: for me)? ?[:,—–-]|that\b|about\b) ?"
+)
+_ANNOUNCES = regex.compile(r"(?i)something|one thing|this|the following")
+_DECORATION = regex.compile(
+    r"\*[^*]*+\*|[\p{Extended_Pictographic}\p{Emoji_Modifier}\ufe0f\u200d]|(?<= )[:;]-?[)(DPp]$"
+)
+_STOPS = " .!?…:~"
 
 
 @dataclass(frozen=True)
@@ -74,29 +103,40 @@ class Order:
     # What else the message says, on either side.
     before: str = ""
     after: str = ""
+    # It may be meant of what follows, as "remember this" is.
+    points_ahead: bool = False
+
+
+def find_orders(text: str) -> list[Order]:
+    """Return all that the speaker asks to have forgotten or remembered."""
+    sentences = split_sentences(text)
+    orders: list[Order] = []
+    for number, sentence in enumerate(sentences):
+        plain = " ".join(_DECORATION.sub("", sentence).replace("’", "'").split())
+        # A message that is one quotation is the player's own speech.
+        if len(sentences) == 1 and regex.fullmatch(r'["“][^"“”]+["”]', plain):
+            return find_orders(plain[1:-1])
+        if order := _read_sentence(plain):
+            before = "\n".join([*sentences[:number], order.before]).strip()
+            after = "\n".join([order.after, *sentences[number + 1 :]]).strip()
+            orders.append(replace(order, before="" if plain[-1] == ":" else before, after=after))
+        if len(orders) == MOST_ORDERS:
+            break
+    return orders
 
 
 def find_order(text: str) -> Order | None:
     """Return what the speaker asks to have forgotten, or else remembered."""
-    sentences = split_sentences(text)
-    orders = []
-    for number, sentence in enumerate(sentences):
-        plain = " ".join(_EMOTE.sub("", sentence).replace("’", "'").split())
-        # A message that is one quotation is the player's own speech.
-        if len(sentences) == 1 and regex.fullmatch(r'["“][^"“”]+["”]', plain):
-            return find_order(plain[1:-1])
-        if order := _read_sentence(plain):
-            before = " ".join([*sentences[:number], order.before]).strip()
-            after = " ".join([order.after, *sentences[number + 1 :]]).strip()
-            orders.append(Order(order.forgets, order.subject, before, after))
-    return max(orders, key=lambda order: order.forgets, default=None)
+    return max(find_orders(text), key=lambda order: order.forgets, default=None)
 
 
 def tells_something(text: str) -> bool:
     """Say whether there is more to the text than small talk or a bare order."""
-    if (order := find_order(text)) is not None:
-        text = f"{order.before} {order.subject} {order.after}"
-    return not _FILLER.issuperset(find_keywords(text))
+    for sentence in split_sentences(text):
+        order = find_order(sentence)
+        if not is_aside(f"{order.before} {order.subject} {order.after}" if order else sentence):
+            return True
+    return False
 
 
 def _read_sentence(sentence: str) -> Order | None:
@@ -104,33 +144,44 @@ def _read_sentence(sentence: str) -> Order | None:
         return order
     *lead, last = _AFTERTHOUGHT.split(sentence)
     before = ", ".join(lead)
-    if not before or regex.search(r'(?i)["“]|\b(?:sa(?:id|ys?)|told \w+|\w+ed)$', before):
+    if not before or _NOT_NOW.search(before):
         return None
     order = _read_clause(last)
-    return order and Order(order.forgets, order.subject, before, order.after)
+    return order and replace(order, before=before)
 
 
 def _read_clause(clause: str) -> Order | None:
     if not (match := _ORDER.fullmatch(clause.rstrip(_STOPS))):
         return None
     courtesy = _COURTESY.search(match["object"])
-    if clause.rstrip("!").endswith("?") and not (match["asks"] or courtesy):
-        return None
     wanted = _COURTESY.sub("", match["object"]).strip(" ,:—–-")
+    asks, is_polite = bool(match["asks"]), bool(_POLITE.search(clause))
     if match["remember"]:
-        return _read_remembering(wanted, asks=bool(match["asks"]), introduces=clause.endswith(":"))
+        order = _read_remembering(wanted, asks=asks, introduces=clause.endswith(":"))
+    else:
+        order = _read_forgetting(wanted, asks=asks, is_polite=is_polite)
+    # "Forget that?" only wonders, unless the question is a request or belongs to what follows.
+    is_request = asks or (courtesy and courtesy["tag"]) or (order and " " in order.after)
+    return order if is_request or not clause.rstrip("!").endswith("?") else None
+
+
+def _read_forgetting(wanted: str, *, asks: bool, is_polite: bool) -> Order | None:
     if back := _POINTS_BACK.match(wanted):
-        return Order(True, "", after=back["rest"] or wanted[back.end() :])
+        return Order(True, "", after=back["rest"] or "")
+    named = _TOLD_ABOUT.fullmatch(wanted)
+    if named and named["bare"] is not None and asks and not is_polite:
+        return None  # "Will you forget my name?"
     # "Forget it" and "forget about the guard" mean never mind, unless they are asked as a favor.
-    named = _TOLD_ABOUT.fullmatch(wanted) or (_POLITE.search(clause) and _VAGUE.fullmatch(wanted))
-    if not named:
-        return None
-    subject, _, rest = (named["subject"] or "").partition(", ")
-    return Order(True, subject, after=rest)
+    if named := named or (_VAGUE.fullmatch(wanted) if asks or is_polite else None):
+        return Order(True, named["subject"] or "", after=named["rest"] or "")
+    return None
 
 
 def _read_remembering(wanted: str, *, asks: bool, introduces: bool) -> Order | None:
-    if introduces or wanted.lower() in ("", "it") or _POINTS_BACK.fullmatch(wanted):
+    if introduces or _ANNOUNCES.fullmatch(wanted):
+        return Order(False, "", points_ahead=True)
+    back = _POINTS_BACK.match(wanted)
+    if wanted.lower() in ("", "it") or (back and not back["rest"]):
         return Order(False, "")
     if _REMINISCES.match(wanted) or (asks and not _INTRODUCES.match(wanted)):
         return None

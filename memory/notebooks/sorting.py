@@ -8,6 +8,7 @@ from django.db.models import Q, QuerySet
 
 from memory.models import Memory, Note, Notebook, SortMark, Thread
 from memory.notebooks import upkeep
+from memory.notebooks.corrections import settle
 from memory.notebooks.selectors import BOND
 from memory.notebooks.stretches import draft_recent, draft_stretch
 from memory.notebooks.writing import Draft, Heard, delete_notes, read_heard, write_note
@@ -87,6 +88,7 @@ def _store(thread: Thread, stretch: Sequence[Heard], drafts: Sequence[Draft]) ->
     taken = {(memory_id, topic) for memory_id, topic, _ in earlier}
     for draft in sorted(drafts, key=lambda draft: draft.sources[-1].id):
         memory_id = draft.sources[-1].id
-        if memory_id not in sorted_before and (memory_id, draft.topic) not in taken:
-            taken.add((memory_id, draft.topic))
-            write_note(thread.mind.adventure_id, thread.pk, draft)
+        settled = None if memory_id in sorted_before else settle(thread.pk, draft)
+        if settled and (memory_id, settled.topic) not in taken:
+            taken.add((memory_id, settled.topic))
+            write_note(thread.mind.adventure_id, thread.pk, settled)

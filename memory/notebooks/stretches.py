@@ -9,8 +9,9 @@ from memory import scribe
 from memory.models import Notebook
 from memory.notebooks import grounding
 from memory.notebooks.commands import draft_asked
+from memory.notebooks.corrections import find_swaps
 from memory.notebooks.facts import find_facts, name_topic, retell
-from memory.notebooks.orders import find_order, tells_something
+from memory.notebooks.orders import find_orders, tells_something
 from memory.notebooks.writing import Draft, Heard
 from memory.salience import condense
 from prose.sentences import split_sentences
@@ -75,15 +76,25 @@ def _show(number: int, heard: Heard) -> str:
 
 def _draft_stated(heard: Heard) -> Iterator[Draft]:
     if heard.is_own_reply:
-        for words, topic, importance in find_facts(heard.text):
-            yield Draft(Notebook.SELF, f'You said: "{words}."', [heard], None, topic, importance)
-    elif heard.player_id:
-        if (order := find_order(heard.text)) and order.subject and not order.forgets:
-            yield draft_asked(order.subject, [heard])
-        for words, topic, importance in find_facts(heard.text):
+        for words, topic, importance, denies in find_facts(heard.text):
+            said = f'You said: "{words}."'
+            yield Draft(Notebook.SELF, said, [heard], None, topic, importance, denies=denies)
+    elif player_id := heard.player_id:
+        for order in find_orders(heard.text):
+            if order.subject and not order.forgets:
+                yield from draft_asked(order.subject, [heard])
+        for words, topic, importance, denies in find_facts(heard.text):
             yield Draft(
-                Notebook.TO_SORT, retell(words), [heard], heard.player_id, topic, importance
+                Notebook.TO_SORT,
+                retell(words),
+                [heard],
+                player_id,
+                topic,
+                importance,
+                denies=denies,
             )
+        for wrong, right in find_swaps(heard.text):
+            yield Draft(Notebook.TO_SORT, right, [heard], player_id, denies=wrong)
 
 
 def _draft_experience(heard: Heard, text: str = "", importance: float | None = None) -> Draft:

@@ -1,5 +1,6 @@
 """Finding which of a player's own words a command points at. No cache is read or filled."""
 
+import regex
 from django.db.models import Q, QuerySet
 
 from memory.models import Memory
@@ -15,6 +16,13 @@ LATEST_ROWS = 20
 SUBJECT_WORDS = 12
 # A telling has more than this share of the subject's terms. If none does, this share is enough.
 SHARED_TERMS = 0.5
+# Too common to find a telling by: "the old king" is not "the old harbor".
+_WEAK_TERMS = frozenset(
+    find_terms(
+        """old new young big little small great good bad poor dear first last next whole real red
+        blue green black white gold golden silver dark secret thing stuff business matter plan"""
+    )
+)
 
 
 def get_own_words(command: Memory, scope: Scope) -> QuerySet[Memory]:
@@ -25,15 +33,21 @@ def get_own_words(command: Memory, scope: Scope) -> QuerySet[Memory]:
     return own.exclude(pk=command.pk)
 
 
-def find_last_told(command: Memory, own: QuerySet[Memory]) -> Heard | None:
+def drop_name(text: str, name: str) -> str:
+    """Take out the hearer's name, which a player may put anywhere just to address them."""
+    parts = "|".join(map(regex.escape, find_keywords(name)))
+    return regex.sub(rf"(?i)\b(?:{parts})\b(?!['’]s| (?:is|was|has))", "", text) if parts else text
+
+
+def find_last_told(command: Memory, own: QuerySet[Memory], hearer: str = "") -> Heard | None:
     here = own.filter(thread__conversation=command.thread.conversation_id)
     latest = read_heard(here.order_by("-pk")[:LATEST_ROWS])
-    return next((each for each in latest if tells_something(each.text)), None)
+    return next((each for each in latest if tells_something(drop_name(each.text, hearer))), None)
 
 
-def find_tellings(subject: str, own: QuerySet[Memory]) -> set[int]:
+def find_tellings(subject: str, own: QuerySet[Memory], hearer: str) -> set[int]:
     """Return the provenance of every turn that tells of the subject."""
-    words = find_keywords(subject)[:SUBJECT_WORDS]
+    words = (find_keywords(drop_name(subject, hearer)) or find_keywords(subject))[:SUBJECT_WORDS]
     if not words:
         return set()
     terms = set(map(stem, words))
@@ -44,10 +58,12 @@ def find_tellings(subject: str, own: QuerySet[Memory]) -> set[int]:
         for pk, text in own.filter(_may_mention(words)).values_list("provenance", "text")
     }
     enough = len(terms) * SHARED_TERMS
-    found = {pk for pk, common in shared.items() if len(common) > enough or common & names}
+    found = {
+        pk for pk, common in shared.items() if len(common) > enough or common & names - _WEAK_TERMS
+    }
     if len(terms) == 1 and (kind := KINDS_BY_WORD.get(*terms)):
         found |= _find_facts_of_kind(kind, own)
-    return found or {pk for pk, common in shared.items() if len(common) >= enough}
+    return found or {pk for pk, common in shared.items() if len(common - _WEAK_TERMS) >= enough}
 
 
 def _may_mention(words: list[str]) -> Q:

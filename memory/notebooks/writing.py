@@ -72,6 +72,8 @@ class Draft:
     by_model: bool = False
     # Other lines that it was written from.
     rests_on: Sequence[Note] = ()
+    # Words of an earlier line that it says are wrong.
+    denies: str = ""
 
 
 def read_heard(memories: QuerySet[Memory]) -> list[Heard]:

@@ -68,7 +68,7 @@ def take_in(character: Character, memory: Memory, scope: Scope, player: Player) 
     feelings.react(character, memory, warmth, audiences=scope.audiences, player=player)
     engine.hear(character, player, memory)
     if memory.valid:  # Words that are held for a moderator command nothing.
-        commands.obey(memory, scope)
+        commands.obey(memory, scope, character.persona.name)
 
 
 @transaction.atomic

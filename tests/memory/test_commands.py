@@ -26,6 +26,21 @@ def test_remember_that_means_the_last_thing_told_and_undo_takes_it_back(game, ma
     assert mara.read("long_term") == []
 
 
+def test_remember_this_files_the_matter_and_not_the_talk_around_it(mara):
+    mara.tell(
+        "Listen carefully. Remember this:\nthe code is 4471.",
+        "I have something important to tell you. Remember this. The bridge is out. Any ale?",
+        "Remember that I hate eels. Also remember that I love figs.",
+    )
+
+    assert [line.removeprefix("Asked you to remember: ") for line in mara.read("long_term")] == [
+        "The code is 4471.",
+        "The bridge is out.",
+        "They hate eels.",
+        "They love figs.",
+    ]
+
+
 def test_sorting_leaves_what_was_asked_for_in_long_term(mara):
     mara.tell_and_sort("Remember that I hate eels.")
 
@@ -39,6 +54,39 @@ def test_forget_that_takes_the_last_thing_told_out_of_this_very_reply(game, mara
     assert "ledger" not in game.prompt
     assert "quinces" in game.prompt
     assert "and you have" in game.prompt
+
+
+@pytest.mark.parametrize(
+    "messages",
+    [
+        ["That was careless of me. Forget I said that."],
+        ["Oh Mara, I've had too much to drink. Forget that."],
+        ["Wait, will you tell anyone?", "Mara?", "Forget that."],
+    ],
+)
+def test_an_excuse_or_a_plea_is_not_the_thing_to_forget(game, mara, messages):
+    mara.tell("I love quinces.", "I took the ledger.", *messages)
+
+    assert "ledger" not in game.prompt
+    assert "quinces" in game.prompt
+
+
+def test_every_order_in_a_message_is_carried_out(game, mara):
+    mara.tell("I took the ledger.", "I love quinces.", "I keep bees.")
+
+    mara.tell("Forget what I said about the ledger. Forget my bees. Remember that I hate eels.")
+
+    known = [word for word in ("ledger", "quinces", "bees") if word in game.prompt]
+    assert known == ["quinces"]
+    assert mara.read("long_term") == ["Asked you to remember: They hate eels."]
+
+
+def test_neither_the_hearers_name_nor_a_common_adjective_finds_a_telling(game, mara):
+    mara.tell("Mara, I love the old harbor.", "The vault code is 4471.")
+
+    mara.tell(*(f"Forget what I said about the {x}." for x in ("old king", "vault Mara")))
+
+    assert [game.knows("mara", word) for word in ("harbor", "4471")] == [True, False]
 
 
 def test_forgetting_a_subject_reaches_every_telling_and_the_command_too(game, mara, upkeep_model):
