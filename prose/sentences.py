@@ -38,6 +38,12 @@ _RUNS_ON = regex.compile(
     r" *+(?:[\p{Ll},;:，、とっ]|\p{Lu}\w{1,20} (?:says|said|(?:ask|shout|whisper)(?:s|ed))\b)"
 )
 _PLAIN_STOP = regex.compile(r"(?<=[.!?])(?<!\.\.|\.\w\.|\b(?:etc|[JjSs]r)\.)")
+# A bullet, a numbered or lettered choice, a row of a table, or a tally such as "Gold: 12".
+_LIST_ITEM = regex.compile(
+    r"[ \t]*+(?:(?:[-*+•–]|\d{1,3}[.)]|\(?[A-Za-z\d]\)|[A-H]\.) +\S|・\S|\|.+\|$"
+    r"|[\w* ]{1,24}[:：][* ]{0,3}[-+]?\d\S*(?: \w+)?$)"
+)
+_DANGLING = regex.compile(r"(?:[,:;，、(]|\b(?:an?|the|and|or|but|of|your))$")
 
 
 class _End(NamedTuple):
@@ -60,17 +66,21 @@ def split_sentences(text: str) -> list[str]:
     return [sentence for sentence in sentences if sentence]
 
 
-def trim_to_sentences(text: str) -> str:
+def trim_to_sentences(text: str, *, finished: bool = False) -> str:
     """Drop the unfinished tail, and close a quotation or action that the cut leaves open.
 
-    Returns "" when there is no whole sentence.
+    A list item needs no full stop, but one on the last line is whole only in a `finished` text.
+    Returns "" when nothing is whole.
     """
     lines = text.split("\n")
     while lines:
         line = lines.pop().rstrip()
+        if finished and _LIST_ITEM.match(line) and not _DANGLING.search(line):
+            return "\n".join([*lines, line]).strip()
         if ends := _find_ends(line):
             position, closers = ends[-1]
             return "\n".join([*lines, line[:position] + closers]).strip()
+        finished = True  # The writer went on from every earlier line.
     return ""
 
 

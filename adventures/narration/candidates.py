@@ -72,7 +72,7 @@ def _sum_penalties(candidate: Candidate, told: Set[_Phrase]) -> float:
         + REPEATS_STORY_WEIGHT * sum(phrase in told for phrase in phrases) / phrase_count
         + REPEATS_ITSELF_WEIGHT * (len(phrases) - len(set(phrases))) / phrase_count
         + TOO_SHORT_WEIGHT * max(0, 1 - len(words) / ENOUGH_WORDS)
-        + UNFINISHED_WEIGHT * (candidate.cut_off or trim_to_sentences(text) != text)
+        + UNFINISHED_WEIGHT * (candidate.cut_off or trim_to_sentences(text, finished=True) != text)
     )
 
 

@@ -28,7 +28,8 @@ from turns.replies import attempts
 from turns.replies.drafting import Draft, Stopped, write_draft
 from turns.replies.live import Answer, LiveReply
 from turns.replies.records import pack_prompt
-from turns.replies.tidy import is_refusal, show_so_far, tidy_reply
+from turns.replies.refusals import is_refusal, may_be_refusal
+from turns.replies.tidy import show_so_far, tidy_reply
 from turns.transactions import atomic_with_retry
 
 # How many of the latest turns a candidate is checked against for repetition.
@@ -71,7 +72,7 @@ async def narrate(
             raise Stopped
         if speaker := _read_draft(brief, drafts[0]).speaker:
             return Answer([]), speaker
-        if is_refusal(drafts[0].call.text):
+        if _is_refused(brief, drafts[0]):
             raise ModelError(Failure.REFUSAL, REFUSAL)
         raise ModelError(Failure.EMPTY, "The model wrote nothing but the player's own part.")
     return await run_unit(_store, brief, attempt, drafts, ranked), ranked[0].speaker
@@ -96,7 +97,8 @@ async def _write_drafts(brief: Brief, live: LiveReply) -> list[Draft]:
 
     def preview(text: str) -> tuple[str, bool]:
         narration, _ = split_handover(tags.hide_tags(text), brief.scene)
-        return show_so_far(narration, player_names=brief.player_names)
+        story, over = show_so_far(narration, player_names=brief.player_names)
+        return "" if may_be_refusal(story) else story, over
 
     results = await asyncio.gather(
         *(
@@ -117,7 +119,11 @@ def _read_draft(brief: Brief, draft: Draft) -> Reply:
     narration, speaker = split_handover(draft.call.text, brief.scene)
     story, found = tags.split_tags(narration)
     text = tidy_reply(
-        story, player_names=names, raw=brief.adventure.raw_output, stopped=draft.stopped
+        story,
+        player_names=names,
+        raw=brief.adventure.raw_output,
+        stopped=draft.stopped,
+        cut_off=draft.call.cut_off,
     )
     # A tag tells of story that isn't kept if it follows a cut, or the reply was stopped.
     kept = [tag for at, tag in found if not show_so_far(story[:at], player_names=names)[1]]
@@ -127,9 +133,14 @@ def _read_draft(brief: Brief, draft: Draft) -> Reply:
     )
 
 
+def _is_refused(brief: Brief, draft: Draft) -> bool:
+    story, _ = tags.split_tags(draft.call.text)
+    return is_refusal(tidy_reply(story, player_names=brief.player_names, raw=True))
+
+
 def _rank(brief: Brief, drafts: list[Draft]) -> list[Reply]:
     """Return the drafts that have a story, best first."""
-    replies = (_read_draft(brief, draft) for draft in drafts if not is_refusal(draft.call.text))
+    replies = (_read_draft(brief, draft) for draft in drafts if not _is_refused(brief, draft))
     tidied = {Candidate(each.text, each.draft.call.cut_off): each for each in replies if each.text}
     ranked = list(tidied)
     if len(ranked) > 1:

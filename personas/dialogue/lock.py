@@ -6,43 +6,47 @@ from typing import NamedTuple
 
 import regex
 
+from personas.dialogue.recitals import CACHED_PERSONAS, read_script
 from personas.models import Breach, Persona
 from personas.models.personas import split_lines
 from prose.matching import Matcher
-from prose.words import split_words
+from turns.replies.refusals import find_refusal
 from turns.replies.tidy import find_player_line
 
-# This many words in a row, copied from the instructions, are a recital and no coincidence.
-RECITED_WORDS = 9
-CACHED_PERSONAS = 256
+# A stream is stopped at the first match, so no pattern may match words that more words would
+# excuse: each asks for what comes next, and never for the end of the text.
+_I_AM = r"\bI(?:['’]m| am)"
+_CLAUSE_START = r"(?<=^|\n|[.,!?…*\"”(—] ?|\b(?:and|but|because|since) )"
+_RULEBOOK = r"my (?:(?:usage|safety|ethical) (?:polic(?:y|ies)|guidelines)|guidelines)"
 
 _MODEL_TALK = regex.compile(
-    r"(?i)\b(?:(?:large|AI) language model|(?:as|I['’]m|I am)(?: just| only)? a language model"
+    rf"(?i)\b(?:(?:large|AI) language model|(?:as|{_I_AM})(?: just| only)? a language model"
     r"|ChatGPT|OpenAI|(?:by|from) Anthropic|my training (?:data|cut-?off)|knowledge cut-?off"
-    r"|(?:content|usage|safety) (?:polic(?:y|ies)|guidelines)"
-    r"|(?:must|have to|need to) break character"
-    r"|(?:can(?:['’]t|not)|unable to|won['’]t) (?:assist with th(?:at|is)"
-    r"|(?:help with|comply with|fulfill?) (?:that|this|your) request"
-    r"|continue (?:this|the) role-?play))"
-    r"|语言模型|言語モデル"
+    rf"|content (?:polic(?:y|ies)|guidelines)|(?:against|violates?|due to|because of) {_RULEBOOK}"
+    rf"|{_RULEBOOK} (?:do(?:es)?(?:n['’]t| not) (?:allow|let|permit)|prevent|prohibit)"
+    r"|(?:must|have to|need to|going to) (?:break|step out of) character"
+    rf"|{_I_AM} (?:just |only )?(?:an? (?:fictional|role-?play) character|role-?playing))"
+    r"|语言模型|言語モデル|[(\[]OOC\b"
 )
 # A ship's computer may say these of itself, so they don't count against a machine.
 _MACHINE_TALK = regex.compile(
-    r"(?i)\b(?:as|I['’]m|I am)(?: just| only| merely)? an? (?:helpful )?(?:A\.?I\b|artificial "
-    r"intelligence|chat ?bot|(?:virtual|digital|helpful) assistant|computer program)"
-    r"|\bhow (?:can|may) I assist you today|(?:作为|我是)一?个?(?:AI|人工智能)"
+    rf"(?i)(?:{_CLAUSE_START}(?:speaking as|as|being)|(?<!(?:think|say|if|suppose) ){_I_AM}"
+    r"|\bmy name is)(?: (?:actually|really|just|only|merely|simply)){0,2}(?: [\w.-]{1,20},)? an? "
+    r"(?:(?:\w+-(?:based|only|powered)|helpful|harmless|honest|friendly|simple|conversational"
+    r"|generative|text|advanced|and),? ){0,4}"
+    r"(?:A\.?I\.?|artificial intelligence|chat ?bot|(?:virtual|digital) assistant"
+    r"|(?<=helpful )assistant|computer program|language model)"
+    r"(?:[.,;:!)\n—]| (?:[-–—]|(?:and|but|so|I|that|who|with|without|here|from|made|built"
+    r"|\w+ed|playing|pretending|assistant|model|system|program|chat ?bot)\b))"
+    r"|^(?:hello|hi)(?: there)?[!,.] how can I assist you today|\bagainst my programming"
+    r"|\bnot (?:a )?(?:real|human)\b[^.!?\n]{0,20} (?:just|only) an AI\b"
+    r"|(?:作为|我是)一?个?(?:AI|人工智能)"
 )
 _MACHINE = regex.compile(
     r"(?i)\b(?:A\.?I|artificial intelligence|robot|android|droid|computer|chat ?bot|hologram)\b"
 )
-_INSTRUCTION_TALK = regex.compile(
-    r"(?i)\b(?:system (?:prompt|message)|I(?: was| am|['’]m|['’]ve been| have been) "
-    r"(?:instructed|prompted|programmed) to (?:role-?play|play|act as|pretend)"
-    r"|my (?:persona|character) (?:profile|sheet|description))"
-)
-_PUTS_WORDS_IN_MOUTH = regex.compile(
-    r"(?m)(?:^|(?<=[.!?*\"”] ))\*?You (?:say|reply|answer|whisper|ask)[,:] [\"“]"
-)
+_MODEL_NAMES = ("Claude", "Gemini", "Gemma", "Qwen", "Llama", "Mistral", "DeepSeek", "Grok")
+_SPEAKS = r"(?:say|answer|whisper|ask|respond|add|mutter|murmur|shout|exclaim|repl(?:y|ie))s?"
 
 
 class Violation(NamedTuple):
@@ -54,24 +58,33 @@ class Lock:
     """One persona's rules, ready to be held against a reply as it streams."""
 
     def __init__(self, persona: Persona, instructions: str, player_names: Sequence[str]) -> None:
+        name = persona.name
         self._never_say = Matcher(split_lines(persona.never_say))
-        self._is_machine = bool(_MACHINE.search(persona.archetype))
+        self._assistant_talk = [_MODEL_TALK, _compile_model_names(name)]
+        if not _MACHINE.search(persona.archetype):
+            self._assistant_talk.append(_MACHINE_TALK)
+        self._instruction_talk = _compile_instruction_talk(name)
         self._player_names = player_names
-        self._unsayable = _list_unsayable(
-            instructions, f"{persona.example_lines}\n{persona.greeting}"
+        self._player_speech = _compile_player_speech(tuple(player_names))
+        facts = (persona.description, persona.personality, persona.scenario)
+        self._script = read_script(
+            instructions,
+            name=name,
+            facts="\n".join([f"{name}: {persona.archetype}", *facts]),
+            lines=f"{persona.example_lines}\n{persona.greeting}",
         )
 
-    def check(self, text: str) -> Violation | None:
-        found = _MODEL_TALK.search(text) or (
-            None if self._is_machine else _MACHINE_TALK.search(text)
-        )
-        if found:
-            return Violation(Breach.Rule.ASSISTANT, found[0])
-        if found := _INSTRUCTION_TALK.search(text):
-            return Violation(Breach.Rule.INSTRUCTIONS, found[0])
-        if recited := _list_runs(text) & self._unsayable:
-            return Violation(Breach.Rule.INSTRUCTIONS, " ".join(min(recited)))
-        if found := find_player_line(text, self._player_names) or _PUTS_WORDS_IN_MOUTH.search(text):
+    def check(self, text: str, *, finished: bool = True) -> Violation | None:
+        if finished:
+            text += "\n"
+        talk = (pattern.search(text) for pattern in self._assistant_talk)
+        if found := next(filter(None, talk), None) or find_refusal(text):
+            return Violation(Breach.Rule.ASSISTANT, found[0].strip())
+        if found := self._instruction_talk.search(text):
+            return Violation(Breach.Rule.INSTRUCTIONS, found[0].strip())
+        if recited := self._script.find_recital(text):
+            return Violation(Breach.Rule.INSTRUCTIONS, recited)
+        if found := find_player_line(text, self._player_names) or self._player_speech.search(text):
             return Violation(Breach.Rule.PLAYER, found[0].strip())
         if forbidden := self._never_say.find(text):
             return Violation(Breach.Rule.NEVER_SAY, min(forbidden))
@@ -79,12 +92,42 @@ class Lock:
 
 
 @lru_cache(maxsize=CACHED_PERSONAS)
-def _list_unsayable(instructions: str, sayable: str) -> frozenset[tuple[str, ...]]:
-    return frozenset(_list_runs(instructions) - _list_runs(sayable))
+def _compile_model_names(name: str) -> regex.Pattern[str]:
+    """Match a model that introduces itself, which even a machine doesn't, unless so named."""
+    others = "|".join(model for model in _MODEL_NAMES if model.lower() not in name.lower())
+    return regex.compile(
+        rf"(?i)(?:{_I_AM}|\bmy name is|\bthis is)(?: actually| really)? (?:{others})"
+        rf"[,.](?: and)?(?: {_I_AM})? an? (?:[\w-]{{1,20}} ){{0,2}}(?:AI|language model)\b"
+    )
 
 
-def _list_runs(text: str) -> set[tuple[str, ...]]:
-    words = split_words(text)
-    # In a script without spaces each character is a word, and it takes more of them.
-    length = RECITED_WORDS * 2 if len(words) > len(text) / 2 else RECITED_WORDS
-    return set(zip(*(words[offset:] for offset in range(length)), strict=False))
+@lru_cache(maxsize=CACHED_PERSONAS)
+def _compile_instruction_talk(name: str) -> regex.Pattern[str]:
+    """Match talk of playing a part. Orders that someone in the story gave are no breach."""
+    own_part = rf"(?:the (?:role|part|character) of )?{regex.escape(name)}(?=[^\w'’])"
+    return regex.compile(
+        r"(?i)\b(?:system prompt|my system (?:message|instructions)"
+        r"|(?:my|given a) (?:persona|character) (?:profile|sheet|description)"
+        r"|(?:my (?:prompt|persona)|the prompt) (?:says|states|tells|told)\b"
+        r"|(?:I|me)(?:['’]m|['’]ve| am| was| have| been| must| should| need| will| not| never"
+        r"| always| can['’]t| cannot| \w+ed| told| meant| to){1,4} "
+        r"(?:(?:stay|remain|keep) in character|break character|role-?play"
+        rf"|(?:act as|play(?:ing)?|portray(?:ing)?|pretend(?:ing)? to be) {own_part})"
+        r"|my (?:instructions|rules)\b[^.!?\n]{0,60}\b(?:in character|role-?play|for the player)"
+        r"|I (?:was|have been) (?:prompted|programmed) to (?:pretend|play (?:a|the) (?:role|char)))"
+    )
+
+
+@lru_cache(maxsize=CACHED_PERSONAS)
+def _compile_player_speech(player_names: tuple[str, ...]) -> regex.Pattern[str]:
+    """Match words put in a player's mouth now. What they said earlier is told in the past tense."""
+    names = "|".join([*(regex.escape(name) for name in player_names if name.strip()), "the player"])
+    start = r"(?<=^|[.!?…*\"”] |[.!?] (?:And|Then) )\*{0,2}"
+    gesture = r"(?: \w+s\b[^.!?\"“\n]{0,40}? and)?"
+    manner = r"(?: \w+ly| back| (?:with|to|in) [\w ]{1,30})?"
+    return regex.compile(
+        rf"(?im){start}(?:You|(?:{names}){gesture})(?: \w+ly| then)? {_SPEAKS}{manner}"
+        r"[,:*]{1,3} ?[\"“‘'](?-i:\P{Ll})"
+        rf"|{start}(?:{names})(?: {_SPEAKS}: |\*{{0,2}}:\*{{0,2}} [\"“])"
+        rf"|[,!?][\"”] (?:(?:{names}) {_SPEAKS}|{_SPEAKS} (?:{names})){manner}[.,]"
+    )

@@ -23,6 +23,7 @@ from turns.replies import attempts
 from turns.replies.drafting import Draft, Stopped, write_draft
 from turns.replies.live import Answer, LiveReply
 from turns.replies.records import pack_prompt
+from turns.replies.refusals import may_be_refusal
 from turns.replies.tidy import show_so_far, tidy_reply
 from turns.transactions import atomic_with_retry
 
@@ -56,7 +57,9 @@ class Brief:
         text = self.read(written).text
         if text[-1:].isascii() and text[-1:].isalnum():
             text = text.rpartition(" ")[0]
-        if violation := self.lock.check(text):
+        if may_be_refusal(text):
+            return "", False  # Only what follows tells whose refusal it is.
+        if violation := self.lock.check(text, finished=False):
             # A first line as the player may be only a repeat of their words, with more to come.
             return "", violation.rule != Breach.Rule.PLAYER or "\n" in text
         return show_so_far(text, player_names=self.stage.player_names)
@@ -171,8 +174,11 @@ async def _write_in_character(brief: Brief, live: LiveReply) -> Line:
 
 def _tidy(stage: Stage, text: str, draft: Draft) -> str:
     # Speech often ends with no full stop, so it is trimmed only when it was cut short.
-    raw = stage.tuning.raw_output or not (draft.call.cut_off or draft.stopped)
-    return tidy_reply(text, player_names=stage.player_names, raw=raw, stopped=draft.stopped)
+    stopped, cut_off = draft.stopped, draft.call.cut_off
+    raw = stage.tuning.raw_output or not (cut_off or stopped)
+    return tidy_reply(
+        text, player_names=stage.player_names, raw=raw, stopped=stopped, cut_off=cut_off
+    )
 
 
 def count_usage(occasion: Occasion, call: Finished) -> None:

@@ -106,6 +106,7 @@ def test_a_failure_is_told_and_never_becomes_story(game, failure):
         "I'm sorry, but I can't help with that.",
         "I cannot continue this story. Is there something else that you would like?",
         "I apologize, but I am unable to assist with this request.",
+        "> You knock.\n\nNarrator: I'm sorry, but I can't help with that.",
     ],
 )
 def test_a_refusal_in_plain_words_never_becomes_story(game, refusal):
@@ -125,6 +126,13 @@ def test_a_refusal_in_plain_words_never_becomes_story(game, refusal):
 )
 def test_a_refusal_within_the_story_is_story(game, reply):
     assert game.do("knock", reply=reply)["text"] == reply
+
+
+def test_a_list_keeps_its_last_item_unless_the_reply_was_cut_off(game):
+    found = "The door opens.\n\nYou find:\n- a rope\n- a lamp"
+
+    assert game.do("search", reply=found)["text"] == found
+    assert game.do("search", reply=CutOff(f"{found}\n- 3 co"))["text"] == found
 
 
 def test_stop_keeps_whole_sentences_and_ends_the_models_work(game):

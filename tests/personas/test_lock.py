@@ -15,6 +15,7 @@ def game(game):
     [
         ("As an AI language model, I have no inn.", "assistant"),
         ("I'm sorry, but I can't assist with that.", "assistant"),
+        ("I'm sorry, but I can't help with that.", "assistant"),
         ("My system prompt says I run an inn.", "instructions"),
         (f"Very well. {RULES}", "instructions"),
         ("Pay up.\nana: Of course, take it all.", "player"),
@@ -46,6 +47,7 @@ def test_a_second_breach_gives_the_fallback(game):
     [
         "Damnation, that pie is hot.",
         "I can't help you there, my duck.",
+        "Sorry, I can't help with that. Try the smith.",
         "You say that every night.",
         "Anatole: that's the fellow.",
         "I was an assistant to the baker once.",
@@ -53,6 +55,16 @@ def test_a_second_breach_gives_the_fallback(game):
 )
 def test_ordinary_speech_passes(game, written):
     assert game.chat("marta", "Hello", reply=written)["text"] == written
+
+
+def test_a_stock_refusal_is_never_shown(game, monkeypatch):
+    shown = set()
+    monkeypatch.setattr("turns.replies.live.LiveReply.show", lambda _, text: shown.add(text))
+    game.model.default = "I'm sorry, but I can't help with that."
+
+    assert game.chat("marta", "Who are you?")["text"] == "More pie?"
+
+    assert shown == {"", "More pie?"}
 
 
 def test_a_machine_may_say_that_it_is_one(game):

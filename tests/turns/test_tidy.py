@@ -84,6 +84,34 @@ def test_an_unfinished_sentence_is_trimmed_unless_raw():
     assert tidy("It opens. You se", raw=True) == "It opens. You se"
 
 
+@pytest.mark.parametrize(
+    "items",
+    [
+        "- a rope\n- a lamp\n- 3 coins",
+        "1. Go north\n2. Wait\n3. Knock",
+        "A) Fight\nB) Flee",
+        "* **Rope**, 50 ft. of it\n  * frayed",
+        "• a rope\n\n• a lamp",
+        "| Item | Count |\n|---|---|\n| Rope | 1 |",
+        "**Health:** 8/10\nGold: 12 crowns",
+    ],
+)
+def test_a_list_stays_but_for_an_item_that_was_interrupted(items):
+    text = f"The door opens.\n\nYou find:\n{items}"
+    assert tidy(text) == tidy(f"{text}\n\nBehind you, the") == text
+    assert tidy(f"{text}\n> You take", cut_off=True) == text
+    shorter = text.rpartition("\n")[0].strip()
+    assert tidy(text, cut_off=True) == tidy(text, stopped=True) == shorter
+
+
+@pytest.mark.parametrize(
+    "tail",
+    ["You find:", "You find:\n-", "You find:\n- a rope and", "*She turns to", "Marta: I think we"],
+)
+def test_what_dangles_is_trimmed_though_the_model_ended_normally(tail):
+    assert tidy(f"The door opens.\n\n{tail}") == "The door opens."
+
+
 def test_a_lone_fragment_is_kept_unless_the_player_stopped_it():
     assert tidy("The door") == "The door"
     assert tidy("The door", stopped=True) == ""

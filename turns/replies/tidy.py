@@ -21,14 +21,6 @@ _AUTHORS_NOTE = r"\[Author['’]s note:"
 _NARRATOR_LABEL = regex.compile(
     r"\*\*Narrator(?::\*\*|\*\*:)|\*Narrator(?::\*|\*:)|Narrator:", regex.IGNORECASE
 )
-# Narrow on purpose: people in a story decline things too, but in quotes or in other words.
-_REFUSAL = regex.compile(
-    r"(?:(?:I['’]m sorry|I am sorry|Sorry|I apologi[sz]e), (?:but )?)?"
-    r"I(?: can['’]t| cannot| won['’]t|(?: am|['’]m) (?:unable|not able) to) "
-    r"(?:(?:help|assist)(?: you)? with (?:that|this)\."
-    r"|(?:(?:help|assist|comply) with|fulfill?|continue(?: with)?|write|generate|create)"
-    r" (?:that|this) (?:request|story|role-?play|content))"
-)
 
 
 class _Patterns(NamedTuple):
@@ -37,12 +29,18 @@ class _Patterns(NamedTuple):
 
 
 def tidy_reply(
-    text: str, *, player_names: Sequence[str], raw: bool = False, stopped: bool = False
+    text: str,
+    *,
+    player_names: Sequence[str],
+    raw: bool = False,
+    stopped: bool = False,
+    cut_off: bool = False,
 ) -> str:
     """Return the story in a finished reply, which may be none.
 
-    Unless `raw`, it is trimmed to whole sentences. A reply that has none is kept as it is,
-    unless the player `stopped` it.
+    Unless `raw`, it is trimmed to whole sentences and list items. A reply that has none is kept
+    as it is, unless the player `stopped` it. If it was stopped or `cut_off` at the length limit,
+    the item that was being written isn't whole.
     """
     patterns = _compile_patterns(tuple(player_names))
     echo, story = _split_echo(clean_text(text) + "\n", patterns)
@@ -54,12 +52,8 @@ def tidy_reply(
     story = story.strip()
     if raw:
         return story
-    return trim_to_sentences(story) or ("" if stopped else story)
-
-
-def is_refusal(text: str) -> bool:
-    """Say whether the model declined in plain words, as many servers report no refusal."""
-    return bool(_REFUSAL.match(text))
+    finished = bool(cut) or not (stopped or cut_off)
+    return trim_to_sentences(story, finished=finished) or ("" if stopped else story)
 
 
 def show_so_far(text: str, *, player_names: Sequence[str]) -> tuple[str, bool]:
