@@ -16,6 +16,7 @@ DATA_DIR = environment.open_data_folder()
 SECRET_KEY = environment.load_secret_key(DATA_DIR)
 DEBUG = False
 TIME_ZONE = "UTC"
+FORMAT_MODULE_PATH = "config.formats"
 
 _address = public.read_public_address()
 PUBLIC_URL = _address.url

@@ -2,6 +2,8 @@
 
 # ruff: noqa: SIM905 (word lists read best as text)
 
+from itertools import dropwhile
+
 import regex
 
 from prose.words import split_words
@@ -89,7 +91,7 @@ def _phrase_deed(text: str) -> str:
 
 
 def _is_command(words: list[str]) -> bool:
-    first, second, third, *_ = [*words, "", "", ""]
+    first, second, *_ = [*words, "", ""]
     if first in _NOT_VERBS:
         return False
     if first in _COMMON_VERBS or first == "don't":
@@ -97,7 +99,8 @@ def _is_command(words: list[str]) -> bool:
     if first.endswith("ly") and _is_command(words[1:3]):
         return True
     is_inflected = first.endswith(("s", "ed", "ing")) and not first.endswith("ss")
-    has_object = (third if second in _PREPOSITIONS else second) in _OBJECT_OPENERS
+    # As in "dry off by the fire", more than one may come before the object.
+    has_object = next(dropwhile(_PREPOSITIONS.__contains__, words[1:]), "") in _OBJECT_OPENERS
     return first.isascii() and not is_inflected and has_object
 
 

@@ -49,7 +49,16 @@ def list_sections(request: HttpRequest) -> list[dict[str, Any]]:
     for title, entries in SECTIONS.items():
         if items := [describe_entry(entry) for entry in entries if may_open(request, entry)]:
             sections.append({"title": title, "separator": True, "items": items})
+    _light_nearest(request, [item for section in sections[1:] for item in section["items"]])
     return sections
+
+
+def _light_nearest(request: HttpRequest, items: list[dict[str, Any]]) -> None:
+    """Light one entry, though the address of Jobs also starts with that of Adventures."""
+    links = (item["link"] for item in items if request.path.startswith(item["link"]))
+    nearest = max(links, key=len, default=None)
+    for item in items:
+        item["active"] = item["link"] == nearest
 
 
 def may_open(request: HttpRequest, entry: Entry) -> bool:

@@ -60,9 +60,13 @@ def draft_stretch(adventure_id: UUID, stretch: Sequence[Heard]) -> list[Draft]:
 
 def draft_recent(latest: Sequence[Heard]) -> list[Draft]:
     """Return Recent with no model: the weightiest of the latest turns, and a last question."""
-    telling = [heard for heard in latest if tells_something(heard.text)]
-    weightiest = sorted(telling, key=lambda heard: (heard.importance, heard.id))[-RECENT_LINES:]
-    lines = {heard: heard.phrase(condense(heard.gist, RECENT_LINE_TOKENS)) for heard in weightiest}
+    # What was said twice is kept once.
+    telling = {heard.phrase(heard.text): heard for heard in latest if tells_something(heard.text)}
+    weightiest = sorted(telling.values(), key=lambda heard: (heard.importance, heard.id))
+    lines = {
+        heard: heard.phrase(condense(heard.gist, RECENT_LINE_TOKENS))
+        for heard in weightiest[-RECENT_LINES:]
+    }
     for last in latest[-1:]:
         if questions := [each for each in split_sentences(last.text) if each[-1] in "?？"]:
             lines[last] = f"Left open: {last.phrase(condense(questions[-1], RECENT_LINE_TOKENS))}"

@@ -39,6 +39,13 @@ def test_ten_messages_are_sorted_and_fewer_wait(game, mara):
     assert "Ana" in game.read_section(mara.tell("Well?"), "notebook_to_sort")
 
 
+def test_recent_keeps_once_what_was_said_twice(game, mara):
+    mara.tell(*["I buried the ledger in Oxbow."] * 2, "Hm.", "Hm.", "Hm.")
+    game.run_upkeep()
+
+    assert mara.read("recent").count("ana: I buried the ledger in Oxbow.") == 1
+
+
 def test_long_messages_are_sorted_before_they_leave_a_small_context(game, mara):
     game.configure(context_tokens=1_000)
 

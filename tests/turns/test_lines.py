@@ -20,6 +20,7 @@ from turns.lines import phrase_action
         ("carefully lift the lid", "You carefully lift the lid."),
         ("unbuckle my belt", "You unbuckle your belt."),
         ("rummage in my bag", "You rummage in your bag."),
+        ("dry off by the fire", "You dry off by the fire."),
         ("go to the mine", "You go to the mine."),
         (
             'I shout "I want my hat" and wave my arms',

@@ -43,3 +43,15 @@ def test_a_creator_reads_no_entry_of_an_adventure_that_was_never_shared(game, st
 
     assert [each["action"] for each in game.caller.list("/api/v1/audit/")] == ["change watch list"]
     assert len(stranger.list("/api/v1/audit/")) == 2
+
+
+def test_the_sidebar_lights_only_the_page_that_is_open(game):
+    client = Desk(game).client
+
+    def list_lit(path):
+        sections = client.get(path).context["sidebar_navigation"]
+        return [item["title"] for each in sections for item in each["items"] if item["active"]]
+
+    assert list_lit("/admin/") == ["Overview"]
+    assert list_lit("/admin/desk/jobs/") == ["Jobs"]
+    assert list_lit(f"/admin/desk/{game.id}/") == ["Adventures"]
