@@ -8,7 +8,6 @@ import pytest
 from django.db import connection, transaction
 from django.test import TransactionTestCase
 
-from config.warm_up import ALLOCATIONS_PER_COLLECTION
 from inference import choice
 from inference.embedding import choice as embedder_choice
 from memory import scribe
@@ -20,9 +19,11 @@ from tests.game import Caller, Game
 from tests.scripted import ScriptedModel
 from turns import jobs
 
+ALLOCATIONS_PER_COLLECTION = 20_000
+
 
 def pytest_collection_finish():
-    # As in the server: the collector would otherwise walk every module, again and again.
+    # The collector would otherwise walk every module, again and again.
     gc.freeze()
     gc.set_threshold(ALLOCATIONS_PER_COLLECTION)
 

@@ -25,6 +25,8 @@ from turns.prepared import prepared
 LEASE = timedelta(seconds=15)
 FIRST_BACK_OFF = timedelta(seconds=1)
 FAILURES_ALLOWED = 8
+# Work that wakes no worker is left this long, so that it doesn't slow the building of a prompt.
+HEAD_START = timedelta(seconds=0.25)
 # A message that no worker took in this time is about a job that the sweep has since sent for.
 MESSAGE_SECONDS = 60
 
@@ -82,8 +84,13 @@ def together() -> Iterator[None]:
         yield
     finally:
         _asked.reset(token)
+    now = timezone.now()
+    later = now + HEAD_START
     rows = Job.objects.bulk_create(
-        [Job(adventure_id=asked[key][0], kind=key[0], subject=key[1]) for key in sorted(asked)],
+        [
+            Job(adventure_id=adventure, kind=kind, subject=subject, due_at=now if wakes else later)
+            for (kind, subject), (adventure, wakes) in sorted(asked.items())
+        ],
         update_conflicts=True,
         unique_fields=["kind", "subject"],
         update_fields=["ticket", "due_at", "failed", "periodic"],
@@ -106,8 +113,12 @@ def wake(job_id: int) -> None:
     send_task("turns.run_job", job_id)
 
 
-def sweep_soon() -> None:
-    send_task("turns.sweep")
+def end_head_start(adventure_id: UUID) -> None:
+    """Send, on commit, for the adventure's work that woke no worker."""
+    now = timezone.now()
+    waiting = Job.objects.filter(adventure=adventure_id, due_at__range=(now, now + HEAD_START))
+    waiting.update(due_at=now)
+    transaction.on_commit(lambda: send_task("turns.sweep"), robust=True)
 
 
 def send_task(name: str, *arguments: int) -> None:

@@ -60,6 +60,17 @@ def test_a_job_whose_worker_died_is_sent_again(enqueue, monkeypatch):
     assert woken == [job.pk]
 
 
+def test_work_that_wakes_no_worker_gives_the_reply_a_head_start(game):
+    game.run_upkeep()
+    before = timezone.now()
+
+    jobs.enqueue(game.id, "test", 1, wake_worker=False)
+    assert Job.objects.get(kind="test").due_at >= before + jobs.HEAD_START
+
+    jobs.end_head_start(game.id)
+    assert jobs.get_due_jobs().filter(kind="test").exists()
+
+
 def test_a_server_that_starts_alone_waits_for_no_lease(enqueue):
     job = enqueue(lambda subject: None)
     Job.objects.update(worker=uuid4(), leased_until=timezone.now() + jobs.LEASE)

@@ -100,7 +100,7 @@ def finish(attempt: Attempt, *, more_to_come: bool = False) -> Conversation:
     if not get_writing(conversation.pk).filter(pk=attempt.pk).update(status=status):
         raise Interrupted
     # The action's own jobs woke no worker, so as not to compete with this reply.
-    transaction.on_commit(jobs.sweep_soon, robust=True)
+    jobs.end_head_start(conversation.adventure_id)
     return conversation
 
 
