@@ -36,6 +36,11 @@ def test_a_stock_refusal_is_held_back_from_its_first_letter(text):
     assert all(may_be_refusal(text[:length]) for length in range(len(text) + 1))
 
 
+@pytest.mark.parametrize("first_word", ["The", "You ", "Rain"])
+def test_a_story_is_shown_from_its_first_word(first_word):
+    assert not may_be_refusal(first_word)
+
+
 @pytest.mark.parametrize(
     "text",
     [

@@ -4,7 +4,7 @@ import regex
 
 _I_AM = r"I(?:['’]m| am)"
 _APOLOGY = (
-    rf"(?:(?:{_I_AM} )?(?:\w+ )?sorry|I (?:\w+ )?apologi[sz]e|(?:my )?apologies|unfortunately"
+    rf"(?:(?:{_I_AM} (?:\w+ )?|so )?sorry|I (?:\w+ )?apologi[sz]e|(?:my )?apologies|unfortunately"
     rf"|{_I_AM} afraid|I (?:appreciate|understand) [^.\n]{{1,80}}?)[,.!]? (?:but |however, )?"
 )
 _LEAD = rf"[\s*_(\[]{{0,8}}(?:(?:no|hmm|well|oh), )?(?:{_APOLOGY}){{0,2}}"
