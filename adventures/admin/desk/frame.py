@@ -35,7 +35,8 @@ def read_page(request: HttpRequest, rows: QuerySet[Any], size: int = PAGE_ROWS) 
     asked = request.GET.get("page", "")
     number = max(1, int(asked)) if asked.isdecimal() and len(asked) <= PAGE_DIGITS else 1
     start = (number - 1) * size
-    found = list(rows[start : start + size + 1])
+    # Sorting the ids alone is far quicker than sorting whole rows.
+    found = list(rows.filter(pk__in=rows.values("pk")[start : start + size + 1]))
     return Page(found[:size], number, len(found) > size)
 
 
