@@ -100,7 +100,8 @@ def get_summaries(
     )
     if player:
         summaries = summaries.filter(thread__audience__in=get_audiences(player))
-    return summaries.select_related("thread", "provenance").order_by("-thread", "-start", "-level")
+    summaries = summaries.select_related("thread", "provenance")
+    return summaries.order_by("-thread", "-start", "-level", "-pk")
 
 
 def describe_summaries(inspection: Inspection, summaries: Sequence[Summary]) -> list[Line]:

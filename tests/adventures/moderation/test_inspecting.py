@@ -199,3 +199,19 @@ def test_a_player_at_the_desk_cannot_read_or_guess_at_a_creators_secret(desk):
     correction = {"memories": [{"id": source, "text": "Nothing."}]}
     assert player.send("POST", theirs.api + "correct/", correction).status_code == 403
     assert theirs.client.get(f"{desk.url}change/?do=correct&memory={source}").status_code == 302
+
+
+def test_two_summaries_of_one_scene_are_listed_newest_first(desk):
+    events = [{"speaker": "ana", "text": f"Day {number} is fine."} for number in range(14)]
+    desk.game.call("npcs/marta/observe", player_id="ana", events=events)
+    desk.game.run_upkeep()
+    [listed] = desk.get("summaries", npc="marta")
+    desk.submit(f"summaries/{listed['id']}/", text="Geese.", reason="Too long.")
+    source = desk.find("marta", "Day 0")
+    desk.game.caller.ask("PATCH", f"/api/v1/memories/{source}/", {"text": "It rained."})
+    desk.game.run_upkeep()
+
+    page = desk.client.get(desk.url + desk.mind("marta") + "summaries/").context["page"]
+    rebuilt, corrected = page.rows
+    assert rebuilt.block == corrected.block
+    assert (rebuilt.pinned, corrected.text) == (False, "Geese.")
