@@ -63,6 +63,10 @@ class GuardedModel:
     def small(self) -> bool:
         return self._backend.small
 
+    @property
+    def window_tokens(self) -> int | None:
+        return self._backend.window_tokens
+
     async def stream(self, request: Request) -> AsyncGenerator[Event]:
         began, outcome = time.monotonic(), "stopped"
         try:

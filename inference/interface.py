@@ -31,6 +31,8 @@ class Request:
     timeout_seconds: float = field(default_factory=lambda: settings.MODEL_TIMEOUT_SECONDS)
     # Upkeep gives way to play when the two share a model in this process.
     background: bool = False
+    # Such as `top_p` or `min_p`. A backend leaves out those that its server doesn't take.
+    samplers: Mapping[str, float] = field(default_factory=dict)
 
 
 @dataclass(frozen=True)
@@ -39,6 +41,8 @@ class Usage:
     output_tokens: int = 0
     # The part of `input_tokens` that was read from a cache.
     cached_tokens: int = 0
+    # The server reported no counts, so these are Hearsay's own.
+    estimated: bool = False
 
 
 @dataclass(frozen=True)
@@ -115,3 +119,8 @@ class LanguageModel(Protocol):
 
         Cancelling the task or closing the generator ends the model's work.
         """
+
+
+def get_window(model: LanguageModel) -> int | None:
+    """Return how many tokens a prompt and its reply may take together, if the model tells."""
+    return getattr(model, "window_tokens", None)

@@ -42,6 +42,9 @@ class Backend(Protocol):
     @property
     def small(self) -> bool: ...
 
+    @property
+    def window_tokens(self) -> int | None: ...
+
     def generate(self, request: Request) -> AsyncGenerator[RawEvent]:
         """Make one attempt, and yield the text as it comes, reasoning tags and all."""
 

@@ -32,6 +32,7 @@ class RemoteBackend(ABC):
     service: ClassVar[Service]
     built_in = False
     small = False
+    window_tokens: int | None = None
 
     def __init__(self, model: str, endpoint: Endpoint) -> None:
         self.name = f"{self.service}:{model}"

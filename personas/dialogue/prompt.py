@@ -29,6 +29,7 @@ RULES = (
 )
 ASK_FOR_EMOTE = "End with how you feel in one word, like this: [emote: wary]"
 YOUR_TURN = Item("[It is your turn to speak.]")
+GO_ON = Item("[Go on from exactly where your last words stop. Don't repeat them.]")
 SECOND_CHANCE = Item("[Your last answer broke character. Answer again as yourself, by your rules.]")
 
 
@@ -127,6 +128,7 @@ def _write_ending(occasion: Occasion, cues: Cues, heard: Recollection | None) ->
     direction = occasion.action and describe_command(occasion.action)
     last = [] if heard is None or (direction and direction.replaces_action) else [Item(heard.line)]
     last += [Item(direction.text)] if direction else []
+    last += [Item(cues.begun, role="assistant"), GO_ON] if cues.begun else []
     offer = cues.allowed_actions and (
         f"[If you also do one of these, add it like this: [action: {cues.allowed_actions[0]}] "
         f"[target: whom or what]. You can: {', '.join(cues.allowed_actions)}]"

@@ -4,7 +4,7 @@ import asyncio
 from collections.abc import Callable
 from dataclasses import dataclass, replace
 
-from inference.interface import Failure, Finished, ModelError, Part, Request
+from inference.interface import Failure, Finished, ModelError, Part
 from inference.prompts import Prompt
 from memory import bank, echoes
 from memory.context import Reading
@@ -150,12 +150,8 @@ def _prepare(stage: Stage, occasion: Occasion, cues: Cues) -> Brief:
 async def _write_in_character(brief: Brief, live: LiveReply) -> Line:
     """A line that breaks character is written once more, and then replaced."""
     tuning, prompt = brief.stage.tuning, brief.prompt
-    first = Request(
-        prompt.system_text,
-        prompt.parts,
-        brief.cues.max_tokens or tuning.response_tokens,
-        tuning.temperature,
-        background=brief.occasion.action is None,
+    first = tuning.build_request(
+        prompt, max_tokens=brief.cues.max_tokens, background=brief.occasion.action is None
     )
     second = replace(first, parts=(*first.parts, Part(SECOND_CHANCE.text)))
     for request in (first, second):

@@ -38,6 +38,8 @@ class Cues:
     allowed_actions: tuple[str, ...] = ()
     max_tokens: int | None = None
     timeout_seconds: float | None = None
+    # The words of the reply so far, when the character is to go on from them.
+    begun: str = ""
 
 
 @dataclass(frozen=True)

@@ -40,6 +40,7 @@ def get_local_backend(source: str) -> "LocalBackend":
 
 class LocalBackend:
     built_in = True
+    window_tokens: int | None = None
 
     def __init__(self, loader: Loader) -> None:
         self.loader = loader
