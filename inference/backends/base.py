@@ -1,9 +1,9 @@
 """What a backend owes to `inference.guard`."""
 
-from collections.abc import AsyncGenerator
+from collections.abc import AsyncGenerator, Mapping
 from dataclasses import dataclass
 from itertools import groupby
-from typing import Protocol
+from typing import Any, Protocol
 
 from inference.interface import Chunk, Failure, ModelError, Part, Request, Reset, Usage, Waiting
 
@@ -65,3 +65,10 @@ def build_chat_messages(request: Request) -> list[dict[str, str]]:
         {"role": role, "content": PART_SEPARATOR.join(part.text for part in parts)}
         for role, parts in group_parts(request)
     ]
+
+
+def drop_lengths(schema: Any) -> Any:
+    """llama.cpp unrolls a `maxLength` into its grammar, and fails on one of some thousands."""
+    if isinstance(schema, Mapping):
+        return {key: drop_lengths(value) for key, value in schema.items() if key != "maxLength"}
+    return [drop_lengths(each) for each in schema] if isinstance(schema, list) else schema

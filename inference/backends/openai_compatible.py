@@ -1,11 +1,11 @@
 """Any server that speaks OpenAI's chat completions."""
 
 import re
-from collections.abc import AsyncGenerator, Mapping, Set
+from collections.abc import AsyncGenerator, Set
 from typing import TYPE_CHECKING, Any
 
 from inference.backends import failures
-from inference.backends.base import Ended, RawEvent, build_chat_messages
+from inference.backends.base import Ended, RawEvent, build_chat_messages, drop_lengths
 from inference.backends.clients import ClientsByLoop
 from inference.backends.remote import Rejected, RemoteBackend
 from inference.interface import Chunk, Failure, ModelError, Request, Usage
@@ -108,7 +108,7 @@ def _build_fields(request: Request, unsupported: Set[str]) -> dict[str, Any]:
         "stop": list(request.stop[:MAX_STOP_STRINGS]) or None,
     }
     if request.schema and "json_schema" not in unsupported:
-        schema = {"name": "reply", "schema": _drop_lengths(request.schema)}
+        schema = {"name": "reply", "schema": drop_lengths(request.schema)}
         fields["response_format"] = {"type": "json_schema", "json_schema": schema}
     elif request.schema and "json_object" not in unsupported:
         fields["response_format"] = {"type": "json_object"}
@@ -118,13 +118,6 @@ def _build_fields(request: Request, unsupported: Set[str]) -> dict[str, Any]:
         for name, value in fields.items()
         if value is not None and name not in unsupported
     }
-
-
-def _drop_lengths(schema: Any) -> Any:
-    """llama.cpp unrolls a `maxLength` into its grammar, and fails on one of some thousands."""
-    if isinstance(schema, Mapping):
-        return {key: _drop_lengths(value) for key, value in schema.items() if key != "maxLength"}
-    return [_drop_lengths(each) for each in schema] if isinstance(schema, list) else schema
 
 
 def _read_text(content: object) -> str:
