@@ -84,9 +84,7 @@ def _prepare(adventure: Adventure, attempt: Attempt) -> Brief:
     scene = read_scene(adventure, shared.location)
     readers = players.get_story_players(adventure.pk)
     prompt, reading = build_prompt(adventure, attempt.action, shared, scene, readers, tuning)
-    # A length that the player set is a hard limit, and a small model isn't asked for a tag.
-    tag_tokens = 0 if adventure.response_tokens or tuning.model.small else tags.TAG_TOKENS
-    request = tuning.build_request(prompt, max_tokens=tuning.response_tokens + tag_tokens)
+    request = tuning.build_request(prompt, max_tokens=tuning.response_tokens + tuning.tag_tokens)
     return Brief(adventure, scene, tuning.model, prompt, reading, request, list(map(str, readers)))
 
 

@@ -18,6 +18,7 @@ from personas.models.personas import SLUG_LENGTH
 from turns.models import Conversation
 from turns.models.players import NAME_LENGTH
 from turns.prepared import prepared
+from turns.replies.tuning import Length
 
 
 def between(least: int, most: int) -> list[MinValueValidator | MaxValueValidator]:
@@ -59,6 +60,12 @@ class Adventure(models.Model):
 
     context_tokens = models.PositiveIntegerField(
         null=True, blank=True, validators=between(1_000, 1_000_000)
+    )
+    reply_length = models.CharField(
+        max_length=10,
+        choices=Length,
+        default=Length.MEDIUM,
+        help_text="How much a reply says. It sets the reply's token limit, unless that is given.",
     )
     response_tokens = models.PositiveIntegerField(
         null=True, blank=True, validators=between(1, 16_000)

@@ -140,6 +140,7 @@ def get_fallback_line(persona: Persona) -> str:
 
 
 def _prepare(stage: Stage, occasion: Occasion, cues: Cues) -> Brief:
+    stage = replace(stage, tuning=stage.tuning.fit(cues.max_tokens))
     prompt, reading = build_prompt(stage, occasion, cues)
     # Voiced for nobody, so that a player can't choose a name that bends the rules.
     persona = voice_persona(stage.character.persona)

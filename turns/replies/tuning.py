@@ -1,10 +1,17 @@
+"""How long a prompt and its reply may be, and how the model is to write the reply."""
+
 from collections.abc import Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 from django.db.models import TextChoices
 
-from inference.interface import LanguageModel, Request
+from inference.interface import LanguageModel, Request, get_window
 from inference.prompts import Prompt
+
+# Kept free in a model's window: Hearsay's counts are estimates, and a server adds tokens of its
+# own around each message.
+WINDOW_MARGIN_PART = 0.1
+WINDOW_MARGIN_TOKENS = 32
 
 
 class Length(TextChoices):
@@ -27,19 +34,46 @@ class Tuning:
     raw_output: bool
     length: Length = Length.MEDIUM
     samplers: Mapping[str, float] = field(default_factory=dict)
+    # What the narrator may write beyond `response_tokens`, to report changes to the game state.
+    tag_tokens: int = 0
+    # What a prompt and its reply may take together, if the model's window is known.
+    room_tokens: int | None = None
 
     @property
     def cached(self) -> bool:
         return self.layout == "cached"
 
+    def fit(self, response_tokens: int | None = None) -> "Tuning":
+        """Lower the context and the reply until both fit the model's window.
+
+        A caller may ask for another length of reply. When there isn't room for both, the reply
+        gets at most half.
+        """
+        wanted = response_tokens or self.response_tokens
+        if self.room_tokens is None:
+            return replace(self, response_tokens=wanted)
+        room = max(self.room_tokens - self.tag_tokens, 2)
+        reply = min(wanted, max(room - self.context_tokens, room // 2))
+        context = min(self.context_tokens, room - reply)
+        return replace(self, context_tokens=context, response_tokens=reply)
+
     def build_request(
         self, prompt: Prompt, *, max_tokens: int | None = None, background: bool = False
     ) -> Request:
+        limit = max_tokens or self.response_tokens
+        if self.room_tokens is not None:
+            limit = min(limit, max(self.room_tokens - self.context_tokens, 1))
         return Request(
             prompt.system_text,
             prompt.parts,
-            max_tokens or self.response_tokens,
+            limit,
             self.temperature,
             background=background,
             samplers=self.samplers,
         )
+
+
+def measure_room(model: LanguageModel) -> int | None:
+    """Return the model's window less a margin, or None if the model doesn't tell it."""
+    window = get_window(model)
+    return int(window * (1 - WINDOW_MARGIN_PART)) - WINDOW_MARGIN_TOKENS if window else None

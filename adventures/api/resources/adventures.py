@@ -3,7 +3,7 @@ from typing import Any
 
 from django.db.models import QuerySet
 from drf_spectacular.types import OpenApiTypes
-from drf_spectacular.utils import extend_schema
+from drf_spectacular.utils import extend_schema, extend_schema_field
 from rest_framework import mixins, serializers, status
 from rest_framework.decorators import action
 from rest_framework.permissions import SAFE_METHODS
@@ -23,13 +23,15 @@ from adventures.narration.tuning import tune
 from adventures.sharing.rewinding import Rewinder
 from adventures.sharing.viewers import Viewer
 from inference.choice import describe_story_model
+from inference.interface import get_window
 from turns import log, usage
 from turns.errors import Forbidden
 from turns.models.log import TURN_TEXT_LIMIT
 from turns.status import describe_conversation
 
 # Left empty, these suit whichever model is playing.
-TUNED_FIELDS = ("context_tokens", "response_tokens", "layout")
+TOKEN_FIELDS = ("context_tokens", "response_tokens")
+TUNED_FIELDS = (*TOKEN_FIELDS, "layout")
 
 
 class OverrideField(serializers.CharField):
@@ -56,6 +58,18 @@ class StartSerializer(Strict):
         return attrs
 
 
+class LimitsSerializer(serializers.Serializer):
+    window_tokens = serializers.IntegerField(
+        allow_null=True, help_text="What the model takes, prompt and reply together, if it tells."
+    )
+    lowered = serializers.DictField(
+        child=serializers.IntegerField(),
+        help_text="The settings that were lowered to fit the window, each as it was set.",
+    )
+    input_tokens = serializers.IntegerField(help_text="The most read for a reply, all candidates.")
+    output_tokens = serializers.IntegerField(help_text="The most written for one.")
+
+
 class AdventureSerializer(serializers.ModelSerializer):
     world: Any = serializers.SlugRelatedField(slug_field="slug", read_only=True)
 
@@ -71,6 +85,7 @@ class AdventureDetailSerializer(Strict, AdventureSerializer):
     front_memory = OverrideField()
     overridden = serializers.SerializerMethodField()
     automatic = serializers.SerializerMethodField(help_text="Settings that follow the model.")
+    limits = serializers.SerializerMethodField()
     usage = serializers.SerializerMethodField()
     model = serializers.SerializerMethodField()
 
@@ -79,8 +94,8 @@ class AdventureDetailSerializer(Strict, AdventureSerializer):
             *AdventureSerializer.Meta.fields,
             *World.OVERRIDABLE,
             *("initiative", "unprompted_calls_per_hour", "shared_with_creator"),
-            *("context_tokens", "response_tokens", "temperature", "layout"),
-            *("candidates", "raw_output", "overridden", "automatic", "usage", "model"),
+            *("reply_length", *TUNED_FIELDS, "temperature", "candidates", "raw_output"),
+            *("overridden", "automatic", "limits", "usage", "model"),
         )
 
     def get_overridden(self, adventure: Adventure) -> list[str]:
@@ -88,6 +103,17 @@ class AdventureDetailSerializer(Strict, AdventureSerializer):
 
     def get_automatic(self, adventure: Adventure) -> list[str]:
         return [field for field in TUNED_FIELDS if not getattr(adventure, field)]
+
+    @extend_schema_field(LimitsSerializer)
+    def get_limits(self, adventure: Adventure) -> dict[str, Any]:
+        tuning = tune(adventure)
+        asked = {field: getattr(adventure, field) or 0 for field in TOKEN_FIELDS}
+        return {
+            "window_tokens": get_window(tuning.model),
+            "lowered": {name: n for name, n in asked.items() if n > getattr(tuning, name)},
+            "input_tokens": adventure.candidates * tuning.context_tokens,
+            "output_tokens": adventure.candidates * (tuning.response_tokens + tuning.tag_tokens),
+        }
 
     def get_usage(self, adventure: Adventure) -> dict[str, int]:
         return usage.sum_usage(adventure.pk)
