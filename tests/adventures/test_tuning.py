@@ -76,7 +76,7 @@ def test_the_narrators_prompt_and_reply_fit_the_window(game, settings):
     assert game.model.requests[-1].max_tokens == limits["output_tokens"]
 
 
-@pytest.mark.parametrize(("asked", "given"), [(40, 40), (800, 800), (16_000, 865)])
+@pytest.mark.parametrize(("asked", "given"), [(40, 40), (800, 800), (16_000, 945)])
 def test_a_callers_own_limit_fits_the_window(game, asked, given):
     game.model.window_tokens = 2_048
     game.add_npc("marta")
