@@ -91,6 +91,12 @@ def _name_place(place: str) -> str:
     return " ".join(split_words(place)).removeprefix("the ") or place
 
 
+@prepared
+def list_names(adventure_id: UUID) -> QuerySet[Persona, str]:
+    """Return the name of everyone in the cast, without loading them or bringing them to life."""
+    return get_personas(adventure_id).values_list("name", flat=True)
+
+
 def _get_alive(adventure_id: UUID) -> QuerySet[Character]:
     alive = Character.objects.filter(adventure=adventure_id)
     return alive.select_related("persona", "mind").order_by("persona")

@@ -5,9 +5,8 @@ from collections.abc import Mapping
 
 import regex
 
-from prose.sentences import TITLES
+from prose.names import list_name_parts
 
-_NO_NAMES = TITLES | {"the", "old", "young", "little", "big", "sir", "lady", "lord", "of"}
 # Scripts that are written without spaces have no word boundary to ask for.
 _LETTER = r"[\w--[\p{Han}\p{Hiragana}\p{Katakana}\p{Thai}]]"
 _PAUSE = r"[,.!?:;，。！？：、]"
@@ -38,12 +37,7 @@ def find_addressee(text: str, names: Mapping[str, str]) -> str | None:
 
 def _list_spellings(names: Mapping[str, str]) -> dict[str, str]:
     """Return the slug for each whole name, and for each part of one that nobody else has."""
-    parts = [
-        (part, slug)
-        for slug, name in names.items()
-        for part in dict.fromkeys(regex.findall(r"\b\p{Lu}[\w'’-]+", name))
-        if part.casefold() not in _NO_NAMES
-    ]
+    parts = [(part, slug) for slug, name in names.items() for part in list_name_parts(name)]
     owners = Counter(part for part, _ in parts)
     spellings = {part: slug for part, slug in parts if owners[part] == 1}
     return spellings | {" ".join(name.split()): slug for slug, name in names.items()}

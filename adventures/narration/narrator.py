@@ -26,6 +26,7 @@ from turns.models import Attempt, Conversation, PromptRecord, Turn
 from turns.models.log import NARRATOR
 from turns.replies import attempts
 from turns.replies.drafting import Draft, Stopped, write_draft
+from turns.replies.labels import Labels
 from turns.replies.live import Answer, LiveReply
 from turns.replies.records import pack_prompt
 from turns.replies.refusals import is_refusal, may_be_refusal
@@ -47,6 +48,11 @@ class Brief:
     reading: Reading
     request: Request
     player_names: list[str]
+
+    @property
+    def labels(self) -> Labels:
+        cast_names = [character.persona.name for character in self.adventure.cast]
+        return Labels(NARRATOR, cast_names, self.player_names)
 
 
 class Reply(NamedTuple):
@@ -74,7 +80,7 @@ async def narrate(
             return Answer([]), speaker
         if _is_refused(brief, drafts[0]):
             raise ModelError(Failure.REFUSAL, REFUSAL)
-        raise ModelError(Failure.EMPTY, "The model wrote nothing but the player's own part.")
+        raise ModelError(Failure.EMPTY, "The model wrote nothing but other people's lines.")
     return await run_unit(_store, brief, attempt, drafts, ranked), ranked[0].speaker
 
 
@@ -90,11 +96,13 @@ def _prepare(adventure: Adventure, attempt: Attempt) -> Brief:
 
 async def _write_drafts(brief: Brief, live: LiveReply) -> list[Draft]:
     """Write the candidates side by side, showing the first. One that works is enough."""
+    labels = brief.labels
 
     def preview(text: str) -> tuple[str, bool]:
         narration, _ = split_handover(tags.hide_tags(text), brief.scene)
-        story, over = show_so_far(narration, player_names=brief.player_names)
-        return "" if may_be_refusal(story) else story, over
+        own = labels.read_own_part(narration, finished=False)
+        story, over = show_so_far(own.text, player_names=brief.player_names)
+        return "" if may_be_refusal(story) else story, over or bool(own.next_speaker)
 
     results = await asyncio.gather(
         *(
@@ -114,15 +122,28 @@ def _read_draft(brief: Brief, draft: Draft) -> Reply:
     names = brief.player_names
     narration, speaker = split_handover(draft.call.text, brief.scene)
     story, found = tags.split_tags(narration)
+    labels = brief.labels
+    own = labels.read_own_part(story)
+
+    def is_cut(text: str) -> bool:
+        return show_so_far(text, player_names=names)[1]
+
+    # A line that the narrator starts as a character is left for that character to say.
+    if own.next_speaker and not is_cut(own.text):
+        speaker = brief.scene.find_character(own.next_speaker)
     text = tidy_reply(
-        story,
+        own.text,
         player_names=names,
-        raw=brief.adventure.raw_output,
+        raw=brief.adventure.raw_output or bool(own.next_speaker),
         stopped=draft.stopped,
         cut_off=draft.call.cut_off,
     )
     # A tag tells of story that isn't kept if it follows a cut, or the reply was stopped.
-    kept = [tag for at, tag in found if not show_so_far(story[:at], player_names=names)[1]]
+    kept = [
+        tag
+        for at, tag in found
+        if not (is_cut(story[:at]) or labels.read_own_part(story[:at]).next_speaker)
+    ]
     proposals = [] if draft.stopped else [tags.read_proposal(tag) for tag in kept]
     return Reply(
         text, next(filter(None, reversed(proposals)), []), None if draft.stopped else speaker, draft
@@ -131,7 +152,8 @@ def _read_draft(brief: Brief, draft: Draft) -> Reply:
 
 def _is_refused(brief: Brief, draft: Draft) -> bool:
     story, _ = tags.split_tags(draft.call.text)
-    return is_refusal(tidy_reply(story, player_names=brief.player_names, raw=True))
+    own = brief.labels.read_own_part(story)
+    return is_refusal(tidy_reply(own.text, player_names=brief.player_names, raw=True))
 
 
 def _rank(brief: Brief, drafts: list[Draft]) -> list[Reply]:

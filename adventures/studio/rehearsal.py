@@ -27,12 +27,13 @@ from personas.conversations import get_conversation
 from personas.dialogue import prompt as dialogue
 from personas.dialogue.lock import Lock
 from personas.dialogue.speaking import get_fallback_line
-from personas.dialogue.speech import Speech, read_speech
+from personas.dialogue.speech import Speech, split_speech
 from personas.dialogue.stage import Occasion, Stage
 from personas.models import Persona
 from personas.models.personas import NARRATOR_SLUG
 from turns.errors import Invalid
 from turns.models import Turn
+from turns.replies.labels import Labels
 from turns.replies.tidy import tidy_reply
 
 
@@ -102,13 +103,16 @@ def chat_with(
     lock = Lock(persona, dialogue.describe_instructions(persona), names)
     first = Request(prompt.system_text, prompt.parts, tuning.response_tokens)
     second = replace(first, parts=(*first.parts, Part(dialogue.SECOND_CHANCE.text)))
+    cast_names = Persona.objects.filter(world=persona.world_id).values_list("name", flat=True)
+    labels = Labels(persona.name, list(cast_names), names)
     caught: list[Caught] = []
     for request in (first, second):
         call = ask_model(tuning.model, request, by=by)
-        speech = read_speech(call.text, name=persona.name)
+        speech, next_speaker = split_speech(call.text, labels)
+        cut_off = call.cut_off and not next_speaker
         if violation := lock.check(speech.text):
             caught.append(Caught(violation.rule.label, violation.evidence, speech.text))
-        elif text := tidy_reply(speech.text, player_names=names, raw=not call.cut_off):
+        elif text := tidy_reply(speech.text, player_names=names, cut_off=cut_off):
             return Rehearsed(replace(speech, text=text), caught, prompt)
     return Rehearsed(Speech(get_fallback_line(persona)), caught, prompt)
 

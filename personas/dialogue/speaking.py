@@ -4,14 +4,16 @@ import asyncio
 from collections.abc import Callable
 from dataclasses import dataclass, replace
 
+import regex
+
 from inference.interface import Failure, Finished, ModelError, Part
 from inference.prompts import Prompt
 from memory import bank, echoes
 from memory.context import Reading
-from personas import feelings, temperament
+from personas import cast, feelings, temperament
 from personas.dialogue.lock import Lock, Violation
 from personas.dialogue.prompt import SECOND_CHANCE, build_prompt, describe_instructions
-from personas.dialogue.speech import Speech, read_speech
+from personas.dialogue.speech import Speech, split_speech
 from personas.dialogue.stage import DIALOGUE, Cues, Occasion, Stage
 from personas.executive import scratchboard
 from personas.models import Breach, Persona
@@ -21,6 +23,7 @@ from turns.database import run_unit
 from turns.models import Attempt, Conversation, PromptRecord, Turn
 from turns.replies import attempts
 from turns.replies.drafting import Draft, Stopped, write_draft
+from turns.replies.labels import Labels
 from turns.replies.live import Answer, LiveReply
 from turns.replies.records import pack_prompt
 from turns.replies.refusals import may_be_refusal
@@ -28,6 +31,8 @@ from turns.replies.tidy import show_so_far, tidy_reply
 from turns.transactions import atomic_with_retry
 
 NO_WORDS = "The model's reply had no words in it."
+
+_UNFINISHED_WORD = regex.compile(r"(?r)[!-~]*[A-Za-z0-9]\Z")
 
 # It may read the database.
 SetStage = Callable[[Occasion], Stage]
@@ -43,26 +48,31 @@ class Brief:
     prompt: Prompt
     reading: Reading
     lock: Lock
+    labels: Labels | None = None
 
     @property
     def persona(self) -> Persona:
         return self.stage.character.persona
 
     def read(self, written: str) -> Speech:
-        allowed = self.cues.allowed_actions
-        return read_speech(written, name=self.persona.name, allowed_actions=allowed)
+        return self.split(written)[0]
+
+    def split(self, written: str, *, finished: bool = True) -> tuple[Speech, str]:
+        """Return the character's own part, and whose line ended it, if anyone's did."""
+        labels = self.labels or Labels(self.persona.name)
+        return split_speech(written, labels, self.cues.allowed_actions, finished=finished)
 
     def preview(self, written: str) -> tuple[str, bool]:
         """Show only finished words that the lock lets through, and stop at any that it doesn't."""
-        text = self.read(written).text
-        if text[-1:].isascii() and text[-1:].isalnum():
-            text = text.rpartition(" ")[0]
+        speech, next_speaker = self.split(written, finished=False)
+        text, is_cut = _UNFINISHED_WORD.sub("", speech.text), bool(next_speaker)
         if may_be_refusal(text):
-            return "", False  # Only what follows tells whose refusal it is.
+            return "", is_cut  # Only what follows tells whose refusal it is.
         if violation := self.lock.check(text, finished=False):
             # A first line as the player may be only a repeat of their words, with more to come.
             return "", violation.rule != Breach.Rule.PLAYER or "\n" in text
-        return show_so_far(text, player_names=self.stage.player_names)
+        shown, over = show_so_far(text, player_names=self.stage.player_names)
+        return shown, over or is_cut
 
 
 @dataclass(frozen=True)
@@ -145,7 +155,9 @@ def _prepare(stage: Stage, occasion: Occasion, cues: Cues) -> Brief:
     # Voiced for nobody, so that a player can't choose a name that bends the rules.
     persona = voice_persona(stage.character.persona)
     lock = Lock(persona, describe_instructions(persona), stage.player_names)
-    return Brief(occasion, stage, cues, prompt, reading, lock)
+    cast_names = cast.list_names(stage.character.adventure_id)
+    labels = Labels(stage.character.persona.name, cast_names, stage.player_names)
+    return Brief(occasion, stage, cues, prompt, reading, lock, labels)
 
 
 async def _write_in_character(brief: Brief, live: LiveReply) -> Line:
@@ -157,24 +169,34 @@ async def _write_in_character(brief: Brief, live: LiveReply) -> Line:
     second = replace(first, parts=(*first.parts, Part(SECOND_CHANCE.text)))
     for request in (first, second):
         draft = await write_draft(tuning.model, request, live, brief.preview)
-        speech = brief.read(draft.call.text)
+        speech, next_speaker = brief.split(draft.call.text)
         violation = brief.lock.check(speech.text)
-        if violation is None and (text := _tidy(brief.stage, speech.text, draft)):
+        if next_speaker and not speech.text:
+            violation = Violation(Breach.Rule.OTHER_SPEAKER, f"{next_speaker}:")
+        text = _tidy(brief.stage, speech.text, draft, is_whole=bool(next_speaker))
+        if violation is None and text:
             return Line(brief, replace(speech, text=text), draft.call)
         live.show("")
         await run_unit(count_usage, brief.occasion, draft.call)
         if violation is None:
             raise Stopped() if draft.stopped else ModelError(Failure.EMPTY, NO_WORDS)
-        await run_unit(_log_breach, brief, violation, speech.text, fell_back=request is second)
+        await run_unit(
+            _log_breach,
+            brief,
+            violation,
+            speech.text or draft.call.text,
+            fell_back=request is second,
+        )
     return Line(brief, Speech(get_fallback_line(brief.persona)), draft.call, fell_back=True)
 
 
-def _tidy(stage: Stage, text: str, draft: Draft) -> str:
-    # Speech often ends with no full stop, so it is trimmed only when it was cut short.
-    stopped, cut_off = draft.stopped, draft.call.cut_off
-    raw = stage.tuning.raw_output or not (cut_off or stopped)
+def _tidy(stage: Stage, text: str, draft: Draft, *, is_whole: bool) -> str:
     return tidy_reply(
-        text, player_names=stage.player_names, raw=raw, stopped=stopped, cut_off=cut_off
+        text,
+        player_names=stage.player_names,
+        raw=is_whole or stage.tuning.raw_output,
+        stopped=draft.stopped,
+        cut_off=draft.call.cut_off,
     )
 
 

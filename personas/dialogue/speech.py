@@ -9,6 +9,7 @@ from pydantic_core import from_json
 from prose.cleaning import clean_text
 from turns.models.log import NEUTRAL, NO_ACTION
 from turns.models.players import NAME_LENGTH
+from turns.replies.labels import Labels
 from turns.replies.tags import split_tags
 
 TAGS = ("emote", "action", "target")
@@ -26,17 +27,32 @@ class Speech:
 
 
 def read_speech(written: str, *, name: str, allowed_actions: Sequence[str] = ()) -> Speech:
-    """Read a reply, whole or begun. Plain prose is valid, and an action not allowed is none."""
-    text, values = _split(clean_text(written))
+    """Read a whole reply by a character who has no cast around it."""
+    return split_speech(written, Labels(name), allowed_actions)[0]
+
+
+def split_speech(
+    written: str, labels: Labels, allowed_actions: Sequence[str] = (), *, finished: bool = True
+) -> tuple[Speech, str]:
+    """Return the character's own part of a reply, and whose line ended it, if anyone's did.
+
+    Plain prose is valid, and an action that isn't allowed is none.
+    """
+    # Cut first, so that the tags on someone else's line don't count. Tags and JSON can hide a
+    # label, so the words are then read again.
+    tagged = labels.read_own_part(clean_text(written), finished=finished)
+    text, values = _split(tagged.text)
+    own = labels.read_own_part(text, finished=finished or bool(tagged.next_speaker))
     emote = values.get("emote", "").lower()
     allowed = {action.casefold(): action for action in allowed_actions}
     action = allowed.get(values.get("action", "").casefold(), NO_ACTION)
-    return Speech(
-        _drop_label(text.lstrip(), name),
+    speech = Speech(
+        own.text.lstrip(),
         emote if _EMOTE.fullmatch(emote) else NEUTRAL,
         action,
         "" if action == NO_ACTION else values.get("target", "")[:NAME_LENGTH],
     )
+    return speech, own.next_speaker or tagged.next_speaker
 
 
 def _split(written: str) -> tuple[str, dict[str, str]]:
@@ -51,8 +67,3 @@ def _split(written: str) -> tuple[str, dict[str, str]]:
     values = {key: clean_text(value) for key, value in fields.items() if isinstance(value, str)}
     text, tags = split_tags(values.get("text", ""), TAGS)
     return text, tags | values
-
-
-def _drop_label(text: str, name: str) -> str:
-    label = regex.compile(rf"(?i)(\**){regex.escape(name)}(?:\1[:：]|[:：]\1)\s*").match(text)
-    return text[label.end() :] if label else text

@@ -61,6 +61,7 @@ class Breach(models.Model):
         ASSISTANT = "assistant", "spoke as an assistant"
         INSTRUCTIONS = "instructions", "recited its instructions"
         PLAYER = "player", "spoke for the player"
+        OTHER_SPEAKER = "other", "spoke only as someone else"
         NEVER_SAY = "never_say", "said what it never says"
 
     character = models.ForeignKey(Character, models.CASCADE, related_name="breaches")

@@ -170,7 +170,7 @@ def test_deleting_an_adventure_interrupts_its_reply(game):
 
 
 async def test_a_reply_streams_as_events(game):
-    game.model.queue("The gate opens. Beyond")
+    game.model.queue(CutOff("The gate opens. Beyond"))
 
     response = await AsyncClient().post(
         game.url + "actions",

@@ -80,8 +80,8 @@ def test_a_reply_that_only_echoes_is_empty():
 
 
 def test_an_unfinished_sentence_is_trimmed_unless_raw():
-    assert tidy("It opens. You se") == "It opens."
-    assert tidy("It opens. You se", raw=True) == "It opens. You se"
+    assert tidy("It opens. You se", cut_off=True) == "It opens."
+    assert tidy("It opens. You se", cut_off=True, raw=True) == "It opens. You se"
 
 
 @pytest.mark.parametrize(
@@ -98,7 +98,7 @@ def test_an_unfinished_sentence_is_trimmed_unless_raw():
 )
 def test_a_list_stays_but_for_an_item_that_was_interrupted(items):
     text = f"The door opens.\n\nYou find:\n{items}"
-    assert tidy(text) == tidy(f"{text}\n\nBehind you, the") == text
+    assert tidy(text) == tidy(f"{text}\n\nBehind you, the", cut_off=True) == text
     assert tidy(f"{text}\n> You take", cut_off=True) == text
     shorter = text.rpartition("\n")[0].strip()
     assert tidy(text, cut_off=True) == tidy(text, stopped=True) == shorter
@@ -108,12 +108,18 @@ def test_a_list_stays_but_for_an_item_that_was_interrupted(items):
     "tail",
     ["You find:", "You find:\n-", "You find:\n- a rope and", "*She turns to", "Marta: I think we"],
 )
-def test_what_dangles_is_trimmed_though_the_model_ended_normally(tail):
-    assert tidy(f"The door opens.\n\n{tail}") == "The door opens."
+def test_what_dangles_is_trimmed_from_a_reply_that_was_cut_off(tail):
+    assert tidy(f"The door opens.\n\n{tail}", cut_off=True) == "The door opens."
+
+
+def test_a_fence_that_trimming_leaves_open_is_closed():
+    assert (
+        tidy("It reads:\n```\nKeep out.\nThis me", cut_off=True) == "It reads:\n```\nKeep out.\n```"
+    )
 
 
 def test_a_lone_fragment_is_kept_unless_the_player_stopped_it():
-    assert tidy("The door") == "The door"
+    assert tidy("The door", cut_off=True) == "The door"
     assert tidy("The door", stopped=True) == ""
 
 

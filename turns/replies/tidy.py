@@ -18,6 +18,7 @@ _EMPHASIS = r"[*_]{0,3}"
 _COLON = rf"{_EMPHASIS} ?[:：]"
 _HEADING = rf"{_GAP}(?:#{{1,6}} )?{_EMPHASIS}(?:{'|'.join(_HEADINGS)}){_COLON}"
 _AUTHORS_NOTE = r"\[Author['’]s note:"
+_FENCE = regex.compile(r"^ {0,3}(`{3,})[^`\n]*$", regex.MULTILINE)
 _NARRATOR_LABEL = regex.compile(
     r"\*\*Narrator(?::\*\*|\*\*:)|\*Narrator(?::\*|\*:)|Narrator:", regex.IGNORECASE
 )
@@ -38,9 +39,9 @@ def tidy_reply(
 ) -> str:
     """Return the story in a finished reply, which may be none.
 
-    Unless `raw`, it is trimmed to whole sentences and list items. A reply that has none is kept
-    as it is, unless the player `stopped` it. If it was stopped or `cut_off` at the length limit,
-    the item that was being written isn't whole.
+    A reply that the model ended by itself is whole. One that the player `stopped`, or that was
+    `cut_off` at the length limit, is trimmed to whole sentences and list items unless `raw`.
+    If it has none it is kept as it is, or dropped if it was stopped.
     """
     patterns = _compile_patterns(tuple(player_names))
     echo, story = _split_echo(clean_text(text) + "\n", patterns)
@@ -50,10 +51,9 @@ def tidy_reply(
     if not story.strip() and echo.startswith("> You"):
         story = echo.removeprefix(split_sentences(echo)[0])
     story = story.strip()
-    if raw:
+    if raw or cut or not (stopped or cut_off):
         return story
-    finished = bool(cut) or not (stopped or cut_off)
-    return trim_to_sentences(story, finished=finished) or ("" if stopped else story)
+    return _close_fence(trim_to_sentences(story) or ("" if stopped else story))
 
 
 def show_so_far(text: str, *, player_names: Sequence[str]) -> tuple[str, bool]:
@@ -77,6 +77,11 @@ def find_player_line(text: str, player_names: Sequence[str]) -> regex.Match[str]
     starts = (patterns.player_line.match(line) for line in story.splitlines())
     only_line = patterns.player_line.match(echo) if not story.strip() else None
     return next(filter(None, starts), only_line)
+
+
+def _close_fence(text: str) -> str:
+    fences = _FENCE.findall(text)
+    return f"{text}\n{fences[-1]}" if len(fences) % 2 else text
 
 
 def _split_echo(text: str, patterns: _Patterns) -> tuple[str, str]:
