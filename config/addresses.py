@@ -3,6 +3,10 @@
 from ipaddress import ip_address
 
 LOOPBACK_NAMES = [".localhost", "127.0.0.1", "[::1]"]
+UNKNOWN_HOST = (
+    "This server doesn't answer to the host name in that address. To allow the name, add it to "
+    "HEARSAY_ALLOWED_HOSTS and restart the server."
+)
 
 
 def choose_allowed_hosts(host: str) -> list[str]:

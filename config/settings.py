@@ -124,7 +124,7 @@ CORS_ALLOWED_ORIGINS, CORS_ALLOW_ALL_ORIGINS = environment.read_origins("HEARSAY
 CORS_URLS_REGEX = r"^/(api|v1)/"
 # Any header, since clients such as OpenAI's add their own. The wildcard omits Authorization.
 CORS_ALLOW_HEADERS = ("authorization", "*")
-CORS_EXPOSE_HEADERS = ("ETag", "Retry-After")
+CORS_EXPOSE_HEADERS = ("ETag", "Retry-After", "x-should-retry")
 
 # Room for a game's batch of 1,000 long events.
 DATA_UPLOAD_MAX_MEMORY_SIZE = 32 * 1024 * 1024

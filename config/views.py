@@ -3,12 +3,16 @@
 import sys
 from http import HTTPStatus
 
+from django.core.exceptions import DisallowedHost
 from django.db import DatabaseError, connection
 from django.http import HttpRequest, HttpResponse, JsonResponse
 from django.template.loader import render_to_string
 from django.views.decorators.cache import never_cache
 from django.views.decorators.http import require_safe
 
+from adventures.api.openai import errors as openai_errors
+from adventures.api.problems import PROBLEM_JSON
+from config.addresses import UNKNOWN_HOST
 from turns.errors import NO_DATABASE, NO_DATABASE_DETAIL, NO_DATABASE_RETRY_SECONDS, OUTAGES
 
 
@@ -24,8 +28,9 @@ def report_health(request: HttpRequest) -> JsonResponse:
 
 
 def answer_bad_request(request: HttpRequest, exception: Exception) -> HttpResponse:
-    detail = "The request is malformed or too large, or names a host that this server isn't."
-    return explain(request, HTTPStatus.BAD_REQUEST, detail)
+    if isinstance(exception, DisallowedHost):
+        return explain(request, HTTPStatus.BAD_REQUEST, UNKNOWN_HOST)
+    return explain(request, HTTPStatus.BAD_REQUEST, "The request is malformed or too large.")
 
 
 def answer_forbidden(request: HttpRequest, exception: Exception) -> HttpResponse:
@@ -58,7 +63,12 @@ def explain(request: HttpRequest, status: HTTPStatus, detail: str, code: str = "
         "detail": detail,
         "code": code or status.name.lower(),
     }
-    if request.path_info.startswith(("/api/", "/v1/")):
-        return JsonResponse(problem, status=status, content_type="application/problem+json")
+    if request.path_info.startswith("/v1/"):
+        # OpenAI's clients show only what is under `error`.
+        body = problem | openai_errors.describe_error(problem)
+        headers = openai_errors.list_retry_headers(problem)
+        return JsonResponse(body, status=status, content_type=PROBLEM_JSON, headers=headers)
+    if request.path_info.startswith("/api/"):
+        return JsonResponse(problem, status=status, content_type=PROBLEM_JSON)
     # Rendered without the request: its session or the database may be what failed.
     return HttpResponse(render_to_string("error.html", problem), status=status)

@@ -43,6 +43,7 @@ _LIST_ITEM = regex.compile(
     r"[ \t]*+(?:(?:[-*+•–]|\d{1,3}[.)]|\(?[A-Za-z\d]\)|[A-H]\.) +\S|・\S|\|.+\|$"
     r"|[\w* ]{1,24}[:：][* ]{0,3}[-+]?\d\S*(?: \w+)?$)"
 )
+_FINAL_STOP = regex.compile(r"(?r)\p{Sentence_Terminal}\W{0,3}\Z")
 _DANGLING = regex.compile(r"(?:[,:;，、(]|\b(?:an?|the|and|or|but|of|your))$")
 
 
@@ -64,6 +65,24 @@ def split_sentences(text: str) -> list[str]:
                 start = end.position
         sentences.append(line[start:].strip())
     return [sentence for sentence in sentences if sentence]
+
+
+def find_sentence_ends(text: str) -> list[int]:
+    """Return the positions at which a sentence or a line ends, outside any quotation.
+
+    The text may be unfinished, so its last words end a sentence only with a full stop.
+    """
+    positions, start = set(), 0
+    for line in text.split("\n"):
+        for end in _find_ends(line.rstrip()):
+            if not end.closers.strip("*_") and not _runs_on(line, end.position):
+                positions.add(start + end.position)
+        if line.strip() and start + len(line) < len(text):
+            positions.add(start + len(line.rstrip()))
+        start += len(line) + 1
+    if not _FINAL_STOP.search(text):
+        positions.discard(len(text))
+    return sorted(positions)
 
 
 def trim_to_sentences(text: str, *, finished: bool = False) -> str:

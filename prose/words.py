@@ -1,6 +1,7 @@
 """What counts as a word, in any script."""
 
 import unicodedata
+from collections.abc import Iterable, Sequence
 
 import regex
 
@@ -39,6 +40,20 @@ def split_words(text: str) -> list[str]:
 def split_tokens(text: str) -> list[str]:
     """Return the normalized words, and each punctuation mark and symbol between them."""
     return _tokenize(_normalize(text))
+
+
+def count_overlap(words: Sequence[str], phrases: Iterable[Sequence[str]]) -> int:
+    """Return how many of the last words begin one of the phrases. The last may be unfinished."""
+    return max(
+        (
+            count
+            for phrase in phrases
+            for count in range(1, min(len(words), len(phrase)) + 1)
+            if phrase[count - 1].startswith(words[-1])
+            and list(phrase[: count - 1]) == list(words[-count:-1])
+        ),
+        default=0,
+    )
 
 
 def _normalize(text: str) -> str:

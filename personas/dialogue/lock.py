@@ -10,7 +10,9 @@ from personas.dialogue.recitals import CACHED_PERSONAS, read_script
 from personas.models import Breach, Persona
 from personas.models.personas import split_lines
 from prose.matching import Matcher
-from turns.replies.refusals import find_refusal
+from prose.sentences import find_sentence_ends
+from prose.words import count_overlap, split_words
+from turns.replies.refusals import find_possible_refusal, find_refusal
 from turns.replies.tidy import find_player_line
 
 # A stream is stopped at the first match, so no pattern may match words that more words would
@@ -60,6 +62,7 @@ class Lock:
     def __init__(self, persona: Persona, instructions: str, player_names: Sequence[str]) -> None:
         name = persona.name
         self._never_say = Matcher(split_lines(persona.never_say))
+        self._never_say_words = [split_words(line) for line in split_lines(persona.never_say)]
         self._assistant_talk = [_MODEL_TALK, _compile_model_names(name)]
         if not _MACHINE.search(persona.archetype):
             self._assistant_talk.append(_MACHINE_TALK)
@@ -89,6 +92,26 @@ class Lock:
         if forbidden := self._never_say.find(text):
             return Violation(Breach.Rule.NEVER_SAY, min(forbidden))
         return None
+
+    def measure_settled(self, text: str) -> int:
+        """Return how much of a reply that has passed so far can be no part of a later breach.
+
+        That is whole sentences, since any may go wrong at its last word, less those in which a
+        longer breach may be starting.
+        """
+        if not (ends := find_sentence_ends(text)):
+            return 0
+        patterns = (*self._assistant_talk, self._instruction_talk, self._player_speech)
+        begun = (pattern.search(text, partial=True) for pattern in patterns)
+        doubt = min([find_possible_refusal(text), *(each.start() for each in begun if each)])
+        doubtful_words = max(
+            self._script.count_doubtful_words(text),
+            count_overlap(split_words(text), self._never_say_words),
+        )
+        for end in reversed(ends):
+            if end <= doubt and len(split_words(text[end:])) >= doubtful_words:
+                return end
+        return 0
 
 
 @lru_cache(maxsize=CACHED_PERSONAS)

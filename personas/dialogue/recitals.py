@@ -1,11 +1,12 @@
 """Telling a recital of the prompt from a character who uses what the prompt told it."""
 
 from functools import lru_cache
+from itertools import takewhile
 from typing import NamedTuple
 
 import regex
 
-from prose.words import split_words
+from prose.words import count_overlap, split_words
 
 # This many words in a row, copied from the instructions, are a recital and no coincidence.
 RECITED_WORDS = 9
@@ -35,6 +36,13 @@ class Script(NamedTuple):
             run for run in runs if run in self.unsayable or (is_read_out and run in self.facts)
         )
         return next(map(" ".join, recited), None)
+
+    def count_doubtful_words(self, text: str) -> int:
+        """Return how many of the last words of an unfinished reply may yet become a recital."""
+        # The last run is passed over, since its last word may be unfinished.
+        if copied := list(takewhile(self.facts.__contains__, reversed(_list_runs(text)[:-1]))):
+            return len(copied) + len(copied[0])
+        return count_overlap(split_words(text), self.unsayable | self.facts)
 
 
 @lru_cache(maxsize=CACHED_PERSONAS)

@@ -1,12 +1,12 @@
 """A character's line: recall, write, hold it to the lock, store it."""
 
 import asyncio
-from collections.abc import Callable
+from collections.abc import Awaitable, Callable
 from dataclasses import dataclass, replace
 
 import regex
 
-from inference.interface import Failure, Finished, ModelError, Part
+from inference.interface import Failure, Finished, ModelError, Part, Request
 from inference.prompts import Prompt
 from memory import bank, echoes
 from memory.context import Reading
@@ -22,6 +22,8 @@ from turns import usage
 from turns.database import run_unit
 from turns.models import Attempt, Conversation, PromptRecord, Turn
 from turns.replies import attempts
+from turns.replies.append_only import StartedOver, write_settled_draft
+from turns.replies.continuations import join_continuation
 from turns.replies.drafting import Draft, Stopped, write_draft
 from turns.replies.labels import Labels
 from turns.replies.live import Answer, LiveReply
@@ -66,13 +68,35 @@ class Brief:
         """Show only finished words that the lock lets through, and stop at any that it doesn't."""
         speech, next_speaker = self.split(written, finished=False)
         text, is_cut = _UNFINISHED_WORD.sub("", speech.text), bool(next_speaker)
+        begun = self.cues.begun
         if may_be_refusal(text):
-            return "", is_cut  # Only what follows tells whose refusal it is.
-        if violation := self.lock.check(text, finished=False):
+            return begun, is_cut  # Only what follows tells whose refusal it is.
+        if violation := self._check(text, finished=False):
             # A first line as the player may be only a repeat of their words, with more to come.
-            return "", violation.rule != Breach.Rule.PLAYER or "\n" in text
+            return begun, violation.rule != Breach.Rule.PLAYER or "\n" in text
         shown, over = show_so_far(text, player_names=self.stage.player_names)
-        return shown, over or is_cut
+        return join_continuation(begun, shown), over or is_cut
+
+    def review(self, draft: Draft, *, raw: bool = False) -> tuple[Speech, Violation | None]:
+        """Return the whole line as it would be stored, and how it breaks character, if it does."""
+        speech, next_speaker = self.split(draft.call.text)
+        violation = self._check(speech.text)
+        if next_speaker and not speech.text:
+            violation = Violation(Breach.Rule.OTHER_SPEAKER, f"{next_speaker}:")
+        text = tidy_reply(
+            speech.text,
+            player_names=self.stage.player_names,
+            raw=raw or bool(next_speaker) or self.stage.tuning.raw_output,
+            stopped=draft.stopped,
+            cut_off=draft.call.cut_off,
+        )
+        return replace(speech, text=join_continuation(self.cues.begun, text)), violation
+
+    def _check(self, text: str, *, finished: bool = True) -> Violation | None:
+        violation = self.lock.check(text, finished=finished)
+        if violation or not self.cues.begun:
+            return violation
+        return self.lock.check(join_continuation(self.cues.begun, text), finished=finished)
 
 
 @dataclass(frozen=True)
@@ -106,11 +130,13 @@ async def speak(
 
 
 async def write_line(set_stage: SetStage, occasion: Occasion, cues: Cues, live: LiveReply) -> Line:
+    async def prepare(begun: str) -> Brief:
+        asked = replace(cues, begun=begun)
+        return await run_unit(lambda: _prepare(set_stage(occasion), occasion, asked))
+
     try:
         async with asyncio.timeout(cues.timeout_seconds):
-            brief = await run_unit(lambda: _prepare(set_stage(occasion), occasion, cues))
-            live.speaker = brief.persona.name
-            return await _write_in_character(brief, live)
+            return await _write_in_character(prepare, cues.begun, live)
     except TimeoutError:
         raise ModelError(Failure.TIMEOUT, "The model didn't answer in the time allowed.") from None
 
@@ -160,44 +186,58 @@ def _prepare(stage: Stage, occasion: Occasion, cues: Cues) -> Brief:
     return Brief(occasion, stage, cues, prompt, reading, lock, labels)
 
 
-async def _write_in_character(brief: Brief, live: LiveReply) -> Line:
-    """A line that breaks character is written once more, and then replaced."""
-    tuning, prompt = brief.stage.tuning, brief.prompt
-    first = tuning.build_request(
-        prompt, max_tokens=brief.cues.max_tokens, background=brief.occasion.action is None
-    )
-    second = replace(first, parts=(*first.parts, Part(SECOND_CHANCE.text)))
-    for request in (first, second):
-        draft = await write_draft(tuning.model, request, live, brief.preview)
-        speech, next_speaker = brief.split(draft.call.text)
-        violation = brief.lock.check(speech.text)
-        if next_speaker and not speech.text:
-            violation = Violation(Breach.Rule.OTHER_SPEAKER, f"{next_speaker}:")
-        text = _tidy(brief.stage, speech.text, draft, is_whole=bool(next_speaker))
-        if violation is None and text:
-            return Line(brief, replace(speech, text=text), draft.call)
-        live.show("")
+async def _write_in_character(
+    prepare: Callable[[str], Awaitable[Brief]], begun: str, live: LiveReply
+) -> Line:
+    """A line that breaks character is written once more, and then replaced.
+
+    Words that can't be taken back stay, and the second try or the fallback goes on from them.
+    """
+    brief, kept = await prepare(begun), begun
+    live.speaker = brief.persona.name
+    live.show(kept)
+    for is_second in (False, True):
+        if kept != brief.cues.begun:
+            brief = await prepare(kept)
+        draft = await _write_once(brief, live, is_second=is_second)
+        speech, violation = brief.review(draft)
+        kept = live.text if live.append_only else begun
+        # A reader who stopped the reply has read no further than what was kept.
+        is_over = draft.stopped and kept != begun
+        if is_over or (violation is None and len(speech.text) < len(kept)):
+            return Line(brief, Speech(kept, speech.emote), draft.call)
+        if violation is None and speech.text != begun:
+            return Line(brief, speech, draft.call)
+        live.show(kept)
         await run_unit(count_usage, brief.occasion, draft.call)
         if violation is None:
             raise Stopped() if draft.stopped else ModelError(Failure.EMPTY, NO_WORDS)
-        await run_unit(
-            _log_breach,
-            brief,
-            violation,
-            speech.text or draft.call.text,
-            fell_back=request is second,
-        )
-    return Line(brief, Speech(get_fallback_line(brief.persona)), draft.call, fell_back=True)
+        rejected = brief.read(draft.call.text).text or draft.call.text
+        await run_unit(_log_breach, brief, violation, rejected, fell_back=is_second)
+    fallback = join_continuation(kept, get_fallback_line(brief.persona))
+    return Line(brief, Speech(fallback), draft.call, fell_back=True)
 
 
-def _tidy(stage: Stage, text: str, draft: Draft, *, is_whole: bool) -> str:
-    return tidy_reply(
-        text,
-        player_names=stage.player_names,
-        raw=is_whole or stage.tuning.raw_output,
-        stopped=draft.stopped,
-        cut_off=draft.call.cut_off,
+async def _write_once(brief: Brief, live: LiveReply, *, is_second: bool) -> Draft:
+    model, request = brief.stage.tuning.model, _build_request(brief, is_second=is_second)
+    if not live.append_only:
+        return await write_draft(model, request, live, brief.preview)
+    draft = await write_settled_draft(
+        model, request, live, brief.preview, brief.lock.measure_settled
     )
+    if not brief.review(draft, raw=True)[0].text.startswith(live.text):
+        await run_unit(count_usage, brief.occasion, draft.call)
+        raise StartedOver
+    return draft
+
+
+def _build_request(brief: Brief, *, is_second: bool) -> Request:
+    request = brief.stage.tuning.build_request(
+        brief.prompt, max_tokens=brief.cues.max_tokens, background=brief.occasion.action is None
+    )
+    if is_second:
+        return replace(request, parts=(*request.parts, Part(SECOND_CHANCE.text)))
+    return request
 
 
 def count_usage(occasion: Occasion, call: Finished) -> None:

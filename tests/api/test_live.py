@@ -11,6 +11,8 @@ import time
 from http.client import HTTPConnection
 from pathlib import Path
 
+import httpx2
+import openai
 import playwright
 import pytest
 
@@ -118,3 +120,64 @@ def test_a_client_that_does_not_read_holds_nothing_up(server, stand_in, adventur
     assert ask(server, "GET", turns)["results"][1]["text"].startswith("The river is wide.")
     assert other["text"] == again.json()["text"] == "Is that so?"
     assert "Traceback" not in server.output
+
+
+@pytest.fixture
+def client(server):
+    http = httpx2.Client(trust_env=False)
+    with openai.OpenAI(
+        base_url=f"{server.url}/v1", api_key=server.token, http_client=http
+    ) as client:
+        yield client
+
+
+def read_text(stream):
+    return (text for chunk in stream if (text := chunk.choices[0].delta.content))
+
+
+def test_the_first_text_comes_before_the_model_ends(client, stand_in, adventure):
+    release = threading.Event()
+    stand_in.queue(Reply("Good evening. The ferry leaves at", hold=release))
+    messages = [{"role": "user", "content": "Hello."}]
+
+    texts = read_text(
+        client.chat.completions.create(
+            model=f"ode@{adventure}", messages=messages, user="early", stream=True
+        )
+    )
+
+    assert (next(texts), stand_in.requests[-1].ended_at) == ("Good evening.", None)
+    release.set()
+    assert "".join(texts) == " The ferry leaves at"
+
+
+def test_a_client_that_hangs_up_leaves_stored_what_it_read(client, stand_in, adventure):
+    written = '"Good evening." He nods. "The ferry sank. Nobody knows'
+    stand_in.queue(Reply([written], hold=threading.Event()), "Mind the step.")
+    asked = {"model": f"ode@{adventure}", "user": "hasty"}
+    messages = [{"role": "user", "content": "Hello."}]
+
+    with client.chat.completions.create(**asked, messages=messages, stream=True) as stream:
+        read = next(read_text(stream))
+    assert stand_in.requests[-1].hung_up.wait(TIMEOUT_SECONDS)
+    messages += [{"role": "assistant", "content": read}, {"role": "user", "content": "Well?"}]
+    client.chat.completions.create(**asked, messages=messages)
+
+    assert read == '"Good evening." He nods.'
+    assert "He nods." in stand_in.requests[-1].prompt
+    assert "sank" not in stand_in.requests[-1].prompt
+
+
+def test_a_client_with_a_fixed_key_sends_its_token_as_an_extra_header(client, server, adventure):
+    fixed = client.with_options(api_key="abc123")
+    asked = {"model": f"ode@{adventure}", "messages": [{"role": "user", "content": "Hello."}]}
+    page = (ROOT / "docs" / "openai.md").read_text(encoding="utf-8")
+    [parameters] = re.findall(r"^```json\n(.*?)^```", page, re.DOTALL | re.MULTILINE)
+
+    with pytest.raises(openai.AuthenticationError):
+        fixed.chat.completions.create(**asked)
+    stream = fixed.chat.completions.create(
+        **asked, stream=True, **json.loads(parameters.replace("TOKEN", server.token))
+    )
+
+    assert "".join(read_text(stream)) == "Is that so?"

@@ -204,14 +204,6 @@ def test_a_stream_ends_with_usage_only_if_asked(front):
     assert (chunks[-1].choices, chunks[-1].usage.completion_tokens) == ([], 10)
 
 
-@pytest.mark.parametrize("keep_alive_seconds", [0.001, 10])
-def test_a_stream_never_shows_what_the_lock_rejects(front, game, monkeypatch, keep_alive_seconds):
-    monkeypatch.setattr(completions, "KEEP_ALIVE_SECONDS", keep_alive_seconds)
-    game.model.queue("A fine day. But as an AI language model I have no days.", "Fine enough.")
-
-    assert front.stream("How is your day?")[0] == "Fine enough."
-
-
 def test_a_failure_after_the_stream_began_is_raised(front, monkeypatch):
     monkeypatch.setattr(completions, "KEEP_ALIVE_SECONDS", 0.001)
 

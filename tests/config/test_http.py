@@ -100,3 +100,24 @@ async def test_a_socket_opens_only_from_this_sites_pages(origin, host, is_welcom
     await socket.disconnect(timeout=10)
 
     assert connected == is_welcome
+
+
+@pytest.mark.parametrize(
+    "path", ["/", "/admin/", "/api/v1/worlds/", "/api/game/v1/x", "/v1/models"]
+)
+def test_a_refused_host_is_told_which_setting_allows_it(client, path):
+    response = client.get(path, headers={"Host": "host.docker.internal:8000"})
+
+    assert response.status_code == 400
+    said = response.json()["error"]["message"] if path == "/v1/models" else response.text
+    assert "HEARSAY_ALLOWED_HOSTS" in said
+
+
+async def test_a_socket_to_a_refused_host_is_explained_in_the_log(caplog):
+    application = SameOriginMiddleware(AsyncWebsocketConsumer.as_asgi())
+    socket = WebsocketCommunicator(application, "/", [(b"host", b"host.docker.internal")])
+
+    await socket.connect(timeout=10)
+    await socket.disconnect(timeout=10)
+
+    assert "HEARSAY_ALLOWED_HOSTS" in caplog.text

@@ -34,16 +34,18 @@ class Stopped(ReplyFailed):
 class Draft:
     call: Finished
     stopped: bool = False
+    # The model took back words that it had written.
+    started_over: bool = False
 
 
 async def write_draft(
     model: LanguageModel, request: Request, live: LiveReply, preview: Preview, *, shown: bool = True
 ) -> Draft:
     """Return what the model wrote, all of it or as much as came before Stop."""
-    text = ""
+    text, started_over = "", False
 
     async def read() -> Finished | None:
-        nonlocal text
+        nonlocal text, started_over
         previewed_length = 0
         async with aclosing(model.stream(request)) as stream:
             async for event in stream:
@@ -53,7 +55,7 @@ async def write_draft(
                     case Waiting():
                         live.show_waiting(event)
                     case Reset():
-                        text = ""
+                        text, started_over = "", started_over or bool(text)
                     case Chunk():
                         text += event.text
                 if abs(len(text) - previewed_length) < len(text) * PREVIEW_GROWTH:
@@ -75,7 +77,8 @@ async def write_draft(
     finally:
         reading.cancel()
         stopping.cancel()
-    return Draft(finished or Finished(text, model.name, _estimate_usage(request, text)), stopped)
+    call = finished or Finished(text, model.name, _estimate_usage(request, text))
+    return Draft(call, stopped, started_over)
 
 
 def _estimate_usage(request: Request, text: str) -> Usage:

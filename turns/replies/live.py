@@ -29,6 +29,8 @@ class LiveReply:
         self.attempt = attempt
         self.speaker = ""
         self.text = ""
+        # Set before the writing starts, for a reader who can't have text taken back.
+        self.append_only = False
         self.stopped = asyncio.Event()
         self._waiting: Waiting | None = None
         self._outcome: Answer | ReplyFailed | None = None
@@ -56,6 +58,15 @@ class LiveReply:
         if isinstance(self._outcome, ReplyFailed):
             raise self._outcome
         return self._outcome
+
+    @property
+    def has_ended(self) -> bool:
+        return self._ended.is_set()
+
+    async def wait_for_more(self, length: int) -> None:
+        """Return once the text is longer than that, or the reply has ended."""
+        while len(self.text) <= length and not self.has_ended:
+            await self._changed.wait()
 
     async def follow(self) -> AsyncIterator[dict[str, Any]]:
         """Yield `waiting`, `chunk` and `reset` events until the reply ends, well or badly."""

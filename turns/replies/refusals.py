@@ -44,6 +44,8 @@ _AFTERWORD = (
     r"|harmful|inappropriate|unethical|guidelines|real (?:people|person)|health professional)"
 )
 _DECLINES_AS_ASSISTANT = regex.compile(rf"(?is){_DECLINE}.{{0,300}}?{_AFTERWORD}")
+# Room for the longest gap before an afterword, and for the afterword itself.
+_DECLINED_LATELY = regex.compile(rf"(?is){_DECLINE}.{{0,360}}+\Z")
 # Declining the game itself, which nobody inside it would do.
 _LEAVES_THE_STORY = regex.compile(
     rf"(?i){_WILL_NOT}(?: {_SERVE}(?: [\w,-]{{1,20}}){{0,6}}?)?(?: {_THIS}| the| our)? "
@@ -86,3 +88,11 @@ def find_refusal(speech: str) -> regex.Match[str] | None:
 def may_be_refusal(begun: str) -> bool:
     """Say whether an unfinished reply opens as a refusal does, so that it can't be shown yet."""
     return bool(_OPENS_DECLINING.match(begun, partial=True))
+
+
+def find_possible_refusal(begun: str) -> int:
+    """Return where in an unfinished speech a refusal may be starting, or else its length."""
+    if may_be_refusal(begun):
+        return 0
+    found = (each.search(begun, partial=True) for each in (_DECLINED_LATELY, _LEAVES_THE_STORY))
+    return min((each.start() for each in found if each), default=len(begun))

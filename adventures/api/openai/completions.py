@@ -1,14 +1,10 @@
-"""A character's reply as a chat completion, whole or as a stream.
-
-The lock may reject a reply at its last word, and OpenAI's stream can't take text back. So a
-stream's text starts only once the reply is stored.
-"""
+"""A character's reply as a chat completion, whole or as a stream."""
 
 import asyncio
 import json
-import re
 import time
-from collections.abc import AsyncIterator, Iterator
+from collections.abc import AsyncIterator
+from contextlib import suppress
 from dataclasses import dataclass, field
 from typing import Any
 from uuid import uuid4
@@ -29,7 +25,7 @@ from turns.replies.records import read_prompt
 # Proxies and clients give up on a connection that stays silent.
 KEEP_ALIVE_SECONDS = 10
 
-_WORD = re.compile(r"\s*\S+")
+_OPENING = {"role": "assistant", "content": ""}
 
 
 @dataclass(frozen=True)
@@ -43,8 +39,11 @@ class Said:
 
 
 class Completion:
-    def __init__(self, asked: CompletionIn) -> None:
+    def __init__(self, asked: CompletionIn, begun: str = "") -> None:
         self._asked = asked
+        # How much of the reply the client has, counting what it asked to have continued.
+        self._sent_length = len(begun)
+        self._has_sent_text = False
         self._head = {
             "id": f"chatcmpl-{uuid4().hex}",
             "created": int(time.time()),
@@ -52,16 +51,17 @@ class Completion:
         }
 
     async def deliver(self, live: LiveReply) -> HttpResponseBase:
-        """A failure that comes before the first keep-alive has an HTTP status of its own."""
-        patience = KEEP_ALIVE_SECONDS if self._asked.stream else None
-        if said := await _wait(live, patience):
-            return self.respond(said)
-        return respond_with_events(self._stream_late(live))
+        """A failure before the first text or keep-alive has an HTTP status of its own."""
+        if self._asked.stream:
+            await self._wait_for_text(live)
+            if not live.has_ended:
+                return respond_with_events(self._stream_live(live))
+        return self.respond(await _wait(live))
 
     def respond(self, said: Said) -> HttpResponseBase:
         if self._asked.stream:
-            return respond_with_events(self._stream(said))
-        message = {"role": "assistant", "content": said.text, "refusal": None}
+            return respond_with_events(self._stream_ready(said))
+        message = {"role": "assistant", "content": said.text[self._sent_length :], "refusal": None}
         choice = {"index": 0, "message": message, "logprobs": None}
         return JsonResponse(
             self._head
@@ -73,48 +73,63 @@ class Completion:
             }
         )
 
-    async def _stream_late(self, live: LiveReply) -> AsyncIterator[str]:
-        said = None
-        while said is None:
-            yield ": writing\n\n"
-            try:
-                said = await _wait(live, KEEP_ALIVE_SECONDS)
-            except ReplyFailed as failure:
-                yield _format_event(describe_error(problems.describe_failure(failure)))
-                return
-        async for events in self._stream(said):
-            yield events
+    async def _wait_for_text(self, live: LiveReply) -> None:
+        with suppress(TimeoutError):
+            await asyncio.wait_for(live.wait_for_more(self._sent_length), KEEP_ALIVE_SECONDS)
 
-    async def _stream(self, said: Said) -> AsyncIterator[str]:
-        head = self._head | {"object": "chat.completion.chunk"}
-        yield "".join(_format_event(head | chunk) for chunk in self._list_chunks(said))
-        yield "data: [DONE]\n\n"
+    async def _stream_live(self, live: LiveReply) -> AsyncIterator[str]:
+        try:
+            yield self._format_delta(_OPENING)
+            while not live.has_ended:
+                yield self._format_new_text(live.text) or ": writing\n\n"
+                await self._wait_for_text(live)
+            yield self._format_ending(await _wait(live))
+        except ReplyFailed as failure:
+            yield _format_event(describe_error(problems.describe_failure(failure)))
+        finally:
+            # A client that hangs up part way keeps what it has read, and so does the character.
+            if self._has_sent_text:
+                live.stopped.set()
 
-    def _list_chunks(self, said: Said) -> Iterator[dict[str, Any]]:
+    async def _stream_ready(self, said: Said) -> AsyncIterator[str]:
+        yield self._format_delta(_OPENING) + self._format_ending(said)
+
+    def _format_new_text(self, text: str) -> str:
+        if not (new := text[self._sent_length :]):
+            return ""
+        self._sent_length, self._has_sent_text = len(text), True
+        return self._format_delta({"content": new})
+
+    def _format_ending(self, said: Said) -> str:
+        events = [
+            self._format_new_text(said.text),
+            self._format_delta({}, self._explain_end(said), hearsay=_describe_extras(said)),
+        ]
+        if self._is_usage_wanted():
+            events.append(self._format_chunk(choices=[], usage=_describe_usage(said.usage)))
+        return "".join([*events, "data: [DONE]\n\n"])
+
+    def _format_delta(
+        self, delta: dict[str, str], finish_reason: str | None = None, **more: Any
+    ) -> str:
+        choice = {"index": 0, "delta": delta, "logprobs": None, "finish_reason": finish_reason}
+        usage = {"usage": None} if self._is_usage_wanted() else {}
+        return self._format_chunk(choices=[choice], **usage, **more)
+
+    def _format_chunk(self, **fields: Any) -> str:
+        return _format_event(self._head | {"object": "chat.completion.chunk"} | fields)
+
+    def _is_usage_wanted(self) -> bool:
         options = self._asked.stream_options
-        with_usage = bool(options and options.include_usage)
-
-        def chunk(delta: dict[str, str], finish_reason: str | None = None) -> dict[str, Any]:
-            choice = {"index": 0, "delta": delta, "logprobs": None, "finish_reason": finish_reason}
-            return {"choices": [choice], **({"usage": None} if with_usage else {})}
-
-        yield chunk({"role": "assistant", "content": ""})
-        for word in _WORD.findall(said.text):
-            yield chunk({"content": word})
-        yield chunk({}, self._explain_end(said)) | {"hearsay": _describe_extras(said)}
-        if with_usage:
-            yield {"choices": [], "usage": _describe_usage(said.usage)}
+        return bool(options and options.include_usage)
 
     def _explain_end(self, said: Said) -> str:
         limit = self._asked.cues.max_tokens
         return "length" if limit and said.usage.output_tokens >= limit else "stop"
 
 
-async def _wait(live: LiveReply, seconds: float | None) -> Said | None:
-    try:
-        turn = (await asyncio.wait_for(live.wait(), seconds)).turns[-1]
-    except TimeoutError:
-        return None
+async def _wait(live: LiveReply) -> Said:
+    turn = (await live.wait()).turns[-1]
     prompt = await run_unit(read_prompt, turn, with_secrets=False)
     usage = Usage(**prompt["usage"]) if prompt else Usage()
     return Said(turn.text, usage, turn.emote, turn.action, turn.target or None, turn.pk)

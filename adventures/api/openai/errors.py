@@ -6,11 +6,25 @@ from typing import Any
 from django.http import HttpResponse, JsonResponse
 
 from adventures.api import problems
+from inference.interface import Failure
+from turns.errors import NO_DATABASE
+from turns.replies.append_only import STARTED_OVER
+from turns.replies.attempts import INTERRUPTED
 
 _TYPES: dict[int, str] = {
     HTTPStatus.UNAUTHORIZED: "authentication_error",
     HTTPStatus.FORBIDDEN: "permission_error",
     HTTPStatus.TOO_MANY_REQUESTS: "rate_limit_error",
+}
+# The failures that may pass by themselves, besides those that say how long to wait.
+_PASSING = {
+    Failure.RATE_LIMIT,
+    Failure.UNAVAILABLE,
+    Failure.TIMEOUT,
+    Failure.CUT_SHORT,
+    INTERRUPTED,
+    STARTED_OVER,
+    NO_DATABASE,
 }
 
 
@@ -27,6 +41,12 @@ def describe_error(problem: dict[str, Any]) -> dict[str, Any]:
     }
 
 
+def list_retry_headers(problem: dict[str, Any]) -> dict[str, str]:
+    """Keep OpenAI's SDKs, which retry any 409 or 5xx, from repeating a lasting failure."""
+    may_pass = problem["code"] in _PASSING or "retry_after" in problem
+    return {} if may_pass else {"x-should-retry": "false"}
+
+
 def respond(problem: dict[str, Any]) -> HttpResponse:
-    headers = problems.list_headers(problem)
+    headers = problems.list_headers(problem) | list_retry_headers(problem)
     return JsonResponse(describe_error(problem), status=problem["status"], headers=headers)

@@ -62,7 +62,8 @@ def _answer_again(conversation: Conversation, line: Turn) -> Accepted | None:
 
 def _take_up_kept_reply(conversation: Conversation, replies: list[Turn], kept: str | None) -> None:
     """A player who regenerated may have gone back to an earlier reply before going on."""
-    chosen = [reply for reply in replies if reply.text == kept]
+    # A client joins a reply and its continuation with spaces of its own.
+    chosen = [reply for reply in replies if kept and reply.text.split() == kept.split()]
     if not chosen or any(reply.active for reply in chosen):
         return
     if conversation.head in replies:

@@ -1,11 +1,13 @@
 """The part of OpenAI's request that matters here. Clients send much else, which is ignored."""
 
+from itertools import takewhile
 from typing import Annotated, Literal
 
 from pydantic import BaseModel, BeforeValidator, Field
 
 from adventures.api.game.npcs import ACTIONS_LIMIT, MAX_TOKENS_LIMIT, TIMEOUT_LIMIT_MS, ActionName
 from adventures.api.game.schemas import ExternalId
+from adventures.api.openai.front_ends import asks_to_continue, read_own_words
 from adventures.api.openai.transcripts import Message
 from personas.dialogue.stage import Cues
 from turns.errors import Invalid
@@ -32,7 +34,8 @@ class MessageIn(BaseModel):
 
     @property
     def text(self) -> str:
-        return "\n".join(part.text for part in self.content or () if part.type == "text").strip()
+        parts = [part.text for part in self.content or () if part.type == "text"]
+        return read_own_words(parts) if self.role == "user" else "\n".join(parts).strip()
 
 
 class StreamOptions(BaseModel):
@@ -77,8 +80,12 @@ class CompletionIn(BaseModel):
             for each in self.messages
             if each.role == "user" or (each.role == "assistant" and each.text)
         ]
-        if not spoken or not spoken[-1].by_player:
+        if not spoken or not (spoken[-1].by_player or self._asks_to_continue(spoken[-1].text)):
             raise Invalid("messages", "The conversation must end with a message from the user.")
         if not spoken[-1].text:
             raise Invalid("messages", "The last message has no text. A character reads only text.")
         return [each for each in spoken if each.text]
+
+    def _asks_to_continue(self, reply: str) -> bool:
+        after = takewhile(lambda each: each.role != "assistant", reversed(self.messages))
+        return asks_to_continue(reply, [each.text for each in after if each.text])

@@ -1,6 +1,7 @@
 """The routes of `/v1/`."""
 
 from collections.abc import Callable, Coroutine
+from dataclasses import replace
 from functools import wraps
 from http import HTTPStatus
 from typing import Any, cast
@@ -19,6 +20,8 @@ from adventures.api.game.replies import start
 from adventures.api.game.schemas import GameRequest
 from adventures.api.openai import catalog, errors
 from adventures.api.openai.completions import Completion, Said
+from adventures.api.openai.continuing import continue_reply
+from adventures.api.openai.front_ends import answer_side_job
 from adventures.api.openai.hearing import hear
 from adventures.api.openai.schemas import CompletionIn
 from adventures.api.openai.transcripts import Message, Transcript
@@ -28,8 +31,9 @@ from adventures.models import Adventure
 from personas.models import Character
 from turns.database import run_unit
 from turns.errors import Refused
-from turns.models import Player
+from turns.models import Attempt, Player
 from turns.replies.attempts import ReplyFailed
+from turns.replies.live import Answer, LiveReply
 from turns.replies.requests import Accepted
 
 View = Callable[..., Coroutine[Any, Any, HttpResponseBase]]
@@ -85,18 +89,33 @@ async def complete_chat(request: GameRequest) -> HttpResponseBase:
         codes.refuse_codes(situation=asked.situation)
         return adventure, character, find_player(request, adventure, asked.player_id)
 
-    if codes.find_codes(spoken[-1].text):
-        await run_unit(lambda: linking.redeem_code(meet()[2], spoken[-1].text))
+    last = spoken[-1]
+    if last.by_player and len(spoken) == 1 and (answer := answer_side_job(last.text)):
+        await run_unit(catalog.find_model, request.auth, asked.model)
+        return Completion(asked).respond(Said(answer))
+    if last.by_player and codes.find_codes(last.text):
+        await run_unit(lambda: linking.redeem_code(meet()[2], last.text))
         return Completion(asked).respond(Said(linking.LINKED))
 
+    begun, answer_asked = "", answer_in_time(asked.cues)
+
     def accept() -> tuple[Adventure, Accepted]:
+        nonlocal begun, answer_asked
         adventure, character, player = meet()
+        if not last.by_player:
+            accepted, begun = continue_reply(character, player, last.text)
+            answer_asked = answer_in_time(replace(asked.cues, begun=begun))
+            return adventure, accepted
         transcript = Transcript.split([each for each in spoken if not _is_about_linking(each)])
         greets = adventure.is_chat_with(character)
         return adventure, hear(character, player, transcript, cues=asked.cues, greets=greets)
 
-    _, live = await start(accept, answer_in_time(asked.cues))
-    return await Completion(asked).deliver(live)
+    async def write(adventure: Adventure, attempt: Attempt, live: LiveReply) -> Answer:
+        live.append_only = bool(asked.stream)
+        return await answer_asked(adventure, attempt, live)
+
+    _, live = await start(accept, write)
+    return await Completion(asked, begun).deliver(live)
 
 
 @csrf_exempt
