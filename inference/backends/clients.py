@@ -4,6 +4,8 @@ import asyncio
 from collections.abc import AsyncGenerator, Callable
 from typing import Generic, Protocol, TypeVar
 
+from inference.imports import IMPORT_LOCK
+
 
 class Closable(Protocol):
     async def close(self) -> None: ...
@@ -21,12 +23,16 @@ class ClientsByLoop(Generic[ClientT]):
         """Return the running loop's client. Building one, which imports its SDK, blocks nobody."""
         loop = asyncio.get_running_loop()
         if loop not in self._held:
-            client = await asyncio.to_thread(self._build)
+            client = await asyncio.to_thread(self._build_alone)
             if loop not in self._held:  # Another task may have been quicker.
                 closer = self._close_with_loop(loop, client)
                 self._held[loop] = (client, closer)
                 await anext(closer)
         return self._held[loop][0]
+
+    def _build_alone(self) -> ClientT:
+        with IMPORT_LOCK:
+            return self._build()
 
     async def _close_with_loop(
         self, loop: asyncio.AbstractEventLoop, client: ClientT

@@ -3,6 +3,7 @@
 from pathlib import Path
 
 from inference.backends.local.weights import is_hub_id
+from inference.imports import IMPORT_LOCK
 
 TOKENIZER = "tokenizer.json"
 POOLING = "1_Pooling/config.json"
@@ -12,7 +13,8 @@ NETWORKS = ("onnx/model_quantized.onnx", "onnx/model.onnx", "model.onnx")
 
 def find_folder(source: str) -> Path | None:
     """Return the folder that holds the whole embedder, without touching the network."""
-    from huggingface_hub import try_to_load_from_cache
+    with IMPORT_LOCK:
+        from huggingface_hub import try_to_load_from_cache
 
     try:
         if not is_hub_id(source):
@@ -32,8 +34,9 @@ def find_network(folder: Path) -> Path | None:
 
 def download(hub_id: str) -> None:
     """Fetch what the repository has of an embedder into the Hugging Face cache."""
-    from huggingface_hub import hf_hub_download
-    from huggingface_hub.errors import EntryNotFoundError
+    with IMPORT_LOCK:
+        from huggingface_hub import hf_hub_download
+        from huggingface_hub.errors import EntryNotFoundError
 
     def fetch_if_there(name: str) -> bool:
         try:

@@ -7,6 +7,7 @@ import numpy as np
 
 from inference.embedding.embedder import Vector
 from inference.embedding.files import POOLING, TOKENIZER, find_network
+from inference.imports import IMPORT_LOCK
 
 MAX_TOKENS = 512
 
@@ -16,8 +17,9 @@ class OnnxEncoder:
 
     def __init__(self, folder: Path) -> None:
         # Slow to import, and missing on some platforms.
-        import onnxruntime
-        from tokenizers import Tokenizer, Truncation
+        with IMPORT_LOCK:
+            import onnxruntime
+            from tokenizers import Tokenizer, Truncation
 
         tokenizer = Tokenizer.from_file(str(folder / TOKENIZER))
         tokenizer.padding = None

@@ -172,3 +172,17 @@ def test_an_unreachable_database_is_explained_without_its_password(tmp_path):
 
     assert "Can't reach the database" in refusal
     assert "hunter2" not in refusal
+
+
+@pytest.mark.parametrize("service", ["anthropic", "openai"])
+def test_an_action_straight_after_the_start_gets_its_reply(tmp_path, service):
+    with ModelServer() as model:
+        server = LiveServer(tmp_path, model.environment(service)).skip_migrations()
+        post = partial(server.request, "POST", token=server.token)
+        with server:
+            adventure_id = post("/api/v1/adventures/", {"premise": "A heist."}).json()["id"]
+            action = {"mode": "do", "text": "knock"}
+            answer = post(f"/api/game/v1/adventures/{adventure_id}/actions", action)
+
+    assert answer.json().get("text") == "The story goes on."
+    assert "ERROR" not in server.output
