@@ -5,6 +5,7 @@ import sys
 
 from inference.choice import get_story_model
 from inference.imports import import_sdk
+from inference.interface import get_window
 from prose.rarity import load_common_words
 from turns.database import release_connection
 
@@ -15,10 +16,12 @@ THREAD_SWITCH_SECONDS = 0.001
 
 
 def warm_up() -> None:
-    service, _, _ = get_story_model().name.partition(":")
+    model = get_story_model()
     release_connection()
+    if not model.built_in:
+        get_window(model)
     load_common_words()
-    import_sdk(service)
+    import_sdk(model.name.partition(":")[0])
     # A full collection would otherwise walk every module, in the middle of someone's action.
     gc.freeze()
     gc.set_threshold(*COLLECTION_THRESHOLDS)

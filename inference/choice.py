@@ -8,6 +8,7 @@ from functools import lru_cache
 from inference.backends.claude import ClaudeBackend
 from inference.backends.local.backend import get_local_backend
 from inference.backends.openai_compatible import OpenAICompatibleBackend
+from inference.extra_fields import parse_extra_fields
 from inference.guard import GuardedModel
 from inference.interface import Event, Failure, LanguageModel, ModelError, Request
 from inference.models import ModelChoice
@@ -98,6 +99,11 @@ def find_endpoint(service: Service, choice: ModelChoice) -> Endpoint:
     )
 
 
+def forget_servers() -> None:
+    """Forget what this process has learned of each server: its window, and what it refuses."""
+    _get_remote_model.cache_clear()
+
+
 def read_variable(name: str) -> str:
     return os.environ.get(name, "").strip()
 
@@ -121,11 +127,17 @@ def _get_model(name: str, choice: ModelChoice) -> LanguageModel:
         )
     if not is_valid_key(endpoint.key):
         return MisconfiguredModel(f"{KEY_VARIABLES[service]} holds characters that no key has.")
-    return _get_remote_model(service, model, endpoint)
+    try:
+        return _get_remote_model(service, model, endpoint, choice.openai_extra_fields)
+    except ValueError as error:
+        return MisconfiguredModel(f"The extra fields in the model settings are wrong. {error}")
 
 
 # Kept between calls for its open connections, and for what it has learned about its server.
 @lru_cache(maxsize=8)
-def _get_remote_model(service: Service, model: str, endpoint: Endpoint) -> LanguageModel:
-    backend = ClaudeBackend if service is Service.ANTHROPIC else OpenAICompatibleBackend
-    return GuardedModel(backend(model, endpoint))
+def _get_remote_model(
+    service: Service, model: str, endpoint: Endpoint, extra_fields: str
+) -> LanguageModel:
+    if service is Service.ANTHROPIC:
+        return GuardedModel(ClaudeBackend(model, endpoint))
+    return GuardedModel(OpenAICompatibleBackend(model, endpoint, parse_extra_fields(extra_fields)))

@@ -5,6 +5,7 @@ from typing import Any
 
 from django import forms
 
+from inference import extra_fields
 from inference.choice import (
     ADDRESS_VARIABLES,
     KEY_VARIABLES,
@@ -63,6 +64,14 @@ class ModelChoiceForm(forms.Form):
     openai_model = _build_name_field("Model", "As the server names it.")
     openai_key = _build_key_field()
     openai_forget_key = forms.BooleanField(label="Remove the saved key", required=False)
+    openai_extra_fields = forms.CharField(
+        label="Extra request fields",
+        help_text='A JSON object to add to every request, such as {"dry_multiplier": 0.8}. '
+        "Fields that the server refuses are left out. It isn't encrypted, so put no key in it.",
+        required=False,
+        max_length=extra_fields.MAX_CHARACTERS,
+        widget=forms.Textarea(VERBATIM | {"rows": "3"}),
+    )
 
     upkeep_model = _build_name_field(
         "Upkeep model",
@@ -98,6 +107,14 @@ class ModelChoiceForm(forms.Form):
             raise forms.ValidationError("Leave passwords and keys out of the address.")
         return address
 
+    def clean_openai_extra_fields(self) -> str:
+        text = self.cleaned_data["openai_extra_fields"]
+        try:
+            extra_fields.parse_extra_fields(text)
+        except ValueError as error:
+            raise forms.ValidationError(str(error)) from None
+        return text
+
     def clean_upkeep_model(self) -> str:
         name = self.cleaned_data["upkeep_model"]
         if name and name.lower() != NO_MODEL:
@@ -125,7 +142,7 @@ class ModelChoiceForm(forms.Form):
             default = RECOMMENDED_CLAUDE if service == Service.ANTHROPIC else ""
             model = typed[f"{service}_model"] or default
             choice.story_model = f"{service}:{model}" if model else ""
-        for name in ("upkeep_model", "embedder", "openai_address"):
+        for name in ("upkeep_model", "embedder", "openai_address", "openai_extra_fields"):
             if not self.fields[name].disabled:
                 setattr(choice, name, typed[name])
 
@@ -156,6 +173,7 @@ def _read_initial(choice: ModelChoice) -> dict[str, str]:
         "service": service,
         f"{service}_model": model,
         "openai_address": "" if is_address_fixed else choice.openai_address,
+        "openai_extra_fields": choice.openai_extra_fields,
         "upkeep_model": "" if read_variable(UPKEEP_VARIABLE) else choice.upkeep_model,
         "embedder": "" if read_variable(EMBEDDER_VARIABLE) else choice.embedder,
     }

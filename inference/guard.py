@@ -2,6 +2,7 @@
 
 import asyncio
 import json
+import math
 import time
 from collections.abc import AsyncGenerator
 from contextlib import aclosing
@@ -11,6 +12,7 @@ from inference.backends import failures
 from inference.backends.base import (
     PART_SEPARATOR,
     Backend,
+    Begun,
     Ended,
     PassingError,
     RawEvent,
@@ -37,6 +39,8 @@ MAX_RETRY_DELAY_SECONDS = 30.0
 # A server that ignores the length limit is stopped this far beyond it.
 RUNAWAY_FACTOR = 8
 RUNAWAY_MARGIN_CHARACTERS = 4000
+# Where Hearsay keeps a reply to its length, it allows for its own count running high.
+ESTIMATE_MARGIN = 1.15
 # No tokenizer packs prose this tightly, so a server that claims to has dropped some of it.
 IMPLAUSIBLE_CHARACTERS_PER_TOKEN = 6
 IMPLAUSIBLE_SHARE_OF_ESTIMATE = 0.2
@@ -66,6 +70,11 @@ class GuardedModel:
     @property
     def window_tokens(self) -> int | None:
         return self._backend.window_tokens
+
+    @property
+    def notes(self) -> list[str]:
+        """What calls so far have shown that the host should know."""
+        return getattr(self._backend, "notes", [])
 
     async def stream(self, request: Request) -> AsyncGenerator[Event]:
         began, outcome = time.monotonic(), "stopped"
@@ -104,12 +113,17 @@ class GuardedModel:
     async def _attempt(self, request: Request) -> AsyncGenerator[Event]:
         draft = Draft(request.stop)
         max_characters = request.max_tokens * RUNAWAY_FACTOR + RUNAWAY_MARGIN_CHARACTERS
-        ended = None
+        begun, ended = Begun(), None
         async with aclosing(self._backend.generate(request)) as events:
             while ended is None:
                 match event := await _await_next(events, request.timeout_seconds):
                     case Ended():
                         ended = event
+                    case Begun():
+                        begun = event
+                        # JSON is of no use unless it is whole.
+                        if begun.has_extra_room and not request.schema:
+                            draft.max_tokens = math.ceil(request.max_tokens * ESTIMATE_MARGIN)
                     case Waiting():
                         yield event
                     case Reset():
@@ -118,8 +132,9 @@ class GuardedModel:
                     case Chunk(text) if text:
                         for change in draft.add(text):
                             yield change
-                        if draft.reached_stop or len(draft.text) > max_characters:
-                            ended = Ended(cut_off=not draft.reached_stop)
+                        is_too_long = draft.reached_limit or len(draft.text) > max_characters
+                        if draft.reached_stop or is_too_long:
+                            ended = Ended(begun.usage, cut_off=not draft.reached_stop)
 
         for change in draft.finish():
             yield change
@@ -135,13 +150,17 @@ class GuardedModel:
                 else "The model sent an empty reply.",
             )
         prompt = join_prompt(request)
+        read, written = map(_check_count, (ended.usage.input_tokens, ended.usage.output_tokens))
         usage = Usage(
-            _check_count(ended.usage.input_tokens) or count_tokens(prompt),
-            _check_count(ended.usage.output_tokens) or count_tokens(draft.raw),
+            read or count_tokens(prompt),
+            written or count_tokens(draft.raw),
             _check_count(ended.usage.cached_tokens),
+            estimated=ended.usage.estimated or not (read and written),
         )
         warnings = _warn_of_truncation(prompt, usage.input_tokens)
-        return Finished(draft.text, self.name, usage, ended.cut_off, warnings)
+        return Finished(
+            draft.text, self.name, usage, ended.cut_off or draft.reached_limit, warnings
+        )
 
 
 def _spell_out_schema(request: Request) -> Request:

@@ -95,7 +95,8 @@ class ModelError(Exception):
     """A call failed. The message is plain enough to show to a player, and holds no key."""
 
     def __init__(self, failure: Failure, message: str, *, quotation: str = "") -> None:
-        super().__init__(f"{message}: {quotation}" if quotation else message)
+        joint = " Details: " if message.endswith(".") else ": "
+        super().__init__(f"{message}{joint}{quotation}" if quotation else message)
         self.failure = failure
         # For logs: what the model's server or engine said may echo the prompt.
         self.without_quotation = message

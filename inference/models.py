@@ -13,6 +13,8 @@ class ModelChoice(models.Model):
     upkeep_model = models.CharField(max_length=500, blank=True)
     embedder = models.CharField(max_length=500, blank=True)
     openai_address = models.CharField(max_length=500, blank=True)
+    # A JSON object, as the host typed it.
+    openai_extra_fields = models.TextField(blank=True, default="", db_default="")
     # By service, each as `inference.sealing` left it.
     sealed_keys = models.JSONField(default=dict, editable=False)
 

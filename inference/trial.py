@@ -9,8 +9,8 @@ from inference.interface import LanguageModel, ModelError, Part, Request, Waitin
 TRIAL = Request(
     system="You answer in one word.",
     parts=(Part("Say hello."),),
-    # Room for a model that reasons first.
-    max_tokens=500,
+    # Less than a story's reply gets, so that a model whose reasoning would use that up fails here.
+    max_tokens=50,
     timeout_seconds=30,
 )
 # Long enough to load a model that is on disk, or to learn that one can't be downloaded.
@@ -34,4 +34,4 @@ async def try_model(model: LanguageModel) -> Verdict:
                     return Verdict(False, f"{model.name} isn't ready yet. {event.message}")
     except ModelError as error:
         return Verdict(True, str(error))
-    return Verdict(False, f"{model.name} answered.")
+    return Verdict(False, " ".join([f"{model.name} answered.", *getattr(model, "notes", ())]))

@@ -7,7 +7,7 @@ from django.shortcuts import redirect, render
 from django.views.decorators.cache import never_cache
 from django.views.decorators.debug import sensitive_post_parameters, sensitive_variables
 
-from inference.choice import describe_story_model, get_story_model, get_upkeep_model
+from inference.choice import describe_story_model, forget_servers, get_story_model, get_upkeep_model
 from inference.embedding.choice import describe_embedder
 from inference.forms import ModelChoiceForm
 from inference.models import ModelChoice
@@ -27,6 +27,7 @@ def edit_model_settings(request: HttpRequest) -> HttpResponse:
         choice = form.build_choice()
         # Saved even if the test fails, since the page can't hand a typed key back for a new try.
         choice.save()
+        forget_servers()
         messages.success(request, "The model settings are saved.")
         if "test" in request.POST:
             _report_trials(request, choice)

@@ -27,6 +27,10 @@ class Reply:
     text: str | list[str] = ""
     # done, length, refusal; or, with no proper end: cut (cleanly), drop (the socket), error.
     ending: str = "done"
+    # The server's own word for a proper end, in place of the protocol's.
+    finish_reason: str = ""
+    # What the ending `error` says.
+    error: str = "Overloaded"
     # Sent in the protocol's own reasoning field.
     reasoning: str = ""
     # Before each chunk.
@@ -47,6 +51,8 @@ class Fault:
     status: int
     message: str = "Something went wrong."
     headers: dict = field(default_factory=dict)
+    # The whole JSON body, in place of one made from the message.
+    body: object = None
 
 
 @dataclass
@@ -83,11 +89,15 @@ class ModelServer:
     """Answers from its queue, then with `default`.
 
     An answer is a string, a `Reply`, a `Fault`, or a function from `Received` to one of those.
+    A GET is answered from `pages`, by its path: with JSON, a `Fault`, or a function to either.
     """
 
     def __init__(self, default="The story goes on."):
         self.default = default
         self.requests = []
+        self.pages = {}
+        # The path and headers of each GET.
+        self.lookups = []
         self._answers = deque()
         self._http = _Server(("127.0.0.1", 0), _Handler)
         self._http.script = self
@@ -141,6 +151,13 @@ class _Handler(BaseHTTPRequestHandler):
         except ConnectionError:
             self.close_connection = True
 
+    def do_GET(self):
+        script = self.server.script
+        script.lookups.append((self.path, self.headers))
+        page = script.pages.get(self.path.partition("?")[0], Fault(404))
+        page = page() if callable(page) else page
+        self._send_fault(page if isinstance(page, Fault) else Fault(200, body=page))
+
     def do_POST(self):
         length = int(self.headers["content-length"])
         if len(content := self.rfile.read(length)) < length:
@@ -162,7 +179,7 @@ class _Handler(BaseHTTPRequestHandler):
             received.ended_at = time.perf_counter()
 
     def _send_fault(self, fault):
-        payload = json.dumps(_describe_error(fault.message)).encode()
+        payload = json.dumps(fault.body or _describe_error(fault.message)).encode()
         headers = {"content-type": "application/json", "content-length": len(payload)}
         self._send_head(fault.status, headers | fault.headers)
         self.wfile.write(payload)
@@ -209,10 +226,10 @@ class _Handler(BaseHTTPRequestHandler):
         for chunk in self._pace(reply):
             yield encode_delta(content=chunk)
         if reply.ending == "error":
-            yield _encode(_describe_error("Overloaded"))
+            yield _encode(_describe_error(reply.error))
         if reply.ending not in OPENAI_FINISH_REASONS:
             return
-        yield encode_delta(OPENAI_FINISH_REASONS[reply.ending])
+        yield encode_delta(reply.finish_reason or OPENAI_FINISH_REASONS[reply.ending])
         if reply.reports_usage:
             usage = {
                 "prompt_tokens": _count_input(reply, received),
@@ -246,12 +263,12 @@ class _Handler(BaseHTTPRequestHandler):
             yield from encode_block(0, "thinking", [reply.reasoning])
         yield from encode_block(1 if reply.reasoning else 0, "text", self._pace(reply))
         if reply.ending == "error":
-            yield encode("error", **_describe_error("Overloaded"))
+            yield encode("error", **_describe_error(reply.error))
         if reply.ending not in CLAUDE_STOP_REASONS:
             return
         yield encode(
             "message_delta",
-            delta={"stop_reason": CLAUDE_STOP_REASONS[reply.ending]},
+            delta={"stop_reason": reply.finish_reason or CLAUDE_STOP_REASONS[reply.ending]},
             usage={"output_tokens": len(reply.chunks)} if reply.reports_usage else None,
         )
         yield encode("message_stop")

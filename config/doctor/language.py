@@ -9,6 +9,7 @@ import httpx2
 from config.doctor.findings import Finding, Health
 from inference.backends.failures import explain_rejection, explain_unreachable
 from inference.backends.local.weights import find_weights, is_hub_id
+from inference.backends.window_queries import build_headers
 from inference.choice import KEY_VARIABLES, MisconfiguredModel, find_endpoint
 from inference.embedding.choice import get_loader
 from inference.embedding.files import find_folder
@@ -19,7 +20,6 @@ from inference.trial import try_model
 
 SERVER_TIMEOUT_SECONDS = 5
 EMBEDDER_PATIENCE_SECONDS = 60
-ANTHROPIC_VERSION = "2023-06-01"
 CHOOSE = "Choose another in the model settings, or with HEARSAY_MODEL or HEARSAY_UPKEEP_MODEL."
 AWAITED = "It is fetched from Hugging Face when it is first needed. Offline, name a folder instead."
 
@@ -69,12 +69,8 @@ def _check_built_in(source: str) -> Finding:
 
 def _check_server(name: str, service: Service, endpoint: Endpoint) -> Finding:
     """Ask for the server's list of models, which tries the address and the key at no cost."""
-    if service is Service.ANTHROPIC:
-        path = "/v1/models"
-        headers = {"x-api-key": endpoint.key, "anthropic-version": ANTHROPIC_VERSION}
-    else:
-        path = "/models"
-        headers = {"Authorization": f"Bearer {endpoint.key}"} if endpoint.key else {}
+    path = "/v1/models" if service is Service.ANTHROPIC else "/models"
+    headers = build_headers(service, endpoint)
     try:
         answer = httpx2.get(
             endpoint.address + path, headers=headers, timeout=SERVER_TIMEOUT_SECONDS

@@ -11,6 +11,16 @@ PART_SEPARATOR = "\n\n"
 
 
 @dataclass(frozen=True)
+class Begun:
+    """What is known before the text. It holds even if the reply is ended early."""
+
+    # Only the prompt's counts.
+    usage: Usage = Usage()  # noqa: RUF009 (frozen)
+    # The server's limit allows for reasoning, so the guard must keep the reply to its length.
+    has_extra_room: bool = False
+
+
+@dataclass(frozen=True)
 class Ended:
     """The model said that it was done. A stream without this was cut short."""
 
@@ -18,7 +28,7 @@ class Ended:
     cut_off: bool = False
 
 
-RawEvent = Chunk | Reset | Waiting | Ended
+RawEvent = Chunk | Reset | Waiting | Begun | Ended
 
 # A sign of life with no story in it: the model is reasoning, or the request waits in line.
 HEARTBEAT = Chunk("")
@@ -27,8 +37,15 @@ HEARTBEAT = Chunk("")
 class PassingError(ModelError):
     """A failure that may be gone on a second try."""
 
-    def __init__(self, failure: Failure, message: str, wait_seconds: float | None = None) -> None:
-        super().__init__(failure, message)
+    def __init__(
+        self,
+        failure: Failure,
+        message: str,
+        wait_seconds: float | None = None,
+        *,
+        quotation: str = "",
+    ) -> None:
+        super().__init__(failure, message, quotation=quotation)
         self.wait_seconds = wait_seconds
 
 

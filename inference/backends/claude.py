@@ -5,15 +5,9 @@ from dataclasses import replace
 from typing import TYPE_CHECKING, Any
 
 from inference.backends import failures
-from inference.backends.base import (
-    HEARTBEAT,
-    PART_SEPARATOR,
-    Ended,
-    PassingError,
-    RawEvent,
-    group_parts,
-)
+from inference.backends.base import HEARTBEAT, PART_SEPARATOR, Begun, RawEvent, group_parts
 from inference.backends.clients import ClientsByLoop
+from inference.backends.endings import read_ending
 from inference.backends.remote import Rejected, RemoteBackend
 from inference.interface import Chunk, Failure, ModelError, Request, Usage
 from inference.spec import Endpoint, Service
@@ -24,8 +18,6 @@ if TYPE_CHECKING:
     from anthropic.types import Usage as MessageUsage
 
 MAX_CACHE_MARKS = 4
-# Thinking counts toward `max_tokens`, so a model that can't turn it off needs the room.
-THINKING_ALLOWANCE_TOKENS = 4000
 
 
 class ClaudeBackend(RemoteBackend):
@@ -34,6 +26,10 @@ class ClaudeBackend(RemoteBackend):
     def __init__(self, model: str, endpoint: Endpoint) -> None:
         super().__init__(model, endpoint)
         self._clients = ClientsByLoop(self._build_client)
+
+    @property
+    def must_reason(self) -> bool:
+        return "thinking" in self._unsupported
 
     async def generate(self, request: Request) -> AsyncGenerator[RawEvent]:
         stream = await self.negotiate(request, self._send)
@@ -46,6 +42,7 @@ class ClaudeBackend(RemoteBackend):
                 async for event in stream:
                     if event.type == "message_start":
                         usage = _update_usage(usage, event.message.usage)
+                        yield Begun(replace(usage, output_tokens=0), self.must_reason)
                     elif event.type == "message_delta":
                         usage = _update_usage(usage, event.usage)
                         stop_reason = event.delta.stop_reason
@@ -56,22 +53,19 @@ class ClaudeBackend(RemoteBackend):
         except (anthropic.APIConnectionError, httpx2.RequestError, ValueError):
             pass  # Broken off or garbled. The reply stands only if its end had arrived.
         except anthropic.APIError as error:
-            raise failures.explain_rejection(self._endpoint, 200, error.body, {}) from None
+            raise self.explain(Rejected(200, error.body, {})) from None
 
-        if stop_reason == "refusal":
-            raise ModelError(Failure.REFUSAL, failures.REFUSAL)
-        if stop_reason == "model_context_window_exceeded":
-            raise ModelError(Failure.CONTEXT_OVERFLOW, failures.CONTEXT_OVERFLOW)
-        if stop_reason == "schema_enforcement_failed":
-            raise PassingError(Failure.CUT_SHORT, "The model's reply didn't keep to its format.")
         if stop_reason:
-            yield Ended(usage, cut_off=stop_reason == "max_tokens")
+            yield read_ending(stop_reason, usage, self._endpoint)
 
     def blame_feature(self, request: Request, complaint: str, unsupported: Set[str]) -> str | None:
-        suspects = ["thinking"] if "thinking" in complaint else []
-        if request.schema:
-            suspects.append("output_config")
-        return next((suspect for suspect in suspects if suspect not in unsupported), None)
+        if "thinking" not in unsupported:
+            return "thinking" if "thinking" in complaint else None
+        return "effort" if "effort" in complaint and "effort" not in unsupported else None
+
+    def list_suspects(self, request: Request, complaint: str) -> list[str]:
+        suspects = ["output_config"] if request.schema else []
+        return [*suspects, "effort"] if "output_config" in complaint else suspects
 
     def _build_client(self) -> "AsyncAnthropic":
         if not self._endpoint.key:
@@ -94,10 +88,11 @@ class ClaudeBackend(RemoteBackend):
         client = await self._clients.get()
         import anthropic
 
+        fields = _build_fields(request, unsupported)
+        if "thinking" in unsupported:
+            fields["max_tokens"] += self.measure_reasoning_room(request)
         try:
-            return await client.messages.create(
-                model=self._model, stream=True, **_build_fields(request, unsupported)
-            )
+            return await client.messages.create(model=self._model, stream=True, **fields)
         except anthropic.APIStatusError as error:
             raise Rejected(error.status_code, error.body, dict(error.response.headers)) from None
         except anthropic.APIConnectionError as error:
@@ -109,14 +104,14 @@ def _build_fields(request: Request, unsupported: Set[str]) -> dict[str, Any]:
         "messages": _build_messages(request),
         "max_tokens": request.max_tokens,
     }
-    if "thinking" in unsupported:
-        fields["max_tokens"] += THINKING_ALLOWANCE_TOKENS
-    else:
+    if "thinking" not in unsupported:
         fields["thinking"] = {"type": "disabled"}
+    elif "effort" not in unsupported:
+        fields["output_config"] = {"effort": "low"}
 
     is_enforced = request.schema and "output_config" not in unsupported
     if is_enforced and (schema := _adapt_schema(dict(request.schema or {}))):
-        fields["output_config"] = {"format": {"type": "json_schema", "schema": schema}}
+        fields.setdefault("output_config", {})["format"] = {"type": "json_schema", "schema": schema}
     if request.system.strip():
         fields["system"] = request.system
     # Claude refuses a stop string that is all white space. The guard still applies it.

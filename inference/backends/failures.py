@@ -8,13 +8,17 @@ from contextlib import suppress
 from datetime import UTC, datetime
 from email.utils import parsedate_to_datetime
 from http import HTTPStatus
-from textwrap import shorten
+from urllib.parse import urlsplit
 
 from inference.backends.base import PassingError
+from inference.draft import make_storable
 from inference.interface import Failure, ModelError
 from inference.spec import Endpoint
 
-MAX_QUOTED_CHARACTERS = 200
+MAX_QUOTED_CHARACTERS = 300
+# A word that shares this many characters in a row with the key may be a piece of it.
+KEY_PIECE_CHARACTERS = 8
+OVERLOADED = {HTTPStatus.SERVICE_UNAVAILABLE, 529}
 
 CUT_SHORT = "The model's reply broke off before it was finished."
 REFUSAL = "The model declined to write this. Retry, or change your last action."
@@ -26,6 +30,14 @@ _OVERFLOW = re.compile(
     r"context[ _](length|size|window|limit)|(prompt|input|sequence) is too long"
     r"|too many tokens|maximum (model|sequence) length|longer than the maximum|model maximum",
     re.IGNORECASE,
+)
+_NAMED_WINDOW = re.compile(
+    r"(?:\bn_ctx\W+|context (?:size|length|window)(?: is| of)?(?: only)?\W+"
+    r"|maximum (?:model|prompt) length (?:is|of) |(?:tokens|\d) > )(\d{1,3}(?:,\d{3})+|\d{3,8})",
+    re.IGNORECASE,
+)
+_UNKNOWN_FIELD = re.compile(
+    "response_format|unsupported param|(unknown|unrecognized) (field|param)|unexpected keyword"
 )
 _NO_CREDIT = re.compile(r"insufficient_quota|credit balance|billing_error", re.IGNORECASE)
 _FILTERED = re.compile(r"content[ _](filter|policy|management)|moderation", re.IGNORECASE)
@@ -44,6 +56,20 @@ def is_overflow(detail: str) -> bool:
     return bool(_OVERFLOW.search(detail))
 
 
+def read_named_window(detail: str) -> int | None:
+    """Return the window that a complaint about a prompt's length names, if it does."""
+    found = _NAMED_WINDOW.search(detail)
+    return int(found[1].replace(",", "")) if found else None
+
+
+def may_be_about_a_field(error: ModelError, status: int, complaint: str) -> bool:
+    """Whether the same request might work with less in it."""
+    if error.failure is Failure.UNAVAILABLE:
+        # Some servers answer a feature that they lack with a 500 that names it.
+        return bool(_UNKNOWN_FIELD.search(complaint))
+    return error.failure is Failure.MISCONFIGURED and status != HTTPStatus.NOT_FOUND
+
+
 def explain_unreachable(endpoint: Endpoint, error: Exception) -> ModelError:
     reason = _find_reason(error)
     return PassingError(
@@ -57,43 +83,28 @@ def explain_rejection(
     endpoint: Endpoint, status: int, body: object, headers: Mapping[str, str]
 ) -> ModelError:
     """Explain a server's error. One that arrives in the middle of a stream has the status 200."""
-    detail = str(body)
-    if status == HTTPStatus.PAYMENT_REQUIRED or _NO_CREDIT.search(detail):
-        return ModelError(Failure.RATE_LIMIT, "The account behind the model's key has no credit.")
-    if status == HTTPStatus.TOO_MANY_REQUESTS or "rate_limit" in detail:
-        return PassingError(
-            Failure.RATE_LIMIT,
-            "The model's rate limit was reached. Wait a little, then retry.",
-            read_wait_seconds(headers),
-        )
-    if _FILTERED.search(detail):
-        return ModelError(Failure.REFUSAL, REFUSAL)
-    if status in {HTTPStatus.UNAUTHORIZED, HTTPStatus.FORBIDDEN}:
-        problem = "did not accept the API key" if endpoint.key else "needs an API key"
-        return ModelError(
-            Failure.WRONG_KEY, f"The model's server {problem}. Check the model settings."
-        )
-    if status == HTTPStatus.REQUEST_ENTITY_TOO_LARGE or is_overflow(detail):
-        return ModelError(Failure.CONTEXT_OVERFLOW, CONTEXT_OVERFLOW)
-    if status == HTTPStatus.OK:
-        return PassingError(Failure.CUT_SHORT, CUT_SHORT)
-    if status >= HTTPStatus.INTERNAL_SERVER_ERROR or status == HTTPStatus.REQUEST_TIMEOUT:
-        return PassingError(
-            Failure.UNAVAILABLE,
-            f"The model's server is overloaded or failing (error {status}). Retry in a moment.",
-            read_wait_seconds(headers),
-        )
-    if status == HTTPStatus.NOT_FOUND:
-        return ModelError(
-            Failure.MISCONFIGURED,
-            f"The server at {endpoint.host} has no such model or address. Check the model's name, "
-            "and the address: an OpenAI-compatible one usually ends in /v1.",
-        )
-    return ModelError(
-        Failure.MISCONFIGURED,
-        f"The model's server refused the request (error {status})",
-        quotation=_quote(body, endpoint.key),
+    failure, message, is_passing = _classify(endpoint, status, str(body))
+    # A server that turns a key down tends to quote it, in a form of its own.
+    quotation = "" if status == HTTPStatus.UNAUTHORIZED else quote(body, endpoint)
+    if is_passing:
+        return PassingError(failure, message, read_wait_seconds(headers), quotation=quotation)
+    return ModelError(failure, message, quotation=quotation)
+
+
+def quote(body: object, endpoint: Endpoint) -> str:
+    """Return a server's words on one short line, without its key or its address's password."""
+    text = make_storable(_find_words(body))
+    if text.lstrip().startswith("<"):
+        return ""  # A proxy's error page.
+    for secret in filter(None, (endpoint.key, urlsplit(endpoint.address).password)):
+        text = text.replace(secret, "[key]")
+    starts = range(len(endpoint.key) - KEY_PIECE_CHARACTERS + 1)
+    pieces = {endpoint.key[start : start + KEY_PIECE_CHARACTERS] for start in starts}
+    line = " ".join(
+        "[key]" if any(piece in word for piece in pieces) else _KEY_LIKE.sub("[key]", word)
+        for word in text[: MAX_QUOTED_CHARACTERS * 10].split()
     )
+    return line if len(line) <= MAX_QUOTED_CHARACTERS else f"{line[:MAX_QUOTED_CHARACTERS]}…"
 
 
 def read_wait_seconds(headers: Mapping[str, str]) -> float | None:
@@ -121,8 +132,41 @@ def _find_reason(error: BaseException | None) -> str:
     return _find_reason(error.__cause__ or error.__context__)
 
 
-def _quote(body: object, key: str) -> str:
-    while isinstance(body, Mapping) and (inner := body.get("error") or body.get("message")):
-        body = inner
-    text = str(body).replace(key, "[key]") if key else str(body)
-    return shorten(_KEY_LIKE.sub("[key]", text), MAX_QUOTED_CHARACTERS, placeholder="…")
+def _classify(endpoint: Endpoint, status: int, detail: str) -> tuple[Failure, str, bool]:
+    """Return the failure, its message, and whether it may be gone on a second try."""
+    if status == HTTPStatus.PAYMENT_REQUIRED or _NO_CREDIT.search(detail):
+        return Failure.RATE_LIMIT, "The account behind the model's key has no credit.", False
+    if status == HTTPStatus.TOO_MANY_REQUESTS or "rate_limit" in detail:
+        message = "The model's rate limit was reached. Wait a little, then retry."
+        return Failure.RATE_LIMIT, message, True
+    if _FILTERED.search(detail):
+        return Failure.REFUSAL, REFUSAL, False
+    if status in {HTTPStatus.UNAUTHORIZED, HTTPStatus.FORBIDDEN}:
+        problem = "did not accept the API key" if endpoint.key else "needs an API key"
+        return Failure.WRONG_KEY, f"The model's server {problem}. Check the model settings.", False
+    if status == HTTPStatus.REQUEST_ENTITY_TOO_LARGE or is_overflow(detail):
+        return Failure.CONTEXT_OVERFLOW, CONTEXT_OVERFLOW, False
+    if status == HTTPStatus.OK:
+        return Failure.CUT_SHORT, CUT_SHORT, True
+    if status in OVERLOADED:
+        message = f"The model's server is busy or unavailable (error {status}). Retry in a moment."
+        return Failure.UNAVAILABLE, message, True
+    if status >= HTTPStatus.INTERNAL_SERVER_ERROR or status == HTTPStatus.REQUEST_TIMEOUT:
+        return Failure.UNAVAILABLE, f"The model's server failed (error {status}).", True
+    if status == HTTPStatus.NOT_FOUND:
+        message = (
+            f"The server at {endpoint.host} answered 404. Check the model's name, "
+            "and the address: an OpenAI-compatible one usually ends in /v1."
+        )
+        return Failure.MISCONFIGURED, message, False
+    return Failure.MISCONFIGURED, f"The model's server refused the request (error {status})", False
+
+
+def _find_words(body: object) -> str:
+    """Dig the message out of an error, which each server nests in its own way."""
+    match body:
+        case {"metadata": {"raw": str(inner)}} | [inner]:
+            return _find_words(inner)
+        case Mapping() if inner := body.get("message") or body.get("error") or body.get("detail"):
+            return _find_words(inner)
+    return str(body or "")

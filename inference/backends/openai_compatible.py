@@ -1,14 +1,23 @@
 """Any server that speaks OpenAI's chat completions."""
 
-import re
-from collections.abc import AsyncGenerator, Set
+from collections.abc import AsyncGenerator, Mapping, Set
+from contextlib import aclosing
 from typing import TYPE_CHECKING, Any
 
-from inference.backends import failures
-from inference.backends.base import Ended, RawEvent, build_chat_messages, drop_lengths
+from inference.backends import failures, openai_fields
+from inference.backends.base import Begun, Ended, RawEvent, build_chat_messages
 from inference.backends.clients import ClientsByLoop
+from inference.backends.endings import read_ending
+from inference.backends.openai_fields import (
+    ALL_EXTRA_FIELDS,
+    ALL_SAMPLERS,
+    EFFORT,
+    REASONING_ROOM,
+    RESPONSE_FORMATS,
+)
 from inference.backends.remote import Rejected, RemoteBackend
-from inference.interface import Chunk, Failure, ModelError, Request, Usage
+from inference.draft import begins_with_reasoning, remove_reasoning
+from inference.interface import Chunk, Failure, ModelError, Request, Reset, Usage
 from inference.spec import Endpoint, Service
 
 if TYPE_CHECKING:
@@ -16,55 +25,107 @@ if TYPE_CHECKING:
     from openai.types import CompletionUsage
     from openai.types.chat import ChatCompletionChunk
 
-# OpenAI's limit. The guard applies all of them anyway.
-MAX_STOP_STRINGS = 4
-OPTIONAL_FIELDS = ("max_tokens", "stream_options", "temperature", "stop")
-RESPONSE_FORMATS = ("json_schema", "json_object")
-
-_NAME_COMPLAINT = re.compile(
-    "max_completion_tokens|support|unknown|unrecogni|unexpected|not (permitted|allowed)|deprecated"
-)
-
 
 class OpenAICompatibleBackend(RemoteBackend):
     service = Service.OPENAI
 
-    def __init__(self, model: str, endpoint: Endpoint) -> None:
+    def __init__(
+        self, model: str, endpoint: Endpoint, extra_fields: Mapping[str, Any] | None = None
+    ) -> None:
         super().__init__(model, endpoint)
         self._clients = ClientsByLoop(self._build_client)
+        self._extra_fields = extra_fields or {}
+        self._has_reasoned = False
+
+    @property
+    def must_reason(self) -> bool:
+        return self._has_reasoned
+
+    @property
+    def notes(self) -> list[str]:
+        options = self._choose_options(Request("", (), 0), self._unsupported)
+        refused = ", ".join(
+            name for name, value in self._extra_fields.items() if options.get(name) != value
+        )
+        note = f"Its server refused these extra fields: {refused}."
+        return [*super().notes, note] if refused else super().notes
 
     async def generate(self, request: Request) -> AsyncGenerator[RawEvent]:
+        had_room = self.must_reason
+        async with aclosing(self._stream(request)) as events:
+            async for event in events:
+                is_cut_off = isinstance(event, Ended) and event.cut_off
+                if is_cut_off and not had_room and self._measure_room(request, self._unsupported):
+                    break  # Reasoning took the reply's tokens, and now has room of its own.
+                yield event
+            else:
+                return
+        yield Reset()
+        async with aclosing(self._stream(request)) as events:
+            async for event in events:
+                yield event
+
+    def blame_feature(self, request: Request, complaint: str, unsupported: Set[str]) -> str | None:
+        options = self._choose_options(request, unsupported)
+        return openai_fields.blame_field(complaint, options, unsupported)
+
+    def list_suspects(self, request: Request, complaint: str) -> list[str]:
+        if openai_fields.is_about_length(complaint):
+            return [REASONING_ROOM] if self.must_reason else []
+        is_sent = {
+            # Servers word a complaint about these in too many ways to match.
+            **dict.fromkeys(RESPONSE_FORMATS, bool(request.schema)),
+            ALL_EXTRA_FIELDS: bool(self._extra_fields),
+            ALL_SAMPLERS: bool(request.samplers),
+            EFFORT: EFFORT in self._choose_options(request, self._unsupported),
+        }
+        return [feature for feature in is_sent if is_sent[feature]]
+
+    async def _stream(self, request: Request) -> AsyncGenerator[RawEvent]:
         stream = await self.negotiate(request, self._send)
         import openai
 
-        finish_reason, usage = None, Usage()
+        finish_reason, usage, raw = None, Usage(), ""
         try:
             async with stream:
+                yield Begun(has_extra_room=self._measure_room(request, self._unsupported) > 0)
                 async for chunk in stream:
+                    self._has_reasoned |= _shows_reasoning(chunk)
                     if chunk.usage:
                         usage = _read_usage(chunk.usage)
                     for choice in chunk.choices or ():
                         finish_reason = choice.finish_reason or finish_reason
-                        if choice.delta and choice.delta.refusal:
-                            raise ModelError(Failure.REFUSAL, failures.REFUSAL)
-                        yield Chunk(_read_text(choice.delta and choice.delta.content))
+                        self._check_choice(choice)
+                        text = _read_text(choice.delta and choice.delta.content)
+                        raw += text
+                        yield Chunk(text)
         except (openai.APIConnectionError, ValueError):
             pass  # Broken off or garbled. The reply stands only if its end had arrived.
         except openai.APIError as error:
-            raise failures.explain_rejection(self._endpoint, 200, error.body, {}) from None
+            raise self.explain(Rejected(200, error.body, {})) from None
+        finally:
+            self._has_reasoned |= begins_with_reasoning(raw)
 
-        if finish_reason == "content_filter":
+        if finish_reason:
+            ended = read_ending(str(finish_reason), usage, self._endpoint)
+            # Some servers give no sign of reasoning but the tokens that it used up.
+            self._has_reasoned |= ended.cut_off and not remove_reasoning(raw).strip()
+            yield ended
+
+    def _check_choice(self, choice: Any) -> None:
+        if problem := getattr(choice, "error", None):
+            raise self.explain(Rejected(200, problem, {}))
+        if choice.delta and choice.delta.refusal:
             raise ModelError(Failure.REFUSAL, failures.REFUSAL)
-        if finish_reason not in {None, "error"}:
-            yield Ended(usage, cut_off=finish_reason == "length")
 
-    def blame_feature(self, request: Request, complaint: str, unsupported: Set[str]) -> str | None:
-        suspects = [field for field in OPTIONAL_FIELDS if re.search(rf"\b{field}\b", complaint)]
-        if "max_tokens" in suspects and not _NAME_COMPLAINT.search(complaint):
-            return None  # It objects to the value, and might silently ignore the other name.
-        if request.schema:
-            suspects += RESPONSE_FORMATS  # Servers word this complaint in too many ways to match.
-        return next((suspect for suspect in suspects if suspect not in unsupported), None)
+    def _choose_options(self, request: Request, unsupported: Set[str]) -> dict[str, Any]:
+        return openai_fields.choose_options(
+            request, self._extra_fields, unsupported, must_reason=self.must_reason
+        )
+
+    def _measure_room(self, request: Request, unsupported: Set[str]) -> int:
+        is_given = self.must_reason and REASONING_ROOM not in unsupported
+        return self.measure_reasoning_room(request) if is_given else 0
 
     def _build_client(self) -> "AsyncOpenAI":
         import openai
@@ -85,12 +146,19 @@ class OpenAICompatibleBackend(RemoteBackend):
         client = await self._clients.get()
         import openai
 
+        limit = request.max_tokens + self._measure_room(request, unsupported)
+        fields: dict[str, Any] = {
+            "messages": build_chat_messages(request),
+            openai_fields.name_length_limit(unsupported): limit,
+            **openai_fields.choose_format(request, unsupported),
+        }
         try:
             return await client.chat.completions.create(
                 model=self._model,
                 stream=True,
                 extra_headers={} if self._endpoint.key else {"Authorization": openai.omit},
-                **_build_fields(request, unsupported),
+                extra_body=self._choose_options(request, unsupported),
+                **fields,
             )
         except openai.APIStatusError as error:
             raise Rejected(error.status_code, error.body, dict(error.response.headers)) from None
@@ -98,26 +166,13 @@ class OpenAICompatibleBackend(RemoteBackend):
             raise failures.explain_unreachable(self._endpoint, error) from None
 
 
-def _build_fields(request: Request, unsupported: Set[str]) -> dict[str, Any]:
-    fields: dict[str, Any] = {
-        "max_completion_tokens" if "max_tokens" in unsupported else "max_tokens": (
-            request.max_tokens
-        ),
-        "stream_options": {"include_usage": True},
-        "temperature": request.temperature,
-        "stop": list(request.stop[:MAX_STOP_STRINGS]) or None,
-    }
-    if request.schema and "json_schema" not in unsupported:
-        schema = {"name": "reply", "schema": drop_lengths(request.schema)}
-        fields["response_format"] = {"type": "json_schema", "json_schema": schema}
-    elif request.schema and "json_object" not in unsupported:
-        fields["response_format"] = {"type": "json_object"}
-    fields["messages"] = build_chat_messages(request)
-    return {
-        name: value
-        for name, value in fields.items()
-        if value is not None and name not in unsupported
-    }
+def _shows_reasoning(chunk: "ChatCompletionChunk") -> bool:
+    details = chunk.usage and chunk.usage.completion_tokens_details
+    return bool(details and details.reasoning_tokens) or any(
+        str(getattr(choice.delta, field, None) or "").strip()
+        for choice in chunk.choices or ()
+        for field in ("reasoning", "reasoning_content")
+    )
 
 
 def _read_text(content: object) -> str:

@@ -2,19 +2,29 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Awaitable, Callable, Set
+from contextlib import suppress
 from http import HTTPStatus
-from typing import TYPE_CHECKING, ClassVar, Protocol, TypeVar
+from typing import ClassVar, Protocol, TypeVar
 
-from inference.backends.failures import explain_rejection
-from inference.interface import Failure, Request
+import httpx2
+
+from inference.backends import failures
+from inference.backends.base import join_prompt
+from inference.backends.window import ServedWindow
+from inference.backends.window_queries import WindowQuery
+from inference.interface import Failure, ModelError, Request
 from inference.spec import Endpoint, Service
+from inference.tokens import count_tokens
 
-if TYPE_CHECKING:
-    import httpx2
+# Reasoning counts toward the length limit, so a model that can't turn it off needs the room.
+REASONING_ROOM_TOKENS = 4000
+MUST_REASON_NOTE = (
+    f"It reasons before each reply, and gets up to {REASONING_ROOM_TOKENS:,} more tokens for that."
+)
 
 
 class Stream(Protocol):
-    response: "httpx2.Response"
+    response: httpx2.Response
 
 
 StreamT = TypeVar("StreamT", bound=Stream)
@@ -32,46 +42,92 @@ class RemoteBackend(ABC):
     service: ClassVar[Service]
     built_in = False
     small = False
-    window_tokens: int | None = None
 
     def __init__(self, model: str, endpoint: Endpoint) -> None:
         self.name = f"{self.service}:{model}"
         self._model = model
         self._endpoint = endpoint
         self._unsupported: frozenset[str] = frozenset()
+        self._window = ServedWindow(WindowQuery(self.service, model, endpoint).ask)
+
+    @property
+    def window_tokens(self) -> int | None:
+        """The window that the server serves, if it tells. The first read may wait a second."""
+        return self._window.read()
+
+    @property
+    @abstractmethod
+    def must_reason(self) -> bool:
+        """Whether the model has turned out to reason although it was asked not to."""
+
+    @property
+    def notes(self) -> list[str]:
+        """What calls so far have shown that the host should know."""
+        return [MUST_REASON_NOTE] if self.must_reason else []
 
     @abstractmethod
     def blame_feature(self, request: Request, complaint: str, unsupported: Set[str]) -> str | None:
-        """Name a feature, not yet among `unsupported`, that the server may have objected to."""
+        """Name the feature that a complaint is about.
+
+        One that is among `unsupported` already means that its substitute was refused.
+        """
+
+    @abstractmethod
+    def list_suspects(self, request: Request, complaint: str) -> list[str]:
+        """List the features to do without, in turn, when a complaint names none."""
+
+    def measure_reasoning_room(self, request: Request) -> int:
+        """Return how many tokens reasoning may take on top of the reply, within the window."""
+        if not (window := self._window.known):
+            return REASONING_ROOM_TOKENS
+        spare = window - count_tokens(join_prompt(request)) - request.max_tokens
+        return max(0, min(REASONING_ROOM_TOKENS, spare))
+
+    def explain(self, answer: Rejected) -> ModelError:
+        """Explain a server's error, and learn the window from one that names it."""
+        error = failures.explain_rejection(
+            self._endpoint, answer.status, answer.body, answer.headers
+        )
+        if error.failure is Failure.CONTEXT_OVERFLOW:
+            self._window.note_overflow(failures.read_named_window(str(answer.body)))
+        return error
 
     async def negotiate(
         self, request: Request, send: Callable[[Request, Set[str]], Awaitable[StreamT]]
     ) -> StreamT:
         """Open a stream, doing without each feature that the server rejects, now and later."""
-        unsupported = self._unsupported
+        blamed, guessed = self._unsupported, list[str]()
+        tried = set()
         while True:
+            tried.add(unsupported := blamed.union(guessed))
             try:
                 stream = await send(request, unsupported)
+                await self._check_is_stream(stream.response)
             except Rejected as answer:
-                error = explain_rejection(
-                    self._endpoint, answer.status, answer.body, answer.headers
-                )
-                complaint = str(answer.body).lower()
-                # Some servers answer a feature that they lack with a 500 that names it.
-                is_negotiable = (
-                    error.failure is Failure.MISCONFIGURED and answer.status != HTTPStatus.NOT_FOUND
-                ) or (error.failure is Failure.UNAVAILABLE and "response_format" in complaint)
-                feature = is_negotiable and self.blame_feature(request, complaint, unsupported)
-                if not feature:
+                error, complaint = self.explain(answer), str(answer.body).lower()
+                if not failures.may_be_about_a_field(error, answer.status, complaint):
                     raise error from None
-                unsupported |= {feature}
+                if feature := self.blame_feature(request, complaint, unsupported):
+                    # If the substitute is refused, another server has taken over the address.
+                    blamed = frozenset() if feature in blamed else blamed | {feature}
+                else:
+                    suspects = self.list_suspects(request, complaint)
+                    guessed += [each for each in suspects if each not in unsupported][:1]
+                if blamed.union(guessed) in tried:
+                    raise error from None
             else:
-                await self._refuse_web_page(stream.response)
-                self._unsupported = unsupported
+                # Only the last guess is sure to be at fault. Later calls try the others again.
+                self._unsupported = blamed.union(guessed[-1:])
+                self._window.note_reply()
                 return stream
 
-    async def _refuse_web_page(self, response: "httpx2.Response") -> None:
-        """A wrong address often finds the server's own chat page, which answers 200."""
-        if "html" in response.headers.get("content-type", ""):
+    async def _check_is_stream(self, response: httpx2.Response) -> None:
+        """Some errors come with a 200, as does the chat page that a wrong address often finds."""
+        kind = response.headers.get("content-type", "")
+        if "html" in kind:
             await response.aclose()
-            raise explain_rejection(self._endpoint, HTTPStatus.NOT_FOUND, "", {})
+            raise Rejected(HTTPStatus.NOT_FOUND, "", {})
+        if "json" in kind and "content-length" in response.headers:
+            with suppress(ValueError, LookupError, TypeError, httpx2.RequestError):
+                await response.aread()
+                raise Rejected(response.status_code, response.json()["error"], {})

@@ -64,6 +64,20 @@ def test_a_sound_site_passes_and_its_model_is_called_only_when_asked(server):
     assert len(server.requests) == 1
 
 
+def test_a_called_model_that_reasons_is_reported_as_it_would_play(server):
+    def reason(received):
+        has_room = received.body["max_tokens"] > 400
+        return model_server.Reply(
+            "Hi." * has_room, "done" if has_room else "length", reasoning="Hm."
+        )
+
+    server.default = reason
+    assert "openai:scripted answered. It reasons before each reply" in examine("--call-model")
+
+    server.default = model_server.Reply(ending="length", reasoning="Hm.")
+    assert "FAILED model The model spent the whole reply on reasoning" in examine("--call-model")
+
+
 def test_each_fault_is_named_with_its_remedy(server, monkeypatch, settings, closed_port, tmp_path):
     settings.REDIS_URL = f"redis://:hunter2@127.0.0.1:{closed_port}"
     monkeypatch.setenv("OPENAI_API_KEY", "hunter2")

@@ -2,6 +2,7 @@ import pytest
 
 from inference.complete import collect
 from inference.interface import Chunk, ModelError, Part, Request, Reset
+from tests.model_server import Fault
 
 SCHEMA = {
     "type": "object",
@@ -23,6 +24,17 @@ async def fail(model, request=None):
     with pytest.raises(ModelError) as caught:
         await collect(model, request or ask())
     return caught.value
+
+
+def refuse(*fields, wording="Unsupported parameter: '{}'", status=400):
+    """Return an answer that turns down a request with one of these fields."""
+
+    def answer(received):
+        if sent := [field for field in fields if field in received.body]:
+            return Fault(status, wording.format(sent[0]))
+        return "Fine."
+
+    return answer
 
 
 def show(events):

@@ -34,4 +34,4 @@ def model(request, connect):
 def forget_servers():
     """A later server may get the same port, and must not inherit what was learned of this one."""
     yield
-    choice._get_remote_model.cache_clear()
+    choice.forget_servers()

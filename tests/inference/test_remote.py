@@ -11,11 +11,14 @@ from contextlib import aclosing
 import pytest
 
 from inference import guard
-from inference.backends.failures import read_wait_seconds
+from inference.backends.failures import quote, read_wait_seconds
 from inference.complete import collect, complete
 from inference.interface import Chunk, Failure, Part, Reset, Usage
-from tests.inference.calls import SCHEMA, ask, fail, listen, show
+from inference.spec import Endpoint
+from tests.inference.calls import SCHEMA, ask, fail, listen, refuse, show
 from tests.model_server import CLAUDE_STOP_REASONS, Fault, Reply
+
+WORDS = "model requires more system memory (9 GiB)"
 
 
 async def test_a_reply_streams_and_reports_its_usage(model, server):
@@ -50,11 +53,17 @@ async def test_neighbouring_parts_become_one_message(model, server):
         (Fault(500, "exceeds the available context size"), Failure.CONTEXT_OVERFLOW, 1),
         (Fault(404), Failure.MISCONFIGURED, 1),
         (Fault(200, headers={"content-type": "text/html"}), Failure.MISCONFIGURED, 1),
-        (Fault(400), Failure.MISCONFIGURED, 1),
+        (Fault(400, "max_tokens is too large"), Failure.MISCONFIGURED, 1),
         (Fault(529), Failure.UNAVAILABLE, 2),
         (Reply("I begin, but", ending="refusal"), Failure.REFUSAL, 1),
         (Reply(" \n"), Failure.EMPTY, 1),
-        (Reply("<think>And so", ending="length"), Failure.EMPTY, 1),
+        (Reply("<think>And so"), Failure.EMPTY, 1),
+        (Reply("I", finish_reason="content_filter: PROHIBITED_CONTENT"), Failure.REFUSAL, 1),
+        (Reply("I", finish_reason="SAFETY"), Failure.REFUSAL, 1),
+        (Reply("I", finish_reason="RECITATION"), Failure.REFUSAL, 1),
+        (Reply("The do", finish_reason="insufficient_system_resource"), Failure.CUT_SHORT, 2),
+        (Reply("The do", finish_reason="abort"), Failure.CUT_SHORT, 2),
+        (Reply("The do", finish_reason="error"), Failure.CUT_SHORT, 2),
         (Reply("The do", ending="cut"), Failure.CUT_SHORT, 2),
         (Reply("The do", ending="drop"), Failure.CUT_SHORT, 2),
         (Reply("The do", ending="error"), Failure.CUT_SHORT, 2),
@@ -67,6 +76,52 @@ async def test_each_failure_is_named_and_only_passing_ones_are_retried(
 
     assert (await fail(model)).failure is failure
     assert len(server.requests) == calls
+
+
+@pytest.mark.parametrize(
+    ("reason", "cut_off"),
+    [("eos", False), ("STOP", False), ("stop_sequence", False), ("model_length", True)],
+)
+async def test_other_servers_words_for_a_good_end_are_known(model, server, reason, cut_off):
+    server.queue(Reply("It opens.", finish_reason=reason))
+
+    assert (await collect(model, ask())).cut_off is cut_off
+
+
+@pytest.mark.parametrize(
+    "answer",
+    [
+        *(Fault(status, WORDS) for status in (200, 402, 403, 404, 429, 500, 503)),
+        Fault(500, body={"error": WORDS}),
+        Fault(500, body={"detail": WORDS}),
+        Fault(500, body=[{"error": {"message": WORDS}}]),
+        Fault(502, body={"error": {"message": "Provider failed", "metadata": {"raw": WORDS}}}),
+        Reply("The do", ending="error", error=WORDS),
+        Reply("The do", finish_reason=WORDS),
+    ],
+)
+async def test_a_servers_explanation_is_passed_on(model, server, answer):
+    server.default = answer
+
+    error = await fail(model)
+
+    assert str(error).endswith(f". Details: {WORDS}")
+    assert WORDS not in error.without_quotation
+
+
+@pytest.mark.parametrize(
+    ("words", "quotation"),
+    [
+        ("No\0 luck\n  today\ud83d", "No luck today"),
+        ("Key gsk_0123456… is spent", "Key [key] is spent"),
+        ("Denied for me:hunter2@host", "Denied for me:[key]@host"),
+        ("<html><h1>Bad Gateway</h1>", ""),
+        ("内存不足" * 100, "内存不足" * 75 + "…"),
+        (None, ""),
+    ],
+)
+def test_a_quotation_is_one_short_line_with_no_secret(words, quotation):
+    assert quote(words, Endpoint("http://me:hunter2@host", "gsk_0123456789abcdef")) == quotation
 
 
 async def test_a_retry_takes_back_what_was_shown(model, server):
@@ -160,6 +215,7 @@ async def test_an_ignored_stop_string_ends_the_reply_and_the_call(model, server)
     events = await listen(model, ask(stop=("\n> You",)))
 
     assert show(events) == events[-1].text == "It opens."
+    assert events[-1].usage.estimated
     assert server.requests[0].hung_up.wait(10)
 
 
@@ -177,6 +233,7 @@ async def test_missing_usage_is_estimated(model, server):
 
     assert 1000 < finished.usage.input_tokens < 1500
     assert finished.usage.output_tokens >= 3
+    assert finished.usage.estimated
     assert finished.warnings == ()
 
 
@@ -188,6 +245,7 @@ async def test_impossible_usage_is_estimated(model, server, claimed):
 
     assert 1000 < usage.input_tokens < 1500
     assert usage.cached_tokens == 0
+    assert usage.estimated
 
 
 async def test_a_server_that_cuts_the_prompt_is_warned_of(model, server):
@@ -200,7 +258,7 @@ async def test_a_server_that_cuts_the_prompt_is_warned_of(model, server):
     assert (await collect(model, request)).warnings == ()
 
 
-@pytest.mark.parametrize("status", [400, 401, 500])
+@pytest.mark.parametrize("status", [200, 400, 401, 403, 404, 429, 500])
 async def test_a_key_that_the_server_quotes_is_never_repeated(model, server, status, caplog):
     caplog.set_level(logging.DEBUG)
     server.default = lambda received: Fault(status, f"What is {received.key}?")
@@ -257,15 +315,6 @@ async def test_claude_gets_its_last_four_cache_marks_and_no_temperature(connect,
     assert body["stop_sequences"] == ["END"]
 
 
-async def test_a_claude_that_must_think_gets_room_for_it(connect, server):
-    server.queue(Fault(400, "thinking.type.disabled is not supported for this model"))
-
-    await collect(connect("anthropic"), ask())
-
-    assert "thinking" not in server.requests[1].body
-    assert server.requests[1].body["max_tokens"] > server.requests[0].body["max_tokens"] == 100
-
-
 async def test_what_claude_says_is_outside_its_schema_is_discarded(connect, server, monkeypatch):
     monkeypatch.setitem(CLAUDE_STOP_REASONS, "length", "schema_enforcement_failed")
     server.queue(Reply('{"mood": 3', ending="length"), '{"mood": "calm"}')
@@ -307,3 +356,21 @@ async def test_a_value_that_a_server_rejects_costs_later_calls_nothing(connect, 
     await collect(model, ask())
 
     assert server.requests[-1].body["max_tokens"] == 100
+
+
+@pytest.mark.parametrize(
+    "wording", ["Unsupported parameter: '{}'", "{}: Extra inputs are not permitted"]
+)
+async def test_the_name_of_the_length_limit_follows_the_server_at_the_address(
+    connect, server, wording
+):
+    model, names = connect("openai"), ("max_tokens", "max_completion_tokens")
+
+    for refused, taken in (names, names[::-1], names):
+        server.default = refuse(refused, wording=wording)
+        await collect(model, ask())
+        assert server.requests[-1].body[taken] == 100
+
+    server.default = refuse(*names, wording=wording)
+    assert (await fail(model)).failure is Failure.MISCONFIGURED
+    assert len(server.requests) == 8

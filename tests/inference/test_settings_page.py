@@ -4,7 +4,7 @@ from django.core import serializers
 from inference.choice import get_story_model
 from inference.complete import complete
 from inference.models import ModelChoice
-from tests.inference.calls import ask
+from tests.inference.calls import ask, refuse
 from tests.model_server import Fault, ModelServer
 
 PAGE = "/settings/model/"
@@ -104,3 +104,42 @@ def test_bad_input_is_refused_without_echoing_the_key(submit, fields):
     assert "Nothing was saved" in page
     assert KEY not in page
     assert not ModelChoice.objects.exists()
+
+
+def test_extra_fields_are_sent_and_the_test_names_those_refused(submit, server):
+    server.default = refuse("mirostat")
+
+    page = submit(openai_extra_fields='{"seed": 7, "mirostat": 2}', test="")
+    complete(get_story_model(), ask())
+
+    assert "Its server refused these extra fields: mirostat." in page
+    assert "&quot;seed&quot;: 7" in page
+    assert [received.body["seed"] for received in server.requests] == [7, 7, 7]
+
+
+@pytest.mark.parametrize(
+    ("text", "message"),
+    [
+        ("{seed: 7}", "at line 1, column 2."),
+        ("[1]", "Enter named fields in braces"),
+        ('{"": 1}', "Enter named fields in braces"),
+        ('{"Model": "x", "n_predict": -1, "seed": 1}', "Leave out Model, n_predict,"),
+        ('{"seed": NaN}', "be sent as JSON"),
+        ('{"seed": 1e999}', "be sent as JSON"),
+        ('{"seed": "\\ud83d"}', "be sent as JSON"),
+        pytest.param('{"a": ' + "[" * 3900, "JSON", id="deep"),
+        pytest.param('{"a": "' + "a" * 4000 + '"}', "at most 4000 characters", id="long"),
+    ],
+)
+def test_bad_extra_fields_are_explained(submit, text, message):
+    assert message in submit(openai_extra_fields=text)
+    assert not ModelChoice.objects.exists()
+
+
+def test_saving_forgets_what_the_server_refused(submit, server):
+    server.queue(Fault(400, "Unknown field: seed"))
+
+    for _ in range(2):
+        submit(openai_extra_fields='{"seed": 7}', test="")
+
+    assert ["seed" in received.body for received in server.requests] == [True, False, True]

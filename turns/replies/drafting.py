@@ -83,4 +83,4 @@ async def write_draft(
 
 def _estimate_usage(request: Request, text: str) -> Usage:
     sent = count_tokens(request.system) + sum(count_tokens(part.text) for part in request.parts)
-    return Usage(input_tokens=sent, output_tokens=count_tokens(text))
+    return Usage(input_tokens=sent, output_tokens=count_tokens(text), estimated=True)
