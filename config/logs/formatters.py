@@ -7,7 +7,7 @@ from typing import Any
 from django.http import HttpRequest
 from pythonjsonlogger.json import JsonFormatter
 
-from config.logs.errors import describe_error, format_traceback
+from config.logs.errors import describe_error, format_traceback, locate_error
 from config.logs.messages import word_message
 
 HOW_TO_SEE_MORE = "HEARSAY_LOG_FORMAT=unredacted shows messages too, which can hold story text."
@@ -22,6 +22,7 @@ def choose_fields(record: LogRecord) -> dict[str, Any]:
         "message": word_message(record),
         "source": f"{record.filename}:{record.lineno}",
         "process": record.process,
+        "thread": record.threadName,
     }
     request = getattr(record, "request", None)
     if isinstance(request, HttpRequest) and request.resolver_match:
@@ -31,6 +32,8 @@ def choose_fields(record: LogRecord) -> dict[str, Any]:
         fields["status"] = status
     if record.exc_info and (error := record.exc_info[1]):
         fields |= {"error": describe_error(error), "traceback": format_traceback(error)}
+        if place := locate_error(error):
+            fields["place"] = place
     return fields
 
 
@@ -45,6 +48,8 @@ class TextLines(Formatter):
         line = "{time} {level} {logger}: {message}".format_map(fields)
         if "route" in fields:
             line += f" ({fields['route']})"
+        if "place" in fields:
+            line += f" at {fields['place']}"
         if "traceback" in fields:
             line += f"\n{fields['traceback']}\n{HOW_TO_SEE_MORE}"
         return line

@@ -6,14 +6,11 @@ library's may pass anything, so only their numbers and exceptions are shown.
 
 import re
 from collections.abc import Mapping
+from http.client import responses
 from logging import LogRecord
 
-from config.logs.errors import describe_error
+from config.logs.errors import OWN_PACKAGES, describe_error
 
-OWN_PACKAGES = {
-    *("accounts", "adventures", "config", "inference", "memory"),
-    *("metrics", "personas", "prose", "turns"),
-}
 WITHHELD = "[withheld]"
 # Celery's fields for a task's name and id, and for how it ended.
 HARMLESS_FIELDS = {"name", "id", "description"}
@@ -31,6 +28,9 @@ def word_message(record: LogRecord) -> str:
 def _fill_in(record: LogRecord) -> str:
     if isinstance(record.msg, BaseException):
         return describe_error(record.msg)
+    if record.name == "django.request" and (status := getattr(record, "status_code", None)):
+        # Django's own wording is made of two values, of which one is the path.
+        return f"Answered {status} {responses.get(status, '')}".strip()
     is_own = record.name.partition(".")[0] in OWN_PACKAGES
     template = str(record.msg)
     if record.name == "py.warnings":

@@ -3,10 +3,13 @@
 import json
 import logging
 import socket
+import sqlite3
 import ssl
 import sys
 import threading
 import traceback
+from contextlib import closing
+from functools import partial
 from io import StringIO
 
 import pytest
@@ -24,8 +27,12 @@ from inference.backends.failures import explain_rejection
 from inference.interface import Failure, ModelError
 from inference.spec import Endpoint
 from memory import scribe
+from tests.data_template import DATABASE
 from tests.game import in_thread
+from tests.live_server import LiveServer
+from tests.model_server import ModelServer
 from turns import jobs, lanes
+from turns.models import Turn
 
 MARKER = "zzmarker"
 
@@ -62,6 +69,34 @@ def test_a_crashed_page_is_logged_by_its_route_and_not_its_address(read_log, mon
     assert record["route"] == "GET /accounts/invitation/<slug:secret>/"
     assert (record["level"], record["status"], record["error"]) == ("ERROR", 500, "ValueError")
     assert "in crash" in record["traceback"]
+    assert record["message"] == "Answered 500 Internal Server Error"
+    assert record["place"].startswith("accounts.")
+
+
+def test_a_real_servers_500s_say_what_failed_and_where(tmp_path):
+    with ModelServer() as model, LiveServer(tmp_path, model.environment()) as server:
+        post = partial(server.request, "POST", token=server.token)
+        adventure_id = post("/api/v1/adventures/", {"premise": MARKER}).json()["id"]
+
+        def break_database(received):
+            with closing(sqlite3.connect(server.data_dir / DATABASE, timeout=30)) as database:
+                database.execute(f"DROP TABLE {Turn._meta.db_table}")
+            return MARKER
+
+        model.queue(break_database)
+        action = {"mode": "do", "text": MARKER}
+        for _ in range(2):
+            assert post(f"/api/game/v1/adventures/{adventure_id}/actions", action).status >= 500
+
+    records = [json.loads(line) for line in server.output.splitlines() if line.startswith("{")]
+    [reply] = [record for record in records if record["message"] == "A reply failed"]
+    answers = [record for record in records if record["logger"] == "django.request"]
+    assert reply["error"].endswith("OperationalError: no such table: turns_turn")
+    assert reply["place"].startswith(("turns.", "adventures."))
+    assert all(answer["message"].startswith("Answered 50") for answer in answers)
+    assert [answer["route"].rpartition("/")[2] for answer in answers] == ["actions", "actions"]
+    assert MARKER not in server.output
+    assert "[withheld]" not in server.output
 
 
 def test_a_database_error_in_a_reply_keeps_its_code_and_loses_its_row(read_log, game):
@@ -100,6 +135,16 @@ def test_a_model_that_echoes_its_prompt_is_not_quoted(read_log, game, upkeep_mod
 
     [record] = read_log()
     assert record["message"].endswith("The model's server refused the request (error 400)")
+
+
+@pytest.mark.parametrize("status", [200, 403, 404, 429, 500])
+def test_a_servers_words_reach_the_player_and_not_the_log(read_log, game, status):
+    game.model.queue(explain_rejection(Endpoint("http://127.0.0.1"), status, MARKER, {}))
+
+    answer = game.post("actions", mode="do", text="knock")
+
+    assert MARKER in answer.json()["detail"]
+    assert any("A reply's model failed" in record["message"] for record in read_log())
 
 
 def test_a_reply_whose_model_fails_is_logged_with_its_cause(read_log, game):
@@ -164,6 +209,10 @@ def test_a_thread_that_dies_is_logged_too(read_log, monkeypatch):
         (ModelError(Failure.UNAVAILABLE, "It could not be loaded: no memory."), "no memory."),
         (ssl.SSLCertVerificationError(1, "certificate verify failed"), "certificate verify failed"),
         (socket.gaierror(8, "nodename not known"), "nodename not known"),
+        (TypeError("'NoneType' object is not subscriptable"), "is not subscriptable"),
+        (IndexError("list index out of range"), "out of range"),
+        (TypeError(f"f() got an unexpected keyword argument '{MARKER}'"), "TypeError"),
+        (sqlite3.OperationalError(f"no such column: {MARKER}"), "OperationalError"),
     ],
 )
 def test_a_cause_that_holds_no_story_is_kept(error, ending):
