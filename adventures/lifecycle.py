@@ -55,6 +55,7 @@ def start_adventure(
     premise: str = "",
     answers: Mapping[str, str] | None = None,
     name: str = "",
+    layout: str = "",
 ) -> Adventure:
     """Begin in a world, or with no world from a line of premise."""
     answers = {
@@ -74,6 +75,7 @@ def start_adventure(
         name=_check_name(name or title or opening[:TITLE_LENGTH]),
         answers=answers,
         overrides=overrides,
+        layout=layout or (world.layout if world else Adventure.Layout.CACHED),
         opens_with=world.chat_with.slug if world and world.chat_with else "",
         context_tokens=choose_context(world.chat_with) if world and world.chat_with else None,
     )

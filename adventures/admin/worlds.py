@@ -103,7 +103,7 @@ class WorldAdmin(PlayedAdmin):
             "Story",
             {"fields": ("name", "description", "opening", "chat_with", ("visibility", "slug"))},
         ),
-        ("Narrator", {"fields": World.OVERRIDABLE}),
+        ("Narrator", {"fields": (*World.OVERRIDABLE, "layout")}),
         ("Places and starting state", {"fields": ("places", "state")}),
         (
             "Rules for gossip",

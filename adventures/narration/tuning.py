@@ -6,7 +6,7 @@ from inference.choice import get_story_model
 from inference.interface import LanguageModel, get_window
 from personas.models import Persona
 from personas.voicing import measure_persona
-from turns.replies.tuning import Length, Tuning, measure_room
+from turns.replies.tuning import Layout, Length, Tuning, measure_room
 
 # For a model that doesn't tell its window.
 CONTEXT_TOKENS = 4_000
@@ -30,7 +30,8 @@ def tune(adventure: Adventure) -> Tuning:
     """Return the settings for the adventure's next reply, lowered to fit the model's window."""
     model = get_story_model()
     length = Length(adventure.reply_length)
-    layout = Adventure.Layout.CACHED if model.built_in else Adventure.Layout.CLASSIC
+    layout = Layout.CACHED if model.built_in else Layout.CLASSIC
+    samplers = {name: getattr(adventure, name) for name in Adventure.SAMPLERS}
     return Tuning(
         model,
         adventure.context_tokens or _choose_usual_context(model),
@@ -39,6 +40,7 @@ def tune(adventure: Adventure) -> Tuning:
         adventure.layout or layout,
         adventure.raw_output,
         length,
+        {name: value for name, value in samplers.items() if value is not None},
         # A limit that the player set is a hard one, and a small model isn't asked for a tag.
         tag_tokens=0 if adventure.response_tokens or model.small else TAG_TOKENS,
         room_tokens=measure_room(model),

@@ -18,10 +18,10 @@ from personas.models.personas import SLUG_LENGTH
 from turns.models import Conversation
 from turns.models.players import NAME_LENGTH
 from turns.prepared import prepared
-from turns.replies.tuning import Length
+from turns.replies.tuning import Layout, Length
 
 
-def between(least: int, most: int) -> list[MinValueValidator | MaxValueValidator]:
+def between(least: float, most: float) -> list[MinValueValidator | MaxValueValidator]:
     return [MinValueValidator(least), MaxValueValidator(most)]
 
 
@@ -38,9 +38,11 @@ def _find_narrator(adventure_id: UUID) -> models.QuerySet[Mind]:
 class Adventure(models.Model):
     """One running copy of a world. A setting left empty suits whichever model is playing."""
 
-    class Layout(models.TextChoices):
-        CLASSIC = "classic"
-        CACHED = "cached"
+    Layout = Layout
+    SAMPLERS = (
+        *("top_p", "top_k", "min_p"),
+        *("repetition_penalty", "frequency_penalty", "presence_penalty"),
+    )
 
     id = models.UUIDField(primary_key=True, default=uuid4, editable=False)
     name = models.CharField(max_length=NAME_LENGTH)
@@ -71,7 +73,19 @@ class Adventure(models.Model):
         null=True, blank=True, validators=between(1, 16_000)
     )
     temperature = models.FloatField(null=True, blank=True, validators=between(0, 2))
-    layout = models.CharField(max_length=10, choices=Layout, blank=True)
+    top_p = models.FloatField(null=True, blank=True, validators=between(0.01, 1))
+    top_k = models.PositiveIntegerField(null=True, blank=True, validators=between(0, 1_000))
+    min_p = models.FloatField(null=True, blank=True, validators=between(0, 1))
+    repetition_penalty = models.FloatField(null=True, blank=True, validators=between(0.5, 2))
+    frequency_penalty = models.FloatField(null=True, blank=True, validators=between(-2, 2))
+    presence_penalty = models.FloatField(null=True, blank=True, validators=between(-2, 2))
+    layout = models.CharField(
+        max_length=10,
+        choices=Layout,
+        blank=True,
+        default=Layout.CACHED,
+        help_text="Left empty, it is cached for the built-in model and classic for any other.",
+    )
     candidates = models.PositiveSmallIntegerField(default=1, validators=between(1, 3))
     raw_output = models.BooleanField(default=False, help_text="Keep an unfinished last sentence.")
     initiative = models.CharField(max_length=10, choices=Initiative, default=Initiative.CALM)

@@ -19,7 +19,7 @@ from adventures.scenes import read_scene
 from adventures.state.selectors import get_shared
 from adventures.studio.asking import ask_model
 from inference.budget import PromptTooLong
-from inference.interface import Part, Request
+from inference.interface import Part
 from inference.prompts import Prompt
 from memory import bank
 from personas import cast
@@ -101,7 +101,7 @@ def chat_with(
     stage, prompt = try_dialogue(persona, lines, traits, by=by)
     persona, tuning, names = stage.character.persona, stage.tuning, stage.player_names
     lock = Lock(persona, dialogue.describe_instructions(persona), names)
-    first = Request(prompt.system_text, prompt.parts, tuning.response_tokens)
+    first = tuning.build_request(prompt)
     second = replace(first, parts=(*first.parts, Part(dialogue.SECOND_CHANCE.text)))
     cast_names = Persona.objects.filter(world=persona.world_id).values_list("name", flat=True)
     labels = Labels(persona.name, list(cast_names), names)

@@ -5,6 +5,7 @@ from adventures.state.definition import validate_definition
 from personas.models.history import AuthoredHistory
 from personas.models.personas import long_text
 from turns.models.players import NAME_LENGTH
+from turns.replies.tuning import Layout
 
 # An imported scenario may open with a whole novel.
 OPENING_LIMIT = 2_000_000
@@ -60,6 +61,16 @@ class World(models.Model):
     plot_essentials = long_text("What the narrator must always know. Sent first in every prompt.")
     authors_note = long_text("A nudge of style or direction. Sent just before the last action.")
     front_memory = long_text("Sent last of all, where it weighs the most.")
+    layout = models.CharField(
+        "prompt layout",
+        max_length=10,
+        choices=Layout,
+        default=Layout.CACHED,
+        help_text=(
+            "For new adventures. Cached puts what changes least first, so that the model can reuse "
+            "what it has read. Classic puts cards and memories before the recent story."
+        ),
+    )
     state = models.JSONField(
         "starting state",
         default=dict,

@@ -12,6 +12,7 @@ def test_the_classic_layout(start_game):
         plot_essentials="You are a spy.",
         authors_note="Tense.",
         front_memory="It is raining.",
+        layout="classic",
     )
     game.add_card(["porter"], "The porter is deaf.")
     game.act("say", "Hello", reply="A porter appears.")
@@ -78,7 +79,7 @@ def test_a_premise_is_enough_to_start(game):
 
 
 def test_low_cards_go_first_and_the_inspector_says_why(game):
-    game.configure(context_tokens=1000)
+    game.configure(context_tokens=1000, layout="classic")
     game.add_card(["gate"], "Low. " * 200, priority=1)
     game.add_card(["gate"], "High. " * 150, priority=5)
     game.add_card([], "Always. " * 100, always_on=True, priority=-9)

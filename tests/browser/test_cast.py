@@ -199,6 +199,7 @@ def test_a_player_picks_a_profile_in_the_adventure(play, model, call_api):
 def test_a_setting_goes_back_to_following_the_model(play):
     field = play.panel.get_by_label("Reply, in tokens")
     play.open_tab("Settings")
+    play.panel.get_by_text("Tokens and samplers").click()
     expect(field).not_to_have_value("")
     automatic = field.input_value()
     field.fill("77")

@@ -130,7 +130,8 @@ def test_failed_upkeep_is_reported(play):
 
 
 def test_a_buried_object_is_recalled_far_past_the_context(tab, narrate, call_api, model):
-    call_api("PATCH", f"/api/v1/adventures/{tab.adventure_id}/", {"context_tokens": 1_000})
+    settings = {"context_tokens": 1_000, "layout": "classic"}
+    call_api("PATCH", f"/api/v1/adventures/{tab.adventure_id}/", settings)
     narrate(BURIAL, *travel(60))
 
     tab.open().send("go back to the split oak and dig")

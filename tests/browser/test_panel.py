@@ -63,16 +63,17 @@ def test_a_text_can_be_overridden_and_go_back_to_the_worlds(play, model):
 
 def test_choosing_a_layout_saves_nothing_else(play):
     play.open_tab("Settings")
-    play.panel.get_by_label("Prompt layout").select_option("Cached")
+    play.panel.get_by_text("Tokens and samplers").click()
+    play.panel.get_by_label("Prompt layout").select_option("Classic")
     with play.page.expect_request(lambda request: request.method == "PATCH") as saving:
         play.panel.get_by_role("button", name="Save settings").click()
-    assert saving.value.post_data_json == {"layout": "cached"}
+    assert saving.value.post_data_json == {"layout": "classic"}
     expect(play.panel.get_by_text("Saved", exact=True)).to_be_visible()
 
     play.take_turn("knock")
     play.use_tool(play.turns.last, "Inspect")
 
-    expect(play.panel).to_contain_text("cached layout")
+    expect(play.panel).to_contain_text("classic layout")
 
 
 def test_every_tab_fits_on_a_phone(play):

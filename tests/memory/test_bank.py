@@ -18,7 +18,7 @@ def game(game):
 
 
 def test_a_detail_comes_back_long_after_it_left_the_context(game):
-    game.configure(context_tokens=1000)
+    game.configure(context_tokens=1000, layout="classic")
     game.do("dig", reply="You bury the astrolabe beneath the third cairn, wrapped in sailcloth.")
     play(game, 20)
     game.do("dig", reply="You move the astrolabe to the well.")

@@ -22,6 +22,13 @@ class Length(TextChoices):
     LONG = "long"
 
 
+class Layout(TextChoices):
+    """The order of a prompt's sections. `cached` puts what changes least first."""
+
+    CLASSIC = "classic"
+    CACHED = "cached"
+
+
 @dataclass(frozen=True)
 class Tuning:
     """The model that writes an adventure's replies, and how it is to write them."""
@@ -41,7 +48,7 @@ class Tuning:
 
     @property
     def cached(self) -> bool:
-        return self.layout == "cached"
+        return self.layout == Layout.CACHED
 
     def fit(self, response_tokens: int | None = None) -> "Tuning":
         """Lower the context and the reply until both fit the model's window.

@@ -27,6 +27,7 @@ from inference.interface import get_window
 from turns import log, usage
 from turns.errors import Forbidden
 from turns.models.log import TURN_TEXT_LIMIT
+from turns.replies.records import read_last_usage
 from turns.status import describe_conversation
 
 # Left empty, these suit whichever model is playing.
@@ -51,6 +52,9 @@ class StartSerializer(Strict):
     premise = serializers.CharField(required=False, help_text="To start with no world.")
     answers = serializers.DictField(child=serializers.CharField(allow_blank=True), required=False)
     name = serializers.CharField(required=False, allow_blank=True)
+    layout = serializers.ChoiceField(
+        Adventure.Layout.choices, required=False, help_text="By default the world's, or cached."
+    )
 
     def validate(self, attrs: dict[str, Any]) -> dict[str, Any]:
         if ("world" in attrs) == ("premise" in attrs):
@@ -70,6 +74,13 @@ class LimitsSerializer(serializers.Serializer):
     output_tokens = serializers.IntegerField(help_text="The most written for one.")
 
 
+class ReplyUsageSerializer(serializers.Serializer):
+    input_tokens = serializers.IntegerField()
+    cached_tokens = serializers.IntegerField(help_text="The part of the input read from a cache.")
+    output_tokens = serializers.IntegerField()
+    estimated = serializers.BooleanField(help_text="The model's server reported no counts.")
+
+
 class AdventureSerializer(serializers.ModelSerializer):
     world: Any = serializers.SlugRelatedField(slug_field="slug", read_only=True)
 
@@ -87,6 +98,7 @@ class AdventureDetailSerializer(Strict, AdventureSerializer):
     automatic = serializers.SerializerMethodField(help_text="Settings that follow the model.")
     limits = serializers.SerializerMethodField()
     usage = serializers.SerializerMethodField()
+    last_reply_usage = serializers.SerializerMethodField()
     model = serializers.SerializerMethodField()
 
     class Meta(AdventureSerializer.Meta):
@@ -94,8 +106,9 @@ class AdventureDetailSerializer(Strict, AdventureSerializer):
             *AdventureSerializer.Meta.fields,
             *World.OVERRIDABLE,
             *("initiative", "unprompted_calls_per_hour", "shared_with_creator"),
-            *("reply_length", *TUNED_FIELDS, "temperature", "candidates", "raw_output"),
-            *("overridden", "automatic", "limits", "usage", "model"),
+            *("reply_length", *TUNED_FIELDS, "candidates", "raw_output"),
+            *("temperature", *Adventure.SAMPLERS),
+            *("overridden", "automatic", "limits", "usage", "last_reply_usage", "model"),
         )
 
     def get_overridden(self, adventure: Adventure) -> list[str]:
@@ -117,6 +130,11 @@ class AdventureDetailSerializer(Strict, AdventureSerializer):
 
     def get_usage(self, adventure: Adventure) -> dict[str, int]:
         return usage.sum_usage(adventure.pk)
+
+    @extend_schema_field(ReplyUsageSerializer(allow_null=True))
+    def get_last_reply_usage(self, adventure: Adventure) -> dict[str, Any] | None:
+        last = read_last_usage(adventure.pk)
+        return asdict(last) if last else None
 
     def get_model(self, adventure: Adventure) -> dict[str, Any]:
         return asdict(describe_story_model())

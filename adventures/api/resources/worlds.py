@@ -46,6 +46,7 @@ class WorldSerializer(Strict, serializers.ModelSerializer):
             "visibility",
             "opening",
             *World.OVERRIDABLE,
+            "layout",
             "places",
             "state",
         )

@@ -15,7 +15,7 @@ from turns.models import Group, Player, Source, Turn
 _OPEN_FIELDS = {
     World: {
         *("id", "slug", "name", "description", "opening", *World.OVERRIDABLE),
-        *("state", "places", "chat_with"),
+        *("state", "places", "chat_with", "layout"),
     },
     Persona: {
         *("id", "world", "adventure", "slug", "name", "nickname", "archetype", "description"),

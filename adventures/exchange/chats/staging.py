@@ -41,6 +41,7 @@ def _begin(bundle: Bundle, transcript: Transcript, world: World, order: Order) -
         world=world,
         name=bundle.world["name"][:NAME_LENGTH],
         hidden=True,
+        layout=world.layout,
         answers={lifecycle.NAME_QUESTION: name} if name else {},
         overrides={"authors_note": note} if note else {},
     )

@@ -82,6 +82,15 @@ def test_a_form_with_an_error_keeps_what_was_typed(world, client):
     assert typed.items() <= read_form(page).items()
 
 
+def test_a_creator_chooses_the_layout_of_new_adventures(world, client):
+    form = read_form(client.get(find_page(world)))
+
+    client.post(find_page(world), form | {"layout": "classic"})
+
+    world.refresh_from_db()
+    assert (form["layout"], world.layout) == ("cached", "classic")
+
+
 def test_saving_a_card_untouched_changes_nothing(game, world, client):
     fields = {"match_inside_words": True, "known_to": ["gone"], "sticky": 2, "probability": 40}
     before = game.add_card([" cat ", "a, b"], "One.\nTwo.", **fields)

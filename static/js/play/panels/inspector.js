@@ -1,4 +1,5 @@
 import { build, cloneTemplate, findParts, formatCount, showText } from "../../dom.js";
+import { describeCost } from "./token-costs.js";
 
 const SECTION_HINTS = {
   summary: "Everything before the recent story, told more briefly the further back it lies.",
@@ -50,6 +51,7 @@ export class InspectorView {
     parts.excerpt.textContent = turn.line;
     parts.total.textContent = `${total.toLocaleString("en")} of ${formatCount(budget, "token")}`;
     parts.model.textContent = `${context.model} · ${context.layout} layout`;
+    parts.cost.textContent = `Cost: ${describeCost(context.usage)}.`;
     parts.warnings.replaceChildren(
       ...context.warnings.map((text) => build("p", { className: "message warning" }, text)),
     );

@@ -1,5 +1,6 @@
 import { findParts, formatCount, showText } from "../../dom.js";
 import { listFields, readField, showFormError, writeField } from "./fields.js";
+import { describeCost, describeFixedLimit, describeLowered, describeMostCost } from "./token-costs.js";
 
 /** The adventure's own settings. Only what the player touched is saved, or overrides the world. */
 export class SettingsView {
@@ -17,6 +18,12 @@ export class SettingsView {
       this.#touched.add(target.name);
       saved.textContent = "Not saved yet";
     });
+    // The browser can't point at a bad value inside a closed disclosure.
+    form.addEventListener(
+      "invalid",
+      ({ target }) => target.closest("details")?.setAttribute("open", ""),
+      { capture: true },
+    );
     form.addEventListener("submit", (event) => {
       event.preventDefault();
       const names = [...this.#touched];
@@ -26,7 +33,7 @@ export class SettingsView {
       const name = target.dataset.restore ?? target.dataset.automate;
       if (!name) return;
       form.elements[name].focus();
-      this.#save({ [name]: name === "layout" ? "" : null });
+      this.#save({ [name]: null });
     });
   }
 
@@ -69,6 +76,12 @@ export class SettingsView {
     }
     model.textContent = details.model.label;
     usage.textContent = describeUsage(details.usage);
+    const { fixedLimit, lastCost, mostCost, lowered } = this.#parts;
+    const last = details.last_reply_usage;
+    showText(fixedLimit, describeFixedLimit(details));
+    showText(lastCost, last && `Last reply: ${describeCost(last)}.`);
+    mostCost.textContent = describeMostCost(details.limits);
+    showText(lowered, describeLowered(details));
   }
 }
 
