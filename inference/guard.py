@@ -72,6 +72,11 @@ class GuardedModel:
         return self._backend.window_tokens
 
     @property
+    def must_reason(self) -> bool:
+        """Whether the model has turned out to reason although it was asked not to."""
+        return getattr(self._backend, "must_reason", False)
+
+    @property
     def notes(self) -> list[str]:
         """What calls so far have shown that the host should know."""
         return getattr(self._backend, "notes", [])

@@ -7,6 +7,11 @@ from typing import Any, Literal, Protocol
 
 from django.conf import settings
 
+# Reasoning counts toward the length limit, so a model that can't turn it off needs the room.
+REASONING_ROOM_TOKENS = 4000
+# At most this much of a window is kept free for it.
+REASONING_SHARE_OF_WINDOW = 0.25
+
 
 @dataclass(frozen=True)
 class Part:
@@ -124,4 +129,7 @@ class LanguageModel(Protocol):
 
 def get_window(model: LanguageModel) -> int | None:
     """Return how many tokens a prompt and its reply may take together, if the model tells."""
-    return getattr(model, "window_tokens", None)
+    window: int | None = getattr(model, "window_tokens", None)
+    if window and getattr(model, "must_reason", False):
+        return window - min(REASONING_ROOM_TOKENS, int(window * REASONING_SHARE_OF_WINDOW))
+    return window

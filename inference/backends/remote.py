@@ -12,12 +12,10 @@ from inference.backends import failures
 from inference.backends.base import join_prompt
 from inference.backends.window import ServedWindow
 from inference.backends.window_queries import WindowQuery
-from inference.interface import Failure, ModelError, Request
+from inference.interface import REASONING_ROOM_TOKENS, Failure, ModelError, Request
 from inference.spec import Endpoint, Service
 from inference.tokens import count_tokens
 
-# Reasoning counts toward the length limit, so a model that can't turn it off needs the room.
-REASONING_ROOM_TOKENS = 4000
 MUST_REASON_NOTE = (
     f"It reasons before each reply, and gets up to {REASONING_ROOM_TOKENS:,} more tokens for that."
 )

@@ -5,7 +5,7 @@ import threading
 import pytest
 
 from inference.complete import collect
-from inference.interface import Failure
+from inference.interface import Failure, get_window
 from inference.tokens import count_tokens
 from tests.inference.calls import SCHEMA, ask, fail, listen, refuse, show
 from tests.model_server import Fault, Reply
@@ -106,6 +106,19 @@ async def test_the_room_stays_within_the_window(connect, server):
     await collect(model, ask("word " * 400, system=""))
 
     assert list_sent(server, "max_tokens") == [100, 2048 - 500]
+
+
+@pytest.mark.parametrize(("served", "usable"), [(4096, 3072), (100_000, 96_000)])
+async def test_prompts_leave_part_of_the_window_to_a_model_that_reasons(
+    connect, server, served, usable
+):
+    server.pages["/v1/models"] = {"data": [{"id": "scripted", "max_model_len": served}]}
+    server.default, model = reason(), connect("openai")
+    assert get_window(model) == served
+
+    await collect(model, ask())
+
+    assert (model.window_tokens, get_window(model)) == (served, usable)
 
 
 async def test_a_server_that_refuses_the_room_still_answers(connect, server):

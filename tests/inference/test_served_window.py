@@ -61,11 +61,6 @@ SERVERS = {
 }
 
 
-@pytest.fixture(autouse=True)
-def patience(monkeypatch):
-    monkeypatch.setattr(window, "FIRST_WAIT_SECONDS", 30)
-
-
 def settle():
     for thread in threading.enumerate():
         if thread.name == "window":
