@@ -81,7 +81,7 @@ def report_repeated_share(rig: Rig, lines: Lines) -> None:
         act(rig, adventure_id, lines, reply_lines=CACHED_REPLY_LINES)
     prompts = [call.system + call.prompt for call in rig.model.requests[-1 - CACHED_ACTIONS :]]
     shares = [count_repeated(old, new) / len(new) for old, new in pairwise(prompts)]
-    print(f"Repeated start of a cached prompt: {statistics.mean(shares):.1%} (target: 70%)")
+    print(f"Repeated start of a cached prompt: {statistics.mean(shares):.1%} (target: 85%)")
 
 
 def main() -> None:

@@ -25,7 +25,7 @@ def find_room(required: Sequence[Section], budget_tokens: int) -> int:
         raise PromptTooLong(
             f"Too long for the context: {longest.title.lower()} ({longest.tokens:,} tokens). "
             f"The parts that must stay need {needed:,} tokens, and the context length is "
-            f"{budget_tokens:,}. Shorten it, or raise the context length."
+            f"{budget_tokens:,}. Shorten it, or raise the context length if the model has room."
         )
     return budget_tokens - needed
 

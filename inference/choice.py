@@ -6,11 +6,11 @@ from dataclasses import dataclass
 from functools import lru_cache
 
 from inference.backends.claude import ClaudeBackend
-from inference.backends.local.backend import get_local_backend
+from inference.backends.local.backend import LocalBackend, get_local_backend
 from inference.backends.openai_compatible import OpenAICompatibleBackend
 from inference.extra_fields import parse_extra_fields
 from inference.guard import GuardedModel
-from inference.interface import Event, Failure, LanguageModel, ModelError, Request
+from inference.interface import Event, Failure, LanguageModel, ModelError, Request, Waiting
 from inference.models import ModelChoice
 from inference.sealing import unseal_key
 from inference.spec import (
@@ -39,6 +39,8 @@ class ModelStatus:
     built_in: bool
     # What a player should know about the model, or "".
     notice: str
+    # What the built-in model is doing to get ready, such as downloading.
+    progress: Waiting | None = None
 
 
 @dataclass(frozen=True)
@@ -78,12 +80,17 @@ def describe_story_model() -> ModelStatus:
     model = get_story_model(choice)
     if isinstance(model, MisconfiguredModel):
         return ModelStatus(model.name, "No model", built_in=False, notice=model.problem)
-    if model.built_in:
-        _, source = parse_model_name(_get_story_name(choice))
-        loader = get_local_backend(source).loader
-        label = f"{loader.label} (built in)"
-        return ModelStatus(model.name, label, built_in=True, notice=loader.notice)
+    if backend := get_built_in_backend(choice):
+        label = f"{backend.loader.label} (built in)"
+        return ModelStatus(model.name, label, True, backend.notice, backend.progress)
     return ModelStatus(model.name, parse_model_name(model.name)[1], built_in=False, notice="")
+
+
+def get_built_in_backend(choice: ModelChoice | None = None) -> LocalBackend | None:
+    """Return the built-in model, if it is the one that tells the story."""
+    choice = choice or ModelChoice.load()
+    service, _, source = _get_story_name(choice).partition(":")
+    return get_local_backend(source.strip()) if service.strip() == Service.LOCAL else None
 
 
 def find_endpoint(service: Service, choice: ModelChoice) -> Endpoint:

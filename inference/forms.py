@@ -53,7 +53,9 @@ class ModelChoiceForm(forms.Form):
     )
 
     local_model = _build_name_field(
-        "Model", "A Hugging Face id, or a folder on the server. Leave it empty for the default."
+        "Model",
+        "A Hugging Face id such as unsloth/Qwen3-4B-GGUF:Q4_K_M, or a GGUF file or a folder on the "
+        "server. Leave it empty for the default.",
     )
     anthropic_model = _build_name_field("Model", f"Leave it empty for {RECOMMENDED_CLAUDE}.")
     anthropic_key = _build_key_field()

@@ -20,11 +20,17 @@ SHARES = {"lore": 0.24, "summary": 0.22, "memories": 0.16, "recent": 0.38}
 # the same from one prompt to the next.
 SUMMARY_PART = 0.17
 MEMORIES_PART = 0.14
-# Memories change with every prompt, so a prompt that is meant to be cached has fewer.
+# In a prompt that is meant to be cached, memories are read anew every time and the summary at
+# every step, so both get less.
+STEPPED_SUMMARY_PART = 0.12
 STEPPED_MEMORIES_PART = 0.08
+FEWEST_STEPPED_MEMORY_TOKENS = 220
+# Of the room for memories there, what may go to those that are only loosely related.
+STEPPED_LOOSE_MEMORIES_PART = 0.2
 SUMMARY_STEP_TOKENS = 16
+LARGEST_SUMMARY_SHARE = 0.35
 # When a stepped window is full it shrinks to this, and undo may drain it to half of that.
-WINDOW_AFTER_STEP = 0.5
+WINDOW_AFTER_STEP = 0.45
 
 
 @dataclass
@@ -113,11 +119,14 @@ def fill_context(
     room: int,
     budget: int,
     stepped: bool,
+    headroom: int = 0,
+    most_lore: int | None = None,
 ) -> Context:
     """Fill `room` and no more. `lines` are those of the reading that may be the recent story.
 
     A `stepped` window of recent story grows until it is full and then jumps, so that most prompts
-    start as the one before did.
+    start as the one before did. With `headroom`, it jumps that many tokens before it is full.
+    Fired cards take no more than `most_lore`, unless the best one alone does.
     """
     context = Context(
         Section("lore", "World lore", heading="World Lore:"),
@@ -130,23 +139,37 @@ def fill_context(
     room = max(0, room - headings)
     always = lore.arrange(take_what_fits(lore.always, room)[0])
     context.always = always
-    allotted = _allot(reading, lines, lore, room - sum_tokens(always), budget, stepped)
-
+    offered = lore.fired
+    if offered and most_lore is not None:
+        offered, _ = take_what_fits(offered, max(most_lore, offered[0].tokens))
+    shared_room = room - sum_tokens(always)
+    allotted = _allot(lines, offered, shared_room, budget, stepped)
+    is_all_there = len(reading.threads) == len(reading.here)
+    room_for_all = shared_room - sum_tokens(offered) if is_all_there else allotted["recent"]
     if stepped:
-        context.recent.items = _step_window(reading, lines, allotted["recent"])
+        context.recent.items = _step_window(
+            reading, lines, allotted["recent"], room_for_all=room_for_all, headroom=headroom
+        )
     else:
-        context.recent.items = take_newest(lines, allotted["recent"])
+        fits = sum_tokens(lines) <= room_for_all
+        context.recent.items = list(lines) if fits else take_newest(lines, allotted["recent"])
     cuts = _find_cuts(reading, lines, context.recent.items)
     context.summary.items = _summarize(reading, cuts, allotted["summary"])
-    if any(cuts.values()) or len(reading.threads) > len(reading.here):
+    if any(cuts.values()) or not is_all_there:
         tokens = allotted["memories"] + allotted["summary"] - sum_tokens(context.summary.items)
         tokens = allotted["memories"] if stepped else min(tokens, allotted["memories"] * 2)
         fill_reminders(
-            context.memories, reading.scope, cue, reading.threads, before=cuts, tokens=tokens
+            context.memories,
+            reading.scope,
+            cue,
+            reading.threads,
+            before=cuts,
+            tokens=tokens,
+            loose_part=STEPPED_LOOSE_MEMORIES_PART if stepped else 1,
         )
 
     # What is still unused goes to the cards, and then to the story.
-    fired, _ = take_what_fits(lore.fired, room - context.tokens - sum_tokens(always))
+    fired, _ = take_what_fits(offered, room - context.tokens - sum_tokens(always))
     context.lore.items = always + lore.arrange(fired) if stepped else lore.arrange(always + fired)
     if not stepped:
         _widen_window(context, lines, room)
@@ -155,31 +178,46 @@ def fill_context(
 
 
 def _allot(
-    reading: Reading, lines: Sequence[Item], lore: Lore, room: int, budget: int, stepped: bool
+    lines: Sequence[Item], cards: Sequence[Item], room: int, budget: int, stepped: bool
 ) -> dict[str, int]:
-    needs = {"lore": sum_tokens(lore.fired), "recent": sum_tokens(lines)}
-    if sum(needs.values()) <= room and len(reading.threads) == len(reading.here):
-        return needs | {"recent": room - needs["lore"], "summary": 0, "memories": 0}
-    needs["summary"] = int(budget * SUMMARY_PART)
-    needs["memories"] = int(budget * (STEPPED_MEMORIES_PART if stepped else MEMORIES_PART))
-    allotted = share_out(room, SHARES, needs)
-    allotted["summary"] -= allotted["summary"] % SUMMARY_STEP_TOKENS
-    return allotted
+    needs = {"lore": sum_tokens(cards), "recent": sum_tokens(lines)}
+    needs["memories"] = int(budget * MEMORIES_PART)
+    if not stepped:
+        allotted = share_out(room, SHARES, needs | {"summary": int(budget * SUMMARY_PART)})
+        allotted["summary"] -= allotted["summary"] % SUMMARY_STEP_TOKENS
+        return allotted
+    # Halved, not trimmed, so that the length of an action seldom changes the summary's wording.
+    summary = int(budget * STEPPED_SUMMARY_PART)
+    while summary > room * LARGEST_SUMMARY_SHARE:
+        summary //= 2
+    fewer = max(int(budget * STEPPED_MEMORIES_PART), FEWEST_STEPPED_MEMORY_TOKENS)
+    needs["memories"] = min(needs["memories"], fewer)
+    shares = {name: SHARES[name] for name in needs}
+    # The window asks for all the room, because it has to know how far it may grow.
+    return share_out(room - summary, shares, needs | {"recent": room}) | {"summary": summary}
 
 
-def _step_window(reading: Reading, lines: Sequence[Item], tokens: int) -> list[Item]:
-    if sum_tokens(lines) <= tokens:
-        return list(lines)
+def _step_window(
+    reading: Reading, lines: Sequence[Item], tokens: int, *, room_for_all: int, headroom: int
+) -> list[Item]:
+    if not lines:
+        return []
     thread = reading.here[0]
     positions = {m.id: m.position for m in reading.recent if m.thread_id == thread.pk}
     first = next((pk for pk, position in positions.items() if position >= thread.window_start), 0)
     window = [line for line in lines if first and (line.memory_id or 0) >= first]
-    if tokens * WINDOW_AFTER_STEP / 2 <= sum_tokens(window) <= tokens:
+    has_stepped = thread.window_start and len(window) < len(lines)
+    if has_stepped and tokens * WINDOW_AFTER_STEP / 2 <= sum_tokens(window) <= tokens - headroom:
         return window
-    window = take_newest(lines, min(tokens, max(int(tokens * WINDOW_AFTER_STEP), lines[-1].tokens)))
-    starts = [positions[line.memory_id] for line in window if line.memory_id in positions]
-    if starts and starts[0] != thread.window_start:
-        Thread.objects.filter(pk=thread.pk).update(window_start=starts[0])
+    if sum_tokens(lines) <= room_for_all - headroom:
+        window, start = list(lines), 0
+    else:
+        kept_tokens = max(int(tokens * WINDOW_AFTER_STEP), lines[-1].tokens)
+        window = take_newest(lines, min(tokens, kept_tokens))
+        starts = (positions[line.memory_id] for line in window if line.memory_id in positions)
+        start = next(starts, thread.window_start)
+    if start != thread.window_start:
+        Thread.objects.filter(pk=thread.pk).update(window_start=start)
     return window
 
 

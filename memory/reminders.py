@@ -8,7 +8,7 @@ from django.db.models import QuerySet
 from inference.budget import take_what_fits
 from inference.prompts import Item, Section
 from memory.models import Memory, Thread
-from memory.recall.search import Cue, recall
+from memory.recall.search import Cue, Hit, recall
 from memory.recent import Recollection, prepared_memories
 from memory.salience import excerpt
 from memory.scope import Scope
@@ -17,7 +17,11 @@ from turns.models import Conversation
 FEWEST_CANDIDATES = 8
 MOST_CANDIDATES = 60
 TYPICAL_TOKENS = 30
+# The weightiest few of the latest rumors are in every prompt.
 FRESH_RUMORS = 2
+RECENT_RUMORS = 8
+# As much as two keywords that no other memory has.
+CLOSE_SCORE = 2.0
 # No one memory may take more of the room than this, unless it is this short anyway.
 LARGEST_SHARE = 0.4
 NEVER_SHORTENED_TOKENS = 60
@@ -31,8 +35,12 @@ def fill_reminders(
     *,
     before: Mapping[int, int],
     tokens: int,
+    loose_part: float = 1,
 ) -> None:
-    """Fill a section with pinned memories and then recalled ones, less those in the prompt."""
+    """Fill a section with pinned memories and then recalled ones, less those in the prompt.
+
+    After the best, those that are only loosely related get no more than `loose_part` of the room.
+    """
     limit = min(MOST_CANDIDATES, max(FEWEST_CANDIDATES, tokens // TYPICAL_TOKENS))
     reasons = {
         memory: "pinned"
@@ -42,7 +50,9 @@ def fill_reminders(
     # What a character has just heard is on its mind, whatever the talk is about.
     outside = [thread.pk for thread in threads if thread.conversation_id is None]
     reasons |= dict.fromkeys(_read_fresh_rumors(scope, outside), "just heard")
-    for hit in recall(scope, cue, limit=limit, threads=threads, before=before, for_prompt=True):
+    hits = recall(scope, cue, limit=limit, threads=threads, before=before, for_prompt=True)
+    loose = {hit.memory for hit in hits[1:] if not _is_close(hit)} - reasons.keys()
+    for hit in hits:
         reasons.setdefault(hit.memory, hit.why)
 
     in_story = {
@@ -56,11 +66,21 @@ def fill_reminders(
     for memory, why in reasons.items():
         when = _say_when(memory, in_story=memory.thread_id in in_story)
         words = " ".join(excerpt(memory.line.removeprefix("> "), subject, longest).split())
-        item = Item(f"- ({when}) {words}", when.capitalize(), why, memory.id, secret=memory.secret)
+        # Gossip travels by turns, so the clock's time says nothing about a rumor.
+        text = f"- {words}" if memory.origin == Memory.Origin.RUMOR else f"- ({when}) {words}"
+        item = Item(text, when.capitalize(), why, memory.id, secret=memory.secret)
         offered[item] = memory
-    kept, left = take_what_fits(offered, tokens)
+    marginal = [item for item, memory in offered.items() if memory in loose]
+    _, spare = take_what_fits(marginal, int(tokens * loose_part))
+    kept, _ = take_what_fits((item for item in offered if item not in spare), tokens)
+    left = [item for item in offered if item not in kept]
     section.items = sorted(kept, key=lambda item: (offered[item].at, offered[item].id))
     section.dropped = [replace(item, why=f"no room ({item.why})") for item in left]
+
+
+def _is_close(hit: Hit) -> bool:
+    """Say whether the action itself calls for a memory, and not just the scene around it."""
+    return hit.parts.get("keywords", 0) + hit.parts.get("meaning", 0) >= CLOSE_SCORE
 
 
 @prepared_memories
@@ -72,7 +92,8 @@ def _read_pinned(scope: Scope, thread_ids: list[int]) -> QuerySet[Memory]:
 @prepared_memories
 def _read_fresh_rumors(scope: Scope, thread_ids: list[int]) -> QuerySet[Memory]:
     rumors = scope.get_memories().filter(thread__in=thread_ids, origin=Memory.Origin.RUMOR)
-    return rumors.order_by("-pk")[:FRESH_RUMORS]
+    latest = rumors.order_by("-pk").values("pk")[:RECENT_RUMORS]
+    return Memory.objects.filter(pk__in=latest).order_by("-importance", "-pk")[:FRESH_RUMORS]
 
 
 def _say_when(memory: Recollection, *, in_story: bool) -> str:

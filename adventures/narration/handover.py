@@ -5,13 +5,15 @@ from personas.models import Character
 from turns.replies.tags import split_tags
 
 TAG = "speak"
+HANDOVER = (
+    'Those listed under "People here" speak for themselves, so never write their words. If one '
+    f"should speak now, end with a tag such as [{TAG}: Name]"
+)
 
 
 def ask_for_handover(scene: Scene) -> str:
-    return (
-        "They speak for themselves, so never write their words. If one should speak now, end with "
-        f"a tag such as [{TAG}: {scene.present[0]}]"
-    )
+    """Return the request for a handover, with someone who is present as its example."""
+    return HANDOVER.replace("Name]", f"{scene.present[0]}]")
 
 
 def split_handover(text: str, scene: Scene) -> tuple[str, Character | None]:

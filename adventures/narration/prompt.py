@@ -5,9 +5,14 @@ from dataclasses import replace
 from adventures.cards.decks import get_deck
 from adventures.cards.lore import find_lore
 from adventures.models import Adventure
-from adventures.narration.handover import ask_for_handover
+from adventures.narration.handover import HANDOVER
 from adventures.scenes import Scene, list_places
-from adventures.state.prompting import describe_state
+from adventures.state.prompting import (
+    describe_outcome,
+    describe_reporting,
+    describe_standing,
+    describe_state,
+)
 from adventures.state.values import Shared
 from inference.budget import find_room
 from inference.prompts import Item, Prompt, Section
@@ -20,17 +25,28 @@ from personas.presence import describe_characters, describe_players
 from personas.voicing import name_scene
 from prose.macros import Macros
 from turns.models import Player, Turn
-from turns.replies.tuning import Tuning
+from turns.replies.tuning import Length, Tuning
 
 DEFAULT_INSTRUCTIONS = (
     "You are the narrator of an interactive story. Continue it from where it stops, in the second "
-    "person and the present tense, in one or two short paragraphs. Lines that start with > are the "
-    "player's actions: describe what comes of the last one. Never act or speak for the player."
+    "person and the present tense. Lines that start with > are the player's actions: describe "
+    "what comes of the last one. Never act or speak for the player."
 )
 SEVERAL_PLAYERS = (
     'Several people play. Call each by name, never "you", and act or speak for none of them.'
 )
+LENGTHS = {
+    Length.SHORT: "Write one short paragraph.",
+    Length.MEDIUM: "",
+    Length.LONG: "Take your time: write four to six full paragraphs.",
+}
+SMALL_MODEL_LENGTHS = {
+    Length.SHORT: "Write two sentences.",
+    Length.MEDIUM: "Write one short paragraph.",
+    Length.LONG: "Write two paragraphs.",
+}
 CONTINUE_CUE = "[Continue the story from where it stops.]"
+STATE_HEADING = "Game State:"
 PLACES_TOKENS = 60
 
 
@@ -55,16 +71,28 @@ def build_prompt(
 
     macros = name_scene(scene.present, action.speaker, adventure.pk, turn_id=action.pk)
     instructions, essentials, note, front_memory = _write_world_texts(adventure, macros)
-    state = describe_state(adventure, action, shared, players, ask_for_changes=not small)
-    now = [
-        Section.of_text("state", "Game state", state, heading="Game State:"),
-        _write_scene(adventure, scene, players, small=small),
-    ]
-    ending = [note, Section.of_text("action", "Last action", acted or CONTINUE_CUE), front_memory]
+    length = (SMALL_MODEL_LENGTHS if small else LENGTHS)[tuning.length]
+    system = [instructions, Section.of_text("length", "Reply length", length)]
+    rules = "" if small else _write_scene_rules(adventure)
+    company = _describe_company(scene, players)
+    if tuning.cached:
+        # What seldom changes goes ahead of the story, and what the action changes goes last.
+        system.append(_write_scene(rules))
+        system.append(_write_state("" if small else describe_reporting(adventure)))
+        standing = describe_standing(adventure, action, shared, players)
+        now = [_write_state(standing, heading=STATE_HEADING), _write_scene(company)]
+        outcome = _write_state(describe_outcome(action, ask_for_changes=not small))
+    else:
+        state = describe_state(adventure, action, shared, players, ask_for_changes=not small)
+        now = [_write_state(state, heading=STATE_HEADING), _write_scene(company, rules)]
+        outcome = _write_state("")
+    last = Section.of_text("action", "Last action", acted or CONTINUE_CUE)
+    ending = [note, last, outcome, front_memory]
 
-    # A small model keeps to the story best when it sees the narration as its own earlier replies.
+    # A model keeps to the story best when it sees the narration as its own earlier replies.
+    as_chat = small or tuning.cached
     lines = [
-        Item(m.line, memory_id=m.id, role="assistant" if small and m.is_narration else "user")
+        Item(m.line, memory_id=m.id, role="assistant" if as_chat and m.is_narration else "user")
         for m in story
     ]
     # Someone who is in every scene says nothing of this one.
@@ -74,20 +102,22 @@ def build_prompt(
         lines,
         find_lore(deck, reading.recent, macros, answers=adventure.answers),
         Cue(acted and action.text, story[-1].text if story else "", scene.place, people),
-        room=find_room([instructions, essentials, *now, *ending], tuning.context_tokens),
+        room=find_room([*system, essentials, *now, *ending], tuning.context_tokens),
         budget=tuning.context_tokens,
         stepped=tuning.cached,
+        headroom=tuning.headroom_tokens,
+        most_lore=tuning.lore_tokens,
     )
     if tuning.cached:
         body = [
             replace(essentials, cache=not context.always),
             *context.stable,
-            *context.changing,
             *now,
+            *context.changing,
         ]
     else:
         body = [essentials, context.lore, context.summary, context.memories, *now, context.recent]
-    return Prompt([instructions], body + ending, tuning.layout, tuning.context_tokens), reading
+    return Prompt(system, body + ending, tuning.layout, tuning.context_tokens), reading
 
 
 def _write_world_texts(adventure: Adventure, macros: Macros) -> list[Section]:
@@ -104,17 +134,28 @@ def _write_world_texts(adventure: Adventure, macros: Macros) -> list[Section]:
     ]
 
 
-def _write_scene(
-    adventure: Adventure, scene: Scene, players: list[Player], *, small: bool
-) -> Section:
+def _write_state(text: str, *, heading: str = "") -> Section:
+    return Section.of_text("state", "Game state", text, heading=heading)
+
+
+def _write_scene(*texts: str) -> Section:
+    return Section.of_text("scene", "Scene", "\n".join(texts))
+
+
+def _describe_company(scene: Scene, players: list[Player]) -> str:
     lines = []
     if players[1:] or any(player.pronouns or player.appearance for player in players):
         lines.append(f"Playing: {describe_players(players)}")
     if players[1:]:
         lines.append(SEVERAL_PLAYERS)
-    if not small and (places := list_places(adventure)):
-        lines.append(f"Places: {clip_to_tokens(', '.join(places), PLACES_TOKENS)}")
     if scene.present:
         lines.append(f"People here: {describe_characters(scene.present)}")
-        lines += [] if small else [ask_for_handover(scene)]
-    return Section.of_text("scene", "Scene", "\n".join(lines))
+    return "\n".join(lines)
+
+
+def _write_scene_rules(adventure: Adventure) -> str:
+    """Return words that stay the same wherever the scene moves."""
+    lines = [HANDOVER] if adventure.cast else []
+    if places := list_places(adventure):
+        lines.append(f"Places: {clip_to_tokens(', '.join(places), PLACES_TOKENS)}")
+    return "\n".join(lines)

@@ -18,7 +18,7 @@ OTHER_PLAYERS_SHARE = 0.1
 SHORT_REPLY_TOKENS = 400
 WORDS_PER_TOKEN = 0.7
 ASK_FOR_CHANGES = (
-    "If this state changes, end your reply with just the changes (amounts are +/-): "
+    "If the game state changes, end your reply with just the changes (amounts are +/-): "
     '<state>{"inventory":{"rope":-1},"stats":{"hp":2},"location":"X",'
     '"quests":{"Y":"active|done|failed"}}</state>'
 )
@@ -33,18 +33,33 @@ def describe_state(
     ask_for_changes: bool,
 ) -> str:
     """Return the shared state, the players' sheets and what came of the action, or ""."""
+    lines = [
+        describe_standing(adventure, action, shared, players),
+        describe_outcome(action, ask_for_changes=ask_for_changes),
+        describe_reporting(adventure) if ask_for_changes else "",
+    ]
+    return "\n".join(filter(None, lines))
+
+
+def describe_standing(
+    adventure: Adventure, action: Turn, shared: Shared, players: list[Player]
+) -> str:
+    """Return the shared state and the players' sheets."""
     definition = selectors.get_definition(adventure)
     lines = [
         _label("Location", [shared.location]),
         _label("Quests", [f"{name} ({status})" for name, status in shared.quests.items()]),
         _label("Fields", _list_values(shared.fields, definition.fields)),
         *_describe_players(adventure, action, players, definition),
-        *_describe_action(action, ask_for_changes=ask_for_changes),
     ]
-    if ask_for_changes:
-        lines.append(_ask_for_changes(adventure.response_tokens))
-        lines.append('Set a field with "fields":{"Z":value}.' if definition.fields else "")
     return "\n".join(filter(None, lines))
+
+
+def describe_reporting(adventure: Adventure) -> str:
+    """Return how the narrator is to report a change of state."""
+    has_fields = selectors.get_definition(adventure).fields
+    how_to_set = '\nSet a field with "fields":{"Z":value}.' if has_fields else ""
+    return _ask_for_changes(adventure.response_tokens) + how_to_set
 
 
 def _ask_for_changes(response_tokens: int | None) -> str:
@@ -90,17 +105,19 @@ def _describe_sheet(sheet: Sheet, definition: Definition) -> list[str]:
     return list(filter(None, lines))
 
 
-def _describe_action(action: Turn, *, ask_for_changes: bool) -> list[str]:
+def describe_outcome(action: Turn, *, ask_for_changes: bool) -> str:
+    """Return what the rules made of the action, or ""."""
     step = action.mode == Turn.Mode.DO and Step.objects.filter(turn=action, manual=False).first()
     if not step:
-        return []
+        return ""
     counted = [outcome["text"] for outcome in step.outcomes if not outcome["rejected"]]
     label = "Already counted (reverse what fails)" if ask_for_changes else "Just now"
-    return [
+    lines = [
         _label(label, counted),
         _label("Not possible", [each["text"] for each in step.outcomes if each["rejected"]]),
         f"{Roll.model_validate(step.roll)}. Narrate that result." if step.roll else "",
     ]
+    return "\n".join(filter(None, lines))
 
 
 def _list_values(values: Mapping[str, Value], defined: Mapping[str, Entry]) -> list[str]:

@@ -2,13 +2,13 @@
 
 import asyncio
 from http import HTTPStatus
-from importlib.util import find_spec
 
 import httpx2
 
 from config.doctor.findings import Finding, Health
 from inference.backends.failures import explain_rejection, explain_unreachable
-from inference.backends.local.weights import find_weights, is_hub_id
+from inference.backends.local.loader import NO_ENGINE, has_engine
+from inference.backends.local.weights import find_weights, is_downloadable, is_hub_id
 from inference.backends.window_queries import build_headers
 from inference.choice import KEY_VARIABLES, MisconfiguredModel, find_endpoint
 from inference.embedding.choice import get_loader
@@ -58,11 +58,11 @@ def check_embedder() -> Finding:
 
 
 def _check_built_in(source: str) -> Finding:
-    if find_spec("mistralrs") is None:
-        return Finding(Health.FAILED, "The built-in model needs the mistralrs package.", CHOOSE)
+    if not has_engine():
+        return Finding(Health.FAILED, NO_ENGINE, CHOOSE)
     if find_weights(source):
         return Finding(Health.OK, f"{source} is on this machine.")
-    if is_hub_id(source):
+    if is_downloadable(source):
         return Finding(Health.WARNING, f"{source} is not on this machine yet.", AWAITED)
     return Finding(Health.FAILED, f"There is no model in {source}.", CHOOSE)
 

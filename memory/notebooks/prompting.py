@@ -76,6 +76,20 @@ def read_notebooks(scope: Scope, player: Player, subject: str, *, tokens: int) -
     return _fit(sections, tokens)
 
 
+def drop_repeats(notebooks: list[Section], story: Sequence[Item]) -> list[Section]:
+    """Leave out a line that was given before, and a recent one that the story still tells."""
+    in_story = {item.memory_id for item in story}
+    given: set[str] = set()
+    for section in notebooks:
+        items, section.items = section.items, []
+        for item in items:
+            is_told = section.name == f"notebook_{Notebook.RECENT}" and item.memory_id in in_story
+            if not (is_told or item.text in given):
+                section.items.append(item)
+            given.add(item.text)
+    return notebooks
+
+
 @prepared
 def _read_standing(scope: Scope, player_id: int) -> QuerySet[Note, Any]:
     notes = keep_current(get_notes(scope, player_id)).filter(shelved=False)

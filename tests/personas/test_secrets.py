@@ -203,8 +203,7 @@ class Evening:
 def test_a_word_is_only_where_it_may_be_and_always_where_it_belongs(
     game, upkeep_model, seed, story_players
 ):
-    # At this length the cached layout has room for only about three memories.
-    game.configure(context_tokens=1500, layout="classic")
+    game.configure(context_tokens=1500)
     run = Evening(game, upkeep_model, seed, ["ana", "bo", "cy"], story_players)
     weights = {
         run.say: 4,

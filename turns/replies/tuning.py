@@ -12,6 +12,7 @@ from inference.prompts import Prompt
 # own around each message.
 WINDOW_MARGIN_PART = 0.1
 WINDOW_MARGIN_TOKENS = 32
+BUILT_IN_LORE_PART = 0.1
 
 
 class Length(TextChoices):
@@ -45,10 +46,18 @@ class Tuning:
     tag_tokens: int = 0
     # What a prompt and its reply may take together, if the model's window is known.
     room_tokens: int | None = None
+    # For a prompt that is read before its action is known: what that action may add to it.
+    headroom_tokens: int = 0
 
     @property
     def cached(self) -> bool:
         return self.layout == Layout.CACHED
+
+    @property
+    def lore_tokens(self) -> int | None:
+        """The most that fired cards may take. A slow model reads them anew at every turn."""
+        is_slow = self.cached and self.model.built_in
+        return int(self.context_tokens * BUILT_IN_LORE_PART) if is_slow else None
 
     def fit(self, response_tokens: int | None = None) -> "Tuning":
         """Lower the context and the reply until both fit the model's window.

@@ -14,6 +14,7 @@ from pydantic import BaseModel, Field
 
 from adventures.api import problems
 from adventures.models import Adventure
+from adventures.read_ahead import read_ahead_after
 from turns.database import run_unit
 from turns.errors import Refused, TooMany
 from turns.models import Attempt, Turn
@@ -70,9 +71,16 @@ async def start(
             raise TooMany(message, retry_after=math.ceil(waited), code="busy")
         return accept()
 
+    async def write_and_look_ahead(
+        adventure: Adventure, attempt: Attempt, live: LiveReply
+    ) -> Answer:
+        answer = await write(adventure, attempt, live)
+        await read_ahead_after(adventure, attempt)
+        return answer
+
     async def accept_and_start() -> tuple[Turn, LiveReply]:
         adventure, accepted = await run_unit(accept_unless_swamped)
-        return accepted.action, start_reply(accepted, partial(write, adventure))
+        return accepted.action, start_reply(accepted, partial(write_and_look_ahead, adventure))
 
     # Django cancels a view whose client has gone, but a stored action must get its reply.
     return await asyncio.shield(accept_and_start())

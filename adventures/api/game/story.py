@@ -15,6 +15,7 @@ from adventures.api.game.replies import REPLY_RESPONSES, deliver, start
 from adventures.api.game.schemas import Body, ExternalId, GameRequest, PlayerIn, RequestId
 from adventures.identity.codes import refuse_codes
 from adventures.models import Adventure
+from adventures.read_ahead import read_ahead
 from adventures.saves.forking import fork_adventure
 from adventures.sharing.rewinding import Rewinder
 from adventures.sharing.viewers import Viewer
@@ -154,6 +155,26 @@ async def stop(
         return conversation
 
     return await run_unit(stop_reply)
+
+
+@router.post("/{uuid:adventure_id}/prepare", response=HeadOut)
+async def prepare(
+    request: GameRequest,
+    adventure_id: UUID,
+    body: ConversationIn = IN_THE_STORY,
+    player_id: ExternalId | None = None,
+) -> Conversation:
+    """Have the built-in model load and read the story so far, so that the next reply comes sooner.
+
+    It answers at once. With any other model it does nothing.
+    """
+
+    def read() -> Conversation:
+        conversation, by = _enter(request, adventure_id, body, player_id)
+        read_ahead(conversation.adventure, conversation, by.player)
+        return conversation
+
+    return await run_unit(read)
 
 
 @router.post("/{uuid:adventure_id}/fork", response=ForkOut)

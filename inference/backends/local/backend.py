@@ -1,16 +1,23 @@
 """The built-in model as a `Backend`."""
 
 import asyncio
-import json
 import threading
 import time
-from collections.abc import AsyncGenerator
+from collections.abc import AsyncGenerator, Iterable
 from contextlib import suppress
 from typing import Any
 
-from inference.backends.base import HEARTBEAT, Ended, RawEvent, build_chat_messages, join_prompt
+from inference.backends.base import (
+    HEARTBEAT,
+    Ended,
+    RawEvent,
+    build_chat_messages,
+    drop_lengths,
+    join_prompt,
+)
 from inference.backends.local.engine import Engine, Job
 from inference.backends.local.loader import DEFAULT_MODEL, FALLBACK_MODEL, Loader
+from inference.backends.local.speed import warn_of_slowness
 from inference.interface import ModelError, Request, Waiting
 from inference.spec import Service
 from inference.tokens import count_tokens
@@ -30,7 +37,7 @@ _backends_lock = threading.Lock()
 
 
 def get_local_backend(source: str) -> "LocalBackend":
-    """Return this process's one backend for a hub id or a folder, or for "" the default one."""
+    """Return this process's one backend for a source of weights, or for "" the default one."""
     with _backends_lock:
         if source not in _backends:
             loader = Loader(source) if source else Loader(DEFAULT_MODEL, FALLBACK_MODEL)
@@ -38,9 +45,14 @@ def get_local_backend(source: str) -> "LocalBackend":
         return _backends[source]
 
 
+def is_any_loaded() -> bool:
+    """Say whether this process runs a built-in model now. It costs no query."""
+    with _backends_lock:
+        return any(backend.engine.is_loaded for backend in _backends.values())
+
+
 class LocalBackend:
     built_in = True
-    window_tokens: int | None = None
 
     def __init__(self, loader: Loader) -> None:
         self.loader = loader
@@ -53,6 +65,28 @@ class LocalBackend:
     @property
     def small(self) -> bool:
         return self.loader.small
+
+    @property
+    def window_tokens(self) -> int | None:
+        return self.loader.window_tokens
+
+    @property
+    def notice(self) -> str:
+        """What a player should know about the model, or ""."""
+        reading, writing = self.engine.reading.rate, self.engine.writing.rate
+        slowness = warn_of_slowness(self.loader.label, reading=reading, writing=writing)
+        return f"{self.loader.notice} {slowness}".strip()
+
+    @property
+    def progress(self) -> Waiting | None:
+        """What the model is doing to get ready for the next action, if anything."""
+        job = self.engine.current_job
+        reading = self._describe_reading(job) if job and job.is_reading_ahead else None
+        return self.loader.status or reading
+
+    def read_ahead(self, requests: Iterable[Request]) -> None:
+        """Start to load the model and read these prompts, which the next ones will begin like."""
+        self.engine.read_ahead([_build_fields(each, small=self.small) for each in requests])
 
     async def generate(self, request: Request) -> AsyncGenerator[RawEvent]:
         loop = asyncio.get_running_loop()
@@ -88,21 +122,23 @@ class LocalBackend:
         is_overdue = time.monotonic() - started_at > allowed_timeouts * request.timeout_seconds
         if job.has_output or is_overdue:
             return None
-        return Waiting(f"{self.loader.label} is reading the story…")
+        return self._describe_reading(job)
+
+    def _describe_reading(self, job: Job) -> Waiting:
+        return Waiting(f"{self.loader.label} is reading the story…", job.fraction_read)
 
 
 def _build_fields(request: Request, *, small: bool) -> dict[str, Any]:
     fields: dict[str, Any] = {
         "messages": build_chat_messages(request),
         "max_tokens": request.max_tokens,
-        "enable_thinking": False,
         **SAMPLING,
     }
     if request.schema:
-        fields |= {"grammar_type": "json_schema", "grammar": json.dumps(dict(request.schema))}
+        fields["schema"] = drop_lengths(request.schema)
         temperature = FORMAT_TEMPERATURE
     else:
         fields |= PROSE_PENALTIES
         temperature = SMALL_MODEL_TEMPERATURE if small else PROSE_TEMPERATURE
     fields["temperature"] = temperature if request.temperature is None else request.temperature
-    return fields
+    return fields | dict(request.samplers)

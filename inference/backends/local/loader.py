@@ -2,14 +2,14 @@
 
 import logging
 from importlib.util import find_spec
-from pathlib import Path
 
 from inference.backends.local.process import WorkerProcess
-from inference.backends.local.weights import find_weights, is_hub_id, is_small
+from inference.backends.local.weights import find_weights, is_downloadable, is_small, name_source
 from inference.interface import Failure, ModelError, Waiting
 
-DEFAULT_MODEL = "Qwen/Qwen3-1.7B"
-FALLBACK_MODEL = "HuggingFaceTB/SmolLM2-360M-Instruct"
+DEFAULT_MODEL = "unsloth/Qwen3-1.7B-GGUF:Q4_0"
+FALLBACK_MODEL = "HuggingFaceTB/SmolLM2-1.7B-Instruct"
+NO_ENGINE = "The built-in model needs the xllamacpp package, which isn't installed here."
 BYTES_PER_MEGABYTE = 1_000_000
 # A download's total grows as its files start. Below this, the weights aren't in it yet.
 MIN_MEASURABLE_BYTES = 50 * BYTES_PER_MEGABYTE
@@ -24,31 +24,31 @@ class Loader:
         self._wanted = wanted
         self._fallback = fallback
         self.status: Waiting | None = None
+        # Known once the model has loaded.
+        self.window_tokens: int | None = None
         self._settle_on(self._list_candidates()[0])
         # Until the download is done, the fallback may yet be the one to answer.
         self.small: bool = self.small or bool(fallback and not find_weights(wanted))
 
     @property
     def label(self) -> str:
-        return Path(self.source).name
+        return name_source(self.source)
 
     @property
     def notice(self) -> str:
         if self.source == self._wanted:
             return ""
         return (
-            f"{Path(self._wanted).name} could not be downloaded or loaded, so the much smaller "
-            f"{self.label} is telling the story. It loses the thread easily: for a better "
-            "story, choose another model in the model settings."
+            f"{name_source(self._wanted)} could not be downloaded or loaded, "
+            f"so {self.label} is telling the story."
         )
 
     def start(self) -> WorkerProcess:
         """Block until a model is ready to answer, or raise `ModelError`."""
-        if find_spec("mistralrs") is None:
+        if not has_engine():
             raise ModelError(
                 Failure.MISCONFIGURED,
-                "The built-in model needs the mistralrs package, which isn't installed here. "
-                "Choose Claude or an OpenAI-compatible server in the model settings.",
+                f"{NO_ENGINE} Choose Claude or an OpenAI-compatible server in the model settings.",
             )
         *preferred, last = self._list_candidates()
         try:
@@ -74,16 +74,18 @@ class Loader:
 
     def _start(self, source: str) -> WorkerProcess:
         self._settle_on(source)
-        folder = find_weights(source)
-        if folder is None and not is_hub_id(source):
+        is_on_disk = find_weights(source) is not None
+        if not (is_on_disk or is_downloadable(source)):
             raise ModelError(
                 Failure.MISCONFIGURED,
-                "The built-in model must be a Hugging Face id, or a folder with a config, "
-                "a tokenizer and safetensors weights.",
+                "The built-in model must be a GGUF file, a Hugging Face id, or a folder with a "
+                "config, a tokenizer and safetensors weights.",
             )
-        self.status = Waiting(f"{'Loading' if folder else 'Downloading'} {self.label}…")
+        self.status = Waiting(f"{'Loading' if is_on_disk else 'Downloading'} {self.label}…")
         is_standing_in = source != self._wanted and not find_weights(self._wanted)
-        process = WorkerProcess(str(folder or source), self._wanted if is_standing_in else "")
+        # The child works in another folder.
+        located = source if is_downloadable(source) else str(find_weights(source))
+        process = WorkerProcess(located, self._wanted if is_standing_in else "")
         try:
             self._await_ready(process)
         except ModelError:
@@ -100,9 +102,12 @@ class Loader:
                     most_bytes = max(most_bytes, done)
                     if total >= MIN_MEASURABLE_BYTES:
                         self.status = _describe_download(self.label, most_bytes, total)
+                case {"type": "converting", "fraction": fraction}:
+                    self.status = Waiting(f"Compressing {self.label}, this once…", fraction)
                 case {"type": "loading"}:
                     self.status = Waiting(f"Loading {self.label}…")
-                case {"type": "ready"}:
+                case {"type": "ready", "window_tokens": window_tokens}:
+                    self.window_tokens = window_tokens
                     return
                 case {"type": "download_failed"}:
                     raise ModelError(
@@ -112,9 +117,14 @@ class Loader:
                     )
                 case message:
                     detail = message.get("detail", "it stopped, perhaps for lack of memory")
+                    detail = detail.rstrip(".")
                     raise ModelError(
                         Failure.UNAVAILABLE, f"{self.label} could not be loaded: {detail}."
                     )
+
+
+def has_engine() -> bool:
+    return any(map(find_spec, ("xllamacpp", "mistralrs")))
 
 
 def _describe_download(label: str, done_bytes: int, total_bytes: int) -> Waiting:

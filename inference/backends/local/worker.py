@@ -8,19 +8,27 @@ import os
 import signal
 import sys
 import threading
+from collections.abc import Callable
 from pathlib import Path
 from queue import SimpleQueue
-from typing import Any
+from typing import Any, Protocol
 
-from inference.backends.local.weights import download_weights, find_weights, is_small
+from inference.backends.local.process import Message
+from inference.backends.local.weights import download_weights, find_weights
 
-# Each holds a whole prompt's attention state, which runs to hundreds of megabytes.
-CACHED_PROMPTS = 4
+LAST_MESSAGES = {"ended", "failed", "stopped"}
+
+
+class Runner(Protocol):
+    @property
+    def window_tokens(self) -> int | None: ...
+
+    def generate(self, fields: dict[str, Any], send: Callable[[Message], bool]) -> None: ...
 
 
 class Worker:
     def __init__(self) -> None:
-        # mistralrs logs to standard output, so the messages move to a descriptor of their own.
+        # An engine may log to standard output, so the messages move to a descriptor of their own.
         self._output = os.fdopen(os.dup(sys.stdout.fileno()), "wb", buffering=0)
         os.dup2(sys.stderr.fileno(), sys.stdout.fileno())
         self._requests: SimpleQueue[dict[str, Any]] = SimpleQueue()
@@ -28,49 +36,56 @@ class Worker:
 
     def serve(self, source: str, wanted_next: str = "") -> None:
         threading.Thread(target=self._read_commands, daemon=True).start()
-        folder = find_weights(source) or download_weights(
+        weights = find_weights(source) or download_weights(
             source, lambda done, total: self._send("downloading", done=done, total=total)
         )
-        if folder is None:
+        if weights is None:
             self._send("download_failed")
             return
-        self._send("loading")
         try:
-            runner = _load(folder)
-        except (ImportError, ValueError, RuntimeError) as error:
+            runner = self._load(weights)
+        except ModuleNotFoundError as error:
+            self._send("load_failed", detail=f"it needs {error.name}, which isn't installed here")
+            return
+        except (ImportError, KeyError, OSError, RuntimeError, ValueError) as error:
             self._send("load_failed", detail=str(error))
             return
-        self._send("ready")
+        self._send("ready", window_tokens=runner.window_tokens)
 
         if wanted_next:
             fetch_args = (wanted_next, lambda done, total: None)
             threading.Thread(target=download_weights, args=fetch_args, daemon=True).start()
         while True:
-            try:
-                self._generate(runner, self._requests.get())
-            except (ValueError, RuntimeError) as error:
-                self._send("failed", detail=str(error))
+            self._generate(runner, self._requests.get())
 
-    def _generate(self, runner: Any, fields: dict[str, Any]) -> None:
-        from mistralrs import ChatCompletionRequest
+    def _load(self, weights: Path) -> Runner:
+        from inference.backends.local.conversion import can_convert, convert
 
-        request = ChatCompletionRequest(model="default", stream=True, **fields)
-        # Letting go of the stream is what stops the engine.
-        for chunk in runner.send_chat_completion_request(request):
-            if self._stop.is_set():
-                self._send("stopped")
-                return
-            choice = chunk.choices[0]
-            self._send("chunk", text=choice.delta.content or "")
-            if choice.finish_reason:
-                self._send(
-                    "ended",
-                    cut_off=choice.finish_reason == "length",
-                    input_tokens=chunk.usage.prompt_tokens if chunk.usage else 0,
-                    output_tokens=chunk.usage.completion_tokens if chunk.usage else 0,
-                )
-                return
-        self._send("failed", detail="its reply broke off")
+        if weights.is_dir() and can_convert(weights):
+            weights = convert(weights, lambda done: self._send("converting", fraction=done))
+        self._send("loading")
+        if weights.is_dir():
+            from inference.backends.local.mistral_rs import MistralRs
+
+            return MistralRs(weights)
+        from inference.backends.local.llama_cpp import LlamaCpp
+
+        return LlamaCpp(weights)
+
+    def _generate(self, runner: Runner, fields: dict[str, Any]) -> None:
+        """Answer a request with messages, of which exactly one is among `LAST_MESSAGES`."""
+        is_over = False
+
+        def send(message: Message) -> bool:
+            nonlocal is_over
+            if not is_over:
+                message = {"type": "stopped"} if self._stop.is_set() else message
+                is_over = message["type"] in LAST_MESSAGES
+                self._send(message.pop("type"), **message)
+            return is_over
+
+        runner.generate(fields, send)
+        send({"type": "failed", "detail": "its reply broke off"})
 
     def _read_commands(self) -> None:
         # A copy, because a blocked read of `sys.stdin` itself aborts an ordinary exit.
@@ -85,19 +100,6 @@ class Worker:
 
     def _send(self, kind: str, **fields: Any) -> None:
         self._output.write(json.dumps({"type": kind, **fields}).encode() + b"\n")
-
-
-def _load(folder: Path) -> Any:
-    from mistralrs import ModelDType, Runner, Which
-
-    # On a CPU, Auto can mean 32-bit weights: the quickest, but twice the size of the download.
-    # Quantizing as it loads would save little more memory, and reads prompts much more slowly.
-    dtype = ModelDType.Auto if is_small(str(folder)) else ModelDType.BF16
-    return Runner(
-        Which.Plain(model_id=str(folder), dtype=dtype),  # type: ignore[arg-type]
-        prefix_cache_n=CACHED_PROMPTS,
-        token_source="none",
-    )
 
 
 if __name__ == "__main__":

@@ -36,6 +36,7 @@ export function createApi(adventureId, { npc, group }) {
     locateChat: (slug) => `/adventures/${adventureId}/chat/${slug}/`,
     readAdventure: () => request("GET", adventure),
     changeAdventure: (changes) => request("PATCH", adventure, changes),
+    prepare: () => command("prepare"),
     readStatus: () => read("conversation/"),
 
     /** Return one page of turns in story order, and the path of the page before it. */

@@ -10,6 +10,7 @@ import { runComposer } from "./composer.js";
 import { runControls } from "./controls.js";
 import { Conversation } from "./conversation.js";
 import { Draft } from "./draft.js";
+import { watchModel } from "./model-status.js";
 import { Notices } from "./notices.js";
 import { CardsView } from "./panels/cards.js";
 import { CastView } from "./panels/cast.js";
@@ -81,6 +82,7 @@ const draft = new Draft([adventureId, npc, group].filter(Boolean).join(":"));
 if (group) draft.mode = "say";
 const turnComposer = runComposer(parts, { draft, commands, scene });
 listenForShortcuts();
+watchModel(parts, { api, adventure, conversation });
 
 parts.tokensUsed.addEventListener("click", () => panel.open("settings"));
 adventure.addEventListener("change", showAdventure);
@@ -125,12 +127,12 @@ const send = keepConnected(`/ws/adventures/${adventureId}/`, {
 const reportHere = reportPresence(parts, { conversation, send });
 
 function showAdventure() {
-  const { name, usage, model } = adventure.details;
+  const { name, usage } = adventure.details;
   parts.name.textContent = name;
   document.title = `${name} · Hearsay`;
   parts.tokensUsed.textContent = formatCount(usage.input_tokens + usage.output_tokens, "token");
   parts.tokensUsed.hidden = !isOwner;
-  notices.show([model.notice, ...conversation.warnings]);
+  notices.show(conversation.warnings);
 }
 
 function followGroup() {

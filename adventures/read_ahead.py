@@ -1,0 +1,83 @@
+"""Having the built-in model read the next prompts while the player reads the last reply."""
+
+import logging
+from collections.abc import Iterator
+from contextlib import suppress
+from dataclasses import replace
+
+from adventures.answering import set_stage
+from adventures.models import Adventure
+from adventures.narration import prompt as narration
+from adventures.narration.tuning import tune
+from adventures.scenes import read_scene
+from adventures.state.selectors import get_shared
+from inference.backends.local.backend import is_any_loaded
+from inference.budget import PromptTooLong
+from inference.choice import get_built_in_backend
+from inference.prompts import Prompt
+from personas.conversations import list_company
+from personas.dialogue import prompt as dialogue
+from personas.dialogue.stage import Cues, Occasion
+from personas.models import Character
+from turns import players
+from turns.database import run_unit
+from turns.models import Attempt, Conversation, Player, Turn
+from turns.replies.tuning import Tuning
+
+# The model keeps about this many prompts. One more would push the likeliest out.
+MOST_SPEAKERS = 3
+# For the action, and a card that it fires.
+HEADROOM_TOKENS = 100
+
+logger = logging.getLogger(__name__)
+
+
+def read_ahead(adventure: Adventure, conversation: Conversation, player: Player) -> None:
+    """Load the built-in model, if it plays, and start it on those who may answer next."""
+    if (backend := get_built_in_backend()) is None:
+        return
+    tuning = replace(tune(adventure), headroom_tokens=HEADROOM_TOKENS)
+    requests = []
+    with suppress(PromptTooLong):  # The action itself will say so.
+        for prompt in _build_prompts(adventure, conversation, player, tuning):
+            requests.append(tuning.build_request(prompt))
+    backend.read_ahead(requests)
+
+
+async def read_ahead_after(adventure: Adventure, attempt: Attempt) -> None:
+    """Read ahead once a reply is stored. Nothing that goes wrong here fails that reply."""
+
+    def read() -> None:
+        read_ahead(adventure, adventure.get_conversation(attempt.conversation_id), attempt.player)
+
+    try:
+        if is_any_loaded():
+            await run_unit(read)
+    except Exception:
+        logger.exception("The next prompts could not be read ahead")
+
+
+def _build_prompts(
+    adventure: Adventure, conversation: Conversation, player: Player, tuning: Tuning
+) -> Iterator[Prompt]:
+    """Yield the prompts as they would be with no action, the likeliest speaker's first."""
+    unknown = Turn(
+        mode=Turn.Mode.CONTINUE, conversation=conversation, player=player, speaker=str(player)
+    )
+    occasion = Occasion(conversation, player, conversation.audience)
+    shared = get_shared(adventure)
+    scene = read_scene(adventure, shared.location)
+    speakers: list[Character | None] = [None, *scene.present]
+    if conversation.kind != Conversation.Kind.STORY:
+        character = conversation.character
+        speakers = [character] if character else [*list_company(conversation.pk)]
+    last_id = conversation.head.character_id if conversation.head else None
+    speakers.sort(key=lambda character: (character and character.pk) != last_id)
+
+    for character in speakers[:MOST_SPEAKERS]:
+        if character is None:
+            readers = list(dict.fromkeys([*players.get_story_players(adventure.pk), player]))
+            yield narration.build_prompt(adventure, unknown, shared, scene, readers, tuning)[0]
+        else:
+            stage = set_stage(adventure, character, replace(occasion, action=unknown))
+            yield dialogue.build_prompt(replace(stage, tuning=tuning), occasion, Cues())[0]
