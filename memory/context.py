@@ -22,7 +22,7 @@ SUMMARY_PART = 0.17
 MEMORIES_PART = 0.14
 # In a prompt that is meant to be cached, memories are read anew every time and the summary at
 # every step, so both get less.
-STEPPED_SUMMARY_PART = 0.12
+STEPPED_SUMMARY_PART = 0.1
 STEPPED_MEMORIES_PART = 0.08
 FEWEST_STEPPED_MEMORY_TOKENS = 220
 # Of the room for memories there, what may go to those that are only loosely related.
@@ -30,7 +30,7 @@ STEPPED_LOOSE_MEMORIES_PART = 0.2
 SUMMARY_STEP_TOKENS = 16
 LARGEST_SUMMARY_SHARE = 0.35
 # When a stepped window is full it shrinks to this, and undo may drain it to half of that.
-WINDOW_AFTER_STEP = 0.45
+WINDOW_AFTER_STEP = 0.35
 
 
 @dataclass

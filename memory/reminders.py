@@ -20,8 +20,9 @@ TYPICAL_TOKENS = 30
 # The weightiest few of the latest rumors are in every prompt.
 FRESH_RUMORS = 2
 RECENT_RUMORS = 8
-# As much as two keywords that no other memory has.
+# A keyword that no other memory has scores 1.
 CLOSE_SCORE = 2.0
+FAINTEST_SCORE = 0.5
 # No one memory may take more of the room than this, unless it is this short anyway.
 LARGEST_SHARE = 0.4
 NEVER_SHORTENED_TOKENS = 60
@@ -39,7 +40,7 @@ def fill_reminders(
 ) -> None:
     """Fill a section with pinned memories and then recalled ones, less those in the prompt.
 
-    After the best, those that are only loosely related get no more than `loose_part` of the room.
+    Those that are only loosely related get no more than `loose_part` of the room.
     """
     limit = min(MOST_CANDIDATES, max(FEWEST_CANDIDATES, tokens // TYPICAL_TOKENS))
     reasons = {
@@ -51,7 +52,7 @@ def fill_reminders(
     outside = [thread.pk for thread in threads if thread.conversation_id is None]
     reasons |= dict.fromkeys(_read_fresh_rumors(scope, outside), "just heard")
     hits = recall(scope, cue, limit=limit, threads=threads, before=before, for_prompt=True)
-    loose = {hit.memory for hit in hits[1:] if not _is_close(hit)} - reasons.keys()
+    loose = _find_loose(hits) - reasons.keys()
     for hit in hits:
         reasons.setdefault(hit.memory, hit.why)
 
@@ -78,9 +79,11 @@ def fill_reminders(
     section.dropped = [replace(item, why=f"no room ({item.why})") for item in left]
 
 
-def _is_close(hit: Hit) -> bool:
-    """Say whether the action itself calls for a memory, and not just the scene around it."""
-    return hit.parts.get("keywords", 0) + hit.parts.get("meaning", 0) >= CLOSE_SCORE
+def _find_loose(hits: Sequence[Hit]) -> set[Recollection]:
+    """Return those that the action matches neither best nor closely, such as the scene's."""
+    matches = {h.memory: h.parts.get("keywords", 0) + h.parts.get("meaning", 0) for h in hits}
+    enough = min(CLOSE_SCORE, max([*matches.values(), FAINTEST_SCORE]))
+    return {memory for memory, match in matches.items() if match < enough}
 
 
 @prepared_memories

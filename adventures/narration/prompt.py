@@ -79,7 +79,8 @@ def build_prompt(
         # What seldom changes goes ahead of the story, and what the action changes goes last.
         system.append(_write_scene(rules))
         system.append(_write_state("" if small else describe_reporting(adventure)))
-        standing = describe_standing(adventure, action, shared, players)
+        player, standing = describe_standing(adventure, action, shared, players)
+        system.append(_write_state(player, heading="The player's character:"))
         now = [_write_state(standing, heading=STATE_HEADING), _write_scene(company)]
         outcome = _write_state(describe_outcome(action, ask_for_changes=not small))
     else:

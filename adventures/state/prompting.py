@@ -34,7 +34,7 @@ def describe_state(
 ) -> str:
     """Return the shared state, the players' sheets and what came of the action, or ""."""
     lines = [
-        describe_standing(adventure, action, shared, players),
+        *describe_standing(adventure, action, shared, players),
         describe_outcome(action, ask_for_changes=ask_for_changes),
         describe_reporting(adventure) if ask_for_changes else "",
     ]
@@ -43,16 +43,22 @@ def describe_state(
 
 def describe_standing(
     adventure: Adventure, action: Turn, shared: Shared, players: list[Player]
-) -> str:
-    """Return the shared state and the players' sheets."""
+) -> tuple[str, str]:
+    """Return who a lone player is, which seldom changes, and then the rest of the state."""
     definition = selectors.get_definition(adventure)
-    lines = [
+    lasting: list[str] = []
+    changing = [
         _label("Location", [shared.location]),
         _label("Quests", [f"{name} ({status})" for name, status in shared.quests.items()]),
         _label("Fields", _list_values(shared.fields, definition.fields)),
-        *_describe_players(adventure, action, players, definition),
     ]
-    return "\n".join(filter(None, lines))
+    if len(players) == 1:
+        sheet = selectors.get_sheet(adventure, players[0].pk)
+        lasting = [_label("Name", [selectors.get_name(players[0], sheet)]), *_describe_role(sheet)]
+        changing += _describe_condition(sheet, definition)
+    else:
+        changing += _describe_players(adventure, action, players, definition)
+    return "\n".join(filter(None, lasting)), "\n".join(filter(None, changing))
 
 
 def describe_reporting(adventure: Adventure) -> str:
@@ -74,18 +80,13 @@ def _describe_players(
     adventure: Adventure, action: Turn, players: list[Player], definition: Definition
 ) -> list[str]:
     """Give the acting player's sheet whole. Another's is given if it fits in what room is left."""
-    if len(players) == 1:
-        sheet = selectors.get_sheet(adventure, players[0].pk)
-        name = _label("Name", [selectors.get_name(players[0], sheet)])
-        return [name, *_describe_sheet(sheet, definition)]
-
     acting_first = sorted(players, key=lambda player: player.pk != action.player_id)
     sheets = selectors.list_sheets(adventure, acting_first[:DESCRIBED_PLAYERS])
     # The other players' room grows with the context, so that a small one is never overrun.
     lines, room = [], (adventure.context_tokens or CONTEXT_TOKENS) * OTHER_PLAYERS_SHARE
     for player, sheet in sheets:
         name = selectors.get_name(player, sheet) or str(player)
-        details = ". ".join(_describe_sheet(sheet, definition))
+        details = ". ".join([*_describe_role(sheet), *_describe_condition(sheet, definition)])
         if player.pk == action.player_id:
             lines.append(f"{name} (acting). {details}".strip())
         elif (room := room - count_tokens(f"{name}. {details}")) >= 0:
@@ -93,12 +94,15 @@ def _describe_players(
     return lines
 
 
-def _describe_sheet(sheet: Sheet, definition: Definition) -> list[str]:
+def _describe_role(sheet: Sheet) -> list[str]:
+    skills = [f"{name} {bonus:+}" for name, bonus in sheet.skills.items()]
+    return list(filter(None, [_label("Class", [sheet.class_]), _label("Skills", skills)]))
+
+
+def _describe_condition(sheet: Sheet, definition: Definition) -> list[str]:
     items = [name if count == 1 else f"{name} x{count}" for name, count in sheet.inventory.items()]
     lines = [
-        _label("Class", [sheet.class_]),
         _label("Stats", _list_values(sheet.stats, definition.stats)),
-        _label("Skills", [f"{name} {bonus:+}" for name, bonus in sheet.skills.items()]),
         _label("Inventory", items),
         _label("Fields", _list_values(sheet.fields, definition.fields)),
     ]

@@ -86,7 +86,7 @@ def drop_repeats(notebooks: list[Section], story: Sequence[Item]) -> list[Sectio
             is_told = section.name == f"notebook_{Notebook.RECENT}" and item.memory_id in in_story
             if not (is_told or item.text in given):
                 section.items.append(item)
-            given.add(item.text)
+                given.add(item.text)
     return notebooks
 
 
