@@ -26,11 +26,11 @@ STEPPED_SUMMARY_PART = 0.1
 STEPPED_MEMORIES_PART = 0.08
 FEWEST_STEPPED_MEMORY_TOKENS = 220
 # Of the room for memories there, what may go to those that are only loosely related.
-STEPPED_LOOSE_MEMORIES_PART = 0.2
+STEPPED_LOOSE_MEMORIES_PART = 0.15
 SUMMARY_STEP_TOKENS = 16
 LARGEST_SUMMARY_SHARE = 0.35
 # When a stepped window is full it shrinks to this, and undo may drain it to half of that.
-WINDOW_AFTER_STEP = 0.35
+WINDOW_AFTER_STEP = 0.4
 
 
 @dataclass
@@ -46,6 +46,13 @@ class Lore:
 
     def arrange(self, cards: list[Item]) -> list[Item]:
         return sorted(cards, key=lambda card: self.order.get(card, 0))
+
+    def keep_best(self, count: int, *, but: str = "") -> "Lore":
+        """Hold back all but this many fired cards, and the one that has the title `but`."""
+        best = [card for card in self.fired if card.label != but][:count]
+        why = "left out to shorten the wait for the built-in model"
+        rest = [replace(card, why=why) for card in self.fired if card not in best]
+        return replace(self, fired=best, withheld=self.withheld + rest)
 
 
 @dataclass(frozen=True)
@@ -120,13 +127,13 @@ def fill_context(
     budget: int,
     stepped: bool,
     headroom: int = 0,
-    most_lore: int | None = None,
+    sparing: bool = False,
 ) -> Context:
     """Fill `room` and no more. `lines` are those of the reading that may be the recent story.
 
     A `stepped` window of recent story grows until it is full and then jumps, so that most prompts
     start as the one before did. With `headroom`, it jumps that many tokens before it is full.
-    Fired cards take no more than `most_lore`, unless the best one alone does.
+    A `sparing` prompt has no memory that is only loosely related.
     """
     context = Context(
         Section("lore", "World lore", heading="World Lore:"),
@@ -139,13 +146,15 @@ def fill_context(
     room = max(0, room - headings)
     always = lore.arrange(take_what_fits(lore.always, room)[0])
     context.always = always
-    offered = lore.fired
-    if offered and most_lore is not None:
-        offered, _ = take_what_fits(offered, max(most_lore, offered[0].tokens))
     shared_room = room - sum_tokens(always)
-    allotted = _allot(lines, offered, shared_room, budget, stepped)
+    allotted = _allot(lines, lore.fired, shared_room, budget, stepped)
     is_all_there = len(reading.threads) == len(reading.here)
-    room_for_all = shared_room - sum_tokens(offered) if is_all_there else allotted["recent"]
+    # While the whole story fits, no room need be kept for what would stand in for it.
+    has_other_talks = any(thread not in reading.here for thread in reading.summarized)
+    room_for_all = max(
+        allotted["recent"] + (0 if has_other_talks else allotted["summary"]),
+        shared_room - sum_tokens(lore.fired) if is_all_there else 0,
+    )
     if stepped:
         context.recent.items = _step_window(
             reading, lines, allotted["recent"], room_for_all=room_for_all, headroom=headroom
@@ -158,6 +167,7 @@ def fill_context(
     if any(cuts.values()) or not is_all_there:
         tokens = allotted["memories"] + allotted["summary"] - sum_tokens(context.summary.items)
         tokens = allotted["memories"] if stepped else min(tokens, allotted["memories"] * 2)
+        tokens = min(tokens, room - context.tokens - sum_tokens(always))
         fill_reminders(
             context.memories,
             reading.scope,
@@ -165,11 +175,11 @@ def fill_context(
             reading.threads,
             before=cuts,
             tokens=tokens,
-            loose_part=STEPPED_LOOSE_MEMORIES_PART if stepped else 1,
+            loose_part=0 if sparing else STEPPED_LOOSE_MEMORIES_PART if stepped else 1,
         )
 
     # What is still unused goes to the cards, and then to the story.
-    fired, _ = take_what_fits(offered, room - context.tokens - sum_tokens(always))
+    fired, _ = take_what_fits(lore.fired, room - context.tokens - sum_tokens(always))
     context.lore.items = always + lore.arrange(fired) if stepped else lore.arrange(always + fired)
     if not stepped:
         _widen_window(context, lines, room)

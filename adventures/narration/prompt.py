@@ -48,6 +48,7 @@ SMALL_MODEL_LENGTHS = {
 CONTINUE_CUE = "[Continue the story from where it stops.]"
 STATE_HEADING = "Game State:"
 PLACES_TOKENS = 60
+SPARING_CARDS = 2
 
 
 def build_prompt(
@@ -98,16 +99,17 @@ def build_prompt(
     ]
     # Someone who is in every scene says nothing of this one.
     people = tuple(str(character) for character in scene.present if character.place)
+    lore = find_lore(deck, reading.recent, macros, answers=adventure.answers)
     context = fill_context(
         reading,
         lines,
-        find_lore(deck, reading.recent, macros, answers=adventure.answers),
+        lore.keep_best(SPARING_CARDS) if tuning.sparing else lore,
         Cue(acted and action.text, story[-1].text if story else "", scene.place, people),
         room=find_room([*system, essentials, *now, *ending], tuning.context_tokens),
         budget=tuning.context_tokens,
         stepped=tuning.cached,
         headroom=tuning.headroom_tokens,
-        most_lore=tuning.lore_tokens,
+        sparing=tuning.sparing,
     )
     if tuning.cached:
         body = [

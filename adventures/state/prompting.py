@@ -5,7 +5,7 @@ from collections.abc import Iterable, Mapping
 from adventures.models import Adventure, Step
 from adventures.narration.tuning import CONTEXT_TOKENS
 from adventures.state import selectors
-from adventures.state.definition import Definition, Entry, WorldField
+from adventures.state.definition import Definition, Entry
 from adventures.state.dice import Roll
 from adventures.state.rules import show_value
 from adventures.state.tags import TAG_TOKENS
@@ -63,9 +63,11 @@ def describe_standing(
 
 def describe_reporting(adventure: Adventure) -> str:
     """Return how the narrator is to report a change of state."""
-    has_fields = selectors.get_definition(adventure).fields
-    how_to_set = '\nSet a field with "fields":{"Z":value}.' if has_fields else ""
-    return _ask_for_changes(adventure.response_tokens) + how_to_set
+    lines = [_ask_for_changes(adventure.response_tokens)]
+    if fields := selectors.get_definition(adventure).fields:
+        lines.append('Set a field with "fields":{"Z":value}.')
+        lines += [f"{name} is {'|'.join(f.choices)}" for name, f in fields.items() if f.choices]
+    return "\n".join(lines)
 
 
 def _ask_for_changes(response_tokens: int | None) -> str:
@@ -132,8 +134,6 @@ def _list_values(values: Mapping[str, Value], defined: Mapping[str, Entry]) -> l
 
 
 def _describe_bounds(entry: Entry | None) -> str:
-    if isinstance(entry, WorldField) and entry.choices:
-        return f" ({'|'.join(entry.choices)})"
     if entry is None or entry.max is None:
         return ""
     return f" ({entry.min} to {entry.max})" if entry.min else f"/{entry.max}"

@@ -37,7 +37,7 @@ def measure(request):
         ({}, 4_000, [300, 700, 1_500]),
         ({"window_tokens": 200_000}, 8_000, [300, 700, 1_500]),
         ({"built_in": True, "window_tokens": 8_192}, 3_000, [300, 700, 1_500]),
-        ({"built_in": True, "small": True, "window_tokens": 4_096}, 1_800, [80, 130, 220]),
+        ({"built_in": True, "small": True, "window_tokens": 4_096}, 2_100, [80, 130, 220]),
     ],
 )
 def test_the_defaults_follow_the_model_and_the_chosen_length(game, traits, context, replies):

@@ -11,6 +11,7 @@ from huggingface_hub import constants
 
 from inference.backends.local import loader as loader_module
 from inference.backends.local.backend import LocalBackend
+from inference.backends.local.conversion import can_convert, convert
 from inference.backends.local.loader import Loader
 from inference.backends.local.weights import download_weights, find_weights
 from inference.complete import collect
@@ -67,6 +68,10 @@ def empty_cache(monkeypatch, tmp_path):
     shutil.rmtree(tmp_path)
 
 
+def tell(days):
+    return " ".join(f"On day {day} the lamp was lit." for day in range(days))
+
+
 async def skip_to(events, wanted):
     async for event in events:
         if wanted(event):
@@ -74,14 +79,20 @@ async def skip_to(events, wanted):
     pytest.fail("The stream ended first.")
 
 
-async def test_a_missing_mistralrs_is_explained(build, monkeypatch):
+async def test_a_missing_engine_is_explained(build, monkeypatch):
     monkeypatch.setattr(loader_module, "find_spec", lambda name: None)
 
-    assert "mistralrs" in str(await fail(build(TINY)[0]))
+    assert "xllamacpp" in str(await fail(build(TINY)[0]))
 
 
 async def test_a_folder_without_a_model_is_explained(build, tmp_path):
     assert (await fail(build(str(tmp_path))[0])).failure is Failure.MISCONFIGURED
+
+
+async def test_a_file_that_is_no_model_is_explained(build, tmp_path):
+    (file := tmp_path / "tale.gguf").write_text("<html>Not found</html>")
+
+    assert "tale could not be loaded" in str(await fail(build(str(file))[0]))
 
 
 async def test_with_no_network_and_nothing_on_disk_both_models_are_tried(
@@ -91,18 +102,6 @@ async def test_with_no_network_and_nothing_on_disk_both_models_are_tried(
     assert model.small
 
     assert f"{TINY} could not be downloaded" in str(await fail(model))
-
-
-def test_half_a_download_is_not_a_model(tmp_path):
-    for name in ("config.json", "tokenizer.json", "tokenizer_config.json", "1.safetensors"):
-        (tmp_path / name).touch()
-    index = {"weight_map": {"a": "1.safetensors", "b": "2.safetensors"}}
-    (tmp_path / "model.safetensors.index.json").write_text(json.dumps(index))
-    assert find_weights(str(tmp_path)) is None
-
-    (tmp_path / "2.safetensors").touch()
-
-    assert find_weights(str(tmp_path)) == tmp_path
 
 
 @pytest.mark.downloads
@@ -140,14 +139,61 @@ async def test_upkeep_gives_way_to_play_and_starts_again(tiny):
 
 
 @pytest.mark.downloads
-async def test_giving_up_on_a_long_prompt_ends_the_work_and_spoils_nothing(tiny, backend):
-    await collect(tiny, ask(max_tokens=3))
-    reader = backend.engine._process
+async def test_stopping_a_long_reading_shows_its_progress_and_keeps_the_model(tiny, backend):
+    async with aclosing(tiny.stream(ask(tell(150)))) as events:
+        waiting = await skip_to(events, lambda event: getattr(event, "fraction", None))
+    assert "is reading" in waiting.message
+    assert waiting.fraction < 1
 
-    assert (await fail(tiny, ask("word " * 7000, timeout_seconds=0.3))).failure is Failure.TIMEOUT
+    # What it had read is still there, so it was not killed and loaded again.
+    assert (await collect(tiny, ask(tell(6), max_tokens=3))).usage.cached_tokens > 40
 
-    assert (await collect(tiny, ask(max_tokens=3))).text
-    assert not reader.is_alive
+
+@pytest.mark.downloads
+async def test_prompts_read_ahead_are_all_kept(tiny, backend):
+    requests = [ask(tell(20), system=f"{name} speaks.", max_tokens=3) for name in ("Ana", "Bo")]
+
+    backend.read_ahead(requests)
+    assert backend.progress
+    while backend.progress:  # noqa: ASYNC110 (nothing announces it)
+        await asyncio.sleep(0.05)
+
+    for request in requests:
+        usage = (await collect(tiny, request)).usage
+        assert usage.cached_tokens >= usage.input_tokens - 2 > 150
+
+
+@pytest.mark.downloads
+async def test_the_window_grows_for_a_reply_that_needs_it(tiny):
+    question = "What is the capital of France? Answer in one sentence."
+
+    finished = await collect(tiny, ask(question, system="", max_tokens=3_000, temperature=0))
+
+    assert "Paris" in finished.text
+    assert tiny.window_tokens == 8_192
+
+
+@pytest.mark.downloads
+async def test_a_gguf_file_plays(weights, build):
+    model, _ = build(str(convert(weights, lambda fraction: None)))
+
+    assert (await collect(model, ask(max_tokens=3, samplers={"top_k": 1}))).text
+
+
+@pytest.mark.downloads
+async def test_safetensors_that_cannot_be_converted_still_play(weights, build, tmp_path):
+    pytest.importorskip("mistralrs")
+    shutil.copytree(weights, tmp_path, dirs_exist_ok=True)
+    config = json.loads((tmp_path / "config.json").read_text())
+    (tmp_path / "config.json").write_text(
+        json.dumps(config | {"model_type": "mistral", "architectures": ["MistralForCausalLM"]})
+    )
+    assert not can_convert(tmp_path)
+    model, _ = build(str(tmp_path))
+
+    question = ask("What is the capital of France?", system="", max_tokens=12, temperature=0)
+
+    assert "Paris" in (await collect(model, question)).text
 
 
 @pytest.mark.downloads

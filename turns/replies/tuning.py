@@ -12,7 +12,6 @@ from inference.prompts import Prompt
 # own around each message.
 WINDOW_MARGIN_PART = 0.1
 WINDOW_MARGIN_TOKENS = 32
-BUILT_IN_LORE_PART = 0.1
 
 
 class Length(TextChoices):
@@ -54,10 +53,9 @@ class Tuning:
         return self.layout == Layout.CACHED
 
     @property
-    def lore_tokens(self) -> int | None:
-        """The most that fired cards may take. A slow model reads them anew at every turn."""
-        is_slow = self.cached and self.model.built_in
-        return int(self.context_tokens * BUILT_IN_LORE_PART) if is_slow else None
+    def sparing(self) -> bool:
+        """Whether to add little after the story, since a CPU reads that while a player waits."""
+        return self.cached and self.model.built_in and self.model.small
 
     def fit(self, response_tokens: int | None = None) -> "Tuning":
         """Lower the context and the reply until both fit the model's window.

@@ -30,7 +30,8 @@ PROSE_TEMPERATURE = 0.7
 SMALL_MODEL_TEMPERATURE = 0.5
 FORMAT_TEMPERATURE = 0.3
 SAMPLING = {"top_k": 40, "top_p": 0.9, "min_p": 0.05}
-PROSE_PENALTIES = {"repetition_penalty": 1.1}
+# It also counts the end of the prompt, so a higher one keeps a character from repeating a rumor.
+PROSE_PENALTIES = {"repetition_penalty": 1.03}
 
 _backends: dict[str, "LocalBackend"] = {}
 _backends_lock = threading.Lock()

@@ -20,7 +20,7 @@ LARGEST_WINDOW_TOKENS = 32_768
 CACHE_MEBIBYTES_PER_TOKEN = 0.375
 LARGEST_CACHE_MEBIBYTES = 4_096
 # Reading can be stopped, and reports its progress, only between batches.
-CPU_BATCH_TOKENS = 64
+CPU_BATCH_TOKENS = 32
 # Past this, memory is the limit, and a laptop's slower cores only hold up its faster ones.
 MOST_THREADS = 8
 QUIET = 0
@@ -48,7 +48,7 @@ class LlamaCpp:
         settings.cache_ram_mib = min(
             int(window_tokens * CACHE_MEBIBYTES_PER_TOKEN), LARGEST_CACHE_MEBIBYTES
         )
-        settings.cpuparams.n_threads = settings.cpuparams_batch.n_threads = _count_cores()
+        settings.cpuparams.n_threads = settings.cpuparams_batch.n_threads = count_cores()
         settings.verbosity = QUIET
         # It always listens on a loopback port, which no other program should be able to use.
         settings.api_keys, settings.ui = [self._key], False
@@ -97,7 +97,7 @@ class LlamaCpp:
         return needed_tokens
 
 
-def _count_cores() -> int:
+def count_cores() -> int:
     """A thread more than there are cores to run it slows all the others down."""
     allowed = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else MOST_THREADS
     return min(psutil.cpu_count(logical=False) or allowed, allowed, MOST_THREADS)

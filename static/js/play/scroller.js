@@ -14,8 +14,11 @@ export class Scroller {
     viewport.addEventListener("scroll", () => this.#noteScroll(), { passive: true });
     jumpButton.addEventListener("click", () => this.follow());
 
-    const sizes = new ResizeObserver(() => {
+    const sizes = new ResizeObserver((entries) => {
       this.#noteScroll();
+      // A notice that takes room from the story must not scroll its first words away.
+      const isUnread = !this.#wasSentToEnd && viewport.scrollTop === 0;
+      if (isUnread && entries.every(({ target }) => target === viewport)) return;
       if (this.#following) this.#goToEnd();
     });
     sizes.observe(viewport);
