@@ -3,7 +3,8 @@
     .venv/bin/python -m benchmarks.built_in [--model SOURCE] [--pause SECONDS]
 
 Speeds are timed from outside, on the same GGUF file and the same prompts, the two taking turns.
-The plain server is the one in the same wheel, with its default settings and as many threads.
+The plain server is the one in the same wheel, with as many threads and flash attention off, which
+is faster on a CPU. Its other settings are the defaults.
 Then the sample mystery is played through a real `hearsay serve`, with a pause after each reply
 in which a player would read it and type.
 """
@@ -61,6 +62,7 @@ import sys, xllamacpp
 settings = xllamacpp.CommonParams()
 settings.model.path, settings.n_ctx, settings.verbosity = sys.argv[1], int(sys.argv[2]), 0
 settings.cpuparams.n_threads = settings.cpuparams_batch.n_threads = int(sys.argv[3])
+settings.flash_attn_type = xllamacpp.llama_flash_attn_type.LLAMA_FLASH_ATTN_TYPE_DISABLED
 server = xllamacpp.Server(settings)
 print(server.listening_address, flush=True)
 sys.stdin.read()

@@ -9,6 +9,7 @@ from typing import Any
 import httpx2
 import psutil
 import xllamacpp
+from xllamacpp import llama_flash_attn_type, llama_load_mode
 
 from inference.backends.local.process import Message
 
@@ -55,8 +56,10 @@ class LlamaCpp:
         # By default, llama.cpp puts as many layers on a GPU as fit there.
         if not _has_gpu():
             settings.n_batch = settings.n_ubatch = CPU_BATCH_TOKENS
+            # On a CPU it halves the speed of writing once the prompt is a thousand tokens long.
+            settings.flash_attn_type = llama_flash_attn_type.LLAMA_FLASH_ATTN_TYPE_DISABLED
             # The weights are rearranged for the CPU, so a mapped file would be a second copy.
-            settings.load_mode = xllamacpp.llama_load_mode.LLAMA_LOAD_MODE_NONE
+            settings.load_mode = llama_load_mode.LLAMA_LOAD_MODE_NONE
         self._server = xllamacpp.Server(settings)
 
     def _read_trained_window(self) -> int:

@@ -15,6 +15,9 @@ import inference
 Message = dict[str, Any]
 
 QUIET_ENVIRONMENT = {"RUST_LOG": "error", "HF_HUB_VERBOSITY": "error"}
+# llama.cpp's threads spin while they wait for each other. If they spin for long, any other busy
+# program slows them tenfold.
+SHARING_ENVIRONMENT = {"GOMP_SPINCOUNT": "5000"}
 
 
 class WorkerProcess:
@@ -24,7 +27,7 @@ class WorkerProcess:
             stdin=subprocess.PIPE,
             stdout=subprocess.PIPE,
             cwd=Path(inference.__file__).parent.parent,
-            env=QUIET_ENVIRONMENT | dict(os.environ),
+            env=QUIET_ENVIRONMENT | SHARING_ENVIRONMENT | dict(os.environ),
         )
         self._messages: SimpleQueue[Message] = SimpleQueue()
         threading.Thread(target=self._read_messages, name="model-output", daemon=True).start()

@@ -17,8 +17,8 @@ NEEDED_FILES = ["*.json", "*.safetensors", "*.jinja"]
 SMALL_BELOW_PARAMETERS = 3e9
 BYTES_PER_PARAMETER = 2
 GGUF_BYTES_PER_PARAMETER = 0.6
-# Best first, for a source that has several and names none.
-QUANTIZATIONS = ("Q4_K_M", "Q4_0", "Q4_K_S", "IQ4_XS", "Q5_K_M", "Q6_K", "Q8_0", "")
+# Best first, for a source that has several and names none. The last matches any file.
+QUANTIZATIONS = ("Q4_K_M", "Q4_0", "Q4_K_S", "IQ4_XS", "Q5_K_M", "Q6_K", "Q8_0", "gguf")
 
 _HUB_ID = re.compile(r"\w[\w.-]*/\w[\w.-]*")
 _SIZE_IN_NAME = re.compile(r"(?<![a-z\d.])(\d+(?:\.\d+)?)([mb])(?![a-z])", re.IGNORECASE)
