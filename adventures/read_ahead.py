@@ -4,6 +4,7 @@ import logging
 from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import replace
+from itertools import takewhile
 
 from adventures.answering import set_stage
 from adventures.models import Adventure
@@ -14,7 +15,7 @@ from adventures.state.selectors import get_shared
 from inference.backends.local.backend import is_any_loaded
 from inference.budget import PromptTooLong
 from inference.choice import get_built_in_backend
-from inference.prompts import Prompt
+from inference.prompts import Prompt, Section
 from personas.conversations import list_company
 from personas.dialogue import prompt as dialogue
 from personas.dialogue.stage import Cues, Occasion
@@ -28,6 +29,8 @@ from turns.replies.tuning import Tuning
 MOST_SPEAKERS = 3
 # For the action, and a card that it fires.
 HEADROOM_TOKENS = 100
+GUESSED = ("lore", "action")
+PLACEHOLDER = Section.of_text("action", "Last action", "…")
 
 logger = logging.getLogger(__name__)
 
@@ -40,7 +43,7 @@ def read_ahead(adventure: Adventure, conversation: Conversation, player: Player)
     requests = []
     with suppress(PromptTooLong):  # The action itself will say so.
         for prompt in _build_prompts(adventure, conversation, player, tuning):
-            requests.append(tuning.build_request(prompt))
+            requests.append(tuning.build_request(_drop_guesses(prompt)))
     backend.read_ahead(requests)
 
 
@@ -55,6 +58,14 @@ async def read_ahead_after(adventure: Adventure, attempt: Attempt) -> None:
             await run_unit(read)
     except Exception:
         logger.exception("The next prompts could not be read ahead")
+
+
+def _drop_guesses(prompt: Prompt) -> Prompt:
+    """End a prompt where it begins to depend on the action, to leave time for other speakers."""
+    story_end = [section.name for section in prompt.body].index("recent") + 1
+    certain = takewhile(lambda section: section.name not in GUESSED, prompt.body[story_end:])
+    # A chat template treats a last message of the model's own as one to go on with.
+    return replace(prompt, body=[*prompt.body[:story_end], *certain, PLACEHOLDER])
 
 
 def _build_prompts(

@@ -99,10 +99,14 @@ class Failure(StrEnum):
 class ModelError(Exception):
     """A call failed. The message is plain enough to show to a player, and holds no key."""
 
-    def __init__(self, failure: Failure, message: str, *, quotation: str = "") -> None:
+    def __init__(
+        self, failure: Failure, message: str, *, quotation: str = "", is_lasting: bool = False
+    ) -> None:
         joint = " Details: " if message.endswith(".") else ": "
         super().__init__(f"{message}{joint}{quotation}" if quotation else message)
         self.failure = failure
+        # Trying again is no use, even if failures of this kind often pass.
+        self.is_lasting = is_lasting
         # For logs: what the model's server or engine said may echo the prompt.
         self.without_quotation = message
 

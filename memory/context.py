@@ -6,7 +6,7 @@ from dataclasses import dataclass, field, replace
 from django.db.models import QuerySet
 
 from inference.budget import share_out, take_newest, take_what_fits
-from inference.prompts import Item, Section, sum_tokens
+from inference.prompts import Item, Section, count_line_tokens, sum_tokens
 from memory.models import Thread
 from memory.recall.search import Cue
 from memory.recent import Recollection, count_positions, read_recent
@@ -47,9 +47,9 @@ class Lore:
     def arrange(self, cards: list[Item]) -> list[Item]:
         return sorted(cards, key=lambda card: self.order.get(card, 0))
 
-    def keep_best(self, count: int, *, but: str = "") -> "Lore":
-        """Hold back all but this many fired cards, and the one that has the title `but`."""
-        best = [card for card in self.fired if card.label != but][:count]
+    def keep_best(self, *, but: str = "") -> "Lore":
+        """Keep the best fired card that isn't titled `but`, and hold back the rest."""
+        best = [card for card in self.fired if card.label != but][:1]
         why = "left out to shorten the wait for the built-in model"
         rest = [replace(card, why=why) for card in self.fired if card not in best]
         return replace(self, fired=best, withheld=self.withheld + rest)
@@ -64,6 +64,8 @@ class Reading:
     # Those of `threads` that are in this conversation.
     here: list[Thread]
     recent: list[Recollection]
+    # Whether `recent` goes back to the conversation's start.
+    is_whole: bool = True
 
     @classmethod
     def load(cls, scope: Scope, conversation_id: int, *, tokens: int, turns: int = 0) -> "Reading":
@@ -73,7 +75,8 @@ class Reading:
         recent = [
             each for thread in here for each in read_recent(thread, tokens=tokens, at_least=turns)
         ]
-        return cls(scope, threads, here, sorted(recent))
+        is_whole = sum(count_line_tokens(each.line) for each in recent) <= tokens
+        return cls(scope, threads, here, sorted(recent), is_whole)
 
     @property
     def summarized(self) -> list[Thread]:
@@ -97,6 +100,7 @@ class Context:
     recent: Section
     # The cards that are in every prompt. A stepped `lore` starts with them.
     always: list[Item] = field(default_factory=list)
+    sparing: bool = False
 
     @property
     def sections(self) -> list[Section]:
@@ -114,7 +118,9 @@ class Context:
 
     @property
     def changing(self) -> list[Section]:
-        return [replace(self.lore, items=self.lore.items[len(self.always) :]), self.memories]
+        fired = replace(self.lore, items=self.lore.items[len(self.always) :])
+        # Fresh rumors don't depend on the action, so a model can read them before it comes.
+        return [self.memories, fired] if self.sparing else [fired, self.memories]
 
 
 def fill_context(
@@ -140,6 +146,7 @@ def fill_context(
         Section("summary", "Story summary", heading="Story Summary:"),
         Section("memories", "Memories", heading="Memories:"),
         Section("recent", "Recent story", heading="Recent Story:"),
+        sparing=sparing,
     )
     # Lore is counted twice, because the `cached` layout puts it in two places.
     headings = sum(each.heading_tokens for each in (*context.sections, context.lore))
@@ -150,11 +157,11 @@ def fill_context(
     allotted = _allot(lines, lore.fired, shared_room, budget, stepped)
     is_all_there = len(reading.threads) == len(reading.here)
     # While the whole story fits, no room need be kept for what would stand in for it.
-    has_other_talks = any(thread not in reading.here for thread in reading.summarized)
-    room_for_all = max(
-        allotted["recent"] + (0 if has_other_talks else allotted["summary"]),
-        shared_room - sum_tokens(lore.fired) if is_all_there else 0,
-    )
+    room_for_all = allotted["recent"] if reading.is_whole else 0
+    if reading.is_whole and is_all_there:
+        room_for_all = max(room_for_all, shared_room - sum_tokens(lore.fired))
+    elif reading.is_whole and set(reading.summarized) <= set(reading.here):
+        room_for_all += allotted["summary"]
     if stepped:
         context.recent.items = _step_window(
             reading, lines, allotted["recent"], room_for_all=room_for_all, headroom=headroom
@@ -176,6 +183,7 @@ def fill_context(
             before=cuts,
             tokens=tokens,
             loose_part=0 if sparing else STEPPED_LOOSE_MEMORIES_PART if stepped else 1,
+            best_first=sparing,
         )
 
     # What is still unused goes to the cards, and then to the story.
@@ -236,6 +244,8 @@ def _find_cuts(reading: Reading, lines: Sequence[Item], window: Sequence[Item]) 
     is_clipped = bool(window) and window[0] != lines[-len(window)]
     left_out = {line.memory_id for line in lines[: len(lines) - len(window) + is_clipped]}
     cuts = {thread.pk: 0 for thread in reading.here}
+    if not reading.is_whole:
+        cuts |= {memory.thread_id: memory.position for memory in reversed(reading.recent)}
     return cuts | {m.thread_id: m.position + 1 for m in reading.recent if m.id in left_out}
 
 

@@ -37,10 +37,12 @@ def fill_reminders(
     before: Mapping[int, int],
     tokens: int,
     loose_part: float = 1,
+    best_first: bool = False,
 ) -> None:
     """Fill a section with pinned memories and then recalled ones, less those in the prompt.
 
     Those that are only loosely related get no more than `loose_part` of the room.
+    They stand in the order that they happened, unless `best_first`.
     """
     limit = min(MOST_CANDIDATES, max(FEWEST_CANDIDATES, tokens // TYPICAL_TOKENS))
     reasons = {
@@ -75,7 +77,8 @@ def fill_reminders(
     _, spare = take_what_fits(marginal, int(tokens * loose_part))
     kept, _ = take_what_fits((item for item in offered if item not in spare), tokens)
     left = [item for item in offered if item not in kept]
-    section.items = sorted(kept, key=lambda item: (offered[item].at, offered[item].id))
+    in_order = sorted(kept, key=lambda item: (offered[item].at, offered[item].id))
+    section.items = kept if best_first else in_order
     section.dropped = [replace(item, why=f"no room ({item.why})") for item in left]
 
 

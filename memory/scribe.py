@@ -10,11 +10,13 @@ from django.conf import settings
 from inference.choice import get_upkeep_model
 from inference.complete import complete
 from inference.interface import Failure, ModelError, Part, Request
+from inference.tokens import count_tokens
 from memory.upkeep import CATCH_UP_UNAIDED
 from prose.cleaning import clean_text
 from turns import limits, usage
 from turns.database import release_connection
 from turns.models import Job
+from turns.replies.tuning import measure_room
 
 TIMEOUT_SECONDS = 60
 # How long a model that is down is left alone, so that a backlog doesn't wait on it job by job.
@@ -42,6 +44,9 @@ def ask(
     if Job.objects.filter(kind=CATCH_UP_UNAIDED, subject=str(adventure_id)).exists():
         return None
     if not limits.has_tokens(adventure_id):
+        return None
+    # A server may cut a prompt that is too long, and a summary of half of it would look whole.
+    if (room := measure_room(model)) and count_tokens(instructions + material) + max_tokens > room:
         return None
     request = Request(
         instructions,

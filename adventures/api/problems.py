@@ -63,7 +63,8 @@ def describe_refusal(refusal: Refused) -> dict[str, Any]:
 
 def describe_failure(failure: ReplyFailed) -> dict[str, Any]:
     status = _FAILURE_STATUS.get(failure.code, HTTPStatus.BAD_GATEWAY)
-    return describe_problem(status, failure.code, str(failure))
+    problem = describe_problem(status, failure.code, str(failure))
+    return problem | ({"lasting": True} if failure.is_lasting else {})
 
 
 def list_headers(problem: dict[str, Any]) -> dict[str, str]:

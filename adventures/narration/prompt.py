@@ -48,7 +48,6 @@ SMALL_MODEL_LENGTHS = {
 CONTINUE_CUE = "[Continue the story from where it stops.]"
 STATE_HEADING = "Game State:"
 PLACES_TOKENS = 60
-SPARING_CARDS = 2
 
 
 def build_prompt(
@@ -80,16 +79,27 @@ def build_prompt(
         # What seldom changes goes ahead of the story, and what the action changes goes last.
         system.append(_write_scene(rules))
         system.append(_write_state("" if small else describe_reporting(adventure)))
-        player, standing = describe_standing(adventure, action, shared, players)
+        player, standing = describe_standing(
+            adventure, action, shared, players, tuning.context_tokens
+        )
         system.append(_write_state(player, heading="The player's character:"))
         now = [_write_state(standing, heading=STATE_HEADING), _write_scene(company)]
         outcome = _write_state(describe_outcome(action, ask_for_changes=not small))
     else:
-        state = describe_state(adventure, action, shared, players, ask_for_changes=not small)
+        state = describe_state(
+            adventure,
+            action,
+            shared,
+            players,
+            ask_for_changes=not small,
+            context_tokens=tuning.context_tokens,
+        )
         now = [_write_state(state, heading=STATE_HEADING), _write_scene(company, rules)]
         outcome = _write_state("")
     last = Section.of_text("action", "Last action", acted or CONTINUE_CUE)
     ending = [note, last, outcome, front_memory]
+    if tuning.sparing:
+        now.append(ending.pop(0))  # Ahead of the cards, the note can be read before the action.
 
     # A model keeps to the story best when it sees the narration as its own earlier replies.
     as_chat = small or tuning.cached
@@ -103,7 +113,7 @@ def build_prompt(
     context = fill_context(
         reading,
         lines,
-        lore.keep_best(SPARING_CARDS) if tuning.sparing else lore,
+        lore.keep_best() if tuning.sparing else lore,
         Cue(acted and action.text, story[-1].text if story else "", scene.place, people),
         room=find_room([*system, essentials, *now, *ending], tuning.context_tokens),
         budget=tuning.context_tokens,

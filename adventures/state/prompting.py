@@ -31,10 +31,11 @@ def describe_state(
     players: list[Player],
     *,
     ask_for_changes: bool,
+    context_tokens: int = CONTEXT_TOKENS,
 ) -> str:
     """Return the shared state, the players' sheets and what came of the action, or ""."""
     lines = [
-        *describe_standing(adventure, action, shared, players),
+        *describe_standing(adventure, action, shared, players, context_tokens),
         describe_outcome(action, ask_for_changes=ask_for_changes),
         describe_reporting(adventure) if ask_for_changes else "",
     ]
@@ -42,7 +43,7 @@ def describe_state(
 
 
 def describe_standing(
-    adventure: Adventure, action: Turn, shared: Shared, players: list[Player]
+    adventure: Adventure, action: Turn, shared: Shared, players: list[Player], context_tokens: int
 ) -> tuple[str, str]:
     """Return who a lone player is, which seldom changes, and then the rest of the state."""
     definition = selectors.get_definition(adventure)
@@ -57,7 +58,7 @@ def describe_standing(
         lasting = [_label("Name", [selectors.get_name(players[0], sheet)]), *_describe_role(sheet)]
         changing += _describe_condition(sheet, definition)
     else:
-        changing += _describe_players(adventure, action, players, definition)
+        changing += _describe_players(adventure, action, players, definition, context_tokens)
     return "\n".join(filter(None, lasting)), "\n".join(filter(None, changing))
 
 
@@ -79,13 +80,17 @@ def _ask_for_changes(response_tokens: int | None) -> str:
 
 
 def _describe_players(
-    adventure: Adventure, action: Turn, players: list[Player], definition: Definition
+    adventure: Adventure,
+    action: Turn,
+    players: list[Player],
+    definition: Definition,
+    context_tokens: int,
 ) -> list[str]:
     """Give the acting player's sheet whole. Another's is given if it fits in what room is left."""
     acting_first = sorted(players, key=lambda player: player.pk != action.player_id)
     sheets = selectors.list_sheets(adventure, acting_first[:DESCRIBED_PLAYERS])
     # The other players' room grows with the context, so that a small one is never overrun.
-    lines, room = [], (adventure.context_tokens or CONTEXT_TOKENS) * OTHER_PLAYERS_SHARE
+    lines, room = [], context_tokens * OTHER_PLAYERS_SHARE
     for player, sheet in sheets:
         name = selectors.get_name(player, sheet) or str(player)
         details = ". ".join([*_describe_role(sheet), *_describe_condition(sheet, definition)])

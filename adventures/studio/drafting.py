@@ -14,7 +14,7 @@ from adventures.studio.names import find_recurring_names
 from adventures.studio.proposals import CardDraft, CardsDraft, PersonaDraft, Proposal, StarterDraft
 from inference.choice import get_story_model
 from inference.interface import Part, Request
-from inference.tokens import clip_to_tokens
+from inference.tokens import clip_to_tokens, count_tokens
 from personas import cast
 from personas.models import Link, Persona
 from personas.models.personas import NARRATOR_SLUG, split_lines
@@ -23,6 +23,7 @@ from prose.sentences import split_sentences
 from turns import log
 from turns.audience import EVERYONE
 from turns.errors import Invalid, Unavailable
+from turns.replies.tuning import measure_room
 
 INSTRUCTIONS = (
     "You help a writer build the world of an interactive story. Be concrete and brief, agree with "
@@ -116,8 +117,12 @@ def _list_known_names(adventure: Adventure) -> list[str]:
 
 
 def _ask(shape: type[D], task: str, max_tokens: int, by: User) -> D:
-    request = Request(INSTRUCTIONS, (Part(task),), max_tokens, schema=shape.model_json_schema())
-    written = ask_model(get_story_model(), request, by=by).text
+    model, schema = get_story_model(), shape.model_json_schema()
+    if room := measure_room(model):
+        # The schema is sent as part of the prompt too.
+        max_tokens = max(1, min(max_tokens, room - count_tokens(f"{INSTRUCTIONS} {task} {schema}")))
+    request = Request(INSTRUCTIONS, (Part(task),), max_tokens, schema=schema)
+    written = ask_model(model, request, by=by).text
     try:
         # Some models wrap their JSON in a fence or a remark.
         return shape.model_validate_json(written[written.find("{") : written.rfind("}") + 1])

@@ -88,7 +88,7 @@ def explain_rejection(
     quotation = "" if status == HTTPStatus.UNAUTHORIZED else quote(body, endpoint)
     if is_passing:
         return PassingError(failure, message, read_wait_seconds(headers), quotation=quotation)
-    return ModelError(failure, message, quotation=quotation)
+    return ModelError(failure, message, quotation=quotation, is_lasting=True)
 
 
 def quote(body: object, endpoint: Endpoint) -> str:

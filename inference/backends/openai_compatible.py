@@ -25,6 +25,11 @@ if TYPE_CHECKING:
     from openai.types import CompletionUsage
     from openai.types.chat import ChatCompletionChunk
 
+NO_SAMPLERS_NOTE = (
+    "Its server refused a request until the samplers were left out, so none are sent. "
+    "Save the model settings to try them again."
+)
+
 
 class OpenAICompatibleBackend(RemoteBackend):
     service = Service.OPENAI
@@ -47,8 +52,11 @@ class OpenAICompatibleBackend(RemoteBackend):
         refused = ", ".join(
             name for name, value in self._extra_fields.items() if options.get(name) != value
         )
-        note = f"Its server refused these extra fields: {refused}."
-        return [*super().notes, note] if refused else super().notes
+        notes = {
+            f"Its server refused these extra fields: {refused}.": refused,
+            NO_SAMPLERS_NOTE: ALL_SAMPLERS in self._unsupported,
+        }
+        return [*super().notes, *(note for note, applies in notes.items() if applies)]
 
     async def generate(self, request: Request) -> AsyncGenerator[RawEvent]:
         had_room = self.must_reason

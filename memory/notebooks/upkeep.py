@@ -26,7 +26,7 @@ MIRROR = "mirror_notes"
 
 # A prompt holds about a third of the context word for word. This leaves time for the job to run.
 UNSORTED_PART = 0.2
-# The shortest context that an adventure has when it leaves the choice to its model.
+# No adventure that leaves the choice to its model has a shorter context, unless the window is.
 DEFAULT_CONTEXT_TOKENS = 1_600
 
 

@@ -23,7 +23,6 @@ from turns.replies.tuning import Length, Tuning
 NOTEBOOKS_SHARE = 0.22
 # Of the whole context. A persona that is longer is condensed.
 PERSONA_SHARE = 0.6
-SPARING_CARDS = 1
 GREETING_TOKENS = 40
 
 RULES = (
@@ -89,7 +88,7 @@ def build_prompt(stage: Stage, occasion: Occasion, cues: Cues) -> tuple[Prompt, 
     context = fill_context(
         reading,
         [_write_line(memory, stage) for memory in earlier],
-        lore.keep_best(SPARING_CARDS, but=persona.name) if tuning.sparing else lore,
+        lore.keep_best(but=persona.name) if tuning.sparing else lore,
         Cue(subject, earlier[-1].text if earlier else "", stage.place),
         room=room - sum(section.tokens for section in notebooks),
         budget=tuning.context_tokens,

@@ -75,11 +75,11 @@ def test_a_failure_to_read_ahead_does_not_fail_the_reply(inn, read, monkeypatch)
     assert inn.do("wait", reply="Rain.")["text"] == "Rain."
 
 
-def test_a_small_built_in_model_gets_only_the_best_cards(inn, read):
+def test_a_small_built_in_model_gets_only_the_best_card(inn, read):
     for rank in range(4):
         inn.add_card(["bell"], f"Bell fact {rank}.", priority=rank)
 
     reply = inn.do("ring the bell")
 
-    assert inn.read_section(reply, "lore") == "Bell fact 3.\nBell fact 2."
-    assert len(inn.inspect(reply)["dropped"]) == 2
+    assert inn.read_section(reply, "lore") == "Bell fact 3."
+    assert len(inn.inspect(reply)["dropped"]) == 3

@@ -3,7 +3,9 @@
 import openai
 import pytest
 
+from inference.backends.failures import explain_rejection
 from inference.interface import Failure, ModelError
+from inference.spec import Endpoint
 from tests.api.test_openai import FrontEnd, said
 
 NUDGE = {"role": "system", "content": "[Continue from where you stopped.]"}
@@ -153,3 +155,13 @@ def test_the_client_repeats_only_a_failure_that_may_pass(front, game, failure, c
         front.send("Well?")
 
     assert len(game.model.requests) == calls
+
+
+def test_the_client_does_not_repeat_a_call_on_an_account_with_no_credit(front, game):
+    front.client.max_retries = 2
+    game.model.default = explain_rejection(Endpoint(), 402, "insufficient_quota", {})
+
+    with pytest.raises(openai.APIError, match="no credit"):
+        front.send("Well?")
+
+    assert len(game.model.requests) == 1

@@ -174,6 +174,20 @@ async def test_the_window_grows_for_a_reply_that_needs_it(tiny):
 
 
 @pytest.mark.downloads
+async def test_the_window_grows_before_a_prompt_is_read_ahead(weights):
+    backend, request = LocalBackend(Loader(str(weights))), ask(tell(20), max_tokens=2_500)
+    backend.read_ahead([request])
+    while backend.progress:  # noqa: ASYNC110 (nothing announces it)
+        await asyncio.sleep(0.05)
+
+    # The reply stops at once, but the window must still have room for all of it.
+    [*_, ended] = [event async for event in backend.generate(replace(request, schema=SCHEMA))]
+    backend.engine.unload()
+
+    assert ended.usage.cached_tokens > 150
+
+
+@pytest.mark.downloads
 async def test_a_gguf_file_plays(weights, build):
     model, _ = build(str(convert(weights, lambda fraction: None)))
 
@@ -201,6 +215,14 @@ async def test_a_fallback_on_disk_plays_offline_and_says_so(weights, build, offl
     model, loader = build(MISSING, TINY)
     assert model.small
     assert "Missing-7B could not be downloaded" in loader.notice
+
+    assert (await collect(model, ask(max_tokens=3))).model == f"local:{TINY}"
+
+
+@pytest.mark.downloads
+async def test_with_no_network_an_older_default_on_disk_plays(weights, build, offline, monkeypatch):
+    monkeypatch.setattr(loader_module, "OLDER_MODELS", ("example/Absent-1B", TINY))
+    model, _ = build(MISSING, "example/Missing-2B")
 
     assert (await collect(model, ask(max_tokens=3))).model == f"local:{TINY}"
 

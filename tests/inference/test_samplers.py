@@ -79,6 +79,7 @@ async def test_a_refusal_that_names_nothing_costs_later_calls_only_what_was_at_f
     [received] = server.requests
     assert received.body["response_format"]["type"] == "json_schema"
     assert (received.body["seed"], received.body["reasoning_effort"]) == (7, "none")
+    assert "samplers were left out" in " ".join(model.notes)
 
 
 async def test_a_request_that_is_refused_whatever_is_left_out_teaches_nothing(add_fields, server):

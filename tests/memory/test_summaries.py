@@ -162,6 +162,16 @@ def test_a_bad_answer_is_never_stored(game, upkeep_model, answer):
     assert "hero" not in summary.text
 
 
+def test_a_scene_too_long_for_the_upkeep_models_window_is_summarized_without_it(game, upkeep_model):
+    upkeep_model.window_tokens = 300
+    play(game, 8)
+
+    game.run_upkeep()
+
+    assert "Name0x" in Summary.objects.get().text
+    assert not upkeep_model.requests
+
+
 def test_a_summary_that_finishes_after_an_undo_is_dropped(game, upkeep_model):
     play(game, 7)
 

@@ -1,9 +1,13 @@
 """How a character's prompt tells who said what."""
 
 import pytest
+from django.db import transaction
 
 from inference.backends.base import build_chat_messages
-from personas.models import Persona
+from memory import bank
+from personas.models import Character, Persona
+from turns import log
+from turns.models import Turn
 
 
 def read_messages(game):
@@ -49,3 +53,23 @@ def test_a_strong_model_is_told_a_length_only_when_the_player_chose_one(inn, to)
     inn.configure(reply_length="long")
     inn.act("say", "Go on.", to=to)
     assert "full paragraphs" in inn.prompt
+
+
+@pytest.mark.parametrize("layout", ["classic", "cached"])
+def test_a_long_chat_of_short_lines_still_has_its_summary_and_memories(inn, layout):
+    inn.configure(layout=layout, context_tokens=2_000)
+    events = [{"speaker": "ana", "text": "My horse is called Zephyrine."}]
+    inn.call("npcs/marta/observe", player_id="ana", events=events)
+    character = Character.objects.get(persona__slug="marta")
+    chat = character.conversations.get()
+    with transaction.atomic():
+        lines = [
+            Turn(mode="reply", speaker="Marta", text="Aye.", audience=chat.audience)
+            for _ in range(400)
+        ]
+        bank.record_turns(log.lock(chat.pk), lines, [character.mind])
+
+    reply = inn.chat("marta", "What is my horse called?")
+
+    assert "Zephyrine" in inn.read_section(reply, "memories")
+    assert inn.read_section(reply, "summary")

@@ -18,8 +18,9 @@ INTERRUPTED = "interrupted"
 class ReplyFailed(Exception):
     """No reply was stored. The action stays, and can be retried."""
 
-    def __init__(self, code: str, detail: str) -> None:
+    def __init__(self, code: str, detail: str, *, is_lasting: bool = False) -> None:
         super().__init__(detail)
+        self.is_lasting = is_lasting
         self.code = code
 
 

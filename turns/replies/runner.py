@@ -109,7 +109,7 @@ def _explain(error: Exception) -> ReplyFailed:
         case ModelError():
             # The host may not be the one playing, and a game shows only a fallback line.
             logger.warning("A reply's model failed: %s", error)
-            return ReplyFailed(error.failure, str(error))
+            return ReplyFailed(error.failure, str(error), is_lasting=error.is_lasting)
         case PromptTooLong():
             return ReplyFailed(error.code, str(error))
     logger.error("A reply failed", exc_info=error)

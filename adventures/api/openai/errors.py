@@ -44,7 +44,7 @@ def describe_error(problem: dict[str, Any]) -> dict[str, Any]:
 def list_retry_headers(problem: dict[str, Any]) -> dict[str, str]:
     """Keep OpenAI's SDKs, which retry any 409 or 5xx, from repeating a lasting failure."""
     may_pass = problem["code"] in _PASSING or "retry_after" in problem
-    return {} if may_pass else {"x-should-retry": "false"}
+    return {} if may_pass and not problem.get("lasting") else {"x-should-retry": "false"}
 
 
 def respond(problem: dict[str, Any]) -> HttpResponse:

@@ -15,6 +15,8 @@ from inference.backends.local.speed import Meter
 from inference.interface import Chunk, Failure, ModelError, Reset, Usage
 
 POLL_SECONDS = 0.05
+# What an action may add to a prompt that was read ahead.
+ACTION_TOKENS = 250
 # A model that doesn't stop in this time is killed, and must load and read everything again.
 STOP_GRACE_SECONDS = 20.0
 UNLOAD_AFTER_IDLE_SECONDS = 30 * 60
@@ -76,7 +78,10 @@ class Engine:
             earlier = [job for job in self._line if job.is_reading_ahead]
             self._line = [job for job in self._line if not job.is_reading_ahead]
             for prompt in prompts:
-                new = Job(prompt | {"max_tokens": 0}, True, lambda event: None)
+                # If the window must grow for the reply, it should before the reading is done.
+                reserved = prompt["max_tokens"] + ACTION_TOKENS
+                fields = prompt | {"max_tokens": 0, "reserved_tokens": reserved}
+                new = Job(fields, True, lambda event: None)
                 self.submit(next((job for job in earlier if job.fields == new.fields), new))
 
     def withdraw(self, job: Job) -> None:
@@ -112,7 +117,7 @@ class Engine:
 
     def _fail_all(self, error: ModelError) -> None:
         while job := self.current_job:
-            self._end(job, ModelError(error.failure, str(error)))
+            self._end(job, ModelError(error.failure, str(error), is_lasting=True))
 
     def _end(self, job: Job, outcome: Ended | ModelError) -> None:
         self.withdraw(job)

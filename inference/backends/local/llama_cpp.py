@@ -14,16 +14,18 @@ from xllamacpp import llama_flash_attn_type, llama_load_mode
 from inference.backends.local.process import Message
 
 # The attention state is allocated whole, at up to 200 kB a token. So the window starts small, and
-# doubles when a prompt needs it.
-FIRST_WINDOW_TOKENS = 2_048
+# grows when a prompt needs it.
+FIRST_WINDOW_TOKENS = 2_560
 LARGEST_WINDOW_TOKENS = 32_768
 # Room for the prompts of three other speakers, beside the one in the window.
-CACHE_MEBIBYTES_PER_TOKEN = 0.375
+CACHE_MEBIBYTES_PER_TOKEN = 0.3
 LARGEST_CACHE_MEBIBYTES = 4_096
 # Reading can be stopped, and reports its progress, only between batches.
 CPU_BATCH_TOKENS = 32
 # Past this, memory is the limit, and a laptop's slower cores only hold up its faster ones.
 MOST_THREADS = 8
+# Small models repeat a whole earlier reply. This makes a copied run of words ever less likely.
+AGAINST_COPYING = {"dry_multiplier": 0.8, "dry_allowed_length": 5, "dry_penalty_last_n": 1_024}
 QUIET = 0
 
 
@@ -73,6 +75,7 @@ class LlamaCpp:
     def _try(self, fields: dict[str, Any], send: Callable[[Message], bool]) -> int:
         """Run a request, or return how many tokens it needs if the window has to grow first."""
         needed_tokens, cut_off = 0, False
+        spare_tokens = fields.get("reserved_tokens", fields["max_tokens"])
 
         def take(chunk: dict[str, Any]) -> bool:
             nonlocal needed_tokens, cut_off
@@ -81,7 +84,7 @@ class LlamaCpp:
                 if prompt_tokens >= self.window_tokens:
                     send({"type": "failed", "detail": "", "is_overflow": True})
                     return True
-                wanted = min(prompt_tokens + fields["max_tokens"] + 1, self.window_tokens)
+                wanted = min(prompt_tokens + spare_tokens + 1, self.window_tokens)
                 if wanted > self._allocated_tokens:
                     needed_tokens = wanted
                     return True
@@ -121,6 +124,8 @@ def _build_body(fields: dict[str, Any]) -> dict[str, Any]:
     }
     if schema := body.pop("schema", None):
         body["response_format"] = {"type": "json_schema", "json_schema": {"schema": schema}}
+    else:
+        body |= AGAINST_COPYING
     return body
 
 

@@ -9,6 +9,8 @@ from inference.interface import Failure, ModelError, Waiting
 
 DEFAULT_MODEL = "unsloth/Qwen3-1.7B-GGUF:Q4_0"
 FALLBACK_MODEL = "HuggingFaceTB/SmolLM2-1.7B-Instruct"
+# What an older Hearsay downloaded. One that is on disk plays if nothing else can be had.
+OLDER_MODELS = ("Qwen/Qwen3-1.7B", "HuggingFaceTB/SmolLM2-360M-Instruct")
 NO_ENGINE = "The built-in model needs the xllamacpp package, which isn't installed here."
 BYTES_PER_MEGABYTE = 1_000_000
 # A download's total grows as its files start. Below this, the weights aren't in it yet.
@@ -56,7 +58,7 @@ class Loader:
                 try:
                     return self._start(source)
                 except ModelError as error:
-                    logger.warning("%s Falling back to %s.", error, last)
+                    logger.warning("%s Falling back to another model.", error)
             return self._start(last)
         finally:
             self.status = None
@@ -66,7 +68,7 @@ class Loader:
             return [self._wanted]
         if find_weights(self._fallback) and not find_weights(self._wanted):
             return [self._fallback]  # What is on disk plays now, with no wait for the network.
-        return [self._wanted, self._fallback]
+        return [self._wanted, self._fallback, *filter(find_weights, OLDER_MODELS)]
 
     def _settle_on(self, source: str) -> None:
         self.source = source

@@ -91,6 +91,14 @@ def test_a_drafted_world_is_saved_only_once_it_is_accepted(game):
     assert (world.cards.get().keys, Link.objects.count()) == (["Salt Gate"], 1)
 
 
+def test_a_draft_fits_the_models_window(game):
+    game.model.window_tokens = 4_096
+
+    game.caller.send("POST", DRAFT, {"kind": "world", "premise": "A salt mine."})
+
+    assert 1_000 < game.model.requests[0].max_tokens < 3_500
+
+
 def test_a_draft_that_fails_says_why(game):
     down = ModelError(Failure.WRONG_KEY, "The key was refused.")
     game.model.queue("I'd rather not.", '{"title": "No text"}', down)
