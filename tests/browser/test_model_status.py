@@ -30,3 +30,19 @@ def test_the_page_starts_the_model_and_shows_its_progress_and_its_speed(tab):
     tab.take_turn("wait")
     expect(page.get_by_text("tokens a second")).to_be_hidden()
     page.unroute_all(behavior="ignoreErrors")
+
+
+def test_a_notice_does_not_scroll_the_opening_away(tab, call_api):
+    path = f"/api/v1/adventures/{tab.adventure_id}/"
+    details, held = call_api("GET", path), []
+    tab.page.set_viewport_size({"width": 400, "height": 480})
+    tab.page.route(f"**{path}", lambda route: held.append(route))
+    tab.open()
+
+    details["model"]["notice"] = "A smaller model stands in. " * 12
+    for route in held:
+        route.fulfill(json=details)
+
+    expect(tab.page.get_by_text("A smaller model stands in.")).to_be_visible()
+    tab.page.evaluate("() => new Promise((r) => requestAnimationFrame(() => setTimeout(r)))")
+    assert tab.page.locator("[data-part=viewport]").evaluate("each => each.scrollTop") == 0

@@ -6,6 +6,7 @@ export class Scroller {
   #jumpButton;
   #following = true;
   #wasSentToEnd = false;
+  #wasRewound = false;
   #last = {};
 
   constructor(viewport, jumpButton) {
@@ -14,11 +15,10 @@ export class Scroller {
     viewport.addEventListener("scroll", () => this.#noteScroll(), { passive: true });
     jumpButton.addEventListener("click", () => this.follow());
 
-    const sizes = new ResizeObserver((entries) => {
+    const sizes = new ResizeObserver(() => {
+      // A notice that takes room from a new story must not scroll its first words away.
+      if (this.#wasRewound && !this.#wasSentToEnd && viewport.scrollTop === 0) this.#setFollowing(false);
       this.#noteScroll();
-      // A notice that takes room from the story must not scroll its first words away.
-      const isUnread = !this.#wasSentToEnd && viewport.scrollTop === 0;
-      if (isUnread && entries.every(({ target }) => target === viewport)) return;
       if (this.#following) this.#goToEnd();
     });
     sizes.observe(viewport);
@@ -34,6 +34,7 @@ export class Scroller {
   /** Go to the top, unless the reader has already asked for the end, as by acting. */
   rewind() {
     if (this.#wasSentToEnd) return;
+    this.#wasRewound = true;
     this.#last = this.#measure();
     this.#viewport.scrollTop = 0;
     this.#noteScroll();
