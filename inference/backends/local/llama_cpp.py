@@ -21,7 +21,7 @@ LARGEST_WINDOW_TOKENS = 32_768
 CACHE_MEBIBYTES_PER_TOKEN = 0.3
 LARGEST_CACHE_MEBIBYTES = 4_096
 # Reading can be stopped, and reports its progress, only between batches.
-CPU_BATCH_TOKENS = 32
+CPU_BATCH_TOKENS = 64
 # Past this, memory is the limit, and a laptop's slower cores only hold up its faster ones.
 MOST_THREADS = 8
 # Small models repeat a whole earlier reply. This makes a copied run of words ever less likely.
