@@ -190,7 +190,7 @@ def test_a_wait_is_announced_once_and_ends_with_the_first_words(tab, model, call
 
 
 def test_a_warning_about_the_model_shows_until_it_is_dismissed(play, model):
-    warning = play.page.locator(".desk .warning:not(.shut-out)")
+    warning = play.page.locator(".desk .warning:visible")
     model.queue(Reply("The door opens.", input_tokens=5))
 
     play.take_turn("knock and " * 500)

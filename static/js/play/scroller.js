@@ -17,9 +17,10 @@ export class Scroller {
 
     const sizes = new ResizeObserver(() => {
       // A notice that takes room from a new story must not scroll its first words away.
-      if (this.#wasRewound && !this.#wasSentToEnd && viewport.scrollTop === 0) this.#setFollowing(false);
+      const isUnread = this.#wasRewound && !this.#wasSentToEnd && viewport.scrollTop === 0;
+      if (isUnread) this.#setFollowing(false);
       this.#noteScroll();
-      if (this.#following) this.#goToEnd();
+      if (this.#following && !isUnread) this.#goToEnd();
     });
     sizes.observe(viewport);
     sizes.observe(viewport.firstElementChild);
