@@ -145,6 +145,7 @@ async def report_speeds(file: Path) -> None:
         plain_mb = psutil.Process(plain.pid).memory_info().rss / BYTES_PER_MB
     finally:
         plain.kill()
+        await plain.wait()
         backend.engine.unload()
     for name in Speed._fields:
         our, their = (statistics.median(getattr(s, name) for s in side) for side in (ours, theirs))

@@ -16,11 +16,8 @@ export class Scroller {
     jumpButton.addEventListener("click", () => this.follow());
 
     const sizes = new ResizeObserver(() => {
-      // A notice that takes room from a new story must not scroll its first words away.
-      const isUnread = this.#wasRewound && !this.#wasSentToEnd && viewport.scrollTop === 0;
-      if (isUnread) this.#setFollowing(false);
       this.#noteScroll();
-      if (this.#following && !isUnread) this.#goToEnd();
+      if (this.#following) this.#goToEnd();
     });
     sizes.observe(viewport);
     sizes.observe(viewport.firstElementChild);
@@ -56,7 +53,13 @@ export class Scroller {
     }
   }
 
+  /** A new story stays at its first words, even if a notice takes room from it. */
+  get #isUnread() {
+    return this.#wasRewound && !this.#wasSentToEnd && this.#viewport.scrollTop === 0;
+  }
+
   #goToEnd() {
+    if (this.#isUnread) return;
     this.#viewport.scrollTop = this.#viewport.scrollHeight;
     this.#last = this.#measure();
   }
@@ -67,7 +70,7 @@ export class Scroller {
     const shrunk = Math.max(0, this.#last.range - now.range);
     const scrolledBack = now.width === this.#last.width && now.top < this.#last.top - shrunk - 1;
     if (now.range - now.top < NEAR_END_PX) this.#setFollowing(true);
-    else if (scrolledBack) this.#setFollowing(false);
+    else if (scrolledBack || this.#isUnread) this.#setFollowing(false);
     this.#last = now;
   }
 
