@@ -3,6 +3,7 @@ export class Adventure extends EventTarget {
   /** Null until the first read succeeds. */
   details = null;
   #api;
+  #saves = 0;
 
   constructor(api) {
     super();
@@ -10,11 +11,16 @@ export class Adventure extends EventTarget {
   }
 
   async refresh() {
-    this.#take(await this.#api.readAdventure());
+    const saves = this.#saves;
+    const details = await this.#api.readAdventure();
+    // A read that a save overtook would bring the old settings back.
+    if (saves === this.#saves) this.#take(details);
   }
 
   async change(changes) {
-    this.#take(await this.#api.changeAdventure(changes));
+    const details = await this.#api.changeAdventure(changes);
+    this.#saves += 1;
+    this.#take(details);
   }
 
   #take(details) {
