@@ -26,7 +26,7 @@ STEPPED_SUMMARY_PART = 0.1
 STEPPED_MEMORIES_PART = 0.08
 FEWEST_STEPPED_MEMORY_TOKENS = 220
 # Of the room for memories there, what may go to those that are only loosely related.
-STEPPED_LOOSE_MEMORIES_PART = 0.15
+STEPPED_LOOSE_MEMORIES_PART = 0.1
 SUMMARY_STEP_TOKENS = 16
 LARGEST_SUMMARY_SHARE = 0.35
 # When a stepped window is full it shrinks to this, and undo may drain it to half of that.
