@@ -8,10 +8,10 @@ from functools import partial
 
 from django.db.models import Exists, OuterRef
 
-from adventures.answering import set_stage
 from adventures.cards.decks import get_deck
 from adventures.models import Adventure
-from adventures.scenes import read_scene
+from adventures.play.scenes import read_scene
+from adventures.play.stage import set_stage
 from adventures.state.selectors import get_place
 from adventures.worlds.questions import fill_answers
 from inference.complete import get_background_loop

@@ -9,9 +9,9 @@ from django.db.models import Exists, OuterRef, Q, QuerySet
 
 from accounts.models import User
 from adventures.models import Adventure, World
-from adventures.narration.tuning import choose_context
+from adventures.play.model_settings import choose_context
+from adventures.play.scenes import read_scene
 from adventures.saves import purging
-from adventures.scenes import read_scene
 from adventures.state.definition import Definition
 from adventures.state.selectors import get_place
 from adventures.state.services import begin_state

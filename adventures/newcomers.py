@@ -7,7 +7,7 @@ import regex
 from django.db import transaction
 
 from adventures.models import Adventure
-from adventures.scenes import read_scene
+from adventures.play.scenes import read_scene
 from adventures.state.selectors import get_place
 from personas import cast
 from personas.models import Character, Persona

@@ -68,7 +68,7 @@ class Village:
             pass
 
     def undo(self) -> None:
-        from adventures import history
+        from adventures.play import history
 
         history.undo(self.witness.conversations.get())
 

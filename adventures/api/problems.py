@@ -7,7 +7,7 @@ from typing import Any
 from django.conf import settings
 from django.http import JsonResponse
 
-from adventures.moderation.reports.holds import HELD
+from adventures.play.turn import HELD
 from inference.budget import PromptTooLong
 from inference.interface import Failure
 from turns.errors import NO_DATABASE, Invalid, Refused

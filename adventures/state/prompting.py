@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Mapping
 
 from adventures.models import Adventure, Step
-from adventures.narration.tuning import CONTEXT_TOKENS
+from adventures.play.model_settings import CONTEXT_TOKENS
 from adventures.state import selectors
 from adventures.state.definition import Definition, Entry
 from adventures.state.dice import Roll

@@ -8,7 +8,7 @@ from django.db import transaction
 from django.db.models import Exists, OuterRef
 
 from adventures.models import Adventure, Rulebook, Step
-from adventures.scenes import list_places
+from adventures.play.scenes import list_places
 from adventures.state import deeds, selectors
 from adventures.state.definition import Definition
 from adventures.state.dice import Roll, find_skill

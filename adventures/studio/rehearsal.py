@@ -9,13 +9,14 @@ from django.db import transaction
 
 from accounts.models import User
 from adventures import lifecycle
-from adventures.answering import NO_CUES, set_stage
 from adventures.cards.decks import get_deck
 from adventures.models import Adventure, World
-from adventures.narration import prompt as narration
-from adventures.narration.tuning import tune
+from adventures.play import narrator_prompt
+from adventures.play.model_settings import choose_tuning
+from adventures.play.scenes import read_scene
+from adventures.play.stage import set_stage
+from adventures.play.turn import NO_CUES
 from adventures.saves import purging
-from adventures.scenes import read_scene
 from adventures.state.selectors import get_shared
 from adventures.studio.asking import ask_model
 from inference.budget import PromptTooLong
@@ -62,9 +63,9 @@ def try_narration(world: World, text: str, *, by: User) -> Prompt:
         scene = read_scene(adventure, shared.location)
         action = Turn(mode=Turn.Mode.STORY, text=text, player=player, speaker=str(player))
         bank.record_turns(adventure.story, [action], [adventure.narrator], place=scene.place)
-        return narration.build_prompt(adventure, action, shared, scene, [player], tune(adventure))[
-            0
-        ]
+        return narrator_prompt.build_prompt(
+            adventure, action, shared, scene, [player], choose_tuning(adventure)
+        )[0]
 
 
 def try_dialogue(

@@ -1,7 +1,8 @@
 """A character's line: recall, write, hold it to the lock, store it."""
 
 import asyncio
-from collections.abc import Awaitable, Callable
+from collections.abc import AsyncIterator, Callable
+from contextlib import asynccontextmanager
 from dataclasses import dataclass, replace
 
 import regex
@@ -14,23 +15,21 @@ from personas import cast, feelings, temperament
 from personas.dialogue.lock import Lock, Violation
 from personas.dialogue.prompt import SECOND_CHANCE, build_prompt, describe_instructions
 from personas.dialogue.speech import Speech, split_speech
-from personas.dialogue.stage import DIALOGUE, Cues, Occasion, Stage
+from personas.dialogue.stage import Cues, Occasion, Stage
 from personas.executive import scratchboard
 from personas.models import Breach, Persona
 from personas.voicing import name_macros, voice_persona
 from turns import usage
 from turns.database import run_unit
-from turns.models import Attempt, Conversation, PromptRecord, Turn
-from turns.replies import attempts
+from turns.models import Conversation, PromptRecord, Turn
 from turns.replies.append_only import StartedOver, write_settled_draft
 from turns.replies.continuations import join_continuation
 from turns.replies.drafting import Draft, Stopped, write_draft
 from turns.replies.labels import Labels
-from turns.replies.live import Answer, LiveReply
+from turns.replies.live import LiveReply
 from turns.replies.records import pack_prompt
 from turns.replies.refusals import may_be_refusal
 from turns.replies.tidy import show_so_far, tidy_reply
-from turns.transactions import atomic_with_retry
 
 NO_WORDS = "The model's reply had no words in it."
 
@@ -112,31 +111,19 @@ class Line:
         return echoes.find_echoes(self.speech.text, self.brief.prompt, self.brief.reading)
 
 
-async def speak(
-    set_stage: SetStage, cues: Cues, attempt: Attempt, live: LiveReply, purpose: str = DIALOGUE
-) -> Answer:
-    """Write and store a character's answer to an attempt's action."""
-    action = attempt.action
-    occasion = Occasion(
-        attempt.conversation, attempt.player, action.audience, action, purpose=purpose
-    )
-    line = await write_line(set_stage, occasion, cues, live)
-
-    @atomic_with_retry
-    def store(echoed: set[int]) -> Turn:
-        return record_line(attempts.finish(attempt), line, echoed, answers=action)
-
-    return Answer([await run_unit(lambda: store(line.find_echoes()))], line.call.warnings)
-
-
 async def write_line(set_stage: SetStage, occasion: Occasion, cues: Cues, live: LiveReply) -> Line:
-    async def prepare(begun: str) -> Brief:
-        asked = replace(cues, begun=begun)
-        return await run_unit(lambda: _prepare(set_stage(occasion), occasion, asked))
+    """Build the prompt and stream a line, within the time allowed."""
+    async with limit_time(cues):
+        brief = await run_unit(lambda: prepare_line(set_stage(occasion), occasion, cues))
+        return await stream_line(brief, live)
 
+
+@asynccontextmanager
+async def limit_time(cues: Cues) -> AsyncIterator[None]:
+    """Fail as a model's timeout does, once the time that the game allowed is up."""
     try:
         async with asyncio.timeout(cues.timeout_seconds):
-            return await _write_in_character(prepare, cues.begun, live)
+            yield
     except TimeoutError:
         raise ModelError(Failure.TIMEOUT, "The model didn't answer in the time allowed.") from None
 
@@ -175,7 +162,8 @@ def get_fallback_line(persona: Persona) -> str:
     return line or f"*{persona.name} pauses, and seems to weigh what to say.*"
 
 
-def _prepare(stage: Stage, occasion: Occasion, cues: Cues) -> Brief:
+def prepare_line(stage: Stage, occasion: Occasion, cues: Cues) -> Brief:
+    """Build the prompt, and the rules that the line will be checked against."""
     stage = replace(stage, tuning=stage.tuning.fit(cues.max_tokens))
     prompt, reading = build_prompt(stage, occasion, cues)
     # Voiced for nobody, so that a player can't choose a name that bends the rules.
@@ -186,19 +174,18 @@ def _prepare(stage: Stage, occasion: Occasion, cues: Cues) -> Brief:
     return Brief(occasion, stage, cues, prompt, reading, lock, labels)
 
 
-async def _write_in_character(
-    prepare: Callable[[str], Awaitable[Brief]], begun: str, live: LiveReply
-) -> Line:
-    """A line that breaks character is written once more, and then replaced.
+async def stream_line(brief: Brief, live: LiveReply) -> Line:
+    """Have the model write a line. One that breaks character is written again, and then replaced.
 
     Words that can't be taken back stay, and the second try or the fallback goes on from them.
     """
-    brief, kept = await prepare(begun), begun
+    kept = begun = brief.cues.begun
     live.speaker = brief.persona.name
     live.show(kept)
     for is_second in (False, True):
         if kept != brief.cues.begun:
-            brief = await prepare(kept)
+            cues = replace(brief.cues, begun=kept)
+            brief = await run_unit(prepare_line, brief.stage, brief.occasion, cues)
         draft = await _write_once(brief, live, is_second=is_second)
         speech, violation = brief.review(draft)
         kept = live.text if live.append_only else begun

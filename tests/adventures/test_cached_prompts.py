@@ -4,7 +4,7 @@ from types import SimpleNamespace
 
 import pytest
 
-from adventures import read_ahead
+from adventures.play import read_ahead
 from tests.scripted import join_prompt
 
 LONG_REPLY = "The rain goes on, and the shutters rattle in the wind from the sea. " * 5

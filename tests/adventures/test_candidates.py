@@ -2,7 +2,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from adventures.narration.candidates import Candidate, rank_candidates
+from adventures.play.candidate_ranking import Candidate, rank_candidates
 from tests.prose.strategies import prose, seeded
 
 STORY = (

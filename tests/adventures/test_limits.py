@@ -8,7 +8,7 @@ from accounts import allowances
 from accounts.models import Allowance, User
 from accounts.throttling import get_local_limiter
 from accounts.tokens import issue_token
-from adventures.api.game import replies
+from adventures.play import turn
 from memory import scribe
 from tests.game import Caller
 from turns.models import Turn
@@ -70,7 +70,7 @@ def test_a_refused_retry_keeps_the_reply(game, limited):
 
 
 def test_a_swamped_server_refuses_an_action_before_it_stores_it(game, monkeypatch):
-    monkeypatch.setattr(replies, "LONGEST_QUEUE_SECONDS", 0)
+    monkeypatch.setattr(turn, "LONGEST_QUEUE_SECONDS", 0)
 
     check_refused(game.post("actions", mode="do", text="wait"), "busy")
 

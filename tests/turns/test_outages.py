@@ -9,7 +9,7 @@ from django.db.models import QuerySet
 from django.test import Client
 from django.utils import timezone
 
-from adventures import play
+from adventures.play import turn
 from tests.cluster.services import wait_until
 from turns import jobs
 from turns.models import Attempt, Job
@@ -31,7 +31,7 @@ def fail_once(monkeypatch):
 
 @pytest.mark.parametrize("error", [OperationalError, InternalError, InterfaceError])
 def test_an_action_that_cannot_be_stored_says_when_to_try_again(game, fail_once, error):
-    fail_once(play, "submit_action", error)
+    fail_once(turn, "submit_action", error)
     client = Client(raise_request_exception=False, headers=game.caller.headers)
 
     answer = client.post(game.url + "actions", {"mode": "do", "text": "dig"}, "application/json")

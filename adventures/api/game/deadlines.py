@@ -4,8 +4,8 @@ import time
 from collections.abc import Awaitable, Callable
 from dataclasses import replace
 
-from adventures.answering import answer
 from adventures.models import Adventure
+from adventures.play.turn import answer
 from personas.dialogue.stage import Cues
 from turns.models import Attempt
 from turns.replies.live import Answer, LiveReply

@@ -10,9 +10,8 @@ from ninja import Router, Status
 from pydantic import BaseModel, Field
 
 from adventures import access
-from adventures.answering import answer
 from adventures.api.game.meeting import find_player
-from adventures.api.game.replies import REPLY_RESPONSES, deliver, start
+from adventures.api.game.replies import REPLY_RESPONSES, deliver
 from adventures.api.game.schemas import (
     OWN_PLAYER,
     Body,
@@ -25,6 +24,7 @@ from adventures.groups import membership, talking
 from adventures.groups.membership import CHARACTERS_LIMIT, PLAYERS_LIMIT
 from adventures.identity.codes import refuse_codes
 from adventures.models import Adventure
+from adventures.play.turn import answer, start_turn
 from personas.models import GroupChat
 from personas.models.personas import SLUG_LENGTH
 from turns.database import run_unit
@@ -151,7 +151,7 @@ async def say_in_group(
             adventure, chat, player, body.text, to=body.to, request_id=body.request_id
         )
 
-    line, live = await start(accept, answer)
+    line, live = await start_turn(accept, answer)
     if live.attempt is not None or await run_unit(line.replies.exists):
         return await deliver(request, live)
     stored = UnansweredOut(action_id=line.pk, conversation=line.conversation_id)

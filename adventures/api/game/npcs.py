@@ -12,7 +12,7 @@ from adventures import access
 from adventures.api.game.confirming import confirm_link
 from adventures.api.game.deadlines import answer_in_time
 from adventures.api.game.meeting import find_group, find_player
-from adventures.api.game.replies import REPLY_RESPONSES, ReplyOut, deliver, start
+from adventures.api.game.replies import REPLY_RESPONSES, ReplyOut, deliver
 from adventures.api.game.schemas import (
     OWN_PLAYER,
     Body,
@@ -22,7 +22,7 @@ from adventures.api.game.schemas import (
     RequestId,
 )
 from adventures.models import Adventure
-from adventures.moderation.reports.holds import HELD
+from adventures.play.turn import HELD, start_turn
 from inference.interface import Failure
 from personas import cast, feelings
 from personas.conversations import Meeting
@@ -115,7 +115,7 @@ async def chat(
             greets=adventure.is_chat_with(character),
         )
 
-    action, live = await start(accept, answer_in_time(body.cues))
+    action, live = await start_turn(accept, answer_in_time(body.cues))
     return await deliver(request, live, partial(_cover_failure, action, strict=body.strict))
 
 

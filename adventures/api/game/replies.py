@@ -1,11 +1,7 @@
 """The three ways to get a reply: wait for it, stream it, or leave it to the socket."""
 
-import asyncio
 import json
-import math
-import time
-from collections.abc import AsyncIterator, Awaitable, Callable
-from functools import partial
+from collections.abc import AsyncIterator, Callable
 from http import HTTPStatus
 from typing import Any
 
@@ -13,20 +9,14 @@ from django.http import HttpRequest, HttpResponseBase, JsonResponse, StreamingHt
 from pydantic import BaseModel, Field
 
 from adventures.api import problems
-from adventures.models import Adventure
-from adventures.read_ahead import read_ahead_after
 from turns.database import run_unit
-from turns.errors import Refused, TooMany
-from turns.models import Attempt, Turn
+from turns.errors import Refused
+from turns.models import Turn
 from turns.models.log import NEUTRAL, NO_ACTION
 from turns.replies.attempts import ReplyFailed
-from turns.replies.live import Answer, LiveReply
-from turns.replies.requests import Accepted
-from turns.replies.runner import start_reply
+from turns.replies.live import LiveReply
 
 EVENT_STREAM = "text/event-stream"
-# With a longer queue for the database, the replies under way could no longer renew their leases.
-LONGEST_QUEUE_SECONDS = 5
 
 
 class Acknowledgement(BaseModel):
@@ -56,34 +46,6 @@ REPLY_RESPONSES = {200: ReplyOut, 202: Acknowledgement}
 
 # Returns a reply to give in place of one that failed, or raises.
 Cover = Callable[[ReplyFailed], ReplyOut]
-
-
-async def start(
-    accept: Callable[[], tuple[Adventure, Accepted]],
-    write: Callable[[Adventure, Attempt, LiveReply], Awaitable[Answer]],
-) -> tuple[Turn, LiveReply]:
-    """Store an action through `accept`, and set its reply going."""
-    queued_at = time.monotonic()
-
-    def accept_unless_swamped() -> tuple[Adventure, Accepted]:
-        if (waited := time.monotonic() - queued_at) > LONGEST_QUEUE_SECONDS:
-            message = "The server is too busy, and has stored nothing. Try again shortly."
-            raise TooMany(message, retry_after=math.ceil(waited), code="busy")
-        return accept()
-
-    async def write_and_look_ahead(
-        adventure: Adventure, attempt: Attempt, live: LiveReply
-    ) -> Answer:
-        answer = await write(adventure, attempt, live)
-        await read_ahead_after(adventure, attempt)
-        return answer
-
-    async def accept_and_start() -> tuple[Turn, LiveReply]:
-        adventure, accepted = await run_unit(accept_unless_swamped)
-        return accepted.action, start_reply(accepted, partial(write_and_look_ahead, adventure))
-
-    # Django cancels a view whose client has gone, but a stored action must get its reply.
-    return await asyncio.shield(accept_and_start())
 
 
 async def deliver(

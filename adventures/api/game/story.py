@@ -8,14 +8,14 @@ from django.http import Http404, HttpResponseBase
 from ninja import Router, Schema
 from pydantic import Field
 
-from adventures import access, history, play
-from adventures.answering import answer
+from adventures import access
 from adventures.api.game.meeting import find_player
-from adventures.api.game.replies import REPLY_RESPONSES, deliver, start
+from adventures.api.game.replies import REPLY_RESPONSES, deliver
 from adventures.api.game.schemas import Body, ExternalId, GameRequest, PlayerIn, RequestId
 from adventures.identity.codes import refuse_codes
 from adventures.models import Adventure
-from adventures.read_ahead import read_ahead
+from adventures.play import history, turn
+from adventures.play.read_ahead import read_ahead
 from adventures.saves.forking import fork_adventure
 from adventures.sharing.rewinding import Rewinder
 from adventures.sharing.viewers import Viewer
@@ -81,10 +81,10 @@ async def act(
         adventure = access.get_playable_adventure(request.auth, adventure_id)
         player = find_player(request, adventure, body.player_id or player_id)
         refuse_codes(text=body.text, place=body.place)
-        action = play.Action(
+        action = turn.Action(
             body.mode, body.text or "", body.request_id, body.to or None, body.place
         )
-        return adventure, play.submit_action(adventure, player, action)
+        return adventure, turn.submit_action(adventure, player, action)
 
     return await _answer(request, accept)
 
@@ -189,7 +189,7 @@ async def fork(request: GameRequest, adventure_id: UUID, body: ForkIn = WHOLE_ST
 async def _answer(
     request: GameRequest, accept: Callable[[], tuple[Adventure, Accepted]]
 ) -> HttpResponseBase:
-    _, live = await start(accept, answer)
+    _, live = await turn.start_turn(accept, turn.answer)
     return await deliver(request, live)
 
 

@@ -1,6 +1,6 @@
 """A front end's Continue: the last reply is written again, going on from where it stands."""
 
-from adventures import history
+from adventures.play import history
 from memory.models import Memory
 from personas.conversations import get_conversation
 from personas.models import Character

@@ -1,6 +1,5 @@
 """Bringing a private chat into step with a client's history."""
 
-from adventures import history
 from adventures.api.openai.transcripts import (
     COMPARED_MESSAGES,
     Move,
@@ -8,6 +7,7 @@ from adventures.api.openai.transcripts import (
     Transcript,
     choose_move,
 )
+from adventures.play import history
 from personas.conversations import Meeting, get_conversation
 from personas.dialogue import listening
 from personas.dialogue.stage import Cues

@@ -16,7 +16,6 @@ from adventures.api import problems
 from adventures.api.auth import BAD_TOKEN, GameToken
 from adventures.api.game.deadlines import answer_in_time
 from adventures.api.game.meeting import find_player
-from adventures.api.game.replies import start
 from adventures.api.game.schemas import GameRequest
 from adventures.api.openai import catalog, errors
 from adventures.api.openai.completions import Completion, Said
@@ -28,6 +27,7 @@ from adventures.api.openai.transcripts import Message, Transcript
 from adventures.api.parsers import parse_object
 from adventures.identity import codes, linking
 from adventures.models import Adventure
+from adventures.play.turn import start_turn
 from personas.models import Character
 from turns.database import run_unit
 from turns.errors import Refused
@@ -114,7 +114,7 @@ async def complete_chat(request: GameRequest) -> HttpResponseBase:
         live.append_only = bool(asked.stream)
         return await answer_asked(adventure, attempt, live)
 
-    _, live = await start(accept, write)
+    _, live = await start_turn(accept, write)
     return await Completion(asked, begun).deliver(live)
 
 

@@ -19,7 +19,7 @@ from adventures.api.resources.base import (
     Strict,
 )
 from adventures.models import Adventure, World
-from adventures.narration.tuning import tune
+from adventures.play.model_settings import choose_tuning
 from adventures.sharing.rewinding import Rewinder
 from adventures.sharing.viewers import Viewer
 from inference.choice import describe_story_model
@@ -119,7 +119,7 @@ class AdventureDetailSerializer(Strict, AdventureSerializer):
 
     @extend_schema_field(LimitsSerializer)
     def get_limits(self, adventure: Adventure) -> dict[str, Any]:
-        tuning = tune(adventure)
+        tuning = choose_tuning(adventure)
         asked = {field: getattr(adventure, field) or 0 for field in TOKEN_FIELDS}
         return {
             "window_tokens": get_window(tuning.model),
@@ -140,7 +140,7 @@ class AdventureDetailSerializer(Strict, AdventureSerializer):
         return asdict(describe_story_model())
 
     def to_representation(self, instance: Adventure) -> dict[str, Any]:
-        tuning = tune(instance)
+        tuning = choose_tuning(instance)
         return super().to_representation(instance) | {
             field: getattr(tuning, field) for field in TUNED_FIELDS
         }

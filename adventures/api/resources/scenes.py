@@ -12,7 +12,7 @@ from rest_framework.response import Response
 from adventures import access, newcomers
 from adventures.api.resources.base import Resource, Strict
 from adventures.models import Adventure
-from adventures.scenes import list_places, read_scene
+from adventures.play.scenes import list_places, read_scene
 from adventures.state.selectors import get_place
 from memory.scope import Scope
 from personas.cast import get_character, is_same_place

@@ -11,10 +11,11 @@ from rest_framework.decorators import action
 from rest_framework.request import Request
 from rest_framework.response import Response
 
-from adventures import access, history
+from adventures import access
 from adventures.api.resources.base import ConversationQuery, Resource, Strict
 from adventures.identity.codes import refuse_codes
 from adventures.models import Step
+from adventures.play import history
 from adventures.sharing.rewinding import Rewinder
 from adventures.sharing.viewers import Viewer, veil
 from adventures.state.notes import list_notes

@@ -11,7 +11,7 @@ from adventures.exchange.chats.transcripts import Transcript
 from adventures.exchange.slugs import choose_slug
 from adventures.exchange.unclaimed import choose_owner
 from adventures.models import Adventure, Remainder, World
-from adventures.narration.tuning import choose_context
+from adventures.play.model_settings import choose_context
 from adventures.saves import purging
 from memory import backlog
 from personas.cast import bring_to_life, get_personas

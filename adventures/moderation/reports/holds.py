@@ -9,19 +9,7 @@ from django.db.models import Exists, OuterRef
 from adventures.models import Report
 from turns import provenance
 from turns.batches import in_batches
-from turns.models import Provenance, Turn
-from turns.replies.attempts import ReplyFailed
-
-HELD = "held"
-
-
-class ActionHeld(ReplyFailed):
-    def __init__(self) -> None:
-        super().__init__(
-            HELD,
-            "Nobody can answer this until a moderator approves it. "
-            "You can reword it and retry, undo it, or play on.",
-        )
+from turns.models import Provenance
 
 
 def follow_reports(provenance_ids: Collection[int]) -> set[int]:
@@ -55,9 +43,3 @@ def report_imported_holds(adventure_id: UUID) -> None:
             reason="It was held when this adventure was exported.",
         )
         report.provenances.add(*provenance_ids)
-
-
-def require_released(action: Turn) -> None:
-    """Refuse to answer a held action: its words may not be sent, so a reply could only guess."""
-    if action.provenances.filter(held=True).exists():
-        raise ActionHeld

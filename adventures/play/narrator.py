@@ -1,15 +1,14 @@
-"""The narrator's reply: read the story, call the model, tidy what it wrote, store it."""
+"""The narrator's steps of a turn: prepare the prompt, stream drafts, store the best one."""
 
 import asyncio
 from dataclasses import dataclass
 from typing import NamedTuple
 
 from adventures.models import Adventure
-from adventures.narration.candidates import Candidate, rank_candidates
-from adventures.narration.handover import split_handover
-from adventures.narration.prompt import build_prompt
-from adventures.narration.tuning import tune
-from adventures.scenes import Scene, read_scene
+from adventures.play.candidate_ranking import Candidate, rank_candidates
+from adventures.play.model_settings import choose_tuning
+from adventures.play.narrator_prompt import HANDOVER_TAG, build_prompt
+from adventures.play.scenes import Scene, read_scene
 from adventures.state import tags
 from adventures.state.selectors import get_shared
 from adventures.state.services import plan_reply
@@ -21,7 +20,6 @@ from memory import bank, echoes
 from memory.context import Reading
 from personas.models import Character
 from turns import log, players, usage
-from turns.database import run_unit
 from turns.models import Attempt, Conversation, PromptRecord, Turn
 from turns.models.log import NARRATOR
 from turns.replies import attempts
@@ -30,6 +28,7 @@ from turns.replies.labels import Labels
 from turns.replies.live import Answer, LiveReply
 from turns.replies.records import pack_prompt
 from turns.replies.refusals import is_refusal, may_be_refusal
+from turns.replies.tags import split_tags
 from turns.replies.tidy import show_so_far, tidy_reply
 from turns.transactions import atomic_with_retry
 
@@ -56,7 +55,7 @@ class Brief:
 
 
 class Reply(NamedTuple):
-    """A draft, parted into its story, the changes that it proposes, and who should speak next."""
+    """A draft, split into its story, the changes that it proposes, and who should speak next."""
 
     text: str
     proposed: list[Change]
@@ -64,28 +63,9 @@ class Reply(NamedTuple):
     draft: Draft
 
 
-async def narrate(
-    adventure: Adventure, attempt: Attempt, live: LiveReply
-) -> tuple[Answer, Character | None]:
-    """Write and store the narration. If it hands over to a character, the attempt stays open."""
-    brief = await run_unit(_prepare, adventure, attempt)
-    live.speaker = NARRATOR
-    drafts = await _write_drafts(brief, live)
-    ranked = _rank(brief, drafts)
-    if not ranked:
-        await run_unit(_count_usage, attempt, drafts)
-        if drafts[0].stopped:
-            raise Stopped
-        if speaker := _read_draft(brief, drafts[0]).speaker:
-            return Answer([]), speaker
-        if _is_refused(brief, drafts[0]):
-            raise ModelError(Failure.REFUSAL, REFUSAL)
-        raise ModelError(Failure.EMPTY, "The model wrote nothing but other people's lines.")
-    return await run_unit(_store, brief, attempt, drafts, ranked), ranked[0].speaker
-
-
-def _prepare(adventure: Adventure, attempt: Attempt) -> Brief:
-    tuning = tune(adventure)
+def prepare_narration(adventure: Adventure, attempt: Attempt) -> Brief:
+    """Read the scene and build the narrator's prompt."""
+    tuning = choose_tuning(adventure)
     shared = get_shared(adventure)
     scene = read_scene(adventure, shared.location)
     readers = players.get_story_players(adventure.pk)
@@ -94,9 +74,9 @@ def _prepare(adventure: Adventure, attempt: Attempt) -> Brief:
     return Brief(adventure, scene, tuning.model, prompt, reading, request, list(map(str, readers)))
 
 
-async def _write_drafts(brief: Brief, live: LiveReply) -> list[Draft]:
+async def stream_drafts(brief: Brief, live: LiveReply) -> list[Draft]:
     """Write the candidates side by side, showing the first. One that works is enough."""
-    labels = brief.labels
+    live.speaker, labels = NARRATOR, brief.labels
 
     def preview(text: str) -> tuple[str, bool]:
         narration, _ = split_handover(tags.hide_tags(text), brief.scene)
@@ -116,6 +96,12 @@ async def _write_drafts(brief: Brief, live: LiveReply) -> list[Draft]:
         raise results[0]
     # Stop keeps the words that the player was reading.
     return drafts[:1] if drafts[0].stopped else drafts
+
+
+def split_handover(text: str, scene: Scene) -> tuple[str, Character | None]:
+    """Return the narration without its handover tag, and the character that the tag names."""
+    narration, found = split_tags(text, (HANDOVER_TAG,))
+    return narration, scene.find_character(found[HANDOVER_TAG]) if HANDOVER_TAG in found else None
 
 
 def _read_draft(brief: Brief, draft: Draft) -> Reply:
@@ -167,9 +153,24 @@ def _rank(brief: Brief, drafts: list[Draft]) -> list[Reply]:
     return [tidied[candidate] for candidate in ranked]
 
 
-def _store(brief: Brief, attempt: Attempt, drafts: list[Draft], ranked: list[Reply]) -> Answer:
-    echoed = [echoes.find_echoes(reply.text, brief.prompt, brief.reading) for reply in ranked]
-    return _record_all(brief, attempt, drafts, ranked, echoed)
+def store_narration(
+    brief: Brief, attempt: Attempt, drafts: list[Draft]
+) -> tuple[Answer, Character | None]:
+    """Store the best draft, and return it with the character that it hands over to, if any.
+
+    After a handover the attempt stays open. A draft that only hands over stores nothing.
+    """
+    if ranked := _rank(brief, drafts):
+        echoed = [echoes.find_echoes(reply.text, brief.prompt, brief.reading) for reply in ranked]
+        return _record_all(brief, attempt, drafts, ranked, echoed), ranked[0].speaker
+    _count_usage(attempt, drafts)
+    if drafts[0].stopped:
+        raise Stopped
+    if speaker := _read_draft(brief, drafts[0]).speaker:
+        return Answer([]), speaker
+    if _is_refused(brief, drafts[0]):
+        raise ModelError(Failure.REFUSAL, REFUSAL)
+    raise ModelError(Failure.EMPTY, "The model wrote nothing but other people's lines.")
 
 
 @atomic_with_retry

@@ -1,4 +1,4 @@
-"""Who is where the story is."""
+"""The story's current place, and the characters who are there."""
 
 from dataclasses import dataclass
 from functools import lru_cache

@@ -1,7 +1,7 @@
-"""Taking things back, in any conversation. None of it is allowed while a reply is being written.
+"""Undo, redo, retry, edit, erase and stop, in any conversation.
 
-Rights are checked under the conversation's lock, since another player may act at any moment. With
-no `by`, the caller answers for them.
+All but stop are refused while a reply is being written. Permissions (`by`) are checked under the
+conversation's lock, since another player may act at any moment. Without `by`, none are checked.
 """
 
 from django.shortcuts import get_object_or_404

@@ -1,12 +1,11 @@
-"""What the narrator is sent."""
+"""Building the narrator's prompt."""
 
 from dataclasses import replace
 
 from adventures.cards.decks import get_deck
 from adventures.cards.lore import find_lore
 from adventures.models import Adventure
-from adventures.narration.handover import HANDOVER
-from adventures.scenes import Scene, list_places
+from adventures.play.scenes import Scene, list_places
 from adventures.state.prompting import (
     describe_outcome,
     describe_reporting,
@@ -45,6 +44,12 @@ SMALL_MODEL_LENGTHS = {
     Length.MEDIUM: "Write one short paragraph.",
     Length.LONG: "Write two paragraphs.",
 }
+# The narrator never writes a character's words. It hands over with this tag, and they speak.
+HANDOVER_TAG = "speak"
+HANDOVER = (
+    'Those listed under "People here" speak for themselves, so never write their words. If one '
+    f"should speak now, end with a tag such as [{HANDOVER_TAG}: Name]"
+)
 CONTINUE_CUE = "[Continue the story from where it stops.]"
 STATE_HEADING = "Game State:"
 PLACES_TOKENS = 60
@@ -131,6 +136,11 @@ def build_prompt(
     else:
         body = [essentials, context.lore, context.summary, context.memories, *now, context.recent]
     return Prompt(system, body + ending, tuning.layout, tuning.context_tokens), reading
+
+
+def ask_for_handover(scene: Scene) -> str:
+    """Return the request for a handover, with someone who is present as its example."""
+    return HANDOVER.replace("Name]", f"{scene.present[0]}]")
 
 
 def _write_world_texts(adventure: Adventure, macros: Macros) -> list[Section]:

@@ -1,4 +1,4 @@
-"""An adventure's settings, with the gaps filled to suit the model."""
+"""An adventure's prompt and reply lengths, with defaults that suit the model."""
 
 from adventures.models import Adventure
 from adventures.state.tags import TAG_TOKENS
@@ -26,7 +26,7 @@ SMALL_REPLY_TOKENS = {Length.SHORT: 80, Length.MEDIUM: SMALL_RESPONSE_TOKENS, Le
 REPLY_PART_OF_ROOM = {Length.SHORT: 0.15, Length.MEDIUM: 0.25, Length.LONG: 0.35}
 
 
-def tune(adventure: Adventure) -> Tuning:
+def choose_tuning(adventure: Adventure) -> Tuning:
     """Return the settings for the adventure's next reply, lowered to fit the model's window."""
     model = get_story_model()
     length = Length(adventure.reply_length)

@@ -6,11 +6,11 @@ from contextlib import suppress
 from dataclasses import replace
 from itertools import takewhile
 
-from adventures.answering import set_stage
 from adventures.models import Adventure
-from adventures.narration import prompt as narration
-from adventures.narration.tuning import tune
-from adventures.scenes import read_scene
+from adventures.play import narrator_prompt
+from adventures.play.model_settings import choose_tuning
+from adventures.play.scenes import read_scene
+from adventures.play.stage import set_stage
 from adventures.state.selectors import get_shared
 from inference.backends.local.backend import is_any_loaded
 from inference.budget import PromptTooLong
@@ -39,7 +39,7 @@ def read_ahead(adventure: Adventure, conversation: Conversation, player: Player)
     """Load the built-in model, if it plays, and start it on those who may answer next."""
     if (backend := get_built_in_backend()) is None:
         return
-    tuning = replace(tune(adventure), headroom_tokens=HEADROOM_TOKENS)
+    tuning = replace(choose_tuning(adventure), headroom_tokens=HEADROOM_TOKENS)
     requests = []
     with suppress(PromptTooLong):  # The action itself will say so.
         for prompt in _build_prompts(adventure, conversation, player, tuning):
@@ -88,7 +88,9 @@ def _build_prompts(
     for character in speakers[:MOST_SPEAKERS]:
         if character is None:
             readers = list(dict.fromkeys([*players.get_story_players(adventure.pk), player]))
-            yield narration.build_prompt(adventure, unknown, shared, scene, readers, tuning)[0]
+            yield narrator_prompt.build_prompt(adventure, unknown, shared, scene, readers, tuning)[
+                0
+            ]
         else:
             stage = set_stage(adventure, character, replace(occasion, action=unknown))
             yield dialogue.build_prompt(replace(stage, tuning=tuning), occasion, Cues())[0]

@@ -1,0 +1,1 @@
+"""One turn, from action to reply, and taking it back. Start with `turn.py`."""

@@ -1,0 +1,241 @@
+"""One turn, from top to bottom.
+
+1. Accept: one transaction stores the action and who witnessed it. It is now acknowledged.
+2. Choose the speaker: the character who was addressed, or else the narrator.
+3. Build the prompt, from only what that speaker knows.
+4. Stream the model's reply. No transaction or connection is held meanwhile.
+5. Store: one transaction checks that the reply is still wanted, stores it and queues its upkeep.
+
+A chat has its own step 1 (`submit_line`), and so has Retry. From step 2 on, all are the same.
+"""
+
+import asyncio
+import math
+import time
+from collections.abc import Awaitable, Callable
+from dataclasses import asdict, dataclass
+from functools import partial
+
+import regex
+from django.db import transaction
+from django.utils import timezone
+
+from adventures.groups.talking import choose_joiner
+from adventures.models import Adventure
+from adventures.play import narrator
+from adventures.play.read_ahead import read_ahead_after
+from adventures.play.scenes import Scene, read_scene
+from adventures.play.stage import find_scope, set_stage
+from adventures.state.services import move_to, plan_action
+from inference.budget import PromptTooLong
+from inference.interface import ModelError
+from memory import bank
+from memory.models import Memory
+from personas.cast import get_character
+from personas.conversations import is_group_chat
+from personas.dialogue import listening, speaking
+from personas.dialogue.stage import DIALOGUE, Cues, Occasion
+from personas.executive import manners
+from personas.models import Character
+from turns import log, players
+from turns.database import run_unit
+from turns.errors import Conflict, Invalid, TooMany
+from turns.models import Attempt, Conversation, Player, Turn
+from turns.replies import attempts, requests
+from turns.replies.drafting import Stopped
+from turns.replies.live import Answer, LiveReply
+from turns.replies.requests import Accepted
+from turns.replies.runner import start_reply
+from turns.texts import require_text
+from turns.transactions import atomic_with_retry
+
+# With a longer queue for the database, the replies under way could no longer renew their leases.
+LONGEST_QUEUE_SECONDS = 5
+HELD = "held"
+NO_CUES = Cues()
+
+_ADDRESSING_MODES = (Turn.Mode.SAY, Turn.Mode.WHISPER, Turn.Mode.DO)
+_OPENING_NAME = regex.compile(r"\W*([^,，、:]{1,60})[,，、:]")
+
+
+@dataclass(frozen=True)
+class Action:
+    mode: str
+    text: str = ""
+    request_id: str | None = None
+    # The slug of the character who is to answer.
+    to: str | None = None
+    # Where the action takes the scene.
+    place: str | None = None
+
+
+class ActionHeld(attempts.ReplyFailed):
+    def __init__(self) -> None:
+        super().__init__(
+            HELD,
+            "Nobody can answer this until a moderator approves it. "
+            "You can reword it and retry, undo it, or play on.",
+        )
+
+
+async def start_turn(
+    accept: Callable[[], tuple[Adventure, Accepted]],
+    write: Callable[[Adventure, Attempt, LiveReply], Awaitable[Answer]],
+) -> tuple[Turn, LiveReply]:
+    """Run `accept` (step 1), then start `write` (steps 2 to 5) as a task that outlives the request.
+
+    In the story, `accept` checks access and calls `submit_action`, and `write` is `answer`.
+    """
+    queued_at = time.monotonic()
+
+    def accept_unless_busy() -> tuple[Adventure, Accepted]:
+        if (waited := time.monotonic() - queued_at) > LONGEST_QUEUE_SECONDS:
+            message = "The server is too busy, and has stored nothing. Try again shortly."
+            raise TooMany(message, retry_after=math.ceil(waited), code="busy")
+        return accept()
+
+    async def write_and_read_ahead(
+        adventure: Adventure, attempt: Attempt, live: LiveReply
+    ) -> Answer:
+        written = await write(adventure, attempt, live)
+        await read_ahead_after(adventure, attempt)
+        return written
+
+    async def accept_and_start() -> tuple[Turn, LiveReply]:
+        adventure, accepted = await run_unit(accept_unless_busy)
+        return accepted.action, start_reply(accepted, partial(write_and_read_ahead, adventure))
+
+    # Django cancels a view whose client has gone, but a stored action must get its reply.
+    return await asyncio.shield(accept_and_start())
+
+
+@atomic_with_retry
+def submit_action(adventure: Adventure, player: Player, action: Action) -> Accepted:
+    """Step 1: store an action in the story. The same request again gives the same turn."""
+    turn = Turn(mode=action.mode, text=_check_text(action), player=player, speaker=str(player))
+    requests.mark_request(turn, action.request_id, asdict(action))
+    story = log.lock(adventure.story.pk)
+    if repeat := requests.accept_repeat(story, player, turn):
+        return repeat
+    attempts.require_idle(story, player)
+
+    players.join_story(player)
+    readers = players.get_story_players(adventure.pk)
+    effect = plan_action(adventure, turn)
+    scene = read_scene(adventure, action.place or effect.place)
+    if character := _find_addressee(adventure, scene, action):
+        turn.character, turn.addressee = character, character.persona.name
+    memories = _record(story, turn, player, scene, solo=len(readers) == 1)
+    effect.attach(turn)
+    if action.place and scene.place != effect.place:
+        move_to(adventure, turn, scene.place)
+    if character:
+        heard = next(memory for memory in memories if memory.mind_id == character.mind_id)
+        scope = find_scope(character, Occasion(story, player, turn.audience, turn), readers)
+        listening.take_in(character, heard, scope, player)
+    Adventure.objects.filter(pk=adventure.pk).update(played_at=timezone.now())
+    return Accepted(turn, attempts.begin(story, player, turn))
+
+
+async def answer(
+    adventure: Adventure, attempt: Attempt, live: LiveReply, *, cues: Cues = NO_CUES
+) -> Answer:
+    """Step 2: the character who was addressed answers, or else the narrator, who may hand over.
+
+    A group chat has no narrator, so there one of its characters joins in.
+    """
+    # Only a watch list can hold a new action, and only a retry can be of a reported one.
+    if attempt.replaces_id or (adventure.world and adventure.world.watch_list):
+        await run_unit(require_released, attempt.action)
+    if character := attempt.action.character:
+        return await speak(partial(set_stage, adventure, character), cues, attempt, live)
+    if is_group_chat(attempt.conversation):
+        stage = partial(set_stage, adventure, await run_unit(choose_joiner, attempt.action))
+        return await speak(stage, cues, attempt, live, manners.PURPOSE)
+
+    narration, speaker = await narrate(adventure, attempt, live)
+    if speaker is None:
+        return narration
+    live.show("")
+    try:
+        speech = await speak(partial(set_stage, adventure, speaker), cues, attempt, live)
+    except (ModelError, PromptTooLong, Stopped) as error:
+        if not narration.turns:
+            raise
+        await run_unit(transaction.atomic(attempts.finish), attempt)
+        return Answer(narration.turns, (*narration.warnings, f"{speaker} didn't answer. {error}"))
+    return Answer(narration.turns + speech.turns, narration.warnings + speech.warnings)
+
+
+async def narrate(
+    adventure: Adventure, attempt: Attempt, live: LiveReply
+) -> tuple[Answer, Character | None]:
+    """Steps 3 to 5 for the narrator. Also return the character that it hands over to, if any."""
+    brief = await run_unit(narrator.prepare_narration, adventure, attempt)
+    drafts = await narrator.stream_drafts(brief, live)
+    return await run_unit(narrator.store_narration, brief, attempt, drafts)
+
+
+async def speak(
+    set_stage: speaking.SetStage,
+    cues: Cues,
+    attempt: Attempt,
+    live: LiveReply,
+    purpose: str = DIALOGUE,
+) -> Answer:
+    """Steps 3 to 5 for a character."""
+    action = attempt.action
+    occasion = Occasion(
+        attempt.conversation, attempt.player, action.audience, action, purpose=purpose
+    )
+    async with speaking.limit_time(cues):
+        brief = await run_unit(lambda: speaking.prepare_line(set_stage(occasion), occasion, cues))
+        line = await speaking.stream_line(brief, live)
+
+    @atomic_with_retry
+    def store(echoed: set[int]) -> Turn:
+        return speaking.record_line(attempts.finish(attempt), line, echoed, answers=action)
+
+    return Answer([await run_unit(lambda: store(line.find_echoes()))], line.call.warnings)
+
+
+def require_released(action: Turn) -> None:
+    """Refuse to answer an action held for a moderator, since its words may not be in a prompt."""
+    if action.provenances.filter(held=True).exists():
+        raise ActionHeld
+
+
+def _record(
+    story: Conversation, turn: Turn, player: Player, scene: Scene, *, solo: bool
+) -> list[Memory]:
+    """Those present witness an action. Of a whisper they learn only that it happened."""
+    if turn.mode != Turn.Mode.WHISPER or turn.character is None:
+        return bank.record_turns(story, [turn], scene.witnesses, place=scene.place, solo=solo)
+    turn.audience = player.audience
+    hearer = turn.character.mind
+    memories = bank.record_turns(story, [turn], [hearer], place=scene.place)
+    bank.record_glimpses(story, turn, [mind for mind in scene.witnesses if mind != hearer])
+    return memories
+
+
+def _find_addressee(adventure: Adventure, scene: Scene, action: Action) -> Character | None:
+    """Return whom the action names, or else whose name a player's speech opens with."""
+    if action.to is None:
+        if action.mode == Turn.Mode.WHISPER:
+            raise Invalid("to", "Say who the whisper is to.")
+        opening = _OPENING_NAME.match(action.text) if action.mode == Turn.Mode.SAY else None
+        return scene.find_character(opening[1]) if opening else None
+    if action.mode not in _ADDRESSING_MODES:
+        raise Invalid("to", "Only Say, Whisper and Do can be addressed to someone.")
+    character = get_character(adventure.pk, action.to)
+    if character not in scene.present:
+        raise Conflict(f"{character} isn't here, but at {character.place}.")
+    return character
+
+
+def _check_text(action: Action) -> str:
+    if action.mode != Turn.Mode.CONTINUE:
+        return require_text("text", action.text)
+    if action.text.strip():
+        raise Invalid("text", "Continue takes no text. Use Story to add words of your own.")
+    return ""
