@@ -79,7 +79,7 @@ class AdventureConsumer(AsyncJsonWebsocketConsumer):
     async def receive(
         self, text_data: str | None = None, bytes_data: bytes | None = None, **kwargs: Any
     ) -> None:
-        """Any frame is also a ping. Checking access again keeps the groups from expiring."""
+        """Any frame is also a ping, and has access checked again."""
         data = bytes_data or (text_data or "").encode()
         if self.closed or len(data) > FRAME_LIMIT_BYTES:
             await self.shut(TOO_BIG)

@@ -14,7 +14,6 @@ django_application = get_asgi_application()
 # These need Django's apps, which the line above loads.
 from adventures.routing import websocket_urlpatterns  # noqa: E402
 from config.forwarding import ForwardingMiddleware  # noqa: E402
-from config.game_handler import GameCallRouter  # noqa: E402
 from config.socket_auth import SocketAuthMiddleware  # noqa: E402
 from config.static_files import build_static_application  # noqa: E402
 
@@ -24,9 +23,7 @@ def route(pattern: str, target: Any) -> Any:
     return re_path(pattern, target)
 
 
-pages = URLRouter(
-    [route("^static/", build_static_application()), route("", GameCallRouter(django_application))]
-)
+pages = URLRouter([route("^static/", build_static_application()), route("", django_application)])
 socket_routes: list[Any] = [*websocket_urlpatterns, route("", WebsocketDenier.as_asgi())]
 
 protocols = ProtocolTypeRouter(

@@ -1,34 +1,39 @@
 """A shorter way in for a game's calls, which carry a token and need no session or page policy."""
 
-from typing import Any
+from collections.abc import Awaitable, Callable
 
-from django.core.handlers.asgi import ASGIHandler
-from django.core.handlers.exception import convert_exception_to_response
+from asgiref.sync import iscoroutinefunction
+from django.core.exceptions import MiddlewareNotUsed
+from django.http import HttpRequest, HttpResponseBase
+from django.urls import resolve
+from django.utils.decorators import sync_and_async_middleware
 
 GAME_CALLS = "/api/game/v1/adventures/"
 
-
-class BareHandler(ASGIHandler):
-    """Django with no middleware, each of which costs an async view two trips to a thread."""
-
-    def load_middleware(self, is_async: bool = False) -> None:
-        self._view_middleware: list[Any] = []
-        self._template_response_middleware: list[Any] = []
-        self._exception_middleware: list[Any] = []
-        self._middleware_chain = convert_exception_to_response(self._get_response_async)  # type: ignore[attr-defined]
+Handler = Callable[[HttpRequest], Awaitable[HttpResponseBase]]
 
 
-class GameCallRouter:
-    def __init__(self, application: Any) -> None:
-        self._application = application
-        self._bare = BareHandler()
+@sync_and_async_middleware
+def game_call_middleware(get_response: Handler) -> Handler:
+    """Skip the later middleware, each of which costs an async view two trips to a thread."""
+    if not iscoroutinefunction(get_response):
+        raise MiddlewareNotUsed
 
-    async def __call__(self, scope: Any, receive: Any, send: Any) -> None:
-        headers = dict(scope["headers"])
-        is_game_call = (
-            scope["path"].startswith(GAME_CALLS)
-            and headers.get(b"authorization", b"").startswith(b"Bearer ")
-            # A call from another site's page needs the CORS middleware.
-            and b"origin" not in headers
-        )
-        await (self._bare if is_game_call else self._application)(scope, receive, send)
+    async def answer(request: HttpRequest) -> HttpResponseBase:
+        if _is_game_call(request):
+            request.get_host()  # Raises unless the name is in ALLOWED_HOSTS.
+            route = request.resolver_match = resolve(request.path_info)
+            if iscoroutinefunction(route.func):
+                return await route.func(request, *route.args, **route.kwargs)
+        return await get_response(request)
+
+    return answer
+
+
+def _is_game_call(request: HttpRequest) -> bool:
+    return (
+        request.path_info.startswith(GAME_CALLS)
+        and request.META.get("HTTP_AUTHORIZATION", "").startswith("Bearer ")
+        # A call from another site's page needs the CORS middleware.
+        and "HTTP_ORIGIN" not in request.META
+    )

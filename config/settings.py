@@ -58,6 +58,7 @@ INSTALLED_APPS = [
     "adventures",
 ]
 MIDDLEWARE = [
+    "config.game_handler.game_call_middleware",
     "django.middleware.security.SecurityMiddleware",
     "corsheaders.middleware.CorsMiddleware",
     "config.admin_policy.PolicyMiddleware",

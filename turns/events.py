@@ -58,10 +58,11 @@ def _recheck(group: str) -> None:
 
 
 def _send(group: str, message: dict[str, Any]) -> None:
+    layer = _get_layer()
     if settings.REDIS_URL:
-        _get_layer().post(group, message)
-    elif _server_loop and not _server_loop.is_closed():
-        asyncio.run_coroutine_threadsafe(_get_layer().group_send(group, message), _server_loop)
+        layer.post(group, message)
+    elif group in layer.groups and _server_loop and not _server_loop.is_closed():
+        _server_loop.call_soon_threadsafe(layer.post, group, message)
 
 
 def _get_layer() -> Any:

@@ -1,27 +1,25 @@
-"""The cluster's channel layer: channels-redis's pub/sub layer, made to outlast its Redis.
+"""The cluster's channel layer: each process passes on to its own sockets what Redis publishes.
 
-In the original, a consumer fails with every call that Redis misses, and is not told of the
-messages that it lost meanwhile. These classes override its private methods, so check them when it
-is upgraded.
+It outlasts its Redis. With channels-redis, a consumer fails with every call that Redis misses, and
+is not told of the messages that it lost meanwhile.
 """
 
 import asyncio
+import json
 import logging
 import time
 from contextlib import suppress
 from typing import Any
 
-from channels_redis.pubsub import (
-    RedisPubSubChannelLayer,
-    RedisPubSubLoopLayer,
-    RedisSingleShardConnection,
-)
+import redis.asyncio
 from redis import Redis, RedisError
 from redis.asyncio.client import PubSub
 
+from turns.local_layer import LocalLayer, Message
 from turns.outbox import Outbox
 
 PREFIX = "hearsay"
+GROUP_PREFIX = f"{PREFIX}__group__"
 # Somebody is waiting for a read, but nobody for a write.
 READ_TIMEOUT_SECONDS = 0.25
 WRITE_TIMEOUT_SECONDS = 2
@@ -37,18 +35,42 @@ RECHECK = {"type": "recheck"}
 logger = logging.getLogger(__name__)
 
 
-class RedisLayer(RedisPubSubChannelLayer):
+class RedisLayer(LocalLayer):
     """Also takes messages from any thread, and short-lived notes, all in one order."""
 
     def __init__(self, url: str) -> None:
-        host = {"address": url, **_limit_waits(WRITE_TIMEOUT_SECONDS)}
-        super().__init__(hosts=[host], prefix=PREFIX)
+        super().__init__(capacity=0)
+        self._url = url
         self._reader = Redis.from_url(url, **_limit_waits(READ_TIMEOUT_SECONDS))
         self._writer = Redis.from_url(url, **_limit_waits(WRITE_TIMEOUT_SECONDS))
         self.outbox = Outbox("live events", self._write)
+        self._listener: asyncio.Task[None] | None = None
+        self._pubsub: PubSub | None = None
+        self._subscribed: set[str] = set()
+        self._has_lost_messages = False
 
-    def post(self, group: str, message: dict[str, Any]) -> None:
-        self.outbox.put(("PUBLISH", f"{PREFIX}__group__{group}", self.serialize(message)))
+    async def new_channel(self, prefix: str = "specific.") -> str:
+        channel = await super().new_channel(prefix)
+        # A channel is reached as a group of one.
+        await self.group_add(channel, channel)
+        return channel
+
+    async def send(self, channel: str, message: Message) -> None:
+        self.post(channel, message)
+
+    async def group_add(self, group: str, channel: str) -> None:
+        await super().group_add(group, channel)
+        if self._listener is None or self._listener.done():
+            self._has_tried = asyncio.Event()
+            self._listener = asyncio.create_task(self._keep_listening())
+        await self._has_tried.wait()
+        if self._pubsub and group not in self._subscribed:
+            self._subscribed.add(group)
+            with suppress(RedisError):
+                await self._pubsub.subscribe(GROUP_PREFIX + group)
+
+    def post(self, group: str, message: Message) -> None:
+        self.outbox.put(("PUBLISH", GROUP_PREFIX + group, json.dumps(message)))
 
     def write_note(self, key: str, text: str) -> None:
         name = f"{PREFIX}.{key}"
@@ -67,62 +89,28 @@ class RedisLayer(RedisPubSubChannelLayer):
                 pipeline.execute_command(*command)
             pipeline.execute()
 
-    def _get_layer(self) -> RedisPubSubLoopLayer:
-        is_new = asyncio.get_running_loop() not in self._layers
-        layer = super()._get_layer()
-        if is_new:
-            layer._shards = [_Subscriber(shard.host, layer) for shard in layer._shards]
-        return layer
-
-
-class _Subscriber(RedisSingleShardConnection):
-    """Keeps the list of subscriptions itself, and renews them on each new connection."""
-
-    def __init__(self, host: dict[str, Any], channel_layer: RedisPubSubLoopLayer) -> None:
-        super().__init__(host, channel_layer)
-        self._listening: PubSub | None = None
-        self._has_lost_messages = False
-        self._has_tried = asyncio.Event()
-
-    async def publish(self, channel: str, message: bytes) -> None:
-        self.channel_layer.channel_layer.outbox.put(("PUBLISH", channel, message))
-
-    async def subscribe(self, channel: str) -> None:
-        self._ensure_redis()
-        self._ensure_receiver()
-        await self._has_tried.wait()
-        if channel not in self._subscribed_to:
-            self._subscribed_to.add(channel)
-            if self._listening:
-                with suppress(RedisError):
-                    await self._listening.subscribe(channel)
-
-    async def unsubscribe(self, channel: str) -> None:
-        self._subscribed_to.discard(channel)
-        if self._listening:
-            with suppress(RedisError):
-                await self._listening.unsubscribe(channel)
-
-    async def _do_receiving(self) -> None:
+    async def _keep_listening(self) -> None:
         while True:
             try:
-                async with self._redis.pubsub() as pubsub:
+                client = redis.asyncio.from_url(self._url, **_limit_waits(WRITE_TIMEOUT_SECONDS))
+                async with client, client.pubsub() as pubsub:
                     await self._listen(pubsub)
             except (RedisError, OSError) as error:
                 if not self._has_lost_messages:
                     logger.warning("Sockets have lost Redis (%s)", type(error).__name__)
-            self._listening, self._has_lost_messages = None, True
-            self._has_tried.set()
+            finally:
+                self._pubsub, self._has_lost_messages = None, True
+                self._has_tried.set()
             self._tell_all(STALE)
             await asyncio.sleep(RECONNECT_SECONDS)
 
     async def _listen(self, pubsub: PubSub) -> None:
         # One subscription that never ends, so that the connection always answers as a subscriber's.
         await pubsub.subscribe(PREFIX)
-        self._listening = pubsub
-        await pubsub.subscribe(PREFIX, *self._subscribed_to)
+        self._pubsub, self._subscribed = pubsub, set(self.groups)
+        await pubsub.subscribe(PREFIX, *(GROUP_PREFIX + group for group in self._subscribed))
         self._has_tried.set()
-        heard_at = time.monotonic()
+        heard_at = tidied_at = time.monotonic()
         while True:
             if message := await pubsub.get_message(timeout=PING_SECONDS):
                 heard_at = time.monotonic()
@@ -131,6 +119,11 @@ class _Subscriber(RedisSingleShardConnection):
                 raise TimeoutError
             else:
                 await pubsub.ping()
+            if heard_at - tidied_at > PING_SECONDS:
+                tidied_at = heard_at
+                if emptied := self._subscribed - self.groups.keys():
+                    self._subscribed -= emptied
+                    await pubsub.unsubscribe(*(GROUP_PREFIX + group for group in emptied))
 
     def _take(self, message: dict[str, Any]) -> None:
         if self._has_lost_messages:
@@ -139,12 +132,12 @@ class _Subscriber(RedisSingleShardConnection):
             self._tell_all(RECHECK)
             self._tell_all(STALE)
         if message["type"] == "message":
-            self._receive_message(message)
+            group = message["channel"].decode().removeprefix(GROUP_PREFIX)
+            super().post(group, json.loads(message["data"]))
 
-    def _tell_all(self, message: dict[str, Any]) -> None:
-        packed = self.channel_layer.channel_layer.serialize(message)
-        for queue in self.channel_layer.channels.values():
-            queue.put_nowait(packed)
+    def _tell_all(self, message: Message) -> None:
+        for channel in self.channels:
+            self._deliver(channel, message)
 
 
 def _limit_waits(seconds: float) -> dict[str, Any]:

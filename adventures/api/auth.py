@@ -89,11 +89,12 @@ class GameToken(HttpBearer):
 class GameSession(SessionAuth):
     async def __call__(self, request: HttpRequest) -> User | None:
         # Without a session there is nothing to forge, and the answer should be 401, not 403.
-        return (
-            await self.authenticate(request, None) if self.param_name in request.COOKIES else None
-        )
+        if self.param_name not in request.COOKIES:
+            return None
+        # Ninja checks the CSRF token, and then calls `authenticate`.
+        signing_in: Any = super().__call__(request)
+        return await signing_in
 
     async def authenticate(self, request: HttpRequest, key: str | None) -> User | None:
-        self._get_key(request)  # Raises unless the CSRF token is right.
         user = await request.auser()
         return user if isinstance(user, User) else None

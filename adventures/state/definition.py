@@ -113,7 +113,7 @@ class Definition(Typed):
 
     def list_texts(self) -> list[str]:
         """Return the texts in which a `${question}` is filled in."""
-        values = [str(field.value) for field in self._get_free_texts()]
+        values = [str(field.value) for field in self.get_free_texts()]
         return [self.name, self.class_, self.location, *self.inventory, *self.quests, *values]
 
     def fill(self, answers: Mapping[str, str]) -> "Definition":
@@ -127,11 +127,11 @@ class Definition(Typed):
         filled.location = fill_text(self.location)
         filled.inventory = {fill_text(name): count for name, count in self.inventory.items()}
         filled.quests = {fill_text(name): status for name, status in self.quests.items()}
-        for field in filled._get_free_texts():
+        for field in filled.get_free_texts():
             field.value = fill_text(str(field.value))
         return filled
 
-    def _get_free_texts(self) -> list[WorldField]:
+    def get_free_texts(self) -> list[WorldField]:
         return [f for f in self.fields.values() if isinstance(f.value, str) and not f.choices]
 
 

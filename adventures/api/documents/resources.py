@@ -4,7 +4,7 @@ import inspect
 from typing import Any
 
 from drf_spectacular.openapi import AutoSchema
-from drf_spectacular.plumbing import get_doc
+from drf_spectacular.plumbing import force_instance, get_doc
 from drf_spectacular.utils import OpenApiParameter
 from rest_framework.relations import RelatedField
 
@@ -62,18 +62,19 @@ class ResourceSchema(AutoSchema):
         is_guarded = isinstance(self.view, Versioned) and self._action.endswith("update")
         return [_IF_MATCH] if is_guarded else []
 
-    def _map_basic_serializer(self, serializer: Any, direction: Any) -> Any:
-        schema = super()._map_basic_serializer(serializer, direction)
+    def resolve_serializer(self, serializer: Any, direction: Any, *args: Any, **kwargs: Any) -> Any:
+        component = super().resolve_serializer(serializer, direction, *args, **kwargs)
+        if not (properties := (component.schema or {}).get("properties")):
+            return component
         if direction == "request":
-            schema["additionalProperties"] = False
-        return schema
-
-    def _get_serializer_field_meta(self, field: Any, direction: Any) -> Any:
-        meta = super()._get_serializer_field_meta(field, direction)
-        # A read-only field never says `allow_null`, even one that reads through an empty link.
-        if meta.get("readOnly") and (field.default is None or isinstance(field, RelatedField)):
-            meta["nullable"] = True
-        return meta
+            component.schema["additionalProperties"] = False
+        for name, field in force_instance(serializer).fields.items():
+            # A read-only field never says `allow_null`, even one that reads through an empty link.
+            may_be_null = field.default is None or isinstance(field, RelatedField)
+            kind = properties.get(name, {}).get("type")
+            if field.read_only and may_be_null and isinstance(kind, str):
+                properties[name]["type"] = [kind, "null"]
+        return component
 
     @property
     def _action(self) -> str:

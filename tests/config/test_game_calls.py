@@ -1,0 +1,37 @@
+"""A game's calls, as the server takes them: past most of the middleware."""
+
+import pytest
+from channels.testing import HttpCommunicator
+
+from config.addresses import UNKNOWN_HOST
+from config.asgi import application
+
+
+async def call(game, route, *, host="localhost", **more):
+    sent = {"host": host, "authorization": game.caller.headers["Authorization"], **more}
+    headers = [(name.encode(), value.encode()) for name, value in sent.items()]
+    caller = HttpCommunicator(application, "GET", game.url + route, headers=headers)
+    response = await caller.get_response(timeout=20)
+    await caller.wait(timeout=20)
+    return response["status"], dict(response["headers"]), response["body"].decode()
+
+
+async def test_a_host_name_that_is_not_allowed_is_refused(game):
+    status, _, body = await call(game, "state", host="elsewhere.example")
+
+    assert status == 400
+    assert UNKNOWN_HOST in body
+
+
+@pytest.mark.parametrize("page", [{}, {"origin": "http://localhost"}])
+async def test_only_a_call_from_a_page_gets_the_page_policy(game, page):
+    status, headers, _ = await call(game, "state", **page)
+
+    assert status == 200
+    assert (b"Content-Security-Policy" in headers) == bool(page)
+
+
+async def test_an_unknown_route_answers_with_a_problem(game):
+    status, headers, _ = await call(game, "nowhere")
+
+    assert (status, headers[b"Content-Type"]) == (404, b"application/problem+json")
