@@ -64,7 +64,9 @@ print(start_story(Rig([server], [server], None), lines, int(turns), "classic"))
 class Side:
     """One tree's server and story, and what has been measured of them."""
 
-    def __init__(self, server: CountedServer, model: ModelServer, options: argparse.Namespace):
+    def __init__(
+        self, server: CountedServer, model: ModelServer, options: argparse.Namespace
+    ) -> None:
         self.server, self.model, self.to = server, model, options.to
         self.lines = islice(read_lines(options.campaign), options.turns, None)
         arguments = [server.port, server.token, options.turns, options.campaign or ""]
