@@ -9,6 +9,7 @@ from inference.budget import take_what_fits
 from inference.prompts import Item, Section
 from memory.models import Memory, Thread
 from memory.recall.search import Cue, Hit, recall
+from memory.recall.terms import find_terms
 from memory.recent import Recollection, prepared_memories
 from memory.salience import excerpt
 from memory.scope import Scope
@@ -20,9 +21,12 @@ TYPICAL_TOKENS = 30
 # The weightiest few of the latest rumors are in every prompt.
 FRESH_RUMORS = 2
 RECENT_RUMORS = 8
-# A keyword that no other memory has scores 1.
+# The score of a keyword that no other memory has.
+RARE_WORD_SCORE = 1.0
 CLOSE_SCORE = 2.0
 FAINTEST_SCORE = 0.5
+# More than this share of an action's keywords makes a subject of its own.
+SUBJECT_SHARE = 0.3
 # No one memory may take more of the room than this, unless it is this short anyway.
 LARGEST_SHARE = 0.4
 NEVER_SHORTENED_TOKENS = 60
@@ -54,7 +58,7 @@ def fill_reminders(
     outside = [thread.pk for thread in threads if thread.conversation_id is None]
     reasons |= dict.fromkeys(_read_fresh_rumors(scope, outside), "just heard")
     hits = recall(scope, cue, limit=limit, threads=threads, before=before, for_prompt=True)
-    loose = _find_loose(hits) - reasons.keys()
+    loose = _find_loose(hits, cue) - reasons.keys()
     for hit in hits:
         reasons.setdefault(hit.memory, hit.why)
 
@@ -82,11 +86,21 @@ def fill_reminders(
     section.dropped = [replace(item, why=f"no room ({item.why})") for item in left]
 
 
-def _find_loose(hits: Sequence[Hit]) -> set[Recollection]:
-    """Return those that the action matches neither best nor closely, such as the scene's."""
+def _find_loose(hits: Sequence[Hit], cue: Cue) -> set[Recollection]:
+    """Return the memories that the action matches neither best nor closely, such as the scene's.
+
+    An action may ask about two things at once, so the best match for the second is close too.
+    """
     matches = {h.memory: h.parts.get("keywords", 0) + h.parts.get("meaning", 0) for h in hits}
     enough = min(CLOSE_SCORE, max([*matches.values(), FAINTEST_SCORE]))
-    return {memory for memory, match in matches.items() if match < enough}
+    unmatched, loose = set(cue.keywords), set()
+    for memory in sorted(matches, key=matches.__getitem__, reverse=True):
+        new_words = unmatched.intersection(find_terms(memory.line))
+        unmatched -= new_words
+        is_new_subject = len(new_words) > SUBJECT_SHARE * len(cue.keywords)
+        if matches[memory] < (min(enough, RARE_WORD_SCORE) if is_new_subject else enough):
+            loose.add(memory)
+    return loose
 
 
 @prepared_memories
