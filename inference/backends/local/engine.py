@@ -33,6 +33,7 @@ class Job:
     # By `time.monotonic`, or None while it waits in line.
     started_at: float | None = None
     has_output: bool = False
+    is_cancelled: bool = False
     # Of the part of its prompt that wasn't cached, where the engine tells.
     fraction_read: float | None = None
 
@@ -86,6 +87,10 @@ class Engine:
 
     def withdraw(self, job: Job) -> None:
         """Stop a job, or take it out of line. A download that it began goes on."""
+        job.is_cancelled = True
+        self._remove(job)
+
+    def _remove(self, job: Job) -> None:
         with self._line_changed:
             if job in self._line:
                 self._line.remove(job)
@@ -120,7 +125,7 @@ class Engine:
             self._end(job, ModelError(error.failure, str(error), is_lasting=True))
 
     def _end(self, job: Job, outcome: Ended | ModelError) -> None:
-        self.withdraw(job)
+        self._remove(job)
         job.emit(outcome)
 
     def _run(self, job: Job, process: WorkerProcess) -> None:
