@@ -1,8 +1,10 @@
 """Find keys in a text as whole words, at a cost that doesn't grow with the number of keys."""
 
-from collections import deque
+from collections import defaultdict
 from collections.abc import Iterable
 from itertools import pairwise
+
+from ahocorasick import Automaton
 
 from prose.sentences import TITLES
 from prose.words import split_tokens
@@ -11,58 +13,24 @@ from prose.words import split_tokens
 _JOINERS = frozenset("-‐*_・·")
 
 
-class _Node:
-    """The tokens read so far, in an Aho-Corasick automaton."""
-
-    __slots__ = ("children", "fallback", "keys")
-
-    def __init__(self) -> None:
-        self.children: dict[str, _Node] = {}
-        self.fallback = self
-        self.keys: list[str] = []
-
-
 class Matcher:
     """A fixed set of keys to look for. One matcher may serve many threads."""
 
     def __init__(self, keys: Iterable[str]) -> None:
-        self._root = _Node()
+        self._keys: dict[str, set[str]] = defaultdict(set)
+        self._automaton = Automaton()
         for key in set(keys):
-            self._add(key)
-        self._link_fallbacks()
+            if (phrase := _spell_phrase(key)).strip(" "):
+                self._keys[phrase].add(key)
+                self._automaton.add_word(phrase, phrase)
+        self._automaton.make_automaton()
 
     def find(self, text: str) -> set[str]:
         """Return the keys, as given, that occur as whole words. An empty key never does."""
-        found: set[str] = set()
-        reported = {self._root}
-        node = self._root
-        for token in _split_phrase(text):
-            suffix = node = self._advance(node, token)
-            while suffix not in reported:
-                reported.add(suffix)
-                found.update(suffix.keys)
-                suffix = suffix.fallback
-        return found
-
-    def _add(self, key: str) -> None:
-        node = self._root
-        for token in _split_phrase(key):
-            node = node.children.setdefault(token, _Node())
-        node.keys.append(key)
-
-    def _link_fallbacks(self) -> None:
-        """Point each node at its longest suffix that also begins a key."""
-        queue = deque([self._root])
-        while queue:
-            node = queue.popleft()
-            for token, child in node.children.items():
-                child.fallback = node if node is self._root else self._advance(node.fallback, token)
-                queue.append(child)
-
-    def _advance(self, node: _Node, token: str) -> _Node:
-        while token not in node.children and node is not self._root:
-            node = node.fallback
-        return node.children.get(token, self._root)
+        if not self._keys:
+            return set()
+        phrases = {phrase for _, phrase in self._automaton.iter(_spell_phrase(text))}
+        return {key for phrase in phrases for key in self._keys[phrase]}
 
 
 def mentions(text: str, key: str) -> bool:
@@ -70,12 +38,14 @@ def mentions(text: str, key: str) -> bool:
     return bool(Matcher([key]).find(text))
 
 
-def _split_phrase(text: str) -> list[str]:
-    return [
+def _spell_phrase(text: str) -> str:
+    """Put a space on both sides of each token, so that only whole ones can match."""
+    tokens = (
         token
         for previous, token in pairwise(["", *split_tokens(text)])
         if token not in _JOINERS and not (token == "." and _is_abbreviation(previous))
-    ]
+    )
+    return f" {' '.join(tokens)} "
 
 
 def _is_abbreviation(word: str) -> bool:

@@ -1,11 +1,12 @@
 """Keeping what was built from a thread between recalls, within a limit of bytes."""
 
 import threading
-from collections import OrderedDict
 from collections.abc import Callable, Hashable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, field
 from typing import Any, Generic, Protocol, TypeVar
+
+from cachetools import LRUCache
 
 
 class Measurable(Protocol):
@@ -19,7 +20,6 @@ T = TypeVar("T", bound=Measurable)
 @dataclass
 class _Entry(Generic[T]):
     value: T
-    counted_bytes: int = 0
     lock: threading.Lock = field(default_factory=threading.Lock)
 
 
@@ -28,9 +28,9 @@ class Cache(Generic[T]):
 
     def __init__(self, create: Callable[[], T], *, limit_bytes: int) -> None:
         self._create = create
-        self._limit_bytes = limit_bytes
-        self._entries: OrderedDict[Hashable, _Entry[T]] = OrderedDict()
-        self._size_bytes = 0
+        self._entries: LRUCache[Hashable, _Entry[T]] = LRUCache(
+            limit_bytes, getsizeof=lambda entry: min(entry.value.size_bytes, limit_bytes)
+        )
         self._lock = threading.Lock()
 
     @contextmanager
@@ -39,23 +39,16 @@ class Cache(Generic[T]):
         with self._lock:
             if key not in self._entries:
                 self._entries[key] = _Entry(self._create())
-            self._entries.move_to_end(key)
             entry = self._entries[key]
         with entry.lock:
             try:
                 yield entry.value
             finally:
-                self._recount(key, entry)
+                with self._lock:
+                    if self._entries.get(key) is entry:
+                        self._entries[key] = entry  # Counts its size again.
 
     def discard(self, is_stale: Callable[[Any], bool]) -> None:
         with self._lock:
             for key in list(filter(is_stale, self._entries)):
-                self._size_bytes -= self._entries.pop(key).counted_bytes
-
-    def _recount(self, key: Hashable, entry: _Entry[T]) -> None:
-        with self._lock:
-            if self._entries.get(key) is entry:
-                self._size_bytes += entry.value.size_bytes - entry.counted_bytes
-                entry.counted_bytes = entry.value.size_bytes
-            while self._size_bytes > self._limit_bytes and len(self._entries) > 1:
-                self._size_bytes -= self._entries.popitem(last=False)[1].counted_bytes
+                del self._entries[key]

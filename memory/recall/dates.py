@@ -1,19 +1,21 @@
-"""The days, months and years that a question names."""
+"""The days, months and years that a question names.
+
+A general parser such as dateparser finds dates in plain words: "may", "sat", "a second".
+"""
 
 import re
 from datetime import date
 from typing import NamedTuple
 
 import numpy as np
+from dateutil.parser import parserinfo
 from numpy.typing import NDArray
 
 # People tell of a thing some days after it happened.
 TOLD_WITHIN_DAYS = 7
 
-_MONTHS = """
-    january february march april may june july august september october november december
-""".split()  # noqa: SIM905
-_MONTH = "|".join(f"{name[:3]}(?:{name[3:]})?" for name in _MONTHS) + "|sept"
+_NAMES = parserinfo()
+_MONTH = "|".join(name for spellings in _NAMES.MONTHS for name in spellings)
 _DAY = r"[0-3]?[0-9]"
 _YEAR = r"[12][0-9]{3}"
 _ORDINAL = r"(?:st|nd|rd|th)?"
@@ -75,6 +77,4 @@ def _find_span(year: int, month: int, day: int) -> tuple[int, int] | None:
 
 
 def _read_number(word: str | None) -> int:
-    if not word or word.isdigit():
-        return int(word or 0)
-    return next(number for number, name in enumerate(_MONTHS, 1) if name[:3] == word[:3].lower())
+    return (_NAMES.month(word) or int(word)) if word else 0

@@ -1,4 +1,5 @@
 from dataclasses import dataclass
+from types import SimpleNamespace
 
 import pytest
 from hypothesis import given
@@ -67,6 +68,17 @@ def test_someone_spoken_to_is_not_the_subject():
     assert "ann" in Cue("Ann, shall we sail?").addressed
     assert "ann" in Cue("Shall we sail, Ann?").addressed
     assert "ann" not in Cue("Did Ann sail?").addressed
+
+
+def test_a_value_larger_than_the_cache_is_kept_until_another_needs_room():
+    cache = Cache(lambda: SimpleNamespace(size_bytes=0), limit_bytes=100)
+    sizes = []
+    for key in "aaba":
+        with cache.borrow(key) as value:
+            sizes.append(value.size_bytes)
+            value.size_bytes = 500
+
+    assert sizes == [0, 500, 0, 0]
 
 
 def test_a_full_cache_drops_what_was_used_longest_ago():

@@ -4,17 +4,20 @@ import re
 from contextlib import suppress
 from datetime import UTC, datetime
 
+from dateutil import parser
+
 # As seconds this would be in the year 5138, so a larger number is milliseconds.
 SECONDS_LIMIT = 10**11
 YEARS = range(1971, 2200)
 
-_MONTHS = ("jan", "feb", "mar", "apr", "may", "jun", "jul", "aug", "sep", "oct", "nov", "dec")
+_NAMES = parser.parserinfo()
 _EPOCH = re.compile(r"\d{9,14}(?:\.\d+)?")
 _WITH_LETTERS = re.compile(
     r"(\d{4})-(\d\d?)-(\d\d?) ?@ ?(\d\d?)h ?(\d\d?)m ?(\d\d?)s(?: ?(\d{1,3})ms)?"
 )
+# dateutil would also guess at a part that is missing, and at the order of 01/02/2024.
 _ENGLISH = re.compile(
-    r"(?i)([a-z]{3})[a-z]*\.? (\d\d?),? (\d{4}),? (?:at )?(\d\d?):(\d\d)(?::(\d\d))? ?([ap]m)?"
+    r"(?i)([a-z]{3})[a-z]*\.? (\d\d?,? [12]\d{3},? (?:at )?(\d\d?)(?::\d\d){1,2}) ?([ap]m)?"
 )
 
 
@@ -35,11 +38,7 @@ def _parse(written: str) -> datetime:
     if found := _WITH_LETTERS.fullmatch(written):
         year, month, day, hour, minute, second, milliseconds = map(int, found.groups("0"))
         return datetime(year, month, day, hour, minute, second, milliseconds * 1000, UTC)
-    if found := _ENGLISH.fullmatch(written):
-        day, year, hour, minute, second = map(int, found.groups("0")[1:-1])
-        if found[7]:
-            hour = hour % 12 + 12 * (found[7].lower() == "pm")
-        return datetime(
-            year, _MONTHS.index(found[1].lower()) + 1, day, hour, minute, second, 0, UTC
-        )
+    if (found := _ENGLISH.fullmatch(written)) and _NAMES.month(found[1]):
+        month, rest, hour, half = found.groups("")
+        return parser.parse(f"{month} {rest} {half if int(hour) <= 12 else ''}")
     return datetime.fromisoformat(written)

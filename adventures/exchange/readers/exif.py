@@ -1,4 +1,7 @@
-"""The comment in a WebP's or JPEG's EXIF data, where TavernAI kept its cards."""
+"""The comment in a WebP's or JPEG's EXIF data, where TavernAI kept its cards.
+
+Pillow reads the data, but doesn't open the picture: a damaged one may still hold a whole card.
+"""
 
 import struct
 import warnings

@@ -1,4 +1,8 @@
-"""Taking a PNG apart, chunk by chunk, so that a card with many assets is never held whole."""
+"""Taking a PNG apart, chunk by chunk, so that a card with many assets is never held whole.
+
+Pillow decodes every pixel to reach a text that follows them. It also loses a card that stands
+past the end, in a damaged picture, or in a compressed chunk of over 1 MB.
+"""
 
 import struct
 import zlib

@@ -196,12 +196,18 @@ def test_an_import_that_is_cut_off_shows_nothing(db, monkeypatch):
         "1687184400",
         "2023-06-19T16:20:00.000+02:00",
         "June 19, 2023 2:20pm",
+        "Jun. 19 2023, at 14:20:00 PM",
         "2023-6-19 @14h 20m 00s 0ms",
         "2023-06-19@14h20m00s",
     ],
 )
 def test_every_form_of_date_is_read(written):
     assert read_date(written) == datetime(2023, 6, 19, 14, 20, tzinfo=UTC)
+
+
+@pytest.mark.parametrize("written", ["01/02/2024 14:20", "June 2023", "Mon 19, 2023 2:20pm", "5"])
+def test_a_date_that_would_be_a_guess_is_not_read(written):
+    assert read_date(written) is None
 
 
 def test_a_plain_story_has_a_turn_for_each_paragraph_and_action(db):
