@@ -20,6 +20,7 @@ from adventures.models import Adventure, World
 from adventures.moderation import audit
 from personas.cast import get_personas
 from personas.models import Persona
+from turns.database import long_work
 from turns.errors import Invalid, Missing
 
 Home = World | Adventure
@@ -48,6 +49,7 @@ def get_cast(home: Home) -> QuerySet[Persona]:
     return home.personas.all() if isinstance(home, World) else get_personas(home.pk)
 
 
+@long_work()
 def export(home: Home, name: str, *, persona: str = "", maker: User | None) -> Export:
     """Export a world or an adventure that the maker may reach, or one persona of its cast."""
     subject = get_cast(home).filter(slug=persona).first() if persona else home

@@ -18,6 +18,7 @@ from adventures.exchange.uploads import Upload
 from adventures.exchange.writing import write_import
 from adventures.exchange.zips import open_member
 from adventures.models import Adventure, World
+from turns.database import long_work
 from turns.errors import Refused
 
 WARNINGS_SHOWN = 100
@@ -57,6 +58,7 @@ class Outcome:
         }
 
 
+@long_work()
 def import_uploads(uploads: Iterable[Upload], order: Order) -> list[Outcome]:
     """Import each file, and each file in a ZIP, by itself: all of it or nothing."""
     return [outcome for upload in uploads for outcome in _import_upload(upload, order)]

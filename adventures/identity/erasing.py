@@ -27,6 +27,7 @@ from memory.recall.shelf import drop_cached
 from personas.models import Attention, Goal, Thought
 from turns import events, log, provenance
 from turns.batches import in_batches
+from turns.database import long_work
 from turns.models import Attempt, Conversation, Player, PromptRecord, Provenance, Turn
 from turns.models.log import NEUTRAL, NO_ACTION
 from turns.provenance import COUNTS
@@ -37,6 +38,7 @@ from turns.transactions import atomic_with_retry
 ERASED_ROWS = 50
 
 
+@long_work()
 def erase_player(player: Player, *, by: User, reason: str = "") -> None:
     """Remove the player under all of their ids. An account keeps its place, as a stranger."""
     footprint = Footprint(player)

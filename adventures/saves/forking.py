@@ -35,6 +35,7 @@ from personas.models import (
 from turns import log, provenance
 from turns.audience import EVERYONE, for_group, for_player
 from turns.batches import in_batches
+from turns.database import long_work
 from turns.errors import Conflict, Invalid
 from turns.models import (
     Alias,
@@ -50,6 +51,7 @@ from turns.models import (
 from turns.models.players import NAME_LENGTH
 
 
+@long_work()
 def fork_adventure(forker: Viewer, *, at_turn_id: int | None = None, name: str = "") -> Adventure:
     """Copy an adventure as it was at a turn of its story. Nobody sees the copy until it's whole.
 

@@ -12,6 +12,7 @@ from django.utils.text import slugify
 from accounts.models import User
 from adventures.models import Card, World
 from personas.models import Grapevine, Link, Persona, Portrait
+from turns.database import long_work
 from turns.models.players import NAME_LENGTH
 
 COPY_SUFFIX = " (copy)"
@@ -44,6 +45,7 @@ def clone(row: M, **changes: Any) -> M:
     return twin
 
 
+@long_work()
 @transaction.atomic
 def duplicate_world(world: World, *, owner: User) -> World:
     """Return a draft with copies of all that was written for the world, and none of its play."""

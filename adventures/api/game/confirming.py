@@ -11,7 +11,7 @@ from adventures.api.game.schemas import GameRequest
 from adventures.identity import codes, linking
 from personas.cast import get_character
 from personas.conversations import get_conversation
-from turns.database import run_unit
+from turns.database import run_long_work
 
 
 async def confirm_link(
@@ -41,4 +41,4 @@ async def confirm_link(
             conversation=get_conversation(character, player).pk,
         )
 
-    return deliver_ready(request, await run_unit(link))
+    return deliver_ready(request, await run_long_work(link))

@@ -14,9 +14,9 @@ from adventures.api.game.schemas import Body, ExternalId, GameRequest
 from adventures.identity.codes import refuse_codes
 from inference.tokens import count_tokens
 from memory.recall.search import Cue, recall
-from personas.observing import Event, observe
+from personas.observing import EVENTS_PER_TRANSACTION, Event, observe
 from turns import jobs
-from turns.database import run_unit
+from turns.database import run_long_work, run_unit
 from turns.models import Turn
 from turns.models.log import TURN_TEXT_LIMIT
 from turns.models.players import NAME_LENGTH
@@ -100,7 +100,8 @@ async def observe_events(
         events = [Event(e.speaker.strip(), e.text, e.ref or "", e.at) for e in body.events]
         return observe(meeting.character, events, player=meeting.player, group=meeting.group)
 
-    return ObserveOut(stored=await run_unit(store))
+    run = run_long_work if len(body.events) > EVENTS_PER_TRANSACTION else run_unit
+    return ObserveOut(stored=await run(store))
 
 
 @router.post("/{uuid:adventure_id}/npcs/{word:npc}/recall", response=RecallOut)

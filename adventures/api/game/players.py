@@ -13,7 +13,7 @@ from adventures.api.game.schemas import ExternalId, GameRequest
 from adventures.identity import codes, erasing, linking
 from adventures.models import Adventure
 from turns import players
-from turns.database import run_unit
+from turns.database import run_long_work, run_unit
 from turns.errors import Forbidden, Missing
 from turns.models import Player
 
@@ -57,7 +57,7 @@ async def list_linked_ids(request: GameRequest, adventure_id: UUID) -> LinkedIds
 @router.delete("/{uuid:adventure_id}/links/{any:player_id}", response=UnlinkedOut)
 async def unlink_id(request: GameRequest, adventure_id: UUID, player_id: ExternalId) -> UnlinkedOut:
     """Make a linked id a stranger. What it said until now stays with your account."""
-    await run_unit(lambda: linking.unlink(_find_own(request, adventure_id), player_id))
+    await run_long_work(lambda: linking.unlink(_find_own(request, adventure_id), player_id))
     return UnlinkedOut(detail=linking.UNLINKED)
 
 
@@ -73,7 +73,7 @@ async def erase_player(
             raise Missing("This adventure has no player with that id.")
         erasing.erase_player(player, by=request.auth)
 
-    await run_unit(erase)
+    await run_long_work(erase)
     return Status(HTTPStatus.NO_CONTENT, None)
 
 

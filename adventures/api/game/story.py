@@ -20,7 +20,7 @@ from adventures.saves.forking import fork_adventure
 from adventures.sharing.rewinding import Rewinder
 from adventures.sharing.viewers import Viewer
 from personas.models.personas import SLUG_LENGTH
-from turns.database import run_unit
+from turns.database import run_long_work, run_unit
 from turns.models import Conversation
 from turns.models.players import NAME_LENGTH
 from turns.replies.requests import Accepted
@@ -181,7 +181,7 @@ async def prepare(
 async def fork(request: GameRequest, adventure_id: UUID, body: ForkIn = WHOLE_STORY) -> Adventure:
     """Copy the adventure into a save slot of the caller's, without other players' secrets."""
     adventure = await run_unit(access.get_playable_adventure, request.auth, adventure_id)
-    return await run_unit(
+    return await run_long_work(
         fork_adventure, Viewer(request.auth, adventure), at_turn_id=body.turn_id, name=body.name
     )
 

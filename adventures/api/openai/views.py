@@ -29,7 +29,7 @@ from adventures.identity import codes, linking
 from adventures.models import Adventure
 from adventures.play.turn import start_turn
 from personas.models import Character
-from turns.database import run_unit
+from turns.database import run_long_work, run_unit
 from turns.errors import Refused
 from turns.models import Attempt, Player
 from turns.replies.attempts import ReplyFailed
@@ -94,7 +94,7 @@ async def complete_chat(request: GameRequest) -> HttpResponseBase:
         await run_unit(catalog.find_model, request.auth, asked.model)
         return Completion(asked).respond(Said(answer))
     if last.by_player and codes.find_codes(last.text):
-        await run_unit(lambda: linking.redeem_code(meet()[2], last.text))
+        await run_long_work(lambda: linking.redeem_code(meet()[2], last.text))
         return Completion(asked).respond(Said(linking.LINKED))
 
     begun, answer_asked = "", answer_in_time(asked.cues)
