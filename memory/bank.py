@@ -116,6 +116,30 @@ def plant(
     return memory
 
 
+def plant_retellings(audience: str, retellings: Sequence[tuple[Memory, Memory]]) -> bool:
+    """Store new memories, each in another mind and paired with the memory that it retells.
+
+    That may be an earlier one of them. Store none and return False if a source no longer counts.
+    """
+    stored = {_cite(source) for _, source in retellings if source.pk}
+    if provenance.lock_sources(stored) != stored:
+        return False
+    memories = [memory for memory, _ in retellings]
+    threads = lock_threads([memory.mind for memory in memories], None, audience)
+    for memory, (thread, position) in zip(memories, threads, strict=True):
+        memory.thread, memory.position, memory.version = thread, position, thread.version
+    Provenance.objects.bulk_create(memory.provenance for memory in memories)
+    provenance.cite((new.provenance, _cite(source)) for new, source in retellings)
+    Memory.objects.bulk_create(memories)
+    for memory in memories:
+        _follow_up(memory.mind.adventure_id, [memory], wake=True)
+    return True
+
+
+def _cite(memory: Memory) -> Citation:
+    return Citation(memory.provenance.pk, memory.provenance.revision)
+
+
 def _store(adventure_id: UUID, memories: list[Memory], *, wake: bool) -> None:
     Provenance.objects.bulk_create(memory.provenance for memory in memories)
     Memory.objects.bulk_create(memories)

@@ -13,7 +13,7 @@ from inference.interface import Failure, ModelError, Part, Request
 from inference.tokens import count_tokens
 from memory.upkeep import CATCH_UP_UNAIDED
 from prose.cleaning import clean_text
-from turns import limits, usage
+from turns import jobs, limits, usage
 from turns.database import release_connection
 from turns.models import Job
 from turns.replies.tuning import measure_room
@@ -55,6 +55,7 @@ def ask(
         timeout_seconds=min(TIMEOUT_SECONDS, settings.MODEL_TIMEOUT_SECONDS),
         background=True,
     )
+    jobs.release_others()
     release_connection()
     try:
         call = complete(model, request)

@@ -33,7 +33,7 @@ def catch_up(adventure_id: str) -> timedelta | None:
     return backlog.catch_up(UUID(adventure_id))
 
 
-@jobs.handles(upkeep.INDEX)
+@jobs.handles(upkeep.INDEX, last=True)
 def index_adventure(adventure_id: str) -> timedelta | None:
     loader = get_loader()
     if loader and not loader.wait(EMBEDDER_PATIENCE.total_seconds()):
@@ -41,6 +41,11 @@ def index_adventure(adventure_id: str) -> timedelta | None:
         return None if loader.has_given_up else EMBEDDER_PATIENCE
     has_more = indexing.index_some(UUID(adventure_id), loader.embedder if loader else None)
     return jobs.AT_ONCE if has_more else None
+
+
+@jobs.handles(notebooks.PLAN)
+def plan_notes(thread_id: str) -> None:
+    notebooks.plan(int(thread_id))
 
 
 @jobs.handles(notebooks.SORT)

@@ -1,32 +1,35 @@
 """The job table is the queue. A Celery message only wakes a worker to look at a row.
 
 A handler catches its subject up with whatever is missing, so it may run twice or late, and asking
-for the same work again needs no second row.
+for the same work again needs no second row. A worker claims an adventure's due jobs as one batch.
 """
 
 import logging
 import threading
-from collections.abc import Callable, Iterator
+import time
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from contextvars import ContextVar
 from datetime import datetime, timedelta
+from functools import cache
 from uuid import UUID, uuid4
 
 from celery import current_app
 from django.conf import settings
-from django.db import DatabaseError, connection, transaction
+from django.db import connection, transaction
 from django.db.models import Count, Q, QuerySet
 from django.utils import timezone
 
 from turns.models import Job
 from turns.outbox import Outbox
-from turns.prepared import prepared
 
 LEASE = timedelta(seconds=15)
 FIRST_BACK_OFF = timedelta(seconds=1)
 FAILURES_ALLOWED = 8
-# Work that wakes no worker is left this long, so that it doesn't slow the building of a prompt.
-HEAD_START = timedelta(seconds=0.25)
+# Work that wakes no worker waits this long, so that an action's upkeep is done with its reply's.
+HEAD_START = timedelta(seconds=3)
+# After this long a batch starts no more jobs, so that one adventure can't keep a worker.
+BATCH_SECONDS = 1
 # A message that no worker took in this time is about a job that the sweep has since sent for.
 MESSAGE_SECONDS = 60
 
@@ -43,19 +46,26 @@ _handlers: dict[str, Handler] = {}
 # These decide a job's lane. See `turns.lanes`.
 bulky_kinds: set[str] = set()
 urgent_kinds: set[str] = set()
+# These run at the end of a batch, because its other jobs may add to their work.
+_last_kinds: set[str] = set()
 
 # By kind and subject: the adventure, and whether to wake a worker.
 Asked = dict[tuple[str, str], tuple[UUID, bool]]
 _asked: ContextVar[Asked] = ContextVar("asked")
+_batch: "ContextVar[_Batch]" = ContextVar("batch")
+# The batches that this process is running, whose leases it renews.
+_workers: set[UUID] = set()
 
 
 def handles(
-    kind: str, *, bulky: bool = False, urgent: bool = False
+    kind: str, *, bulky: bool = False, urgent: bool = False, last: bool = False
 ) -> Callable[[Handler], Handler]:
     if bulky:
         bulky_kinds.add(kind)
     if urgent:
         urgent_kinds.add(kind)
+    if last:
+        _last_kinds.add(kind)
 
     def register(handler: Handler) -> Handler:
         _handlers[kind] = handler
@@ -86,6 +96,7 @@ def together() -> Iterator[None]:
         _asked.reset(token)
     now = timezone.now()
     later = now + HEAD_START
+    is_waking = any(wakes for _, wakes in asked.values())
     rows = Job.objects.bulk_create(
         [
             Job(adventure_id=adventure, kind=kind, subject=subject, due_at=now if wakes else later)
@@ -93,10 +104,13 @@ def together() -> Iterator[None]:
         ],
         update_conflicts=True,
         unique_fields=["kind", "subject"],
-        update_fields=["ticket", "due_at", "failed", "periodic"],
+        # Work that is asked for again and again with no wake must not be put off for ever.
+        update_fields=["ticket", "failed", "periodic", *(["due_at"] if is_waking else [])],
     )
-    if waking := [job.pk for job in rows if asked[job.kind, job.subject][1]]:
-        transaction.on_commit(lambda: list(map(wake, waking)), robust=True)
+    if batch := _batch.get(None):
+        rows = [job for job in rows if not batch.absorb(job)]
+    if waking := [job for job in rows if asked[job.kind, job.subject][1]]:
+        transaction.on_commit(lambda: _wake_adventures(waking), robust=True)
 
 
 def schedule(adventure_id: UUID, kind: str, subject: object, *, due_at: datetime) -> None:
@@ -111,6 +125,13 @@ def schedule(adventure_id: UUID, kind: str, subject: object, *, due_at: datetime
 
 def wake(job_id: int) -> None:
     send_task("turns.run_job", job_id)
+
+
+def _wake_adventures(jobs: Sequence[Job]) -> None:
+    """Send one message for each adventure, about its urgent job if it has one."""
+    urgent_last = sorted(jobs, key=lambda job: job.kind in urgent_kinds)
+    for job_id in {str(job.adventure_id): job.pk for job in urgent_last}.values():
+        wake(job_id)
 
 
 def end_head_start(adventure_id: UUID) -> None:
@@ -137,10 +158,14 @@ def _send_tasks(messages: list[tuple[str, tuple[int, ...]]]) -> None:
 _outbox = Outbox("calls for workers", _send_tasks)
 
 
-def get_due_jobs(now: datetime | None = None) -> QuerySet[Job]:
+def get_due_jobs(now: datetime | None = None, *, early: bool = False) -> QuerySet[Job]:
+    """Return the jobs that can be claimed, and if `early` those still in their head start too."""
     now = now or timezone.now()
+    due = Q(due_at__lte=now)
+    if early:
+        due |= Q(due_at__lte=now + HEAD_START, failures=0, periodic=False)
     unleased = Q(leased_until__isnull=True) | Q(leased_until__lt=now)
-    return Job.objects.filter(unleased, failed=False, due_at__lte=now).order_by("due_at")
+    return Job.objects.filter(due, unleased, failed=False).order_by("due_at")
 
 
 def count_jobs(adventure_id: UUID) -> dict[str, int]:
@@ -161,62 +186,128 @@ def release_all() -> None:
 
 def run(job_id: int) -> None:
     """Claim the job and do it, unless it is done, taken or not due."""
-    worker = uuid4()
-    unclaimed = get_due_jobs().filter(pk=job_id)
-    if stopping.is_set() or not unclaimed.update(worker=worker, leased_until=_end_lease()):
+    run_batch(list(get_due_jobs().filter(pk=job_id)))
+
+
+def run_batch(due: Sequence[Job]) -> None:
+    """Claim those of these jobs that no other worker has taken, do them and finish them."""
+    if stopping.is_set() or not due:
         return
-    claimed = Job.objects.filter(pk=job_id, worker=worker)
-    if (job := next(iter(_read_claimed(job_id, worker)), None)) is None:
-        return
+    batch = _Batch(due)
+    token = _batch.set(batch)
+    _workers.add(batch.worker)
+    _start_renewing()
     try:
-        with _renewing(claimed):
-            wait = _handlers[job.kind](job.subject)
-    except Exception as error:
-        logger.exception("Job %s failed", job)
-        _back_off(claimed, job.failures + 1, error)
-        return
-
-    if wait is None and claimed.filter(ticket=job.ticket).delete()[0]:
-        return
-    due_at = timezone.now() + (wait or AT_ONCE)
-    claimed.update(worker=None, leased_until=None, due_at=due_at, failures=0, error="")
+        batch.run()
+    finally:
+        _workers.remove(batch.worker)
+        _batch.reset(token)
 
 
-@prepared
-def _read_claimed(job_id: int, worker: UUID) -> QuerySet[Job]:
-    return Job.objects.filter(pk=job_id, worker=worker)
+def release_others() -> None:
+    """Hand the rest of the batch to other workers. A job calls this before it waits for a model."""
+    if batch := _batch.get(None):
+        batch.finish()
 
 
-def _back_off(claimed: QuerySet[Job], failures: int, error: Exception) -> None:
-    claimed.update(
-        worker=None,
-        leased_until=None,
-        due_at=timezone.now() + FIRST_BACK_OFF * 2 ** min(failures - 1, FAILURES_ALLOWED),
-        failures=failures,
-        failed=failures >= FAILURES_ALLOWED,
-        error=f"{type(error).__name__}: {error}",
-    )
+class _Batch:
+    """Jobs under one lease. Those that succeed are deleted together."""
+
+    def __init__(self, due: Sequence[Job]) -> None:
+        self.worker = uuid4()
+        self.claimed = Job.objects.filter(worker=self.worker)
+        self.done: list[Job] = []
+        self.waiting = sorted(
+            self._claim(due),
+            key=lambda job: (job.kind in _last_kinds, job.kind not in urgent_kinds),
+        )
+
+    def run(self) -> None:
+        deadline = time.monotonic() + BATCH_SECONDS
+        while self.waiting and not stopping.is_set() and time.monotonic() < deadline:
+            job = self.waiting.pop(0)
+            try:
+                wait = _handlers[job.kind](job.subject)
+            except Exception as error:
+                logger.exception("Job %s failed", job)
+                self._back_off(job, error)
+                continue
+            if wait is None:
+                self.done.append(job)
+            else:
+                self._repeat(job, wait)
+        self.finish()
+
+    def absorb(self, asked: Job) -> bool:
+        """Say whether a job that was just asked for has yet to run here, and so needs no rerun."""
+        for job in self.waiting:
+            if job.pk == asked.pk:
+                job.ticket = asked.ticket
+                return True
+        return False
+
+    def finish(self) -> None:
+        """Delete the jobs that are done, and give up those that haven't started."""
+        done, waiting, self.done, self.waiting = self.done, self.waiting, [], []
+        unchanged = self.claimed.filter(ticket__in=[job.ticket for job in done])
+        if done and _skip_locked(unchanged).delete()[0] < len(done):
+            for job in done:
+                self._repeat(job, AT_ONCE)  # It was asked for again, unless it is gone.
+        for job in waiting:
+            self._release(job, due_at=min(job.due_at, timezone.now()))
+        _wake_adventures(waiting)
+
+    def _claim(self, due: Sequence[Job]) -> Sequence[Job]:
+        free = get_due_jobs(early=True).filter(pk__in=[job.pk for job in due])
+        with transaction.atomic():
+            rows = _skip_locked(free) if due[1:] else free
+            count = rows.update(worker=self.worker, leased_until=_end_lease())
+        if not count:
+            return self._claim(due[:1]) if due[1:] else []
+        return due if count == len(due) else list(self.claimed)
+
+    def _repeat(self, job: Job, wait: timedelta) -> None:
+        self._release(job, due_at=timezone.now() + wait, failures=0, error="")
+
+    def _back_off(self, job: Job, error: Exception) -> None:
+        self._release(
+            job,
+            due_at=timezone.now() + FIRST_BACK_OFF * 2 ** min(job.failures, FAILURES_ALLOWED),
+            failures=job.failures + 1,
+            failed=job.failures + 1 >= FAILURES_ALLOWED,
+            error=f"{type(error).__name__}: {error}",
+        )
+
+    def _release(self, job: Job, **changes: object) -> None:
+        self.claimed.filter(pk=job.pk).update(worker=None, leased_until=None, **changes)
+
+
+def _skip_locked(jobs: QuerySet[Job]) -> QuerySet[Job]:
+    """Leave out rows being written. To wait for one while holding another could deadlock a turn."""
+    if not connection.features.has_select_for_update_skip_locked:
+        return jobs
+    return Job.objects.filter(pk__in=jobs.select_for_update(skip_locked=True).values("pk"))
 
 
 def _end_lease() -> datetime:
     return timezone.now() + LEASE
 
 
-@contextmanager
-def _renewing(claimed: QuerySet[Job]) -> Iterator[None]:
-    finished = threading.Event()
+@cache
+def _start_renewing() -> None:
+    threading.Thread(target=_renew_leases, name="job-leases", daemon=True).start()
 
-    def renew() -> None:
-        while not finished.wait(LEASE.total_seconds() / 3):
-            try:
-                claimed.update(leased_until=_end_lease())
-            except DatabaseError:
-                logger.warning("A job's lease could not be renewed", exc_info=True)
-            finally:
-                connection.close()
 
-    threading.Thread(target=renew, name="job-lease", daemon=True).start()
-    try:
-        yield
-    finally:
-        finished.set()
+def _renew_leases() -> None:
+    while True:
+        time.sleep(LEASE.total_seconds() / 3)
+        if not (workers := list(_workers)):
+            continue
+        try:
+            with transaction.atomic():
+                running = _skip_locked(Job.objects.filter(worker__in=workers))
+                running.update(leased_until=_end_lease())
+        except Exception:
+            logger.warning("The leases of jobs could not be renewed", exc_info=True)
+        finally:
+            connection.close()

@@ -6,18 +6,16 @@ whoever leaves a place goes on to the lane's oldest job. So the broker's queue n
 """
 
 from dataclasses import dataclass, field
-from datetime import datetime
 from threading import Semaphore
 
 from django.db.models import Q, QuerySet
-from django.utils import timezone
 
 from turns import jobs
 from turns.models import Job
-from turns.prepared import prepared
 
 # One thread in this many is for the slow lane.
 SLOW_SHARE = 3
+BATCH_JOBS = 30
 
 
 @dataclass
@@ -27,25 +25,22 @@ class Lane:
     sweep_rows: int = 1
     places: Semaphore = field(default_factory=Semaphore)
 
+    def get_due_jobs(self) -> QuerySet[Job]:
+        return jobs.get_due_jobs().filter(_is_slow() if self.is_slow else ~_is_slow())
+
     def list_due_ids(self, *, limit: int, only: int | None = None) -> list[int]:
-        kinds = jobs.bulky_kinds, jobs.urgent_kinds
-        return _list_due_ids(timezone.now(), *kinds, only, slow=self.is_slow, limit=limit)
+        due = self.get_due_jobs() if only is None else self.get_due_jobs().filter(pk=only)
+        return list(due.values_list("pk", flat=True)[:limit])
+
+    def pick_batch(self, due: list[Job]) -> list[Job]:
+        """Return the oldest job, and in the fast lane the rest of its adventure's."""
+        batch = [job for job in due if job.adventure_id == due[0].adventure_id]
+        return batch[:1] if self.is_slow else batch
 
 
-@prepared
-def _list_due_ids(
-    now: datetime,
-    bulky_kinds: set[str],
-    urgent_kinds: set[str],
-    only: int | None,
-    *,
-    slow: bool,
-    limit: int,
-) -> QuerySet[Job, int]:
-    bulky = Job.objects.filter(kind__in=bulky_kinds, failed=False, periodic=False)
-    is_slow = Q(adventure__in=bulky.values("adventure")) & ~Q(kind__in=urgent_kinds)
-    due = jobs.get_due_jobs(now).filter(is_slow if slow else ~is_slow)
-    return (due if only is None else due.filter(pk=only)).values_list("pk", flat=True)[:limit]
+def _is_slow() -> Q:
+    bulky = Job.objects.filter(kind__in=jobs.bulky_kinds, failed=False, periodic=False)
+    return Q(adventure__in=bulky.values("adventure")) & ~Q(kind__in=jobs.urgent_kinds)
 
 
 FAST, SLOW = Lane(is_slow=False), Lane(is_slow=True)
@@ -58,20 +53,24 @@ def share_out(threads: int) -> None:
 
 
 def work_from(job_id: int) -> None:
-    """Do the job and then the rest of its lane, if there is a place in it."""
-    lane = SLOW if SLOW.list_due_ids(limit=1, only=job_id) else FAST
-    next_id: int | None = job_id
-    while next_id and not jobs.stopping.is_set() and lane.places.acquire(blocking=False):
+    """Do the job with its adventure's others, then the rest of its lane, if there is a place."""
+    own = jobs.get_due_jobs(early=True).filter(adventure__jobs=job_id)
+    found = list(own.annotate(is_slow=_is_slow())[:BATCH_JOBS])
+    lane = SLOW if any(job.is_slow for job in found if job.pk == job_id) else FAST
+    due: list[Job] = [job for job in found if job.is_slow == lane.is_slow]
+    while not jobs.stopping.is_set() and lane.places.acquire(blocking=False):
         try:
-            jobs.run(next_id)
+            jobs.run_batch(lane.pick_batch(due))
         finally:
             lane.places.release()
         # Only now, so that a message that was just turned away has its job found.
-        next_id = next(iter(lane.list_due_ids(limit=1)), None)
+        if not (due := list(lane.get_due_jobs()[:BATCH_JOBS])):
+            return
 
 
 def wake_due_jobs() -> None:
     """Send again for whatever is due: a message may have been lost, or never sent."""
-    for lane in (FAST, SLOW):
-        for job_id in lane.list_due_ids(limit=lane.sweep_rows):
-            jobs.wake(job_id)
+    if jobs.get_due_jobs().exists():
+        for lane in (FAST, SLOW):
+            for job_id in lane.list_due_ids(limit=lane.sweep_rows):
+                jobs.wake(job_id)

@@ -39,25 +39,33 @@ _BROKEN_ECHO = Q(echo=True) & (
 
 
 def derive(adventure_id: UUID, citations: Collection[Citation] = ()) -> Provenance | None:
-    """Start a derived row, or return None if a source has changed since it was read.
-
-    Call it in the transaction that stores the row. The sources stay locked until that ends, so an
-    undo either comes first and is seen here, or comes after and finds the new row.
-    """
-    current = (
-        Provenance.objects.select_for_update()
-        .filter(pk__in=[citation.provenance_id for citation in citations])
-        .filter(withdrawn=False, forgotten=False)
-        .order_by("pk")
-    )
-    if citations and set(current.values_list("pk", "revision")) != set(citations):
+    """Start a derived row, or return None if a source has changed since it was read."""
+    if not lock_sources(citations).issuperset(citations):
         return None
     provenance = Provenance.objects.create(adventure_id=adventure_id)
-    Source.objects.bulk_create(
-        Source(derived=provenance, cited_id=cited_id, revision=revision)
-        for cited_id, revision in set(citations)
-    )
+    cite([(provenance, citation) for citation in set(citations)])
     return provenance
+
+
+def lock_sources(citations: Collection[Citation]) -> set[Citation]:
+    """Return those of these sources that still count, at the revisions that they have now.
+
+    Call it in the transaction that stores what cites them. They stay locked until that ends, so an
+    undo either comes first and is seen here, or comes after and finds the new row.
+    """
+    if not citations:
+        return set()
+    current = Provenance.objects.select_for_update().filter(
+        pk__in={citation.provenance_id for citation in citations}, withdrawn=False, forgotten=False
+    )
+    return set(map(Citation._make, current.order_by("pk").values_list("pk", "revision")))
+
+
+def cite(pairs: Iterable[tuple[Provenance, Citation]]) -> None:
+    Source.objects.bulk_create(
+        Source(derived=derived, cited_id=cited_id, revision=revision)
+        for derived, (cited_id, revision) in pairs
+    )
 
 
 def add_echoes(pairs: Collection[tuple[int, int]], *, all_count: bool) -> None:

@@ -11,7 +11,7 @@ from memory.notebooks import upkeep
 from memory.notebooks.corrections import settle
 from memory.notebooks.selectors import BOND
 from memory.notebooks.stretches import draft_recent, draft_stretch
-from memory.notebooks.writing import Draft, Heard, delete_notes, read_heard, write_note
+from memory.notebooks.writing import Draft, Heard, delete_notes, read_heard, write_notes
 from turns.provenance import COUNTS
 
 STRETCH_MESSAGES = 20
@@ -45,12 +45,13 @@ def sort_some(thread: Thread) -> bool:
         current = lock_notebooks(thread)
         if (current.version, current.position) != (mark.version, mark.position):
             return True  # Another job sorted it meanwhile.
-        _store(thread, stretch, [draft for draft in drafts if draft not in recent])
+        if lasting := [draft for draft in drafts if draft not in recent]:
+            _store(thread, stretch, lasting)
         current.version, current.position = stretch[-1].version, stretch[-1].position
         current.save()
         if not has_more:
-            is_latest = not get_sortable(thread).filter(position__gt=max(stretch).position).exists()
-            renew_recent(thread, recent if is_latest else [])
+            later = get_sortable(thread).filter(position__gt=max(stretch).position)
+            renew_recent(thread, recent if recent and not later.exists() else [])
         waiting = thread.notes.filter(COUNTS, notebook=Notebook.TO_SORT).count()
         plan = upkeep.file_soon if waiting > TO_SORT_LINES else upkeep.file_later
         plan(thread.mind.adventure_id, thread.pk)
@@ -67,14 +68,14 @@ def renew_recent(thread: Thread, drafts: Sequence[Draft] = ()) -> None:
     """Replace Recent with these lines, or failing that with lines picked from the latest turns."""
     recent = thread.notes.filter(notebook=Notebook.RECENT)
     delete_notes(recent.filter(provenance__forgotten=False))
-    written = [write_note(thread.mind.adventure_id, thread.pk, draft) for draft in drafts]
-    if any(written):
+    if drafts and write_notes(thread.mind.adventure_id, thread.pk, drafts):
         return
     latest = get_sortable(thread).order_by("-position")[: settings.NOTEBOOK_SORT_MESSAGES]
     forgotten = set(recent.values_list("memory", flat=True))
-    for draft in draft_recent(read_heard(latest)[::-1]):
-        if draft.sources[-1].id not in forgotten:
-            write_note(thread.mind.adventure_id, thread.pk, draft)
+    picked = [
+        d for d in draft_recent(read_heard(latest)[::-1]) if d.sources[-1].id not in forgotten
+    ]
+    write_notes(thread.mind.adventure_id, thread.pk, picked)
 
 
 def _store(thread: Thread, stretch: Sequence[Heard], drafts: Sequence[Draft]) -> None:
@@ -86,9 +87,15 @@ def _store(thread: Thread, stretch: Sequence[Heard], drafts: Sequence[Draft]) ->
     )
     sorted_before = {memory_id for memory_id, _, asked in earlier if not asked}
     taken = {(memory_id, topic) for memory_id, topic, _ in earlier}
+    waiting: list[Draft] = []
     for draft in sorted(drafts, key=lambda draft: draft.sources[-1].id):
         memory_id = draft.sources[-1].id
+        if draft.denies:
+            # A correction looks among the stored lines for the one that it denies.
+            write_notes(thread.mind.adventure_id, thread.pk, waiting)
+            waiting = []
         settled = None if memory_id in sorted_before else settle(thread.pk, draft)
         if settled and (memory_id, settled.topic) not in taken:
             taken.add((memory_id, settled.topic))
-            write_note(thread.mind.adventure_id, thread.pk, settled)
+            waiting.append(settled)
+    write_notes(thread.mind.adventure_id, thread.pk, waiting)

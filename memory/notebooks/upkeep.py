@@ -2,23 +2,22 @@
 
 from collections.abc import Collection, Sequence
 from datetime import timedelta
-from typing import Any
 from uuid import UUID
 
 from django.conf import settings
-from django.db.models import CharField, Count, Exists, OuterRef, QuerySet, Subquery, Sum
-from django.db.models.functions import Cast, Coalesce, Length
+from django.db.models import Exists, OuterRef
+from django.db.models.functions import Coalesce
 from django.utils import timezone
 
 from inference.prompts import BREAK_TOKENS
 from inference.tokens import count_tokens
-from memory.models import Memory, Note, Thread
+from memory.models import Memory, Note, SortMark, Thread
 from memory.notebooks import mirror
 from turns import jobs
 from turns.batches import in_batches
 from turns.models import Job
-from turns.prepared import prepared
 
+PLAN = "plan_notes"
 SORT = "sort_notes"
 FILE = "file_notes"
 MEND = "mend_notes"
@@ -31,26 +30,34 @@ DEFAULT_CONTEXT_TOKENS = 1_600
 
 
 def follow_memories(adventure_id: UUID, memories: Sequence[Memory], *, wake: bool) -> None:
-    """Ask for the sorting and filing that new memories call for. Mostly that is one query."""
-    heard = [
-        memory
-        for memory in memories
-        if memory.origin == Memory.Origin.WITNESSED and not memory.mind.is_narrator
-    ]
-    if not heard:
+    """Ask for a look at the threads in which characters have witnessed these memories."""
+    for memory in memories:
+        if memory.origin == Memory.Origin.WITNESSED and not memory.mind.is_narrator:
+            jobs.enqueue(adventure_id, PLAN, memory.thread_id, wake_worker=wake)
+
+
+def plan(thread_id: int) -> None:
+    """Ask for a sorting if enough is unsorted, or else see that a filing is scheduled."""
+    sorted_to = Coalesce(SortMark.objects.filter(thread=thread_id).values("version"), 0)
+    unsorted = Memory.objects.filter(
+        thread=thread_id, version__gt=sorted_to, valid=True, origin=Memory.Origin.WITNESSED
+    )
+    will_file = Exists(Job.objects.filter(kind=FILE, subject=str(thread_id)))
+    fields = unsorted.values_list(
+        "text", "mind__adventure", "mind__adventure__context_tokens", will_file
+    )
+    if not (rows := list(fields[: settings.NOTEBOOK_SORT_MESSAGES])):
+        # What was undone or held meanwhile may yet come back.
+        for thread in Thread.objects.filter(pk=thread_id).select_related("mind"):
+            file_later(thread.mind.adventure_id, thread_id)
         return
-    # The database can add up lengths but not tokens, so the newest words give the rate.
-    sample = " ".join({memory.text for memory in heard})
-    tokens_per_character = count_tokens(sample) / max(1, len(sample))
-    for thread_id, count, length, context_tokens, will_file in _measure_unsorted(
-        {m.thread_id for m in heard}
-    ):
-        tokens = length * tokens_per_character + count * BREAK_TOKENS
-        room = (context_tokens or DEFAULT_CONTEXT_TOKENS) * UNSORTED_PART
-        if count >= settings.NOTEBOOK_SORT_MESSAGES or tokens >= room:
-            jobs.enqueue(adventure_id, SORT, thread_id, wake_worker=wake)
-        elif not will_file:
-            file_later(adventure_id, thread_id)
+    _, adventure_id, context_tokens, is_scheduled = rows[0]
+    tokens = sum(count_tokens(text) + BREAK_TOKENS for text, *_ in rows)
+    room = (context_tokens or DEFAULT_CONTEXT_TOKENS) * UNSORTED_PART
+    if len(rows) == settings.NOTEBOOK_SORT_MESSAGES or tokens >= room:
+        jobs.enqueue(adventure_id, SORT, thread_id)
+    elif not is_scheduled:
+        file_later(adventure_id, thread_id)
 
 
 def follow_changes(provenance_ids: Collection[int]) -> None:
@@ -93,21 +100,3 @@ def mirror_soon(adventure_id: UUID, thread_id: int) -> None:
     # Files that are left from when the mirror was on must not keep what is forgotten now.
     if settings.NOTEBOOK_MIRROR or mirror.get_folder(adventure_id).exists():
         jobs.enqueue(adventure_id, MIRROR, thread_id)
-
-
-@prepared
-def _measure_unsorted(thread_ids: Collection[int]) -> QuerySet[Thread, Any]:
-    unsorted = Memory.objects.filter(
-        thread=OuterRef("pk"),
-        version__gt=OuterRef("sorted_to"),
-        valid=True,
-        origin=Memory.Origin.WITNESSED,
-    ).values("thread")
-    threads = Thread.objects.filter(pk__in=thread_ids).order_by("pk")
-    return threads.alias(sorted_to=Coalesce("sort_mark__version", 0)).values_list(
-        "pk",
-        Coalesce(Subquery(unsorted.annotate(n=Count("pk")).values("n")), 0),
-        Coalesce(Subquery(unsorted.annotate(n=Sum(Length("text"))).values("n")), 0),
-        "mind__adventure__context_tokens",
-        Exists(Job.objects.filter(kind=FILE, subject=Cast(OuterRef("pk"), CharField()))),
-    )

@@ -75,19 +75,32 @@ class Draft:
     # Words of an earlier line that it says are wrong.
     denies: str = ""
 
+    @property
+    def citations(self) -> set[Citation]:
+        lines = {Citation(note.provenance_id, note.provenance.revision) for note in self.rests_on}
+        return lines | {source.citation for source in self.sources}
+
 
 def read_heard(memories: QuerySet[Memory]) -> list[Heard]:
     return [Heard(*row) for row in memories.values_list(*Heard._fields)]
 
 
 def write_note(adventure_id: UUID, thread_id: int, draft: Draft) -> Note | None:
-    """Store a line, unless one of its sources has changed. Needs a transaction."""
-    citations = [source.citation for source in draft.sources]
-    citations += [Citation(note.provenance_id, note.provenance.revision) for note in draft.rests_on]
-    if (derived := provenance.derive(adventure_id, citations)) is None:
-        return None
+    return next(iter(write_notes(adventure_id, thread_id, [draft])), None)
+
+
+def write_notes(adventure_id: UUID, thread_id: int, drafts: Sequence[Draft]) -> list[Note]:
+    """Store lines, except those with a source that has changed. Needs a transaction."""
+    current = provenance.lock_sources([each for draft in drafts for each in draft.citations])
+    kept = [(Provenance(adventure_id=adventure_id), d) for d in drafts if d.citations <= current]
+    Provenance.objects.bulk_create(derived for derived, _ in kept)
+    provenance.cite((derived, each) for derived, draft in kept for each in draft.citations)
+    return Note.objects.bulk_create(_make_note(thread_id, *pair) for pair in kept)
+
+
+def _make_note(thread_id: int, derived: Provenance, draft: Draft) -> Note:
     text = condense(" ".join(draft.text.split()), LINE_TOKENS)
-    return Note.objects.create(
+    return Note(
         thread_id=thread_id,
         provenance=derived,
         memory_id=draft.sources[-1].id,

@@ -1,9 +1,11 @@
 """Catching an adventure's vectors up with its memories and with the chosen embedder."""
 
 import time
-from collections.abc import Collection, Sequence
+from collections.abc import Sequence
+from functools import reduce
 from hashlib import blake2b
-from typing import Any, NamedTuple
+from operator import or_
+from typing import NamedTuple
 from uuid import UUID
 
 from django.db import transaction
@@ -13,13 +15,14 @@ from inference.embedding.embedder import Embedder
 from memory import upkeep
 from memory.models import Bookmark, Embedding, Memory, Thread
 from memory.recall.terms import compute_checksum, split_passages
-from turns.prepared import prepared
 
 NO_EMBEDDER = ""
 SLICE_SECONDS = 0.5
 THREADS_PER_SLICE = 100
 # Few enough to be written in one short transaction. One long memory may exceed it.
 BATCH_PASSAGES = 16
+# The new memories of all threads are done in one go if there are no more passages than this.
+TURN_PASSAGES = 48
 DIGEST_BYTES = 8
 
 
@@ -27,6 +30,7 @@ class Wording(NamedTuple):
     id: int
     version: int
     text: str
+    thread_id: int = 0
 
 
 def queue_lagging(key: str) -> None:
@@ -43,104 +47,107 @@ def _get_lagging_threads(key: str) -> QuerySet[Thread]:
     return Thread.objects.filter(~Exists(done))
 
 
-@prepared
-def _list_lagging_threads(key: str, adventure_id: UUID, *, limit: int) -> QuerySet[Thread]:
-    lagging = _get_lagging_threads(key).filter(mind__adventure=adventure_id)
-    return lagging.select_related("bookmark")[:limit]
-
-
 def index_some(adventure_id: UUID, embedder: Embedder | None) -> bool:
     """Work for a moment, and say whether any is left. With no embedder, vectors are deleted."""
     deadline = time.monotonic() + SLICE_SECONDS
     key = embedder.key if embedder else NO_EMBEDDER
-    threads = _list_lagging_threads(key, adventure_id, limit=THREADS_PER_SLICE)
-    for thread in threads:
-        bookmark = getattr(thread, "bookmark", None)
-        if bookmark is None or bookmark.embedder != key:
-            bookmark = Bookmark(thread=thread, embedder=key, last_id=0)
-        while _index_batch(thread, bookmark, embedder):
+    lagging = _get_lagging_threads(key).filter(mind__adventure=adventure_id)
+    threads = list(lagging.select_related("bookmark")[:THREADS_PER_SLICE])
+    bookmarks = [_get_bookmark(thread, key) for thread in threads]
+    if bookmarks and not _index_together(bookmarks, embedder):
+        for bookmark in bookmarks:
+            while _index_batch(bookmark, embedder):
+                if time.monotonic() > deadline:
+                    return True
             if time.monotonic() > deadline:
                 return True
-        if time.monotonic() > deadline:
-            return True
     return len(threads) == THREADS_PER_SLICE
 
 
-def _index_batch(thread: Thread, bookmark: Bookmark, embedder: Embedder | None) -> bool:
-    """Index the memories that come next, move the bookmark, and say whether more follow."""
-    batch, has_more = _read_batch(thread, bookmark)
-    checksums = {each.id: compute_checksum(each.text) for each in batch}
-    current = {
-        memory_id
-        for memory_id, key, checksum in _list_stored(checksums)
-        if key == bookmark.embedder and checksum == checksums[memory_id]
-    }
-    stale = [each for each in batch if each.id not in current]
-    embeddings = _embed(stale, thread, embedder) if embedder else []
+def _get_bookmark(thread: Thread, key: str) -> Bookmark:
+    bookmark = getattr(thread, "bookmark", None)
+    if bookmark is None or bookmark.embedder != key:
+        return Bookmark(thread=thread, embedder=key, last_id=0)
+    return bookmark
 
-    bookmark.version = batch[-1].version if has_more else thread.version
+
+def _index_together(bookmarks: list[Bookmark], embedder: Embedder | None) -> bool:
+    """Catch all these threads up in one transaction, or return False if that is too much."""
+    undone = Memory.objects.filter(reduce(or_, map(_is_undone, bookmarks)))
+    batch, has_more = _read_batch(undone, TURN_PASSAGES)
+    if not has_more:
+        for bookmark in bookmarks:
+            bookmark.version, bookmark.last_id = bookmark.thread.version, None
+        _store(batch, bookmarks, embedder)
+    return not has_more
+
+
+def _index_batch(bookmark: Bookmark, embedder: Embedder | None) -> bool:
+    """Index the memories that come next, move the bookmark, and say whether more follow."""
+    undone = Memory.objects.filter(_is_undone(bookmark)).order_by("version", "pk")
+    batch, has_more = _read_batch(undone, BATCH_PASSAGES)
+    bookmark.version = batch[-1].version if has_more else bookmark.thread.version
     bookmark.last_id = batch[-1].id if has_more else None
-    with transaction.atomic():
-        # One that changed meanwhile has a newer version, and so comes round again.
-        stale_ids = [each.id for each in stale]
-        unchanged_ids = set(_list_unchanged(stale_ids, thread.version))
-        Embedding.objects.filter(memory__in=stale_ids).delete()
-        Embedding.objects.bulk_create(row for row in embeddings if row.memory_id in unchanged_ids)
-        if Thread.objects.filter(pk=thread.pk).exists():
-            bookmark.save()
+    _store(batch, [bookmark], embedder)
     return has_more
 
 
-def _read_batch(thread: Thread, bookmark: Bookmark) -> tuple[list[Wording], bool]:
-    rows = _list_undone(
-        thread.pk, thread.version, bookmark.version, bookmark.last_id, limit=BATCH_PASSAGES + 1
-    )
+def _is_undone(bookmark: Bookmark) -> Q:
+    thread, version, last_id = bookmark.thread, bookmark.version, bookmark.last_id
+    if last_id is None:
+        return Q(thread=thread.pk, version__range=(version + 1, thread.version))
+    later = Q(version__gt=version) | Q(pk__gt=last_id)
+    return Q(later, thread=thread.pk, version__range=(version, thread.version))
+
+
+def _read_batch(memories: QuerySet[Memory], most_passages: int) -> tuple[list[Wording], bool]:
     batch: list[Wording] = []
     passages = 0
-    for wording in map(Wording._make, rows):
+    for wording in map(Wording._make, memories.values_list(*Wording._fields)[: most_passages + 1]):
         passages += len(split_passages(wording.text)) or 1
-        if batch and passages > BATCH_PASSAGES:
+        if batch and passages > most_passages:
             return batch, True
         batch.append(wording)
     return batch, False
 
 
-@prepared
-def _list_undone(
-    thread_id: int, newest: int, version: int, last_id: int | None, *, limit: int
-) -> QuerySet[Memory, Any]:
-    undone = Q(version__gt=version)
-    if last_id is not None:
-        undone |= Q(pk__gt=last_id)
-    memories = Memory.objects.filter(
-        undone, thread=thread_id, version__gte=version, version__lte=newest
+def _store(batch: list[Wording], bookmarks: list[Bookmark], embedder: Embedder | None) -> None:
+    """Replace the vectors that are out of date, and save the bookmarks."""
+    stored = Embedding.objects.filter(
+        memory__in=[each.id for each in batch], passage=0, embedder=bookmarks[0].embedder
     )
-    return memories.order_by("version", "pk").values_list(*Wording._fields)[:limit]
+    current = set(stored.values_list("memory", "checksum"))
+    stale = [each for each in batch if (each.id, compute_checksum(each.text)) not in current]
+    embeddings = _embed(stale, embedder) if embedder else []
+    versions = {each.id: each.version for each in stale}
+    memories = Memory.objects.filter(pk__in=versions).values_list("pk", "version")
+    threads = Thread.objects.filter(pk__in=[each.pk for each in bookmarks]).values_list("pk")
+    with transaction.atomic():
+        # One that changed meanwhile has a newer version, and so comes round again.
+        unchanged = {pk for pk, version in memories if version == versions[pk]}
+        Embedding.objects.filter(memory__in=versions).delete()
+        Embedding.objects.bulk_create(row for row in embeddings if row.memory_id in unchanged)
+        Bookmark.objects.bulk_create(
+            [bookmark for bookmark in bookmarks if (bookmark.pk,) in threads],
+            update_conflicts=True,
+            unique_fields=["thread"],
+            update_fields=["embedder", "version", "last_id"],
+        )
 
 
-@prepared
-def _list_stored(memory_ids: Collection[int]) -> QuerySet[Embedding, Any]:
-    stored = Embedding.objects.filter(memory__in=memory_ids, passage=0)
-    return stored.values_list("memory", "embedder", "checksum")
-
-
-@prepared
-def _list_unchanged(memory_ids: list[int], version: int) -> QuerySet[Memory, int]:
-    unchanged = Memory.objects.filter(pk__in=memory_ids, version__lte=version)
-    return unchanged.values_list("pk", flat=True)
-
-
-def _embed(wordings: Sequence[Wording], thread: Thread, embedder: Embedder) -> list[Embedding]:
+def _embed(wordings: Sequence[Wording], embedder: Embedder) -> list[Embedding]:
     passages = [
         (wording, number, text, _digest(embedder.key, text))
         for wording in wordings
         for number, text in enumerate(split_passages(wording.text))
     ]
-    known = dict(_find_known([digest for *_, digest in passages]))
+    alike = Embedding.objects.filter(digest__in={digest for *_, digest in passages})
+    firsts = alike.values("digest").annotate(first=Min("pk")).values("first")
+    known = dict(Embedding.objects.filter(pk__in=firsts).values_list("digest", "vector"))
     return [
         Embedding(
             memory_id=wording.id,
-            thread=thread,
+            thread_id=wording.thread_id,
             passage=number,
             embedder=embedder.key,
             checksum=compute_checksum(wording.text),
@@ -149,13 +156,6 @@ def _embed(wordings: Sequence[Wording], thread: Thread, embedder: Embedder) -> l
         )
         for wording, number, text, digest in passages
     ]
-
-
-@prepared
-def _find_known(digests: list[int]) -> QuerySet[Embedding, Any]:
-    alike = Embedding.objects.filter(digest__in=digests).values("digest")
-    firsts = Embedding.objects.filter(pk__in=alike.annotate(first=Min("pk")).values("first"))
-    return firsts.values_list("digest", "vector")
 
 
 def _digest(key: str, text: str) -> int:

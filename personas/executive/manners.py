@@ -10,7 +10,6 @@ from django.utils import timezone
 from personas.models import Attention, Talk
 from turns import limits, log
 from turns.models import Attempt, Conversation, ModelCall, Player, Turn
-from turns.prepared import prepared
 
 PURPOSE = "initiative"
 # A page that is open says so more often than this.
@@ -58,7 +57,6 @@ def has_acted_within(player_id: int, seconds: float) -> bool:
     return any(at > since for _, at in _read_last_action(player_id))
 
 
-@prepared
 def _read_last_action(player_id: int) -> QuerySet[Turn, Any]:
     spoken = Turn.objects.filter(player=player_id, mode__in=Turn.ACTION_MODES)
     return spoken.exclude(mode=Turn.Mode.OBSERVED).order_by("-pk").values_list("pk", "at")[:1]

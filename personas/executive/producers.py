@@ -3,15 +3,11 @@
 from collections.abc import Callable, Iterable, Iterator
 from typing import Any
 
-from django.db.models import QuerySet
-
-from memory.models import Memory, Note, Notebook, Thread
-from memory.scope import Scope
+from memory.models import Memory, Note, Notebook
 from personas.executive import scratchboard
 from personas.executive.choosing import AWAY_SECONDS
 from personas.executive.moment import Moment
 from personas.models import Thought
-from turns.prepared import prepared
 from turns.provenance import COUNTS
 
 Kind = Thought.Kind
@@ -32,18 +28,26 @@ def producer(produce: Producer) -> Producer:
 
 @producer
 def notice_rumors(moment: Moment) -> Iterator[Thought]:
-    return think_of(_read_rumors(moment.scope), Kind.RUMOR, 0.6)
+    outside = moment.scope.get_threads().filter(conversation__isnull=True)
+    rumors = moment.scope.get_memories().filter(thread__in=outside, origin=Memory.Origin.RUMOR)
+    return think_of(rumors.order_by("-pk").values_list(*FIELDS)[:NEWEST_ROWS], Kind.RUMOR, 0.6)
 
 
 @producer
 def notice_what_is_open(moment: Moment) -> Iterator[Thought]:
-    return think_of(_read_recent_sources(moment.scope), Kind.LEFT_OPEN, 0.5)
+    threads = moment.scope.get_threads()
+    recent = Note.objects.filter(COUNTS, thread__in=threads, notebook=Notebook.RECENT)
+    sources = moment.scope.get_memories().filter(pk__in=recent.values("memory")).order_by("-pk")
+    return think_of(sources.values_list(*FIELDS)[:NEWEST_ROWS], Kind.LEFT_OPEN, 0.5)
 
 
 @producer
 def reminisce(moment: Moment) -> Iterator[Thought]:
-    if thread_ids := _list_thread_ids(moment.scope):
-        notable = _read_notable(moment.scope, moment.rng.choice(thread_ids))
+    if thread_ids := sorted(moment.scope.get_threads().values_list("pk", flat=True)):
+        memories = moment.scope.get_memories().filter(
+            thread=moment.rng.choice(thread_ids), importance__gte=NOTABLE_IMPORTANCE
+        )
+        notable = list(memories.order_by("-position").values_list(*FIELDS)[:REMINISCENCE_ROWS])
         yield from think_of(moment.rng.sample(notable, min(1, len(notable))), Kind.MEMORY, 0.25)
 
 
@@ -85,28 +89,3 @@ def think_of(rows: Iterable[Any], kind: str, weight: float) -> Iterator[Thought]
             audience=audience,
             secret=secret,
         )
-
-
-@prepared
-def _read_rumors(scope: Scope) -> QuerySet[Memory, Any]:
-    outside = scope.get_threads().filter(conversation__isnull=True)
-    rumors = scope.get_memories().filter(thread__in=outside, origin=Memory.Origin.RUMOR)
-    return rumors.order_by("-pk").values_list(*FIELDS)[:NEWEST_ROWS]
-
-
-@prepared
-def _read_recent_sources(scope: Scope) -> QuerySet[Memory, Any]:
-    recent = Note.objects.filter(COUNTS, thread__in=scope.get_threads(), notebook=Notebook.RECENT)
-    sources = scope.get_memories().filter(pk__in=recent.values("memory"))
-    return sources.order_by("-pk").values_list(*FIELDS)[:NEWEST_ROWS]
-
-
-@prepared
-def _list_thread_ids(scope: Scope) -> QuerySet[Thread, int]:
-    return scope.get_threads().order_by("pk").values_list("pk", flat=True)
-
-
-@prepared
-def _read_notable(scope: Scope, thread_id: int) -> QuerySet[Memory, Any]:
-    notable = scope.get_memories().filter(thread=thread_id, importance__gte=NOTABLE_IMPORTANCE)
-    return notable.order_by("-position").values_list(*FIELDS)[:REMINISCENCE_ROWS]

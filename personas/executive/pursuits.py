@@ -3,20 +3,16 @@
 Each function takes the goals that have an activity, most urgent first, and returns them so.
 """
 
-from django.db.models import QuerySet
-
 from personas.executive.activities import ACTIVITIES, idling
 from personas.executive.moment import Moment
 from personas.executive.scratchboard import get_open_goals, set_status
 from personas.models import Goal, Thought
-from turns.prepared import prepared
 
 Status = Goal.Status
 
 
-@prepared
-def list_pursuits(character_id: int) -> QuerySet[Goal]:
-    return get_open_goals(character_id).exclude(activity="")
+def list_pursuits(character_id: int) -> list[Goal]:
+    return list(get_open_goals(character_id).exclude(activity=""))
 
 
 def carry_on(moment: Moment, goals: list[Goal]) -> list[Goal]:

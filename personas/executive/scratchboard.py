@@ -7,7 +7,6 @@ from memory.models import Memory
 from personas.executive.moment import STILL_COUNTS, Moment
 from personas.models import Character, Goal
 from personas.models.personas import split_lines
-from turns.prepared import prepared
 
 Status = Goal.Status
 
@@ -28,15 +27,10 @@ def get_open_goals(character_id: int) -> QuerySet[Goal]:
 
 def list_concerns(moment: Moment) -> list[Goal]:
     """Return the goals that have no activity and only give rise to thoughts, weightiest first."""
-    concerns = _read_concerns(moment.character.pk, moment.scope.audiences)
-    if _follow_persona(moment.character, concerns):
-        return _read_concerns(moment.character.pk, moment.scope.audiences)
-    return concerns
-
-
-@prepared
-def _read_concerns(character_id: int, audiences: tuple[str, ...]) -> QuerySet[Goal]:
-    return get_open_goals(character_id).filter(activity="", audience__in=audiences)
+    goals = get_open_goals(moment.character.pk)
+    concerns = goals.filter(activity="", audience__in=moment.scope.audiences)
+    has_changed = _follow_persona(moment.character, list(concerns))
+    return list(concerns.all() if has_changed else concerns)
 
 
 def note_promise(character: Character, memory: Memory) -> None:

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable
 
-from django.db.models import Q, QuerySet
+from django.db.models import Q
 
 from inference.tokens import clip_to_tokens
 from memory.models import Memory
@@ -11,7 +11,6 @@ from memory.salience import condense
 from personas.executive.moment import STILL_COUNTS, Moment
 from personas.models import Thought
 from personas.models.executive import Musing
-from turns.prepared import prepared
 
 # Of each audience. Those that were said aloud stay a while, so that they aren't said again.
 MOST_THOUGHTS = 60
@@ -21,16 +20,13 @@ WORDS_TOKENS = 70
 
 def read_thoughts(moment: Moment) -> list[Thought]:
     """Return the stream and this talk's scratchboard, as far as those at hand may know them."""
-    talk_id = moment.talk.pk if moment.talk else None
-    return _read_thoughts(moment.character.pk, talk_id, moment.scope.audiences)
-
-
-@prepared
-def _read_thoughts(
-    character_id: int, talk_id: int | None, audiences: tuple[str, ...]
-) -> QuerySet[Thought]:
-    thoughts = Thought.objects.filter(STILL_COUNTS, Q(talk__isnull=True) | Q(talk=talk_id))
-    return thoughts.filter(character=character_id, audience__in=audiences).order_by("pk")
+    thoughts = Thought.objects.filter(
+        STILL_COUNTS,
+        Q(talk__isnull=True) | Q(talk=moment.talk),
+        character=moment.character,
+        audience__in=moment.scope.audiences,
+    )
+    return list(thoughts.order_by("pk"))
 
 
 def weigh_thoughts(thoughts: Iterable[Thought], now: float) -> dict[Thought, float]:

@@ -2,8 +2,6 @@
 
 from dataclasses import dataclass
 
-from django.db.models import QuerySet
-
 from memory.models import Thread
 from memory.notebooks import upkeep as notebooks
 from personas.executive import engine, manners
@@ -19,7 +17,6 @@ from personas.executive.engine import Remark
 from personas.executive.moment import Moment
 from personas.models import Attention, Talk, Thought
 from turns import jobs
-from turns.prepared import prepared
 
 # `met_at` only has to tell minutes apart, which spares most ticks a write.
 MEETING_PRECISION_SECONDS = 60
@@ -35,15 +32,11 @@ class Floor:
 
 
 def is_talking_to_others(moment: Moment) -> bool:
-    talks = _find_fresh_talks(moment.character.pk, int(moment.now - LEAVE_AFTER_SECONDS))
-    return any(moment.talk is None or talk_id != moment.talk.pk for talk_id in talks)
-
-
-@prepared
-def _find_fresh_talks(character_id: int, since: int) -> QuerySet[Talk, int]:
-    """Return two at most, which is enough to tell whether there is another."""
-    talks = Talk.objects.filter(character=character_id, heard_at__gt=since)
-    return talks.filter(is_open=True, farewell=False).values_list("pk", flat=True)[:2]
+    since = int(moment.now - LEAVE_AFTER_SECONDS)
+    talks = Talk.objects.filter(
+        character=moment.character, is_open=True, farewell=False, heard_at__gt=since
+    )
+    return (talks.exclude(pk=moment.talk.pk) if moment.talk else talks).exists()
 
 
 def take_part(

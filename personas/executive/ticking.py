@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from random import Random
 
 from django.db import transaction
-from django.db.models import F, QuerySet
+from django.db.models import F
 
 from memory.scope import Scope
 from personas.conversations import is_group_chat
@@ -17,7 +17,6 @@ from personas.models import Character, Executive, Goal, Talk, Thought
 from turns import events
 from turns.audience import EVERYONE
 from turns.models import Conversation
-from turns.prepared import prepared
 
 CONVERSATION = "conversation"
 KEPT_DECISIONS = 12
@@ -40,7 +39,7 @@ class Outcome:
 def tick(
     character: Character, surroundings: Surroundings, *, elapsed_seconds: float = 0
 ) -> Outcome:
-    executive = _lock_executive(character)
+    executive, _ = Executive.objects.select_for_update().get_or_create(character=character)
     if elapsed_seconds:
         skipped = F("skipped_seconds") + elapsed_seconds
         Character.objects.filter(pk=character.pk).update(skipped_seconds=skipped)
@@ -71,27 +70,10 @@ def tick(
     return outcome
 
 
-def _lock_executive(character: Character) -> Executive:
-    if found := _find_executive(character.pk):
-        return found[0]
-    return Executive.objects.select_for_update().get_or_create(character=character)[0]
-
-
-@prepared
-def _find_executive(character_id: int) -> QuerySet[Executive]:
-    return Executive.objects.select_for_update().filter(character=character_id)
-
-
-@prepared
-def _find_talk(character_id: int, player_id: int) -> QuerySet[Talk]:
-    return Talk.objects.filter(character=character_id, player=player_id).select_related(
-        "conversation"
-    )
-
-
 def _observe(character: Character, surroundings: Surroundings, executive: Executive) -> Moment:
     player = surroundings.player
-    talk = next(iter(_find_talk(character.pk, player.pk)), None) if player else None
+    talks = Talk.objects.filter(character=character).select_related("conversation")
+    talk = talks.filter(player=player).first() if player else None
     audiences: tuple[str, ...] = (EVERYONE,)
     if player and talk:
         talk.character, talk.player = character, player

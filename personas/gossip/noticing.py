@@ -3,19 +3,15 @@
 from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass, field
-from typing import Any
 from uuid import UUID, uuid4
-
-from django.db.models import QuerySet
 
 from memory.models import Memory
 from personas.gossip import upkeep
 from personas.gossip.links import get_links
 from personas.gossip.news import is_news
 from personas.gossip.rolls import choose_hearers
-from personas.models import Link, Rumor
+from personas.models import Rumor
 from turns.models import Turn
-from turns.prepared import prepared
 
 _DEEDS_AND_WORDS = (Turn.Mode.DO, Turn.Mode.SAY, Turn.Mode.WHISPER, Turn.Mode.OBSERVED)
 _SET_BY_AN_EDIT = ("seed", "untold", "stage", "ticket")
@@ -31,7 +27,7 @@ class _Witness:
 def notice_memories(adventure_id: UUID, memories: Sequence[Memory], *, wake: bool) -> None:
     """Roll the links of each witness of news as they are now, and wake the rumors that wait.
 
-    With no news or no links, that is one query at most.
+    With no news, that takes no query.
     """
     by_turn: dict[int | None, list[Memory]] = defaultdict(list)
     for memory in memories:
@@ -39,7 +35,7 @@ def notice_memories(adventure_id: UUID, memories: Sequence[Memory], *, wake: boo
             by_turn[memory.turn_id].append(memory)
     news = [held for held in by_turn.values() if is_news(held[0].text)]
     started = bool(news) and _start_rumors(adventure_id, news)
-    if started or (wake and _find_waiting(adventure_id)):
+    if started or wake:
         upkeep.spread_soon(adventure_id, wake=wake)
 
 
@@ -78,20 +74,9 @@ def _start_rumor(adventure_id: UUID, seed: UUID, memory: Memory, witness: _Witne
 def _read_witnesses(adventure_id: UUID, mind_ids: set[int]) -> dict[int, _Witness]:
     """Return by their minds the witnesses who have links."""
     witnesses: dict[int, _Witness] = {}
-    for mind_id, character_id, slug, hearer, chance in _read_links(adventure_id, mind_ids):
-        witnesses.setdefault(mind_id, _Witness(character_id, slug)).chances[hearer] = chance
-    return witnesses
-
-
-@prepared
-def _read_links(adventure_id: UUID, mind_ids: set[int]) -> QuerySet[Link, Any]:
     links = get_links(adventure_id).filter(teller__characters__mind__in=mind_ids)
     teller = ("teller__characters__mind", "teller__characters", "teller__slug")
-    return links.values_list(*teller, "hearer__slug", "leak_chance")
-
-
-@prepared
-def _find_waiting(adventure_id: UUID) -> QuerySet[Rumor, int]:
-    stages = [Rumor.Stage.DUE, Rumor.Stage.AWAITS_TURNS]
-    rumors = Rumor.objects.filter(adventure=adventure_id, stage__in=stages, memory__valid=True)
-    return rumors.values_list("pk", flat=True)[:1]
+    rows = links.values_list(*teller, "hearer__slug", "leak_chance")
+    for mind_id, character_id, slug, hearer, chance in rows:
+        witnesses.setdefault(mind_id, _Witness(character_id, slug)).chances[hearer] = chance
+    return witnesses

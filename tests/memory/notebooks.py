@@ -25,6 +25,7 @@ class Keeper:
         self.game.run_upkeep()
 
     def wait_for_filing(self):
+        self.game.run_upkeep()
         Job.objects.update(due_at=timezone.now())
         self.game.run_upkeep()
 

@@ -1,7 +1,7 @@
 from itertools import pairwise
 
 import pytest
-from django.db import connection
+from django.db import connection, transaction
 from django.test import Client
 from django.test.utils import CaptureQueriesContext
 
@@ -423,11 +423,11 @@ def test_a_creator_sets_the_pace_in_the_admin(game):
     assert Grapevine.objects.get().pace == "meeting"
 
 
-def test_gossip_costs_a_reply_one_query_and_the_narrator_none(village):
+def test_gossip_costs_a_reply_only_its_job_and_the_narrator_nothing(village):
     def count_queries(npc):
         reply = Memory.objects.filter(pk=village.memories(npc)[-1]["id"]).select_related("mind")
         memories = list(reply)
-        with CaptureQueriesContext(connection) as queries:
+        with transaction.atomic(), CaptureQueriesContext(connection) as queries:
             receivers.notice_memories(village.id, memories, wake=True)
         return len(queries)
 

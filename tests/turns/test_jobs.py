@@ -6,7 +6,9 @@ from django.db import connection
 from django.test.utils import CaptureQueriesContext
 from django.utils import timezone
 
-from turns import jobs
+from memory import scribe
+from tests.game import in_thread
+from turns import jobs, lanes
 from turns.models import Job
 from turns.tasks import sweep
 
@@ -97,3 +99,75 @@ def test_an_idle_sweep_writes_nothing(game):
         sweep()
 
     assert all(query["sql"].startswith("SELECT") for query in queries)
+
+
+@pytest.fixture
+def run_together(game, monkeypatch):
+    """Ask for a job of each kind in one transaction, and deliver the messages that this sends."""
+
+    def run(**handlers):
+        woken = []
+        monkeypatch.setattr(jobs, "wake", woken.append)
+        monkeypatch.setattr(jobs, "_handlers", jobs._handlers | handlers)
+        with jobs.together():
+            for kind in handlers:
+                jobs.enqueue(game.id, kind, 1)
+        [job_id] = woken
+        lanes.work_from(job_id)
+
+    game.run_upkeep()
+    return run
+
+
+def test_one_message_does_all_of_a_turns_jobs_and_a_failure_backs_off_alone(run_together):
+    ran = []
+
+    run_together(first=ran.append, failing=lambda subject: 1 / 0, last=ran.append)
+
+    assert ran == ["1", "1"]
+    assert list(Job.objects.values_list("kind", "failures", "worker")) == [("failing", 1, None)]
+
+
+def test_a_wake_up_takes_along_the_jobs_in_their_head_start(game, run_together, monkeypatch):
+    ran = []
+    monkeypatch.setitem(jobs._handlers, "action", ran.append)
+    jobs.enqueue(game.id, "action", 2, wake_worker=False)
+
+    run_together(reply=ran.append)
+
+    assert ran == ["1", "2"]
+
+
+def test_work_asked_for_before_its_turn_in_the_batch_runs_once(game, run_together):
+    ran = []
+
+    run_together(gossip=lambda subject: jobs.enqueue(game.id, "index", 1), index=ran.append)
+
+    assert ran == ["1"]
+    assert not Job.objects.exists()
+
+
+def test_a_job_that_waits_for_a_model_holds_up_no_other(game, run_together, upkeep_model):
+    free = []
+
+    def answer(request):
+        free.extend(in_thread(lambda: [job.kind for job in jobs.get_due_jobs()]))
+        return "Hm."
+
+    def gossip(subject):
+        scribe.ask(game.id, "gossip", "Retell it.", "News.", max_tokens=9)
+
+    upkeep_model.default = answer
+    run_together(gossip=gossip, index=lambda subject: None)
+
+    assert free == ["index"]
+    assert not Job.objects.exists()
+
+
+def test_actions_that_nobody_answers_do_not_put_their_upkeep_off(game):
+    jobs.enqueue(game.id, "test", 1, wake_worker=False)
+    first = Job.objects.get(kind="test")
+
+    jobs.enqueue(game.id, "test", 1, wake_worker=False)
+
+    assert Job.objects.get(kind="test").due_at == first.due_at

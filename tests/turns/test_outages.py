@@ -93,6 +93,7 @@ def test_a_jobs_lease_is_renewed_at_the_next_try(game, fail_once, monkeypatch):
         renewed.set()
 
     monkeypatch.setattr(jobs, "LEASE", timedelta(seconds=0.3))
+    jobs._start_renewing.cache_clear()
     monkeypatch.setitem(jobs._handlers, "test", work)
     jobs.enqueue(game.id, "test", 1)
 

@@ -100,8 +100,6 @@ def finish(attempt: Attempt, *, more_to_come: bool = False) -> Conversation:
     status = Attempt.Status.WRITING if more_to_come else Attempt.Status.DONE
     if not get_writing(conversation.pk).filter(pk=attempt.pk).update(status=status):
         raise Interrupted
-    # The action's own jobs woke no worker, so as not to compete with this reply.
-    jobs.end_head_start(conversation.adventure_id)
     return conversation
 
 
@@ -136,4 +134,6 @@ def _record_failure(conversation: Conversation, attempt: Attempt, failure: Reply
     attempt.save(update_fields=["status", "failure", "detail"])
     if attempt.replaces and attempt.replaces.parent_id == conversation.head_id:
         log.take_up(conversation, attempt.replaces)
+    # The action's jobs were left for the reply to wake.
+    jobs.end_head_start(conversation.adventure_id)
     events.announce_change(conversation)
