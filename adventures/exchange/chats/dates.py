@@ -39,6 +39,6 @@ def _parse(written: str) -> datetime:
         year, month, day, hour, minute, second, milliseconds = map(int, found.groups("0"))
         return datetime(year, month, day, hour, minute, second, milliseconds * 1000, UTC)
     if (found := _ENGLISH.fullmatch(written)) and _NAMES.month(found[1]):
-        month, rest, hour, half = found.groups("")
-        return parser.parse(f"{month} {rest} {half if int(hour) <= 12 else ''}")
+        name, rest, hours, half = found.groups("")
+        return parser.parse(f"{name} {rest} {half if int(hours) <= 12 else ''}")
     return datetime.fromisoformat(written)
