@@ -10,6 +10,12 @@ from memory.models.bank import Memory, Thread
 
 KEY_LENGTH = 16
 STORED_FLOAT = np.dtype("<f2")
+# Every witness of a turn has the same vectors, so on SQLite only the first row with a digest holds
+# one. Triggers empty the later rows, and pass the vector on when the first row is deleted.
+SHARED_VECTOR = """coalesce(nullif({row}.vector, x''), (
+    SELECT holder.vector FROM memory_embedding holder
+    WHERE holder.digest = {row}.digest ORDER BY holder.id LIMIT 1
+))"""
 
 
 class HalfVectorField(models.Field):
@@ -24,6 +30,11 @@ class HalfVectorField(models.Field):
         if connection.vendor == "postgresql":
             return HalfVector(value).to_text()
         return np.asarray(value, STORED_FLOAT).tobytes()
+
+    def select_format(self, compiler: Any, sql: str, params: Any) -> tuple[str, Any]:
+        if compiler.connection.vendor == "sqlite":
+            sql = SHARED_VECTOR.format(row=sql.rpartition(".")[0])
+        return sql, params
 
     def from_db_value(self, value: str | bytes, *_: Any) -> NDArray[np.float16]:
         if isinstance(value, str):

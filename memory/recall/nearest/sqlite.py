@@ -5,7 +5,7 @@ from uuid import UUID
 import numpy as np
 from django.db import connection
 
-from memory.models.vectors import STORED_FLOAT
+from memory.models.vectors import SHARED_VECTOR, STORED_FLOAT
 from memory.recall.cache import Cache
 from memory.recall.nearest.search import Near, Search
 
@@ -15,10 +15,10 @@ READ_ROWS = 2_000
 GROWTH = 1.5
 
 # It runs in every recall and seldom finds much, so building it would cost more than running it.
-_SELECT_ADDED = """
-    SELECT id, memory_id, checksum, vector FROM memory_embedding
-    WHERE thread_id = %s AND embedder = %s AND id > %s ORDER BY id
-"""
+_SELECT_ADDED = f"""
+    SELECT id, memory_id, checksum, {SHARED_VECTOR.format(row="memory_embedding")}
+    FROM memory_embedding WHERE thread_id = %s AND embedder = %s AND id > %s ORDER BY id
+"""  # noqa: S608
 
 
 class Matrix:
