@@ -198,7 +198,7 @@ def parse_options() -> argparse.Namespace:
     add("--list", action="store_true", help="print the statements, and the bytes by table")
     add("--to", help="the character who is addressed, such as marta; else the narrator answers")
     add("--turns", type=int, default=300, help="the length of the story's past")
-    add("--actions", type=int, default=30, help="how many are timed and weighed")
+    add("--actions", type=int, default=32, help="how many are timed and weighed; a multiple of 16")
     add("--rates", type=float, nargs="?", const=FIRST_RATE, help="the first rate to try")
     add("--seconds", type=float, default=30, help="how long each rate is kept up")
     return parser.parse_args()

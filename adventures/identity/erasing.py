@@ -28,10 +28,10 @@ from personas.models import Attention, Goal, Thought
 from turns import events, log, provenance
 from turns.batches import in_batches
 from turns.database import long_work
-from turns.models import Attempt, Conversation, Player, PromptRecord, Provenance, Turn
+from turns.models import Attempt, Conversation, Player, PromptBundle, PromptRecord, Provenance, Turn
 from turns.models.log import NEUTRAL, NO_ACTION
 from turns.provenance import COUNTS
-from turns.replies import attempts, runner
+from turns.replies import attempts, records, runner
 from turns.transactions import atomic_with_retry
 
 # Each row brings its dependants along, so these are fewer than a plain batch.
@@ -97,6 +97,7 @@ def _erase_words(footprint: Footprint) -> set[int]:
     _apply(_delete_derived, doomed)
     _erase_steps(footprint)
     _erase_turns(footprint)
+    records.prune_bundles(PromptBundle.objects.filter(conversation__adventure=adventure))
     with transaction.atomic():
         for thread in Thread.objects.filter(
             pk__in=quotations.thread_ids, conversation__isnull=False

@@ -1,7 +1,5 @@
 """Taking a player's words out of what stays: replies to others, their prompts, and records."""
 
-import json
-import zlib
 from collections.abc import Collection, Iterable, Iterator
 from functools import cache
 from typing import Any
@@ -18,7 +16,7 @@ from turns import log
 from turns.audience import EVERYONE
 from turns.batches import in_batches
 from turns.models import Attempt, Job, PromptRecord, Turn
-from turns.replies.records import COMPRESSION_LEVEL
+from turns.replies.records import pack, unpack
 from turns.transactions import atomic_with_retry
 
 ERASED = "(erased)"
@@ -64,17 +62,18 @@ class Quotations:
         if EVERYONE not in self._audiences:
             replies = replies.filter(conversation__audience__in=self._audiences)
         reworded: set[int] = set()
-        for turn in _walk(replies.exclude(pk__in=theirs).select_related("character", "prompt")):
+        replies = replies.exclude(pk__in=theirs).select_related("character", "prompt__bundle")
+        for turn in _walk(replies):
             if not self._is_exposed(turn):
                 continue
             record = getattr(turn, "prompt", None)
-            packed = record and self._strike_prompt(record.packed)
+            packed = record and self._strike_prompt(unpack(record))
             # With nothing of theirs in its prompt, a reply has a word of theirs only by chance.
             may_quote = packed or (record is None and turn.answers_id)
             if may_quote and self._said.mark(turn.text):
                 reworded |= self._strike_reply(turn, read_known(turn.conversation_id))
             if packed:
-                PromptRecord.objects.filter(turn=turn).update(packed=packed)
+                PromptRecord.objects.filter(turn=turn).update(packed=packed, bundle=None, line=None)
         return reworded
 
     def strike_records(self) -> None:
@@ -106,9 +105,8 @@ class Quotations:
         self._expose(turn.memories.values_list("thread", flat=True))
         return set(turn.provenances.values_list("pk", flat=True))
 
-    def _strike_prompt(self, packed: bytes) -> bytes | None:
+    def _strike_prompt(self, prompt: dict[str, Any]) -> bytes | None:
         """Return a stored prompt with its quotations struck, or None if it has none."""
-        prompt = json.loads(zlib.decompress(packed))
         items = [item for section in prompt["sections"] for item in section["items"]]
         items += prompt["dropped"]
         cited = {item["memory"] for item in items} - self._memory_ids - {None}
@@ -117,7 +115,7 @@ class Quotations:
         others = set(untouched.filter(pk__in=cited).values_list("pk", flat=True))
         if not sum(self._strike_item(item) for item in items if item["memory"] not in others):
             return None
-        return zlib.compress(json.dumps(prompt).encode(), COMPRESSION_LEVEL)
+        return pack(prompt)
 
     def _expose(self, thread_ids: Iterable[int]) -> None:
         for thread in Thread.objects.filter(pk__in=set(thread_ids) - self.thread_ids):

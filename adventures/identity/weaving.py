@@ -19,7 +19,7 @@ from personas import growth
 from personas.models import Attention, Growth, Talk
 from turns import events, jobs
 from turns.batches import BATCH_ROWS, in_batches
-from turns.models import Attempt, Conversation, Provenance, Turn
+from turns.models import Attempt, Conversation, PromptBundle, Provenance, Turn
 
 M = TypeVar("M", bound=Model)
 
@@ -42,7 +42,7 @@ def weave_chat(chat: Conversation, audience: str) -> None:
 
     for thread in chat.threads.all():
         weave_thread(thread, audience, kept.pk)
-    for model in (Attempt, Remainder, Talk):
+    for model in (Attempt, PromptBundle, Remainder, Talk):
         model.objects.filter(conversation=chat).update(conversation=kept)
     Attention.objects.filter(viewing=chat).update(viewing=kept)
     chat.delete()

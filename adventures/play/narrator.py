@@ -20,13 +20,13 @@ from memory import bank, echoes
 from memory.context import Reading
 from personas.models import Character
 from turns import log, players, usage
-from turns.models import Attempt, Conversation, PromptRecord, Turn
+from turns.models import Attempt, Conversation, Turn
 from turns.models.log import NARRATOR
 from turns.replies import attempts
 from turns.replies.drafting import Draft, Stopped, write_draft
 from turns.replies.labels import Labels
 from turns.replies.live import Answer, LiveReply
-from turns.replies.records import pack_prompt
+from turns.replies.records import store_prompt
 from turns.replies.refusals import is_refusal, may_be_refusal
 from turns.replies.tags import split_tags
 from turns.replies.tidy import show_so_far, tidy_reply
@@ -214,7 +214,7 @@ def _record(
     memories = bank.record_turns(story, [turn], scene.witnesses, place=scene.place)
     effect.attach(turn)
     echoes.cite_echoes(memories, attempt.action, echoed)
-    PromptRecord.objects.create(turn=turn, packed=pack_prompt(brief.prompt, reply.draft.call))
+    store_prompt(turn, brief.prompt, reply.draft.call)
     return turn
 
 

@@ -43,12 +43,14 @@ from turns.models import (
     Group,
     Job,
     Player,
+    PromptBundle,
     PromptRecord,
     Provenance,
     Source,
     Turn,
 )
 from turns.models.players import NAME_LENGTH
+from turns.replies import records
 
 
 @long_work()
@@ -156,8 +158,21 @@ def _copy_log(copier: Copier, forker: Viewer, turn_ids: list[int]) -> None:
         then=_link_copied_turns,
         audiences=copier.audiences | whisperers,
     )
-    copier.copy(PromptRecord.objects.all(), only=set(turn_ids) - uninspectable)
+    _copy_prompts(copier, adventure, set(turn_ids) - uninspectable)
     copier.copy(Remainder.objects.filter(conversation__adventure=adventure))
+
+
+def _copy_prompts(copier: Copier, adventure: Adventure, turn_ids: set[int]) -> None:
+    def unbundle_if_new(record: PromptRecord) -> None:
+        if record.bundle_id and record.bundle_id not in copier.ids[PromptBundle]:
+            prompt = records.unpack(records.get_records().get(pk=record.pk))
+            record.packed, record.bundle, record.line = records.pack(prompt), None, None
+
+    bundles = PromptBundle.objects.filter(conversation__adventure=adventure)
+    copier.copy(bundles.filter(records__turn__lte=max(turn_ids, default=0)).distinct())
+    copier.copy(PromptRecord.objects.all(), only=turn_ids, change=unbundle_if_new)
+    fork_id = copier.ids[Adventure][adventure.pk]
+    records.prune_bundles(PromptBundle.objects.filter(conversation__adventure=fork_id))
 
 
 def _link_copied_turns(turns: list[Turn]) -> None:

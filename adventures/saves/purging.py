@@ -9,7 +9,7 @@ from django.utils import timezone
 from adventures.models import Adventure, Card, World
 from personas.models import Persona
 from turns import jobs
-from turns.models import Conversation, Provenance, Turn
+from turns.models import Conversation, PromptBundle, Provenance, Turn
 
 PURGE = "purge"
 PURGE_ROWS = 100
@@ -35,6 +35,7 @@ def purge_some(adventure_id: str) -> bool:
     for rows in (
         Provenance.objects.filter(adventure=adventure),
         Turn.objects.filter(conversation__adventure=adventure),
+        PromptBundle.objects.filter(conversation__adventure=adventure),
     ):
         # Newest first, because rows point at older ones.
         if batch := list(rows.order_by("-pk").values_list("pk", flat=True)[:PURGE_ROWS]):

@@ -21,13 +21,13 @@ from personas.models import Breach, Persona
 from personas.voicing import name_macros, voice_persona
 from turns import usage
 from turns.database import run_unit
-from turns.models import Conversation, PromptRecord, Turn
+from turns.models import Conversation, Turn
 from turns.replies.append_only import StartedOver, write_settled_draft
 from turns.replies.continuations import join_continuation
 from turns.replies.drafting import Draft, Stopped, write_draft
 from turns.replies.labels import Labels
 from turns.replies.live import LiveReply
-from turns.replies.records import pack_prompt
+from turns.replies.records import store_prompt
 from turns.replies.refusals import may_be_refusal
 from turns.replies.tidy import show_so_far, tidy_reply
 
@@ -146,7 +146,7 @@ def record_line(
     )
     memories = bank.record_turns(conversation, [turn], stage.witnesses, place=stage.place)
     echoes.cite_echoes(memories, occasion.action, echoed)
-    PromptRecord.objects.create(turn=turn, packed=pack_prompt(line.brief.prompt, line.call))
+    store_prompt(turn, line.brief.prompt, line.call)
     own = next(memory for memory in memories if memory.mind_id == character.mind_id)
     warmth = temperament.rate_emote(line.speech.emote)
     feelings.react(character, own, warmth, audiences=stage.scope.audiences, player=occasion.player)

@@ -24,6 +24,7 @@ from inference.sealing import seal_key
 from personas.models import Persona, Portrait
 from tests.game import in_thread
 from tests.live_server import LiveServer
+from tests.turns.test_records import bundle_all
 from turns.models import Player
 
 on_postgres = pytest.mark.skipif(connection.vendor != "postgresql", reason="Needs PostgreSQL.")
@@ -80,10 +81,12 @@ EARLY_WORLD = {
 
 @pytest.fixture
 def played(game, embedder):
-    """Pictures, vectors, prompts and pending jobs."""
+    """Pictures, vectors (two of them alike), prompts (some in a bundle) and pending jobs."""
     game.add_npc("marta")
     game.chat("marta", "I hid the ledger in the café. 🗝", reply="Did you?")
+    game.chat("marta", "So I did.", reply="Did you?")
     game.run_upkeep()
+    bundle_all()
     game.do("open the gate")
     Portrait.objects.create(persona=Persona.objects.get(), image=bytes(range(256)), version="1")
     return game
@@ -101,6 +104,7 @@ def test_a_restore_brings_back_every_row_and_keeps_what_it_replaces(played, tmp_
 
     assert read_rows(back_up(tmp_path / "second")) == before
     assert all(before[table] for table in ("memory_embedding", "turns_job", "personas_portrait"))
+    assert all(row["vector"] for row in before["memory_embedding"])
     assert "burn the ledger" in json.dumps(read_rows(kept))
     assert Player.objects.create(adventure_id=played.id).pk > erased_id
     played.chat("marta", "Where is it?")

@@ -95,6 +95,23 @@ def test_the_same_words_in_another_mind_are_not_embedded_again(mara, embedder, s
     assert other.recall(FERRY) == [DROWNED]
 
 
+def test_a_vector_outlives_the_rows_that_had_it_first(mara, start_game):
+    listeners = [mara, Listener(start_game()), Listener(start_game())]
+    turns = []
+    for listener in listeners:
+        turns.append(listener.hear(DROWNED))
+        listener.game.run_upkeep()
+    rows = Embedding.objects.filter(memory__text=DROWNED)
+    [vector] = {row.vector.tobytes() for row in rows}
+    if connection.vendor == "sqlite":
+        assert rows.exclude(vector=[]).count() == 1
+
+    rows.filter(memory__turn__in=turns[:2]).delete()
+
+    assert {row.vector.tobytes() for row in rows.all()} == {vector}
+    assert listeners[2].recall(FERRY) == [DROWNED]
+
+
 def test_a_fork_has_its_vectors_without_a_job(mara):
     mara.hear(DROWNED)
     mara.game.run_upkeep()

@@ -2,7 +2,7 @@ from turns.models.jobs import Job
 from turns.models.log import Conversation, Turn
 from turns.models.players import Alias, Group, LinkCode, Player
 from turns.models.provenance import Provenance, Source
-from turns.models.replies import Attempt, ModelCall, PromptRecord
+from turns.models.replies import Attempt, ModelCall, PromptBundle, PromptRecord
 
 __all__ = [
     "Alias",
@@ -13,6 +13,7 @@ __all__ = [
     "LinkCode",
     "ModelCall",
     "Player",
+    "PromptBundle",
     "PromptRecord",
     "Provenance",
     "Source",

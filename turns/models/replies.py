@@ -44,11 +44,30 @@ class Attempt(models.Model):
         return f"Attempt {self.pk}"
 
 
+class PromptBundle(models.Model):
+    """The prompts of several replies, compressed together.
+
+    Whoever deletes or rewrites a record must prune its bundle, unless the conversation goes too.
+    """
+
+    conversation = models.ForeignKey(Conversation, models.CASCADE, related_name="+")
+    size = models.PositiveSmallIntegerField(help_text="How many prompts it holds.")
+    compressed = models.BinaryField(help_text="A line of JSON for each, compressed with xz.")
+
+    def __str__(self) -> str:
+        return f"Bundle of {self.size} prompts"
+
+
 class PromptRecord(models.Model):
     """What was sent to the model for one reply."""
 
     turn = models.OneToOneField(Turn, models.CASCADE, primary_key=True, related_name="prompt")
     packed = models.BinaryField(help_text="JSON, compressed with zlib.")
+    # Once it is in a bundle, on that line, `packed` is empty.
+    bundle = models.ForeignKey(
+        PromptBundle, models.CASCADE, null=True, blank=True, related_name="records"
+    )
+    line = models.PositiveSmallIntegerField(null=True, blank=True)
 
     def __str__(self) -> str:
         return f"Prompt of turn {self.turn_id}"

@@ -45,7 +45,7 @@ LEFT_OUT = {
     *("turns.Alias", "adventures.Batch", "adventures.World_moderators", "personas.Profile"),
     # Records for moderators and for billing, which may quote secrets.
     *("adventures.AuditEntry", "adventures.Report", "personas.Breach"),
-    *("turns.ModelCall", "turns.PromptRecord"),
+    *("turns.ModelCall", "turns.PromptBundle", "turns.PromptRecord"),
     # Work in progress.
     *("personas.Attention", "turns.Attempt", "turns.Job", "turns.LinkCode"),
     # Made again. Adventures share vectors by digest, so a forged one would spread.

@@ -18,7 +18,7 @@ GROWTH = 1.5
 _SELECT_ADDED = f"""
     SELECT id, memory_id, checksum, {SHARED_VECTOR.format(row="memory_embedding")}
     FROM memory_embedding WHERE thread_id = %s AND embedder = %s AND id > %s ORDER BY id
-"""  # noqa: S608
+"""
 
 
 class Matrix:

@@ -1,5 +1,6 @@
 """Looking for a word everywhere that the product stores anything."""
 
+import lzma
 import subprocess
 import sys
 import zlib
@@ -7,6 +8,7 @@ import zlib
 from django.conf import settings
 from django.db import connection
 
+UNPACKERS = {"packed": zlib.decompress, "compressed": lzma.decompress}
 _SEARCH = """
 import pathlib, sys
 folder, pattern, word = sys.argv[1:]
@@ -25,7 +27,7 @@ def find_in_tables(word):
             columns = [column[0] for column in cursor.description]
             for row in cursor.fetchall():
                 for column, value in zip(columns, row, strict=True):
-                    text = zlib.decompress(value) if column == "packed" else value
+                    text = UNPACKERS[column](value) if value and column in UNPACKERS else value
                     if word.lower() in str(text).lower():
                         found.add(f"{table}.{column}")
     return found

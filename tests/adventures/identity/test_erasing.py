@@ -16,6 +16,7 @@ from personas.models import Grapevine
 from tests.adventures.exchange.test_archives import export_game, move
 from tests.adventures.identity.scanning import find_in_files, find_in_tables
 from tests.game import Caller, in_thread
+from tests.turns.test_records import bundle_all
 from turns.models import Job, Player, Turn
 
 MARK = "zorblax"
@@ -36,7 +37,8 @@ def file_notebooks(game):
     game.run_upkeep()
 
 
-def test_an_erased_players_words_are_nowhere(inn, embedder, settings):
+@pytest.mark.parametrize("bundled", [False, True])
+def test_an_erased_players_words_are_nowhere(inn, embedder, settings, bundled):
     settings.NOTEBOOK_MIRROR = True
     game, mark, ana = inn, "quillvane", "discord/Ånä-yxtrel"
     game.link("marta", "bram")
@@ -79,8 +81,11 @@ def test_an_erased_players_words_are_nowhere(inn, embedder, settings):
     file_notebooks(game)
     Job.objects.create(adventure_id=game.id, kind="x", failed=True, error=f"ValueError: {mark}")
     AuditEntry.objects.create(adventure_id=game.id, action="forget memory", reason=f"Said {mark}")
+    if bundled:
+        bundle_all()
+    prompts = "turns_promptbundle.compressed" if bundled else "turns_promptrecord.packed"
     assert find_in_tables(mark) >= {
-        *("turns_turn.text", "turns_turn.ref", "turns_promptrecord.packed", "memory_memory.text"),
+        *("turns_turn.text", "turns_turn.ref", prompts, "memory_memory.text"),
         *("memory_note.text", "memory_summary.text", "personas_breach.text"),
         *("adventures_report.reason", "adventures_step.changes"),
     }
