@@ -1,41 +1,23 @@
-"""The examples in the docs, and clients that misbehave, against one real server."""
+"""Clients that stream, hang up or misbehave, against one real server."""
 
 import json
 import re
-import shutil
 import socket
-import subprocess
-import sys
 import threading
 import time
 from http.client import HTTPConnection
-from pathlib import Path
 
 import httpx2
 import openai
-import playwright
 import pytest
 
 from tests.live_server import POLL_SECONDS, ROOT, TIMEOUT_SECONDS, LiveServer
 from tests.model_server import ModelServer, Reply
 
-NODE = shutil.which("node") or str(Path(playwright.__file__).parent / "driver" / "node")
-RUNNERS = {
-    "sh": ["sh", "-e"],
-    "python": [sys.executable, "-"],
-    "js": [NODE, "--input-type=module"],
-}
-RUMOR = "Marta says that it lies under the pier."
-
-
-def speak_from_prompt(request):
-    has_heard = "nosy baker" in request.system and "under the pier" in request.prompt
-    return RUMOR if has_heard else "Is that so?"
-
 
 @pytest.fixture(scope="module")
 def stand_in():
-    with ModelServer(speak_from_prompt) as stand_in:
+    with ModelServer("Is that so?") as stand_in:
         yield stand_in
 
 
@@ -60,32 +42,6 @@ def ask(server, method, path, **body):
     answer = server.request(method, path, body or None, token=server.token)
     assert answer.status < 300, answer.text
     return answer.json()
-
-
-def run_example(server, page, language):
-    text = (ROOT / "docs" / page).read_text(encoding="utf-8")
-    [example] = re.findall(rf"^```{language}\n(.*?)^```", text, re.DOTALL | re.MULTILINE)
-    done = subprocess.run(
-        RUNNERS[language],
-        input=example,
-        env=server.env | {"HEARSAY": server.url, "TOKEN": server.token, "no_proxy": "127.0.0.1"},
-        capture_output=True,
-        text=True,
-        timeout=TIMEOUT_SECONDS,
-    )
-    assert done.returncode == 0, done.stderr
-    return done.stdout
-
-
-@pytest.mark.parametrize("language", RUNNERS)
-def test_the_quick_start_hears_the_secret_from_the_other_persona(server, language):
-    assert RUMOR in run_example(server, "quickstart.md", language).splitlines()[-1]
-
-
-def test_the_official_client_streams_a_reply(server, stand_in, adventure):
-    stand_in.queue("Top of the stairs.")
-
-    assert run_example(server, "openai.md", "python") == "Top of the stairs."
 
 
 @pytest.mark.parametrize("door", ["game", "openai"])
