@@ -4,19 +4,20 @@ An account's reach is narrowed by the grant of the credential that it came with.
 someone may read inside an adventure is for `sharing/viewers.py` to say.
 """
 
+from typing import Any
 from uuid import UUID
 
 from django.core.exceptions import PermissionDenied
-from django.db.models import Q, QuerySet
-from django.http import Http404
+from django.db.models import Exists, OuterRef, Q, QuerySet, Subquery
 from django.shortcuts import get_object_or_404
 
 from accounts.models import User
+from adventures.cards.decks import select_stamp
 from adventures.models import Adventure, Card, Guest, World
 from turns import players
 from turns.audience import EVERYONE, Audience
 from turns.errors import Forbidden
-from turns.models import Player
+from turns.models import Conversation, Group, Player
 from turns.prepared import prepared
 
 
@@ -77,11 +78,32 @@ def get_playable_adventures(user: User) -> QuerySet[Adventure]:
 
 
 def get_playable_adventure(user: User, adventure_id: UUID | str) -> Adventure:
+    found = get_playable_adventures(user).select_related("rulebook")
+    return get_object_or_404(found, pk=adventure_id)
+
+
+def get_adventure_and_player(
+    user: User, adventure_id: UUID, player_id: str | None
+) -> tuple[Adventure, Player | None]:
+    """Return a playable adventure for one turn, and the acting player if one query finds both.
+
+    With no player, ask `get_acting_player`, which creates or refuses one.
+    """
     grant = user.grant
-    for adventure in _find_joined(user.pk, UUID(str(adventure_id)), grant.player_id):
-        if grant.world_id in (None, adventure.world_id):
-            return adventure
-    raise Http404
+    external_id = player_id or None if grant.player_id is None else None
+    found: Any
+    for found in _find_acting(user.pk, adventure_id, external_id, grant.player_id):
+        adventure = found.adventure
+        if grant.world_id not in (None, adventure.world_id):
+            break
+        adventure.story_id = found.story_id
+        adventure.card_stamps = found.world_stamp, found.own_stamp
+        if is_owner(user, adventure):
+            found.called = player_id or ""
+        elif player_id and (external_id or player_id != found.external_id):
+            return adventure, None
+        return adventure, found
+    return get_playable_adventure(user, adventure_id), None
 
 
 def get_owned_adventures(user: User) -> QuerySet[Adventure]:
@@ -231,9 +253,21 @@ def _get_joined(user_id: int) -> QuerySet[Adventure]:
 
 
 @prepared
-def _find_joined(user_id: int, adventure_id: UUID, player_id: int | None) -> QuerySet[Adventure]:
-    found = _get_joined(user_id).filter(pk=adventure_id).select_related("rulebook")
-    return found if player_id is None else found.filter(players=player_id)
+def _find_acting(
+    user_id: int, adventure_id: UUID, external_id: str | None, granted_id: int | None
+) -> QuerySet[Player]:
+    if granted_id is None:
+        found = players.get_matching(adventure_id, external_id, user_id)
+    else:
+        found = Player.objects.filter(pk=granted_id)
+    found = found.filter(adventure__in=_get_joined(user_id).filter(pk=adventure_id))
+    story = Conversation.objects.filter(adventure=adventure_id, kind=Conversation.Kind.STORY)
+    return found.select_related("adventure__world", "adventure__rulebook").annotate(
+        may_have_groups=Exists(Group.members.through.objects.filter(player=OuterRef("pk"))),
+        story_id=Subquery(story.values("pk")),
+        world_stamp=select_stamp(world=OuterRef("adventure__world")),
+        own_stamp=select_stamp(adventure=OuterRef("adventure")),
+    )
 
 
 def _keep_granted(user: User, adventures: QuerySet[Adventure]) -> QuerySet[Adventure]:

@@ -7,7 +7,6 @@ from uuid import UUID
 
 from channels.consumer import get_handler_name
 from channels.generic.websocket import AsyncJsonWebsocketConsumer
-from django.db.models import QuerySet
 from django.http import Http404
 from pydantic import BaseModel, Field, ValidationError
 
@@ -20,7 +19,6 @@ from personas.executive import manners
 from turns import events
 from turns.database import run_unit
 from turns.models import Conversation, Player
-from turns.prepared import prepared
 
 FRAME_LIMIT_BYTES = 4_096
 SEND_TIMEOUT_SECONDS = 10
@@ -178,7 +176,9 @@ class AdventureConsumer(AsyncJsonWebsocketConsumer):
             return ()
         audiences = access.list_audiences(user, player)
         presence = replace(self.presence or Presence(player.pk, ""), player=player.pk)
-        named = _find_readable(self.adventure_id, frame.conversation or 0, audiences)
+        named = Conversation.objects.filter(
+            pk=frame.conversation or 0, adventure=self.adventure_id, audience__in=audiences
+        )
         if frame.type == "here" and (viewing := next(iter(named), None)):
             initiative.attend(player, viewing, opened=frame.opened, typing=frame.typing)
             self.attending = player
@@ -208,15 +208,6 @@ def _find_player(user: User, adventure_id: UUID) -> Player | None:
         return access.get_acting_player(user, access.get_playable_adventure(user, adventure_id))
     except Http404:
         return None
-
-
-@prepared
-def _find_readable(
-    adventure_id: UUID, conversation_id: int, audiences: Collection[str]
-) -> QuerySet[Conversation]:
-    return Conversation.objects.filter(
-        pk=conversation_id, adventure=adventure_id, audience__in=audiences
-    )
 
 
 def _wrap(presence: Presence, answer_to: str | None = None) -> dict[str, Any]:

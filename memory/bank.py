@@ -5,22 +5,36 @@ from copy import copy
 from typing import Any
 from uuid import UUID
 
+from django.db import connection
 from django.db.models import Exists, F, OuterRef, Prefetch, QuerySet, Subquery
 
 from memory import upkeep
 from memory.models import Memory, Mind, Thread
-from memory.recent import get_last_position
 from memory.salience import make_gist, rate_importance
 from memory.signals import memories_formed
 from memory.summaries.blocks import count_settled
 from turns import jobs, log, provenance
 from turns.batches import in_batches
 from turns.models import Conversation, Provenance, Turn
-from turns.prepared import prepared
 from turns.provenance import Citation
 
 # Read along with a new memory's thread, which costs no query and is never stale.
 _WATCH_LIST = F("mind__adventure__world__watch_list")
+# The ORM can't return rows from an UPDATE. `length` is as in `recent.count_positions`.
+_ADVANCE_THREADS = """
+    UPDATE memory_thread SET version = version + 1
+    WHERE mind_id IN ({minds}) AND audience = %s AND conversation_id {conversation}
+    RETURNING *, (
+        SELECT m.position + 1 FROM memory_memory m LEFT JOIN turns_turn t ON t.id = m.turn_id
+        WHERE m.thread_id = memory_thread.id AND (t.id IS NULL OR t.active)
+        ORDER BY m.position DESC LIMIT 1
+    ) AS length, (
+        SELECT w.watch_list FROM memory_mind m
+        JOIN adventures_adventure a ON a.id = m.adventure_id
+        JOIN adventures_world w ON w.id = a.world_id
+        WHERE m.id = memory_thread.mind_id
+    ) AS watch_list
+"""
 
 
 def record_turns(
@@ -171,36 +185,31 @@ def lock_threads(
     minds: Sequence[Mind], conversation: Conversation | None, audience: str
 ) -> list[tuple[Thread, int]]:
     """Return each mind's thread, at a new version, with the position of its next memory."""
-    which = [mind.pk for mind in minds], conversation.pk if conversation else None, audience
-    if _get_threads(*which).update(version=F("version") + 1) < len(minds):
+    mind_ids = [mind.pk for mind in minds]
+    if conversation is None and connection.features.has_select_for_update:
+        # No conversation's lock guards these. A statement that waited would read old positions.
+        threads = Thread.objects.filter(mind__in=mind_ids, conversation=None, audience=audience)
+        list(threads.select_for_update(no_key=True).order_by("pk").values_list("pk"))
+    found = _advance_threads(mind_ids, conversation, audience)
+    if new := [mind for mind in minds if mind.pk not in found]:
         Thread.objects.bulk_create(
-            [
-                Thread(mind=m, conversation=conversation, audience=audience, version=1)
-                for m in minds
-            ],
+            [Thread(mind=mind, conversation=conversation, audience=audience) for mind in new],
             ignore_conflicts=True,
         )
-    found = {
-        thread.mind_id: (thread, 0 if thread.last is None else thread.last + 1)
-        for thread in _read_thread_ends(*which)
-    }
-    return [found[mind.pk] for mind in minds]
+        found |= _advance_threads([mind.pk for mind in new], conversation, audience)
+    return [found[mind_id] for mind_id in mind_ids]
 
 
-def _get_threads(
-    mind_ids: list[int], conversation_id: int | None, audience: str
-) -> QuerySet[Thread]:
-    return Thread.objects.filter(mind__in=mind_ids, conversation=conversation_id, audience=audience)
-
-
-@prepared
-def _read_thread_ends(
-    mind_ids: list[int], conversation_id: int | None, audience: str
-) -> QuerySet[Any]:
-    last = Subquery(get_last_position(OuterRef("pk")))
-    return _get_threads(mind_ids, conversation_id, audience).annotate(
-        last=last, watch_list=_WATCH_LIST
+def _advance_threads(
+    mind_ids: list[int], conversation: Conversation | None, audience: str
+) -> dict[int, tuple[Thread, int]]:
+    if not mind_ids:
+        return {}
+    sql = _ADVANCE_THREADS.format(
+        minds=", ".join(["%s"] * len(mind_ids)), conversation="= %s" if conversation else "IS NULL"
     )
+    values = [*mind_ids, audience, *([conversation.pk] if conversation else [])]
+    return {each.mind_id: (each, each.length or 0) for each in Thread.objects.raw(sql, values)}
 
 
 def reword_turn(conversation: Conversation, turn: Turn, text: str) -> None:

@@ -3,13 +3,14 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 
-from django.db.models import QuerySet
+from django.db.models import Exists, OuterRef, QuerySet, Subquery
+from django.db.models.functions import Coalesce
 
 from inference.budget import share_out, take_newest, take_what_fits
 from inference.prompts import Item, Section, count_line_tokens, sum_tokens
-from memory.models import Thread
+from memory.models import Memory, Summary, Thread
 from memory.recall.search import Cue
-from memory.recent import Recollection, count_positions, read_recent
+from memory.recent import Recollection, get_last_position, read_recent
 from memory.reminders import fill_reminders
 from memory.scope import Scope
 from memory.summaries.cover import cover_past
@@ -89,7 +90,13 @@ class Reading:
 
 @prepared
 def _list_threads(scope: Scope) -> QuerySet[Thread]:
-    return scope.get_threads().select_related("conversation").order_by("pk")
+    """Read with each thread what the rest of a prompt would otherwise have to ask for."""
+    threads = scope.get_threads().select_related("conversation", "mind").order_by("pk")
+    return threads.annotate(
+        length=Coalesce(Subquery(get_last_position(OuterRef("pk"))) + 1, 0),
+        may_have_pinned=Exists(Memory.objects.filter(thread=OuterRef("pk"), pinned=True)),
+        may_have_pinned_summary=Exists(Summary.objects.filter(thread=OuterRef("pk"), pinned=True)),
+    )
 
 
 @dataclass
@@ -250,15 +257,18 @@ def _find_cuts(reading: Reading, lines: Sequence[Item], window: Sequence[Item]) 
 
 
 def _summarize(reading: Reading, cuts: Mapping[int, int], tokens: int) -> list[Item]:
-    ends = {
-        thread.pk: cuts[thread.pk] if thread.pk in cuts else count_positions(thread.pk)
-        for thread in reading.summarized
-    }
+    ends = {thread.pk: cuts.get(thread.pk, thread.length) for thread in reading.summarized}
     told = [thread for thread in reading.summarized if ends[thread.pk]]
     items: list[Item] = []
     for number, thread in enumerate(told):
         share = (tokens - sum_tokens(items)) // (len(told) - number)
-        items += cover_past(thread.pk, ends[thread.pk], share)
+        items += cover_past(
+            thread.pk,
+            ends[thread.pk],
+            share,
+            recent=[memory for memory in reading.recent if memory.thread_id == thread.pk],
+            may_have_pinned=thread.may_have_pinned_summary,
+        )
     return items
 
 

@@ -7,7 +7,7 @@ from collections.abc import Collection, Sequence
 from functools import lru_cache
 from typing import Any
 
-from django.db.models import Q, QuerySet
+from django.db.models import Q
 
 from inference.prompts import Item, Prompt
 from memory.context import Reading
@@ -17,7 +17,6 @@ from memory.recall.terms import find_keywords, find_terms, stem
 from prose.rarity import rate_rarity
 from turns import provenance
 from turns.models import Turn
-from turns.prepared import prepared
 
 SHORTEST_WORD_BYTES = 3
 # A word that more of a prompt's sources than this have in common marks none of them.
@@ -66,13 +65,12 @@ def cite_echoes(memories: Sequence[Memory], action: Turn | None, echoed: Collect
     provenance.add_echoes(pairs, all_count=all(valid for *_, valid in rows))
 
 
-@prepared
-def _read_sources(echoed: Collection[int], action_id: int | None) -> QuerySet[Memory, Any]:
+def _read_sources(echoed: Collection[int], action_id: int | None) -> list[Any]:
     """Return the echoed memories, and every witness's memory of their turns and of the action."""
     of_turns = Q(turn__in=Memory.objects.filter(pk__in=echoed).values("turn"))
     of_turns |= Q(turn=action_id) if action_id else Q()
     sources = Memory.objects.filter(Q(pk__in=echoed) | of_turns & ~Q(origin=Memory.Origin.GLIMPSED))
-    return sources.values_list("pk", "mind", "turn", "provenance", "valid")
+    return list(sources.values_list("pk", "mind", "turn", "provenance", "valid"))
 
 
 def _rate_terms(text: str) -> dict[str, float]:

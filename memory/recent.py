@@ -3,7 +3,7 @@
 from collections.abc import Callable, Sequence
 from datetime import datetime
 from functools import lru_cache
-from typing import Any, NamedTuple, ParamSpec
+from typing import NamedTuple, ParamSpec
 
 from django.db.models import OuterRef, QuerySet
 
@@ -12,11 +12,12 @@ from memory.models import Memory, Thread
 from turns.lines import phrase_action
 from turns.models import Turn
 from turns.models.log import NARRATOR
-from turns.prepared import prepared
+from turns.prepared import prepared_rows
 from turns.provenance import Citation
 
-# A page of turns of this length would fill the room. Shorter ones take more pages.
-PAGE_TOKENS_PER_ROW = 80
+# One query will do unless turns are shorter than this. Its rows are fetched only as needed.
+PAGE_TOKENS_PER_ROW = 10
+FETCHED_ROWS = 40
 CACHED_LINES = 4_096
 
 P = ParamSpec("P")
@@ -60,12 +61,7 @@ def read_memories(memories: QuerySet[Memory]) -> list[Recollection]:
 
 def prepared_memories(build: Callable[P, QuerySet[Memory]]) -> Callable[P, list[Recollection]]:
     """Like `prepared`, for a function whose memories are wanted as `read_memories` gives them."""
-
-    @prepared
-    def read_rows(*args: P.args, **kwargs: P.kwargs) -> QuerySet[Memory, Any]:
-        return build(*args, **kwargs).values_list(*Recollection._fields)
-
-    return lambda *args, **kwargs: list(map(Recollection._make, read_rows(*args, **kwargs)))
+    return prepared_rows(Recollection, build)
 
 
 def read_cited(memories: QuerySet[Memory]) -> dict[Citation, Recollection]:
@@ -76,15 +72,12 @@ def read_cited(memories: QuerySet[Memory]) -> dict[Citation, Recollection]:
 
 def count_positions(thread_id: int) -> int:
     """Return the length of a thread along the active path, erased and forgotten turns included."""
-    return next(iter(_read_last_position(thread_id)), -1) + 1
+    return next(iter(get_last_position(thread_id)), -1) + 1
 
 
 def get_last_position(thread_id: int | OuterRef) -> QuerySet[Memory, int]:
     on_path = Memory.objects.filter(thread=thread_id).exclude(turn__active=False)
     return on_path.order_by("-position").values_list("position", flat=True)[:1]
-
-
-_read_last_position = prepared(get_last_position)
 
 
 @lru_cache(maxsize=CACHED_LINES)
@@ -103,19 +96,15 @@ def read_recent(thread: Thread, *, tokens: int, at_least: int = 0) -> Sequence[R
     """Return, oldest first, enough of the thread's end to fill `tokens`, or all of it."""
     found: list[Recollection] = []
     rows, filled = max(tokens // PAGE_TOKENS_PER_ROW, at_least, 1), 0
+    memories = Memory.objects.filter(thread=thread.pk, valid=True).exclude(text="")
     while True:
-        page = _read_newest(thread.pk, found[-1].position if found else None, rows=rows)
-        for memory in page:
+        older = memories.filter(position__lt=found[-1].position) if found else memories
+        page = older.order_by("-position").values_list(*Recollection._fields)[:rows]
+        wanted = len(found) + rows
+        for memory in map(Recollection._make, page.iterator(FETCHED_ROWS)):
             found.append(memory)
             filled += count_line_tokens(memory.line)
             if filled > tokens and len(found) >= at_least:
                 return found[::-1]
-        if len(page) < rows:
+        if len(found) < wanted:
             return found[::-1]
-
-
-@prepared_memories
-def _read_newest(thread_id: int, before: int | None, *, rows: int) -> QuerySet[Memory]:
-    memories = Memory.objects.filter(thread=thread_id, valid=True).exclude(text="")
-    older = memories if before is None else memories.filter(position__lt=before)
-    return older.order_by("-position")[:rows]

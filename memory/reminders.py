@@ -2,15 +2,14 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
-
-from django.db.models import QuerySet
+from heapq import nlargest
 
 from inference.budget import take_what_fits
 from inference.prompts import Item, Section
 from memory.models import Memory, Thread
 from memory.recall.search import Cue, Hit, recall
 from memory.recall.terms import find_terms
-from memory.recent import Recollection, prepared_memories
+from memory.recent import Recollection, read_memories
 from memory.salience import excerpt
 from memory.scope import Scope
 from turns.models import Conversation
@@ -51,12 +50,11 @@ def fill_reminders(
     limit = min(MOST_CANDIDATES, max(FEWEST_CANDIDATES, tokens // TYPICAL_TOKENS))
     reasons = {
         memory: "pinned"
-        for memory in _read_pinned(scope, [thread.pk for thread in threads])
+        for memory in _read_pinned(scope, threads)
         if memory.position < before.get(memory.thread_id, memory.position + 1)
     }
     # What a character has just heard is on its mind, whatever the talk is about.
-    outside = [thread.pk for thread in threads if thread.conversation_id is None]
-    reasons |= dict.fromkeys(_read_fresh_rumors(scope, outside), "just heard")
+    reasons |= dict.fromkeys(_read_fresh_rumors(scope, threads), "just heard")
     hits = recall(scope, cue, limit=limit, threads=threads, before=before, for_prompt=True)
     loose = _find_loose(hits, cue) - reasons.keys()
     for hit in hits:
@@ -103,17 +101,19 @@ def _find_loose(hits: Sequence[Hit], cue: Cue) -> set[Recollection]:
     return loose
 
 
-@prepared_memories
-def _read_pinned(scope: Scope, thread_ids: list[int]) -> QuerySet[Memory]:
-    pinned = scope.get_memories().filter(thread__in=thread_ids, pinned=True)
-    return pinned.order_by("-pk")[:MOST_CANDIDATES]
+def _read_pinned(scope: Scope, threads: Sequence[Thread]) -> list[Recollection]:
+    if not (ids := [thread.pk for thread in threads if thread.may_have_pinned]):
+        return []
+    pinned = scope.get_memories().filter(thread__in=ids, pinned=True)
+    return read_memories(pinned.order_by("-pk")[:MOST_CANDIDATES])
 
 
-@prepared_memories
-def _read_fresh_rumors(scope: Scope, thread_ids: list[int]) -> QuerySet[Memory]:
-    rumors = scope.get_memories().filter(thread__in=thread_ids, origin=Memory.Origin.RUMOR)
-    latest = rumors.order_by("-pk").values("pk")[:RECENT_RUMORS]
-    return Memory.objects.filter(pk__in=latest).order_by("-importance", "-pk")[:FRESH_RUMORS]
+def _read_fresh_rumors(scope: Scope, threads: Sequence[Thread]) -> list[Recollection]:
+    if not (ids := [thread.pk for thread in threads if thread.conversation_id is None]):
+        return []
+    rumors = scope.get_memories().filter(thread__in=ids, origin=Memory.Origin.RUMOR)
+    latest = rumors.order_by("-pk").values_list("importance", *Recollection._fields)
+    return [Recollection(*row[1:]) for row in nlargest(FRESH_RUMORS, latest[:RECENT_RUMORS])]
 
 
 def _say_when(memory: Recollection, *, in_story: bool) -> str:

@@ -30,7 +30,7 @@ class Scope:
 
     @classmethod
     def alone_with(cls, mind: Mind, player: Player) -> "Scope":
-        groups = tuple(map(for_group, list_group_ids(player.pk)))
+        groups = tuple(map(for_group, list_group_ids(player.pk))) if player.may_have_groups else ()
         return cls(mind.pk, (EVERYONE, player.audience), groups, player.pk)
 
     @classmethod

@@ -28,7 +28,7 @@ def get_personas(adventure_id: UUID) -> QuerySet[Persona]:
 
 
 def get_character(adventure_id: UUID, slug: str) -> Character:
-    if found := _find_alive(adventure_id, slug):
+    if found := _list_alive(adventure_id, slug):
         return found[0]
     if personas := list(get_personas(adventure_id).filter(slug=slug)[:1]):
         return bring_to_life(adventure_id, personas)[0]
@@ -36,9 +36,9 @@ def get_character(adventure_id: UUID, slug: str) -> Character:
 
 
 def get_cast(adventure_id: UUID) -> list[Character]:
-    if unborn := _list_unborn(adventure_id):
+    if unborn := list(get_unborn(adventure_id)):
         bring_to_life(adventure_id, unborn)
-    return _list_alive(adventure_id)
+    return _list_alive(adventure_id, None)
 
 
 def bring_to_life(adventure_id: UUID, personas: Iterable[Persona]) -> list[Character]:
@@ -91,31 +91,24 @@ def _name_place(place: str) -> str:
     return " ".join(split_words(place)).removeprefix("the ") or place
 
 
-@prepared
-def list_names(adventure_id: UUID) -> QuerySet[Persona, str]:
+def list_names(adventure_id: UUID) -> list[str]:
     """Return the name of everyone in the cast, without loading them or bringing them to life."""
-    return get_personas(adventure_id).values_list("name", flat=True)
+    return list(get_personas(adventure_id).values_list("name", flat=True))
 
 
-def _get_alive(adventure_id: UUID) -> QuerySet[Character]:
+def get_unborn(adventure_id: UUID) -> QuerySet[Persona]:
+    """Return the personas that have no character in the adventure yet."""
+    born = Character.objects.filter(adventure=adventure_id).values("persona")
+    return get_personas(adventure_id).exclude(pk__in=born).order_by("pk")
+
+
+@prepared
+def _list_alive(adventure_id: UUID, slug: str | None) -> QuerySet[Character]:
     alive = Character.objects.filter(adventure=adventure_id)
+    alive = alive if slug is None else alive.filter(persona__slug=slug)
     return alive.select_related("persona", "mind").order_by("persona")
 
 
-_list_alive = prepared(_get_alive)
-
-
-@prepared
-def _find_alive(adventure_id: UUID, slug: str) -> QuerySet[Character]:
-    return _get_alive(adventure_id).filter(persona__slug=slug)
-
-
-@prepared
-def _list_embodied(adventure_id: UUID, persona_ids: list[int]) -> QuerySet[Character]:
-    return _get_alive(adventure_id).filter(persona__in=persona_ids)
-
-
-@prepared
-def _list_unborn(adventure_id: UUID) -> QuerySet[Persona]:
-    born = Character.objects.filter(adventure=adventure_id).values("persona")
-    return get_personas(adventure_id).exclude(pk__in=born).order_by("pk")
+def _list_embodied(adventure_id: UUID, persona_ids: list[int]) -> list[Character]:
+    alive = Character.objects.filter(adventure=adventure_id, persona__in=persona_ids)
+    return list(alive.select_related("persona", "mind").order_by("persona"))

@@ -2,15 +2,12 @@
 
 from dataclasses import dataclass
 
-from django.db.models import QuerySet
-
 from memory.models import Mind
 from memory.scope import Scope
 from personas.models import Character, GroupChat
 from turns.audience import EVERYONE
 from turns.errors import Conflict
 from turns.models import Conversation, Group, Player
-from turns.prepared import prepared
 
 
 @dataclass(frozen=True)
@@ -37,7 +34,7 @@ def get_conversation(
 
     A group that was made as a group chat has one conversation for all of its characters.
     """
-    if group and (chats := _find_chat(group.pk)):
+    if group and (chats := GroupChat.objects.filter(group=group).select_related("conversation")):
         if character not in list_company(chats[0].conversation_id):
             raise Conflict(f"{character} isn't in that group chat.")
         return chats[0].conversation
@@ -47,8 +44,6 @@ def get_conversation(
         kind, audience = Conversation.Kind.PRIVATE, player.audience
     else:
         kind, audience = Conversation.Kind.PUBLIC, EVERYONE
-    if found := _find_conversation(character.pk, audience):
-        return found[0]
     return Conversation.objects.get_or_create(
         character=character,
         audience=audience,
@@ -66,18 +61,7 @@ def list_witnesses(conversation: Conversation, character: Character) -> list[Min
     return [character.mind, *(each.mind for each in company if each != character)]
 
 
-@prepared
-def list_company(conversation_id: int) -> QuerySet[Character]:
+def list_company(conversation_id: int) -> list[Character]:
     """Return the characters of a group chat."""
     company = Character.objects.filter(group_chats__conversation=conversation_id)
-    return company.select_related("persona", "mind").order_by("pk")
-
-
-@prepared
-def _find_chat(group_id: int) -> QuerySet[GroupChat]:
-    return GroupChat.objects.filter(group=group_id).select_related("conversation")
-
-
-@prepared
-def _find_conversation(character_id: int, audience: str) -> QuerySet[Conversation]:
-    return Conversation.objects.filter(character=character_id, audience=audience)
+    return list(company.select_related("persona", "mind").order_by("pk"))

@@ -1,10 +1,10 @@
 """A character's mood, and its trust in each player. Both are derived, so undo takes them back."""
 
 from collections.abc import Collection
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 from django.db import transaction
-from django.db.models import QuerySet, Sum
+from django.db.models import QuerySet, Subquery, Sum
 
 from memory.models import Memory
 from personas import temperament
@@ -12,7 +12,6 @@ from personas.models import Character, Feeling
 from turns import provenance
 from turns.audience import EVERYONE
 from turns.models import Player, Provenance
-from turns.prepared import prepared
 from turns.provenance import COUNTS, Citation
 
 _TRUST_WORDS = (
@@ -34,9 +33,16 @@ def get_feeling(
     character: Character, audiences: Collection[str], player: Player | None
 ) -> Disposition:
     """Return how a character feels, going only by what those audiences may know."""
-    mood, spirits = next(iter(_read_mood(character.pk, audiences)), (temperament.CALM, 0.0))
-    trust = sum(_add_up_trust(character.pk, audiences, player.pk if player else None))
-    return Disposition(mood, spirits or 0.0, round(temperament.clamp(trust), 4))
+    shifts = _get_shifts(character.pk, audiences).order_by("-pk")
+    total = Subquery(_add_up_trust(shifts, player))
+    # One query, unless the newest shift was set by hand and left the mood as it was.
+    if (newest := shifts.values_list("mood", "spirits", total).first()) is None:
+        return Disposition()
+    mood, spirits, trust = newest
+    if not mood:
+        moods = shifts.exclude(mood="").values_list("mood", "spirits")
+        mood, spirits = moods.first() or (temperament.CALM, 0.0)
+    return Disposition(mood, spirits or 0.0, round(temperament.clamp(trust or 0), 4))
 
 
 def describe_trust(trust: float, name: str) -> str:
@@ -76,7 +82,7 @@ def set_feeling(
     character: Character, player: Player, *, audience: str, mood: str | None, trust: float | None
 ) -> None:
     """Set mood or trust by hand. Play moves them on from there."""
-    total = sum(_add_up_trust(character.pk, (EVERYONE, player.audience), player.pk))
+    total = sum(_add_up_trust(_get_shifts(character.pk, (EVERYONE, player.audience)), player))
     Feeling.objects.create(
         character=character,
         provenance=Provenance.objects.create(adventure_id=character.adventure_id),
@@ -88,20 +94,9 @@ def set_feeling(
     )
 
 
-@prepared
-def _read_mood(character_id: int, audiences: Collection[str]) -> QuerySet[Feeling, Any]:
-    moods = _get_shifts(character_id, audiences).exclude(mood="")
-    return moods.order_by("-pk").values_list("mood", "spirits")[:1]
-
-
-@prepared
-def _add_up_trust(
-    character_id: int, audiences: Collection[str], player_id: int | None
-) -> QuerySet[Feeling, float]:
-    shifts = _get_shifts(character_id, audiences).filter(player=player_id)
-    return (
-        shifts.values("player").annotate(total=Sum("trust_shift")).values_list("total", flat=True)
-    )
+def _add_up_trust(shifts: QuerySet[Feeling], player: Player | None) -> QuerySet[Feeling, float]:
+    toward = shifts.filter(player=player).order_by().values("player")
+    return toward.annotate(total=Sum("trust_shift")).values_list("total", flat=True)
 
 
 def _get_shifts(character_id: int, audiences: Collection[str]) -> QuerySet[Feeling]:

@@ -4,7 +4,6 @@ from collections.abc import Iterable
 from uuid import UUID
 
 from django.conf import settings
-from django.db.models import QuerySet
 
 from accounts import allowances
 from accounts.models import Allowance, User
@@ -12,14 +11,14 @@ from accounts.throttling import Throttle
 from inference.interface import Finished
 from turns.errors import TooMany
 from turns.models import Player
-from turns.prepared import prepared
 
 # An account, or the id of an adventure, whose owner pays for all who play in it.
 Payer = User | UUID
 
 
-def admit_reply(player: Player) -> None:
-    require_tokens(player.adventure_id)
+def admit_reply(player: Player, *, may_have_cap: bool = True) -> None:
+    if may_have_cap:
+        require_tokens(player.adventure_id)
     admit_line(player)
 
 
@@ -67,9 +66,6 @@ def spend_tokens(payer: Payer, calls: Iterable[Finished]) -> None:
 
 
 def _list_allowances(payer: Payer) -> Iterable[Allowance]:
-    return Allowance.objects.filter(user=payer) if isinstance(payer, User) else _list_owners(payer)
-
-
-@prepared
-def _list_owners(adventure_id: UUID) -> QuerySet[Allowance]:
-    return Allowance.objects.filter(user__adventures=adventure_id)
+    if isinstance(payer, User):
+        return Allowance.objects.filter(user=payer)
+    return Allowance.objects.filter(user__adventures=payer)

@@ -5,32 +5,39 @@ Whatever writes here needs a transaction and a conversation that came from `lock
 
 from collections.abc import Sequence
 
-from django.db.models import F, QuerySet
+from django.db import connection
+from django.db.models import Exists, F, OuterRef, QuerySet
 
+from accounts.models import Allowance
 from turns import events, provenance
 from turns.errors import Conflict
-from turns.models import Conversation, Turn
+from turns.models import Attempt, Conversation, Turn
 from turns.prepared import prepared
 from turns.signals import path_changed
 
 
 def lock(conversation_id: int) -> Conversation:
     """Return the conversation as it is now, and keep other writers out until the commit."""
-    for conversation in _lock(conversation_id):
-        conversation.head = next(iter(_read_turn(conversation.head_id)), None)
+    # SQLite's write transaction is itself the lock. PostgreSQL needs a statement of its own,
+    # because one that waits for a lock still sees other tables as they were before the wait.
+    if connection.features.has_select_for_update:
+        # With no_key, upkeep can still insert rows that point at the conversation.
+        rows = Conversation.objects.select_for_update(no_key=True).filter(pk=conversation_id)
+        list(rows.values_list("pk"))
+    for conversation in _read_locked(conversation_id):
         return conversation
     raise Conversation.DoesNotExist
 
 
 @prepared
-def _lock(conversation_id: int) -> QuerySet[Conversation]:
-    # With no_key, upkeep can still insert rows that point at the conversation.
-    return Conversation.objects.select_for_update(no_key=True).filter(pk=conversation_id)
-
-
-@prepared
-def _read_turn(turn_id: int | None) -> QuerySet[Turn]:
-    return Turn.objects.filter(pk=turn_id) if turn_id else Turn.objects.none()
+def _read_locked(conversation_id: int) -> QuerySet[Conversation]:
+    writing = Attempt.objects.filter(conversation=conversation_id, status=Attempt.Status.WRITING)
+    found = Conversation.objects.filter(pk=conversation_id).select_related("head")
+    return found.annotate(
+        may_have_redo=Exists(Turn.objects.filter(conversation=conversation_id, redoable=True)),
+        may_be_answering=Exists(writing),
+        may_have_token_cap=Exists(Allowance.objects.filter(user__adventures=OuterRef("adventure"))),
+    )
 
 
 def get_path(conversation: Conversation) -> QuerySet[Turn]:
@@ -68,11 +75,10 @@ def get_alternatives(reply: Turn) -> QuerySet[Turn]:
     return siblings.filter(conversation=reply.conversation_id, mode=reply.mode).order_by("pk")
 
 
-@prepared
-def find_redoable(conversation_id: int) -> QuerySet[Turn, int]:
+def find_redoable(conversation_id: int) -> list[int]:
     """Return the id of a turn that Redo would bring back, if there is one."""
     undone = Turn.objects.filter(conversation=conversation_id, redoable=True)
-    return undone.values_list("pk", flat=True)[:1]
+    return list(undone.values_list("pk", flat=True)[:1])
 
 
 def append(conversation: Conversation, turns: Sequence[Turn]) -> None:
@@ -147,6 +153,7 @@ def _retreat(conversation: Conversation, first: Turn, *, redoable: bool) -> None
     leaving = get_path(conversation).filter(depth__gte=first.depth)
     turns = list(leaving)
     leaving.update(active=False, redoable=redoable)
+    conversation.may_have_redo |= redoable
     _move_head(conversation, first.parent)
     _follow(conversation, turns)
 
@@ -164,7 +171,7 @@ def _follow(conversation: Conversation, turns: Sequence[Turn]) -> None:
 
 
 def _close_redo(conversation: Conversation) -> None:
-    if find_redoable(conversation.pk):
+    if conversation.may_have_redo:
         Turn.objects.filter(conversation=conversation, redoable=True).update(redoable=False)
 
 

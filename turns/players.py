@@ -8,20 +8,19 @@ from django.db.models.functions import Coalesce
 from turns import events
 from turns.audience import EVERYONE, Audience, find_group_id, for_group
 from turns.models import Alias, Group, Player
-from turns.prepared import prepared
 
 
 def get_player(adventure_id: UUID, *, user_id: int, external_id: str | None = None) -> Player:
     """Return the player that a game names, or else the account's own. A new one is created."""
-    if found := _find_player(adventure_id, external_id or None, user_id):
+    if found := list(get_matching(adventure_id, external_id, user_id)):
         found[0].called = external_id or ""
         return found[0]
     identity = {"external_id": external_id} if external_id else {"user_id": user_id}
     return Player.objects.get_or_create(adventure_id=adventure_id, **identity)[0]
 
 
-@prepared
-def _find_player(adventure_id: UUID, external_id: str | None, user_id: int) -> QuerySet[Player]:
+def get_matching(adventure_id: UUID, external_id: str | None, user_id: int) -> QuerySet[Player]:
+    """Return the player that a game names, or else the account's own, if there is one."""
     if external_id:
         return get_named(adventure_id, external_id)
     return Player.objects.filter(adventure=adventure_id, user=user_id)
@@ -45,6 +44,7 @@ def get_group(adventure_id: UUID, external_id: str, member: Player | None) -> Gr
     group, _ = Group.objects.get_or_create(adventure_id=adventure_id, external_id=external_id)
     if member and not group.members.contains(member):
         group.members.add(member)
+        member.may_have_groups = True
         events.recheck_player(member)
     return group
 
@@ -54,9 +54,9 @@ def get_audiences(player: Player) -> list[Audience]:
     return [EVERYONE, player.audience, *map(for_group, list_group_ids(player.pk))]
 
 
-@prepared
-def list_group_ids(player_id: int) -> QuerySet[Group, int]:
-    return Group.objects.filter(members=player_id).values_list("pk", flat=True)
+def list_group_ids(player_id: int) -> list[int]:
+    memberships = Group.members.through.objects.filter(player=player_id)
+    return list(memberships.values_list("group", flat=True))
 
 
 def get_members(audience: str) -> QuerySet[Player]:
@@ -70,6 +70,5 @@ def join_story(player: Player) -> None:
         events.recheck_player(player)
 
 
-@prepared
-def get_story_players(adventure_id: UUID) -> QuerySet[Player]:
-    return Player.objects.filter(adventure=adventure_id, in_story=True).order_by("pk")
+def get_story_players(adventure_id: UUID) -> list[Player]:
+    return list(Player.objects.filter(adventure=adventure_id, in_story=True).order_by("pk"))

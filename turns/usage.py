@@ -14,7 +14,12 @@ from turns.models import ModelCall
 
 
 def record_calls(
-    adventure_id: UUID, calls: Sequence[Finished], *, purpose: str, player_id: int | None = None
+    adventure_id: UUID,
+    calls: Sequence[Finished],
+    *,
+    purpose: str,
+    player_id: int | None = None,
+    may_have_cap: bool = True,
 ) -> None:
     ModelCall.objects.bulk_create(
         ModelCall(
@@ -28,7 +33,8 @@ def record_calls(
         )
         for call in calls
     )
-    limits.spend_tokens(adventure_id, calls)
+    if may_have_cap:
+        limits.spend_tokens(adventure_id, calls)
     transaction.on_commit(partial(_count_tokens, calls, purpose))
 
 

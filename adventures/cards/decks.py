@@ -6,11 +6,11 @@ from operator import or_
 from typing import Any
 from uuid import UUID
 
-from django.db.models import Count, Max, Q, QuerySet
+from django.db.models import Count, Max, OuterRef, Q, QuerySet, Subquery, TextField, Value
+from django.db.models.functions import Concat
 
 from adventures.cards import rules, triggers
 from adventures.models import Adventure, Card
-from turns.prepared import prepared
 
 CACHED_EDITIONS = 32
 
@@ -45,17 +45,25 @@ def get_cards(world_id: int | None, adventure_id: UUID | None) -> QuerySet[Card]
 
 def get_deck(adventure: Adventure, *, reader: str) -> triggers.Deck:
     """Return the cards that a persona, named by its slug, or the narrator may know."""
-    stamp = tuple(_read_stamp(adventure.world_id, adventure.pk))
+    stamps = adventure.card_stamps
+    if stamps is None:
+        homes = _get_stamps(_get_all_cards(adventure.world_id, adventure.pk))
+        by_home = dict(homes.values_list("adventure", "stamp"))
+        stamps = by_home.get(None), by_home.get(adventure.pk)
     # Adventures with no cards of their own share their world's.
-    adventure_id = adventure.pk if any(home for home, *_ in stamp) else None
-    return _load_edition(adventure.world_id, adventure_id, stamp).get_deck(reader)
+    adventure_id = adventure.pk if stamps[1] else None
+    return _load_edition(adventure.world_id, adventure_id, stamps).get_deck(reader)
 
 
-@prepared
-def _read_stamp(world_id: int | None, adventure_id: UUID) -> QuerySet[Card, Any]:
-    """Return the count and the last change of the world's cards, and of the adventure's own."""
-    homes = _get_all_cards(world_id, adventure_id).values_list("adventure").order_by("adventure")
-    return homes.annotate(Count("pk"), Max("updated_at"))
+def select_stamp(**home: OuterRef) -> Subquery:
+    """Return one of `Adventure.card_stamps`, for a query that reads the adventure anyway."""
+    return Subquery(_get_stamps(Card.objects.filter(**home)).values("stamp"))
+
+
+def _get_stamps(cards: QuerySet[Card]) -> QuerySet[Card, Any]:
+    """Return, for the world and for the adventure, the count of cards and their last change."""
+    stamp = Concat(Count("pk"), Value(" "), Max("updated_at"), output_field=TextField())
+    return cards.order_by().values("adventure").annotate(stamp=stamp)
 
 
 def _get_all_cards(world_id: int | None, adventure_id: UUID | None) -> QuerySet[Card]:

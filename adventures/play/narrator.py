@@ -8,7 +8,7 @@ from adventures.models import Adventure
 from adventures.play.candidate_ranking import Candidate, rank_candidates
 from adventures.play.model_settings import choose_tuning
 from adventures.play.narrator_prompt import HANDOVER_TAG, build_prompt
-from adventures.play.scenes import Scene, read_scene
+from adventures.play.scenes import Scene, StoryState, read_scene
 from adventures.state import tags
 from adventures.state.selectors import get_shared
 from adventures.state.services import plan_reply
@@ -63,12 +63,12 @@ class Reply(NamedTuple):
     draft: Draft
 
 
-def prepare_narration(adventure: Adventure, attempt: Attempt) -> Brief:
-    """Read the scene and build the narrator's prompt."""
+def prepare_narration(adventure: Adventure, attempt: Attempt, story: StoryState | None) -> Brief:
+    """Build the narrator's prompt. `story` is given if it has just been loaded."""
     tuning = choose_tuning(adventure)
-    shared = get_shared(adventure)
+    story = story or StoryState(get_shared(adventure), players.get_story_players(adventure.pk))
+    shared, readers = story.shared, story.readers
     scene = read_scene(adventure, shared.location)
-    readers = players.get_story_players(adventure.pk)
     prompt, reading = build_prompt(adventure, attempt.action, shared, scene, readers, tuning)
     request = tuning.build_request(prompt, max_tokens=tuning.response_tokens + tuning.tag_tokens)
     return Brief(adventure, scene, tuning.model, prompt, reading, request, list(map(str, readers)))
@@ -187,7 +187,7 @@ def _record_all(
     if len(turns) > 1:
         log.set_aside(story, turns[-1])
         log.take_up(story, turns[0])
-    _count_usage(attempt, drafts)
+    _count_usage(attempt, drafts, may_have_cap=story.may_have_token_cap)
     return Answer(turns[:1], ranked[0].draft.call.warnings)
 
 
@@ -218,8 +218,12 @@ def _record(
     return turn
 
 
-def _count_usage(attempt: Attempt, drafts: list[Draft]) -> None:
+def _count_usage(attempt: Attempt, drafts: list[Draft], *, may_have_cap: bool = True) -> None:
     calls = [draft.call for draft in drafts]
     usage.record_calls(
-        attempt.conversation.adventure_id, calls, purpose="story", player_id=attempt.player_id
+        attempt.conversation.adventure_id,
+        calls,
+        purpose="story",
+        player_id=attempt.player_id,
+        may_have_cap=may_have_cap,
     )

@@ -6,7 +6,7 @@ from adventures.cards.decks import get_deck
 from adventures.cards.lore import find_lore
 from adventures.models import Adventure
 from adventures.play.model_settings import choose_tuning
-from adventures.play.scenes import read_scene
+from adventures.play.scenes import StoryState, read_scene
 from adventures.state.selectors import get_place
 from memory.scope import Scope
 from personas.conversations import is_group_chat, list_company
@@ -31,17 +31,22 @@ def find_scope(character: Character, occasion: Occasion, readers: list[Player]) 
     return Scope.in_public(character.mind)
 
 
-def set_stage(adventure: Adventure, character: Character, occasion: Occasion) -> Stage:
+def set_stage(
+    adventure: Adventure, character: Character, occasion: Occasion, story: StoryState | None = None
+) -> Stage:
+    """Gather what a character speaks from. `story` is given if it has just been loaded."""
+    cast_names = []
     place, company, witnesses = character.place, [], [character.mind]
     if occasion.conversation.kind == Conversation.Kind.STORY:
-        scene = read_scene(adventure, get_place(adventure))
+        scene = read_scene(adventure, story.shared.location if story else get_place(adventure))
+        cast_names = [each.persona.name for each in adventure.cast]
         place, company = scene.place, [each for each in scene.present if each != character]
         if occasion.audience == EVERYONE:
             witnesses += [scene.narrator, *(each.mind for each in company)]
     elif is_group_chat(occasion.conversation):
         company = [each for each in list_company(occasion.conversation.pk) if each != character]
         witnesses += [each.mind for each in company]
-    readers = _find_readers(occasion.player, occasion.audience)
+    readers = _find_readers(occasion.player, occasion.audience, story)
     deck = get_deck(adventure, reader=character.persona.slug)
     return Stage(
         character,
@@ -54,14 +59,15 @@ def set_stage(adventure: Adventure, character: Character, occasion: Occasion) ->
         place,
         company,
         adventure.get_text("authors_note") if adventure.is_chat_with(character) else "",
+        cast_names,
     )
 
 
-def _find_readers(player: Player, audience: str) -> list[Player]:
+def _find_readers(player: Player, audience: str, story: StoryState | None) -> list[Player]:
     if audience == player.audience:
         return [player]
     if audience == EVERYONE:
-        others = players.get_story_players(player.adventure_id)
+        others = story.readers if story else players.get_story_players(player.adventure_id)
     else:
         others = list(players.get_members(audience)[:NAMED_MEMBERS])
     return [player, *(other for other in others if other != player)]

@@ -24,7 +24,7 @@ from adventures.groups.talking import choose_joiner
 from adventures.models import Adventure
 from adventures.play import narrator
 from adventures.play.read_ahead import read_ahead_after
-from adventures.play.scenes import Scene, read_scene
+from adventures.play.scenes import Scene, StoryState, load_story, read_scene
 from adventures.play.stage import find_scope, set_stage
 from adventures.state.services import move_to, plan_action
 from inference.budget import PromptTooLong
@@ -69,6 +69,12 @@ class Action:
     place: str | None = None
 
 
+@dataclass(frozen=True)
+class AcceptedAction(Accepted):
+    # The story as the action left it. None if a reply that comes first may still change it.
+    story: StoryState | None = None
+
+
 class ActionHeld(attempts.ReplyFailed):
     def __init__(self) -> None:
         super().__init__(
@@ -80,11 +86,11 @@ class ActionHeld(attempts.ReplyFailed):
 
 async def start_turn(
     accept: Callable[[], tuple[Adventure, Accepted]],
-    write: Callable[[Adventure, Attempt, LiveReply], Awaitable[Answer]],
+    write: Callable[[Adventure, Attempt, LiveReply], Awaitable[Answer]] | None = None,
 ) -> tuple[Turn, LiveReply]:
-    """Run `accept` (step 1), then start `write` (steps 2 to 5) as a task that outlives the request.
+    """Run `accept` (step 1), then start `answer` (2 to 5) as a task that outlives the request.
 
-    In the story, `accept` checks access and calls `submit_action`, and `write` is `answer`.
+    `accept` checks access, and in the story calls `submit_action`. `write` replaces `answer`.
     """
     queued_at = time.monotonic()
 
@@ -94,16 +100,16 @@ async def start_turn(
             raise TooMany(message, retry_after=math.ceil(waited), code="busy")
         return accept()
 
-    async def write_and_read_ahead(
-        adventure: Adventure, attempt: Attempt, live: LiveReply
-    ) -> Answer:
-        written = await write(adventure, attempt, live)
-        await read_ahead_after(adventure, attempt)
-        return written
-
     async def accept_and_start() -> tuple[Turn, LiveReply]:
         adventure, accepted = await run_unit(accept_unless_busy)
-        return accepted.action, start_reply(accepted, partial(write_and_read_ahead, adventure))
+        story = accepted.story if isinstance(accepted, AcceptedAction) else None
+
+        async def write_and_read_ahead(attempt: Attempt, live: LiveReply) -> Answer:
+            written = await (write or partial(answer, story=story))(adventure, attempt, live)
+            await read_ahead_after(adventure, attempt)
+            return written
+
+        return accepted.action, start_reply(accepted, write_and_read_ahead)
 
     # Django cancels a view whose client has gone, but a stored action must get its reply.
     return await asyncio.shield(accept_and_start())
@@ -114,31 +120,40 @@ def submit_action(adventure: Adventure, player: Player, action: Action) -> Accep
     """Step 1: store an action in the story. The same request again gives the same turn."""
     turn = Turn(mode=action.mode, text=_check_text(action), player=player, speaker=str(player))
     requests.mark_request(turn, action.request_id, asdict(action))
-    story = log.lock(adventure.story.pk)
-    if repeat := requests.accept_repeat(story, player, turn):
+    conversation = log.lock(adventure.story_id)
+    if repeat := requests.accept_repeat(conversation, player, turn):
         return repeat
-    attempts.require_idle(story, player)
+    attempts.require_idle(conversation, player)
 
     players.join_story(player)
-    readers = players.get_story_players(adventure.pk)
-    effect = plan_action(adventure, turn)
+    story = load_story(adventure, player)
+    effect = plan_action(adventure, turn, story.shared)
     scene = read_scene(adventure, action.place or effect.place)
     if character := _find_addressee(adventure, scene, action):
         turn.character, turn.addressee = character, character.persona.name
-    memories = _record(story, turn, player, scene, solo=len(readers) == 1)
+    memories = _record(conversation, turn, player, scene, solo=len(story.readers) == 1)
     effect.attach(turn)
+    shared = effect.shared
     if action.place and scene.place != effect.place:
         move_to(adventure, turn, scene.place)
+        shared = None
     if character:
         heard = next(memory for memory in memories if memory.mind_id == character.mind_id)
-        scope = find_scope(character, Occasion(story, player, turn.audience, turn), readers)
-        listening.take_in(character, heard, scope, player)
+        occasion = Occasion(conversation, player, turn.audience, turn)
+        listening.take_in(character, heard, find_scope(character, occasion, story.readers), player)
     Adventure.objects.filter(pk=adventure.pk).update(played_at=timezone.now())
-    return Accepted(turn, attempts.begin(story, player, turn))
+    attempt = attempts.begin(conversation, player, turn)
+    left = StoryState(shared, story.readers) if shared and attempt.is_first else None
+    return AcceptedAction(turn, attempt, story=left)
 
 
 async def answer(
-    adventure: Adventure, attempt: Attempt, live: LiveReply, *, cues: Cues = NO_CUES
+    adventure: Adventure,
+    attempt: Attempt,
+    live: LiveReply,
+    *,
+    cues: Cues = NO_CUES,
+    story: StoryState | None = None,
 ) -> Answer:
     """Step 2: the character who was addressed answers, or else the narrator, who may hand over.
 
@@ -148,12 +163,14 @@ async def answer(
     if attempt.replaces_id or (adventure.world and adventure.world.watch_list):
         await run_unit(require_released, attempt.action)
     if character := attempt.action.character:
-        return await speak(partial(set_stage, adventure, character), cues, attempt, live)
+        return await speak(
+            partial(set_stage, adventure, character, story=story), cues, attempt, live
+        )
     if is_group_chat(attempt.conversation):
         stage = partial(set_stage, adventure, await run_unit(choose_joiner, attempt.action))
         return await speak(stage, cues, attempt, live, manners.PURPOSE)
 
-    narration, speaker = await narrate(adventure, attempt, live)
+    narration, speaker = await narrate(adventure, attempt, live, story)
     if speaker is None:
         return narration
     live.show("")
@@ -168,10 +185,10 @@ async def answer(
 
 
 async def narrate(
-    adventure: Adventure, attempt: Attempt, live: LiveReply
+    adventure: Adventure, attempt: Attempt, live: LiveReply, story: StoryState | None = None
 ) -> tuple[Answer, Character | None]:
     """Steps 3 to 5 for the narrator. Also return the character that it hands over to, if any."""
-    brief = await run_unit(narrator.prepare_narration, adventure, attempt)
+    brief = await run_unit(narrator.prepare_narration, adventure, attempt, story)
     drafts = await narrator.stream_drafts(brief, live)
     return await run_unit(narrator.store_narration, brief, attempt, drafts)
 
@@ -227,7 +244,8 @@ def _find_addressee(adventure: Adventure, scene: Scene, action: Action) -> Chara
         return scene.find_character(opening[1]) if opening else None
     if action.mode not in _ADDRESSING_MODES:
         raise Invalid("to", "Only Say, Whisper and Do can be addressed to someone.")
-    character = get_character(adventure.pk, action.to)
+    by_slug = {each.persona.slug: each for each in adventure.cast}
+    character = by_slug.get(action.to) or get_character(adventure.pk, action.to)
     if character not in scene.present:
         raise Conflict(f"{character} isn't here, but at {character.place}.")
     return character

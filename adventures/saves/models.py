@@ -1,5 +1,5 @@
 from functools import cached_property
-from uuid import UUID, uuid4
+from uuid import uuid4
 
 from django.conf import settings
 from django.core.validators import MaxValueValidator, MinValueValidator
@@ -17,22 +17,11 @@ from personas.models import Character
 from personas.models.personas import SLUG_LENGTH
 from turns.models import Conversation
 from turns.models.players import NAME_LENGTH
-from turns.prepared import prepared
 from turns.replies.tuning import Layout, Length
 
 
 def between(least: float, most: float) -> list[MinValueValidator | MaxValueValidator]:
     return [MinValueValidator(least), MaxValueValidator(most)]
-
-
-@prepared
-def _find_story(adventure_id: UUID) -> models.QuerySet[Conversation]:
-    return Conversation.objects.filter(adventure=adventure_id, kind=Conversation.Kind.STORY)
-
-
-@prepared
-def _find_narrator(adventure_id: UUID) -> models.QuerySet[Mind]:
-    return Mind.objects.filter(adventure=adventure_id, is_narrator=True)
 
 
 class Adventure(models.Model):
@@ -96,18 +85,23 @@ class Adventure(models.Model):
     created_at = models.DateTimeField(default=timezone.now, editable=False)
     played_at = models.DateTimeField(default=timezone.now, editable=False)
 
+    # What tells whether the world's cards or its own have changed, if read along with the row.
+    card_stamps: tuple[str | None, str | None] | None = None
+
     def __str__(self) -> str:
         return self.name
 
     @cached_property
     def story(self) -> Conversation:
-        [story] = _find_story(self.pk)
-        story.adventure = self
-        return story
+        return self.conversations.get(kind=Conversation.Kind.STORY)
+
+    @cached_property
+    def story_id(self) -> int:
+        return self.story.pk
 
     @cached_property
     def narrator(self) -> Mind:
-        return _find_narrator(self.pk)[0]
+        return self.minds.get(is_narrator=True)
 
     @cached_property
     def cast(self) -> list[Character]:

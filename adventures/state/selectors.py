@@ -9,7 +9,6 @@ from adventures.models import Adventure, Rulebook, Step
 from adventures.state.definition import Definition
 from adventures.state.values import TEXT_LIMIT, Shared, Sheet, State
 from turns.models import Player
-from turns.prepared import prepared
 
 CACHED_DEFINITIONS = 256
 _NEWEST_FIRST = [f"-{field}" for field in Step.ORDER]
@@ -38,9 +37,7 @@ def get_state(adventure: Adventure, player: Player) -> State:
 
 
 def get_shared(adventure: Adventure, *, before_depth: int | None = None) -> Shared:
-    if snapshots := _find_shared(adventure.pk, before_depth):
-        return Shared.model_validate_json(snapshots[0])
-    return get_definition(adventure).start_shared()
+    return read_shared(adventure, next(iter(get_shared_snapshot(adventure.pk, before_depth)), None))
 
 
 def get_sheet(
@@ -48,7 +45,8 @@ def get_sheet(
 ) -> Sheet:
     if player_id is None:
         return Sheet()
-    return _read_sheet(adventure, next(iter(_find_sheet(player_id, before_depth)), None))
+    snapshots = _get_steps(before_depth, player=player_id).values_list("sheet", flat=True)
+    return _read_sheet(adventure, snapshots.first())
 
 
 def list_sheets(adventure: Adventure, players: list[Player]) -> list[tuple[Player, Sheet]]:
@@ -62,14 +60,15 @@ def get_name(player: Player, sheet: Sheet) -> str:
     return sheet.name or " ".join((player.name or player.external_id).split())[:TEXT_LIMIT].rstrip()
 
 
-@prepared
-def _find_shared(adventure_id: UUID, before_depth: int | None) -> QuerySet[Step, str]:
+def get_shared_snapshot(adventure_id: UUID, before_depth: int | None = None) -> QuerySet[Step, str]:
+    """Return the newest snapshot of the shared state, if it has ever changed."""
     return _get_steps(before_depth, adventure=adventure_id).values_list("shared", flat=True)[:1]
 
 
-@prepared
-def _find_sheet(player_id: int, before_depth: int | None) -> QuerySet[Step, str]:
-    return _get_steps(before_depth, player=player_id).values_list("sheet", flat=True)[:1]
+def read_shared(adventure: Adventure, snapshot: str | None) -> Shared:
+    if snapshot is None:
+        return get_definition(adventure).start_shared()
+    return Shared.model_validate_json(snapshot)
 
 
 def _get_steps(before_depth: int | None, **whose: object) -> QuerySet[Step]:

@@ -15,7 +15,7 @@ from adventures.state.dice import Roll, find_skill
 from adventures.state.models import BEFORE_THE_STORY
 from adventures.state.replay import list_outcomes, play_step, replay_from
 from adventures.state.rules import Outcome, apply_changes
-from adventures.state.values import TEXT_LIMIT, Change, State
+from adventures.state.values import TEXT_LIMIT, Change, Shared, State
 from turns import events, log
 from turns.errors import Forbidden, Invalid
 from turns.models import Conversation, Player, Turn
@@ -28,6 +28,8 @@ class Effect:
 
     place: str
     step: Step | None = None
+    # The shared state after the turn.
+    shared: Shared | None = None
 
     def attach(self, turn: Turn) -> None:
         if self.step:
@@ -39,11 +41,14 @@ def begin_state(adventure: Adventure, definition: Definition) -> None:
     Rulebook.objects.create(adventure=adventure, definition=definition.model_dump_json())
 
 
-def plan_action(adventure: Adventure, action: Turn) -> Effect:
-    """Roll the check that an action calls for, and find what it plainly changes."""
+def plan_action(adventure: Adventure, action: Turn, shared: Shared | None = None) -> Effect:
+    """Roll the check that an action calls for, and find what it plainly changes.
+
+    `shared` is the state as it is now, if that was read under the lock.
+    """
     step = Step(adventure=adventure, player_id=action.player_id)
     _derive(adventure, step, action)
-    return _plan(adventure, step, None)
+    return _plan(adventure, step, None, shared)
 
 
 def plan_reply(adventure: Adventure, action: Turn, proposed: Sequence[Change]) -> Effect:
@@ -95,13 +100,18 @@ def follow_path(story: Conversation, turns: Sequence[Turn]) -> None:
         replay_from(story.adventure, min(turn.depth for turn in turns))
 
 
-def _plan(adventure: Adventure, step: Step, counted: Sequence[Outcome] | None) -> Effect:
-    shared = selectors.get_shared(adventure)
+def _plan(
+    adventure: Adventure,
+    step: Step,
+    counted: Sequence[Outcome] | None,
+    shared: Shared | None = None,
+) -> Effect:
+    shared = shared or selectors.get_shared(adventure)
     if not step.changes and not step.roll:
-        return Effect(shared.location)
+        return Effect(shared.location, shared=shared)
     state = State(shared, selectors.get_sheet(adventure, step.player_id))
     state = play_step(step, state, selectors.get_definition(adventure), counted)
-    return Effect(state.shared.location, step)
+    return Effect(state.shared.location, step, state.shared)
 
 
 def _derive(adventure: Adventure, step: Step, turn: Turn) -> None:

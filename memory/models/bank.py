@@ -46,6 +46,12 @@ class Thread(models.Model):
     # The position at which the `cached` layout's recent story starts.
     window_start = models.PositiveIntegerField(default=0)
 
+    # A prompt reads these along with the row. False spares a query, and True is always safe.
+    may_have_pinned = True
+    may_have_pinned_summary = True
+    # The position of its next memory, on a thread that was read for a prompt or for writing to.
+    length: int
+
     class Meta:
         constraints = (
             models.UniqueConstraint(

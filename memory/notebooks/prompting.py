@@ -2,7 +2,9 @@
 
 from collections import Counter
 from collections.abc import Sequence
-from typing import Any, NamedTuple
+from functools import partial, reduce
+from operator import or_
+from typing import NamedTuple
 
 from django.db.models import Q, QuerySet
 
@@ -13,7 +15,7 @@ from memory.notebooks.selectors import get_notes, keep_current
 from memory.recall.terms import find_terms
 from memory.scope import Scope
 from turns.models import Player
-from turns.prepared import prepared
+from turns.prepared import prepared_rows
 
 OTHERS = "others"
 SHARES: dict[str, float] = {
@@ -45,6 +47,7 @@ class _Line(NamedTuple):
     importance: float
     asked: bool
     secret: bool
+    shelved: bool
     memory_id: int
     player_id: int | None
     player__name: str | None
@@ -54,13 +57,17 @@ class _Line(NamedTuple):
 def read_notebooks(scope: Scope, player: Player, subject: str, *, tokens: int) -> list[Section]:
     """Return the notebooks that have lines for a reply to `player`, within `tokens` in all."""
     items: dict[str, list[Item]] = {name: [] for name in SHARES}
-    for line in map(_Line._make, _read_standing(scope, player.pk)):
+    terms = sorted(set(find_terms(subject)), key=lambda term: (-len(term), term))[:LOOKUP_TERMS]
+    lines = _read_lines(scope, player.pk, *(f" {term} " for term in terms))
+    standing = [line for line in reversed(lines) if not line.shelved]
+    standing.sort(key=lambda line: (line.asked, line.importance, line.memory_id), reverse=True)
+    for line in standing:
         name = line.notebook if line.player_id in (None, player.pk) else OTHERS
         why = "asked to have it remembered" if line.asked else "in the notebook"
         items[name].append(_make_item(line, player, why))
     items[Notebook.EXPERIENCES] = [
         _make_item(line, player, "the talk turned to it")
-        for line in _look_up(scope, player, subject)
+        for line in _look_up([line for line in lines if line.shelved], terms)
     ]
     titles = dict(Notebook.choices) | {OTHERS: "Others in the group"}
     sections = {
@@ -90,26 +97,22 @@ def drop_repeats(notebooks: list[Section], story: Sequence[Item]) -> list[Sectio
     return notebooks
 
 
-@prepared
-def _read_standing(scope: Scope, player_id: int) -> QuerySet[Note, Any]:
-    notes = keep_current(get_notes(scope, player_id)).filter(shelved=False)
-    weightiest = notes.order_by("-asked", "-importance", "-memory")
-    return weightiest.values_list(*_Line._fields)[:STANDING_ROWS]
+@partial(prepared_rows, _Line)
+def _read_lines(scope: Scope, player_id: int, *spaced_terms: str) -> QuerySet[Note]:
+    """Read the weightiest standing lines, and the newest shelved ones with any of the terms."""
+    current = keep_current(get_notes(scope, player_id)).values("pk")
+    mentions = reduce(or_, (Q(terms__contains=term) for term in spaced_terms), Q(pk__in=[]))
+    parts = [
+        current.filter(shelved=False).order_by("-asked", "-importance", "-memory")[:STANDING_ROWS],
+        current.filter(mentions, shelved=True).order_by("-pk")[:LOOKUP_ROWS],
+    ]
+    # SQLite allows no LIMIT directly in a UNION.
+    standing, shelved = (Note.objects.filter(pk__in=part).values("pk") for part in parts)
+    return Note.objects.filter(pk__in=standing.union(shelved)).order_by("-pk")
 
 
-@prepared
-def _read_shelved(scope: Scope, player_id: int, *spaced_terms: str) -> QuerySet[Note, Any]:
-    mentions = Q(*(Q(terms__contains=term) for term in spaced_terms), _connector=Q.OR)
-    notes = keep_current(get_notes(scope, player_id)).filter(mentions, shelved=True)
-    return notes.order_by("-pk").values_list(*_Line._fields)[:LOOKUP_ROWS]
-
-
-def _look_up(scope: Scope, player: Player, subject: str) -> list[_Line]:
-    """Return the shelved lines that share the most telling terms with the subject."""
-    terms = sorted(set(find_terms(subject)), key=lambda term: (-len(term), term))[:LOOKUP_TERMS]
-    if not terms:
-        return []
-    lines = list(map(_Line._make, _read_shelved(scope, player.pk, *(f" {t} " for t in terms))))
+def _look_up(lines: list[_Line], terms: list[str]) -> list[_Line]:
+    """Return the shelved lines that share the most telling of the terms."""
     shared = {line: set(terms).intersection(line.terms.split()) for line in lines}
     spread = Counter(term for found in shared.values() for term in found)
 

@@ -4,16 +4,14 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from itertools import islice
 
-from django.db.models import QuerySet
-
-from memory.models import Memory, Thread
+from memory.models import Thread
 from memory.recall.cue import Cue
 from memory.recall.duplicates import skip_repeats
 from memory.recall.meaning import measure_meaning
 from memory.recall.ranking import Ranking, add_up, find_best, find_speakers, rank_memories
 from memory.recall.reasons import explain_rows
 from memory.recall.shelf import Shelf, build_shelf
-from memory.recent import Recollection, prepared_memories
+from memory.recent import Recollection, read_memories
 from memory.scope import Scope
 from turns.batches import in_batches
 
@@ -52,7 +50,7 @@ def recall(
     repeats and weak hits. Caches keep what is read, so don't call it on uncommitted memories.
     """
     limit, before = min(limit, MAX_HITS), before or {}
-    threads = list(scope.get_threads()) if threads is None else threads
+    threads = list(scope.get_threads().select_related("mind")) if threads is None else threads
     shelf = build_shelf(scope, threads, cue.terms, before) if limit > 0 else None
     if shelf is None:
         return []
@@ -73,13 +71,9 @@ def recall(
 
 def _read_in_order(scope: Scope, ids: Iterable[int], *, page_rows: int) -> Iterator[Recollection]:
     for page in in_batches(ids, min(page_rows, MAX_PAGE_ROWS)):
-        allowed = {memory.id: memory for memory in _read_allowed(scope, page)}
+        rows = read_memories(scope.get_memories().filter(pk__in=page).order_by("pk"))
+        allowed = {memory.id: memory for memory in rows}
         yield from (allowed[pk] for pk in page if pk in allowed)
-
-
-@prepared_memories
-def _read_allowed(scope: Scope, ids: list[int]) -> QuerySet[Memory]:
-    return scope.get_memories().filter(pk__in=ids).order_by("pk")
 
 
 def _make_hits(

@@ -1,22 +1,20 @@
 """The memories that one recall may choose from, laid out for arithmetic."""
 
-from collections.abc import Collection, Iterable, Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass
-from typing import Any, NamedTuple
+from typing import NamedTuple
 from uuid import UUID
 
 import numpy as np
-from django.db.models import QuerySet
 from numpy.typing import NDArray
 
-from memory.models import Memory, Mind, Thread
+from memory.models import Memory, Thread
 from memory.recall.cache import Cache
 from memory.recall.catalog import Catalog, Entry
 from memory.recall.nearest.sqlite import drop_matrices
 from memory.recent import phrase_memory
 from memory.scope import Scope
 from turns.batches import in_batches
-from turns.prepared import prepared
 
 CACHE_BYTES = 96 * 2**20
 READ_ROWS = 5_000
@@ -80,7 +78,7 @@ def build_shelf(
     if all(before.get(thread.pk) == 0 for thread in threads):
         return None
     # A database that is emptied hands out its thread ids again, but never a UUID.
-    [(adventure_id, upheavals)] = _find_adventure(scope.mind_id)
+    adventure_id, upheavals = threads[0].mind.adventure_id, threads[0].mind.upheavals
     if upheavals > _upheavals.get((adventure_id, scope.mind_id), 0):
         drop_cached(adventure_id)
         _upheavals[adventure_id, scope.mind_id] = upheavals
@@ -104,26 +102,12 @@ def drop_cached(adventure_id: UUID) -> None:
 def _catch_up(catalog: Catalog, thread: Thread) -> None:
     if thread.version <= catalog.version:
         return
-    rows: Iterable[Any]
-    if catalog.version < 0:
-        rows = _get_changed(thread.pk, catalog.version).iterator()  # A whole thread can be large.
-    else:
-        rows = _read_changed(thread.pk, catalog.version)
+    changed = Memory.objects.filter(thread=thread.pk, version__gt=catalog.version)
+    entries = changed.values_list(*Entry._fields)
+    rows = entries.iterator() if catalog.version < 0 else entries  # A whole thread can be large.
     for batch in in_batches(rows, READ_ROWS):
         catalog.update(map(Entry._make, batch))
     catalog.version = thread.version
-
-
-def _get_changed(thread_id: int, version: int) -> QuerySet[Memory, Any]:
-    return Memory.objects.filter(thread=thread_id, version__gt=version).values_list(*Entry._fields)
-
-
-_read_changed = prepared(_get_changed)
-
-
-@prepared
-def _find_adventure(mind_id: int) -> QuerySet[Mind, tuple[UUID, int]]:
-    return Mind.objects.filter(pk=mind_id).values_list("adventure", "upheavals")
 
 
 def _lay_out(

@@ -1,18 +1,15 @@
 """The whole past of a thread within a budget: coarse far back, finer toward now, with no gap."""
 
-from collections.abc import Collection, Sequence
+from collections.abc import Sequence
 from typing import NamedTuple
-
-from django.db.models import QuerySet
 
 from inference.prompts import BREAK_TOKENS, Item
 from memory.models import Memory, Summary
-from memory.recent import prepared_memories
+from memory.recent import Recollection, read_memories
 from memory.salience import pick_passages
 from memory.summaries.blocks import Block, find_cover
 from memory.summaries.building import get_summaries
 from memory.summaries.writing import SCENE_TOKENS, condense_evenly
-from turns.prepared import prepared
 
 # These two bound the work when upkeep is far behind.
 MOST_BLOCKS = 48
@@ -30,11 +27,22 @@ class Stretch(NamedTuple):
     pinned: bool = False
 
 
-def cover_past(thread_id: int, end: int, tokens: int) -> list[Item]:
-    """Tell a thread from its start up to position `end`."""
+def cover_past(
+    thread_id: int,
+    end: int,
+    tokens: int,
+    *,
+    recent: Sequence[Recollection] = (),
+    may_have_pinned: bool = True,
+) -> list[Item]:
+    """Tell a thread from its start up to position `end`.
+
+    `recent` is the end of the thread, oldest first, if that has just been read.
+    """
     if end <= 0 or tokens <= BREAK_TOKENS:
         return []
-    stretches = join_until_legible(_read_stretches(thread_id, end), tokens)
+    pinned = _list_pinned(thread_id) if may_have_pinned else []
+    stretches = join_until_legible(_read_stretches(thread_id, end, pinned, recent), tokens)
     texts = condense_evenly(
         [stretch.text for stretch in stretches],
         tokens,
@@ -72,12 +80,14 @@ def join_until_legible(stretches: Sequence[Stretch], tokens: int) -> list[Stretc
     return joined
 
 
-def _read_stretches(thread_id: int, end: int) -> list[Stretch]:
+def _read_stretches(
+    thread_id: int, end: int, pinned: list[Block], recent: Sequence[Recollection]
+) -> list[Stretch]:
     last_scene = Block.around(end)
-    blocks, found = _find_summaries(thread_id, find_cover(end), also=last_scene)
+    blocks, found = _find_summaries(thread_id, find_cover(end), pinned, also=last_scene)
     gaps = [range(block.start, block.end) for block in blocks if block not in found]
     tail = range(last_scene.start, end)
-    gists = _read_gists(thread_id, gaps, tail)
+    gists = _read_gists(thread_id, gaps, tail, recent)
     if scene := found.get(last_scene):
         gists |= {int(position): gist for position, gist in scene.gists.items()}
 
@@ -95,14 +105,13 @@ def _read_stretches(thread_id: int, end: int) -> list[Stretch]:
 
 
 def _find_summaries(
-    thread_id: int, blocks: list[Block], *, also: Block
+    thread_id: int, blocks: list[Block], pinned: list[Block], *, also: Block
 ) -> tuple[list[Block], dict[Block, Summary]]:
     """Open up each block that has no summary, or a pinned one inside it, into its children."""
-    pinned = list(map(Block._make, _list_pinned(thread_id)))
     found: dict[Block, Summary] = {}
     unread = [*blocks, also]
     while unread:
-        rows = _read_summaries(thread_id, {block.start for block in unread})
+        rows = get_summaries(thread_id).filter(start__in={block.start for block in unread})
         found |= {summary.block: summary for summary in rows}
         opened = [
             block
@@ -118,23 +127,19 @@ def _find_summaries(
     return blocks, found
 
 
-def _read_gists(thread_id: int, gaps: Sequence[range], tail: range) -> dict[int, str]:
+def _read_gists(
+    thread_id: int, gaps: Sequence[range], tail: range, recent: Sequence[Recollection]
+) -> dict[int, str]:
     """Return gists by position: all of the tail's, and from each gap an even sample."""
     turns_each = max(2, MOST_RAW_TURNS // max(1, len(gaps)))
     positions = [*tail, *(each for gap in gaps for each in gap[:: -(-len(gap) // turns_each)])]
-    return {memory.position: memory.short_line for memory in _read_at(thread_id, positions)}
+    found = [memory for memory in recent if memory.position in positions]
+    if older := [each for each in positions if not recent or each < recent[0].position]:
+        memories = Memory.objects.filter(thread=thread_id, valid=True, position__in=older)
+        found += read_memories(memories)
+    return {memory.position: memory.short_line for memory in found}
 
 
-@prepared
-def _list_pinned(thread_id: int) -> QuerySet[Summary, tuple[int, int]]:
-    return get_summaries(thread_id).filter(pinned=True).order_by().values_list("level", "start")
-
-
-@prepared
-def _read_summaries(thread_id: int, starts: Collection[int]) -> QuerySet[Summary]:
-    return get_summaries(thread_id).filter(start__in=starts)
-
-
-@prepared_memories
-def _read_at(thread_id: int, positions: Collection[int]) -> QuerySet[Memory]:
-    return Memory.objects.filter(thread=thread_id, valid=True, position__in=positions)
+def _list_pinned(thread_id: int) -> list[Block]:
+    pinned = get_summaries(thread_id).filter(pinned=True).order_by()
+    return list(map(Block._make, pinned.values_list("level", "start")))

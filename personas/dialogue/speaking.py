@@ -151,7 +151,7 @@ def record_line(
     warmth = temperament.rate_emote(line.speech.emote)
     feelings.react(character, own, warmth, audiences=stage.scope.audiences, player=occasion.player)
     if not line.fell_back:
-        count_usage(occasion, line.call)
+        count_usage(occasion, line.call, may_have_cap=conversation.may_have_token_cap)
     if occasion.action:
         scratchboard.note_promise(character, own)
     return turn
@@ -169,7 +169,7 @@ def prepare_line(stage: Stage, occasion: Occasion, cues: Cues) -> Brief:
     # Voiced for nobody, so that a player can't choose a name that bends the rules.
     persona = voice_persona(stage.character.persona)
     lock = Lock(persona, describe_instructions(persona), stage.player_names)
-    cast_names = cast.list_names(stage.character.adventure_id)
+    cast_names = stage.cast_names or cast.list_names(stage.character.adventure_id)
     labels = Labels(stage.character.persona.name, cast_names, stage.player_names)
     return Brief(occasion, stage, cues, prompt, reading, lock, labels)
 
@@ -227,10 +227,16 @@ def _build_request(brief: Brief, *, is_second: bool) -> Request:
     return request
 
 
-def count_usage(occasion: Occasion, call: Finished) -> None:
+def count_usage(occasion: Occasion, call: Finished, *, may_have_cap: bool = True) -> None:
     """Count a call whose words aren't stored. `record_line` counts the one whose words are."""
     player = occasion.player
-    usage.record_calls(player.adventure_id, [call], purpose=occasion.purpose, player_id=player.pk)
+    usage.record_calls(
+        player.adventure_id,
+        [call],
+        purpose=occasion.purpose,
+        player_id=player.pk,
+        may_have_cap=may_have_cap,
+    )
 
 
 def _log_breach(brief: Brief, violation: Violation, text: str, *, fell_back: bool) -> None:

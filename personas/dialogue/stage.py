@@ -58,6 +58,8 @@ class Stage:
     company: Sequence[Character] = ()
     # Where there is no narrator to take it, because the world is a chat with this character.
     authors_note: str = ""
+    # Everyone in the adventure's cast, if they are loaded already.
+    cast_names: Sequence[str] = ()
 
     @property
     def player_names(self) -> list[str]:

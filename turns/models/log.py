@@ -31,6 +31,11 @@ class Conversation(models.Model):
     # Turns are deleted only along with their conversation, so links among them need no cascade.
     head = models.ForeignKey("Turn", models.DO_NOTHING, null=True, blank=True, related_name="+")
 
+    # `log.lock` reads these along with the row. False spares a query, and True is always safe.
+    may_have_redo = True
+    may_be_answering = True
+    may_have_token_cap = True
+
     class Meta:
         constraints = (
             models.UniqueConstraint(

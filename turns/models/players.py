@@ -22,6 +22,8 @@ class Player(models.Model):
 
     # The id that the request at hand knows them by, which may be one of their aliases.
     called = ""
+    # False if the request at hand has read that they are in no group, which spares a query.
+    may_have_groups = True
 
     class Meta:
         constraints = (

@@ -30,6 +30,9 @@ class Attempt(models.Model):
     failure = models.CharField(max_length=40, blank=True)
     detail = models.TextField(blank=True)
 
+    # True if no other reply was being written when this one began, so it need not wait its turn.
+    is_first = False
+
     class Meta:
         constraints = (
             models.UniqueConstraint(

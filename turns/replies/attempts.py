@@ -9,7 +9,6 @@ from django.utils import timezone
 from turns import events, jobs, limits, log
 from turns.errors import ReplyInProgress
 from turns.models import Attempt, Conversation, Player, Turn
-from turns.prepared import prepared
 
 LEASE = timedelta(seconds=15)
 INTERRUPTED = "interrupted"
@@ -33,9 +32,6 @@ def get_writing(conversation_id: int) -> QuerySet[Attempt]:
     return Attempt.objects.filter(conversation=conversation_id, status=Attempt.Status.WRITING)
 
 
-_list_writing = prepared(get_writing)
-
-
 def get_live_attempt(action: Turn) -> Attempt | None:
     writing = get_writing(action.conversation_id).filter(action=action)
     return writing.filter(leased_until__gte=timezone.now()).first()
@@ -43,7 +39,7 @@ def get_live_attempt(action: Turn) -> Attempt | None:
 
 def require_idle(conversation: Conversation, player: Player | None = None) -> None:
     """Refuse while a reply is being written to that player, or with no player to anyone."""
-    for attempt in _list_writing(conversation.pk):
+    for attempt in get_writing(conversation.pk) if conversation.may_be_answering else ():
         if attempt.leased_until < timezone.now():
             _record_failure(conversation, attempt, Interrupted())
         elif player is None or attempt.player_id == player.pk:
@@ -53,21 +49,24 @@ def require_idle(conversation: Conversation, player: Player | None = None) -> No
 def begin(
     conversation: Conversation, player: Player, action: Turn, *, replaces: Turn | None = None
 ) -> Attempt:
-    limits.admit_reply(player)
+    limits.admit_reply(player, may_have_cap=conversation.may_have_token_cap)
     events.announce_change(conversation)
-    return Attempt.objects.create(
+    attempt = Attempt.objects.create(
         conversation=conversation,
         player=player,
         action=action,
         replaces=replaces,
         leased_until=timezone.now() + LEASE,
     )
+    attempt.is_first = not conversation.may_be_answering
+    conversation.may_be_answering = True
+    return attempt
 
 
 def is_next(attempt: Attempt) -> bool:
     """Say whether every reply that was asked for earlier has been written."""
-    now, writing = timezone.now(), _list_writing(attempt.conversation_id)
-    return not any(each.pk < attempt.pk and each.leased_until >= now for each in writing)
+    earlier = get_writing(attempt.conversation_id).filter(pk__lt=attempt.pk)
+    return not earlier.filter(leased_until__gte=timezone.now()).exists()
 
 
 def keep_lease(attempt: Attempt) -> bool:

@@ -72,7 +72,9 @@ async def _write(attempt: Attempt, live: LiveReply, writer: Writer) -> None:
     outcome: Answer | ReplyFailed = Interrupted()
     try:
         # Polled, because the writer that this one waits for may be in another process.
-        while not (live.stopped.is_set() or await run_unit(attempts.is_next, attempt)):  # noqa: ASYNC110
+        while not (attempt.is_first or live.stopped.is_set()):
+            if await run_unit(attempts.is_next, attempt):
+                break
             await asyncio.sleep(POLL_SECONDS)
         outcome = await writer(attempt, live)
         live.show(outcome.turns[-1].text)

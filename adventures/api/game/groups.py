@@ -9,8 +9,7 @@ from django.shortcuts import get_object_or_404
 from ninja import Router, Status
 from pydantic import BaseModel, Field
 
-from adventures import access
-from adventures.api.game.meeting import find_player
+from adventures.api.game.meeting import enter, find_player
 from adventures.api.game.replies import REPLY_RESPONSES, deliver
 from adventures.api.game.schemas import (
     OWN_PLAYER,
@@ -24,11 +23,10 @@ from adventures.groups import membership, talking
 from adventures.groups.membership import CHARACTERS_LIMIT, PLAYERS_LIMIT
 from adventures.identity.codes import refuse_codes
 from adventures.models import Adventure
-from adventures.play.turn import answer, start_turn
+from adventures.play.turn import start_turn
 from personas.models import GroupChat
 from personas.models.personas import SLUG_LENGTH
 from turns.database import run_unit
-from turns.models import Player
 from turns.models.players import NAME_LENGTH
 from turns.replies.requests import Accepted
 
@@ -96,7 +94,7 @@ async def list_groups(
     """The group chats that the player is in."""
 
     def read() -> GroupsOut:
-        _, player = _enter(request, adventure_id, player_id)
+        _, player = enter(request, adventure_id, player_id)
         return GroupsOut(groups=list(map(_describe, membership.get_chats(player))))
 
     return await run_unit(read)
@@ -107,7 +105,7 @@ async def make_group(request: GameRequest, adventure_id: UUID, body: GroupIn) ->
     """Start a group chat. Whoever makes it is in it, and only those in it can read it."""
 
     def make() -> GroupOut:
-        adventure, maker = _enter(request, adventure_id, body.player_id)
+        adventure, maker = enter(request, adventure_id, body.player_id)
         refuse_codes(name=body.name)
         others = membership.find_members(adventure, body.members)
         others += [find_player(request, adventure, each) for each in body.player_ids]
@@ -124,7 +122,7 @@ async def get_group(
     """One group chat. Its `conversation` is what turns, undo, redo and retry take."""
 
     def read() -> GroupOut:
-        _, player = _enter(request, adventure_id, player_id)
+        _, player = enter(request, adventure_id, player_id)
         return _describe(get_object_or_404(membership.get_chats(player), group__external_id=group))
 
     return await run_unit(read)
@@ -144,14 +142,14 @@ async def say_in_group(
     """
 
     def accept() -> tuple[Adventure, Accepted]:
-        adventure, player = _enter(request, adventure_id, body.player_id)
+        adventure, player = enter(request, adventure_id, body.player_id)
         chat = membership.get_chat(player, group)
         refuse_codes(text=body.text)
         return adventure, talking.submit_line(
             adventure, chat, player, body.text, to=body.to, request_id=body.request_id
         )
 
-    line, live = await start_turn(accept, answer)
+    line, live = await start_turn(accept)
     if live.attempt is not None or await run_unit(line.replies.exists):
         return await deliver(request, live)
     stored = UnansweredOut(action_id=line.pk, conversation=line.conversation_id)
@@ -169,18 +167,11 @@ async def leave_group(
     """Leave a group chat. What the player said stays for the others."""
 
     def leave() -> None:
-        _, player = _enter(request, adventure_id, body.player_id or player_id)
+        _, player = enter(request, adventure_id, body.player_id or player_id)
         membership.leave_chat(membership.get_chat(player, group), player)
 
     await run_unit(leave)
     return Status(HTTPStatus.NO_CONTENT, None)
-
-
-def _enter(
-    request: GameRequest, adventure_id: UUID, player_id: str | None
-) -> tuple[Adventure, Player]:
-    adventure = access.get_playable_adventure(request.auth, adventure_id)
-    return adventure, find_player(request, adventure, player_id)
 
 
 def _describe(chat: GroupChat) -> GroupOut:

@@ -16,6 +16,14 @@ def find_player(request: GameRequest, adventure: Adventure, player_id: str | Non
     return access.get_acting_player(request.auth, adventure, player_id)
 
 
+def enter(
+    request: GameRequest, adventure_id: UUID, player_id: str | None
+) -> tuple[Adventure, Player]:
+    """Return the adventure, and the player that a game names or else the caller's own."""
+    adventure, player = access.get_adventure_and_player(request.auth, adventure_id, player_id)
+    return adventure, player or find_player(request, adventure, player_id)
+
+
 def find_group(
     request: GameRequest, adventure: Adventure, name: str | None, player: Player | None
 ) -> Group | None:

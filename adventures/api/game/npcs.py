@@ -102,9 +102,11 @@ async def chat(
         return confirmation
 
     def accept() -> tuple[Adventure, Accepted]:
-        adventure = access.get_playable_adventure(request.auth, adventure_id)
+        adventure, player = access.get_adventure_and_player(
+            request.auth, adventure_id, body.player_id
+        )
         character = cast.get_character(adventure.pk, npc)
-        player = find_player(request, adventure, body.player_id)
+        player = player or find_player(request, adventure, body.player_id)
         group = find_group(request, adventure, body.group, player)
         return adventure, listening.submit_line(
             Meeting(character, player, group),

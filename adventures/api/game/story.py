@@ -9,7 +9,7 @@ from ninja import Router, Schema
 from pydantic import Field
 
 from adventures import access
-from adventures.api.game.meeting import find_player
+from adventures.api.game.meeting import enter
 from adventures.api.game.replies import REPLY_RESPONSES, deliver
 from adventures.api.game.schemas import Body, ExternalId, GameRequest, PlayerIn, RequestId
 from adventures.identity.codes import refuse_codes
@@ -78,8 +78,7 @@ async def act(
     """
 
     def accept() -> tuple[Adventure, Accepted]:
-        adventure = access.get_playable_adventure(request.auth, adventure_id)
-        player = find_player(request, adventure, body.player_id or player_id)
+        adventure, player = enter(request, adventure_id, body.player_id or player_id)
         refuse_codes(text=body.text, place=body.place)
         action = turn.Action(
             body.mode, body.text or "", body.request_id, body.to or None, body.place
@@ -189,15 +188,14 @@ async def fork(request: GameRequest, adventure_id: UUID, body: ForkIn = WHOLE_ST
 async def _answer(
     request: GameRequest, accept: Callable[[], tuple[Adventure, Accepted]]
 ) -> HttpResponseBase:
-    _, live = await turn.start_turn(accept, turn.answer)
+    _, live = await turn.start_turn(accept)
     return await deliver(request, live)
 
 
 def _enter(
     request: GameRequest, adventure_id: UUID, body: ConversationIn, player_id: str | None
 ) -> tuple[Conversation, Rewinder]:
-    adventure = access.get_playable_adventure(request.auth, adventure_id)
-    player = find_player(request, adventure, body.player_id or player_id)
+    adventure, player = enter(request, adventure_id, body.player_id or player_id)
     by = Rewinder(Viewer(request.auth, adventure), player)
     conversation = adventure.get_conversation(body.conversation)
     # A game goes on speaking for an id that has been linked to a guest's account.
