@@ -91,6 +91,8 @@ def describe_sqlite(path: Path) -> dict[str, Any]:
             # A transaction that begins as a reader fails at once if it later meets a writer.
             "transaction_mode": "IMMEDIATE",
             "timeout": SQLITE_BUSY_TIMEOUT_SECONDS,
+            # A turn with its upkeep runs more kinds of statement than the default keeps compiled.
+            "cached_statements": 512,
             # FULL, so that an acknowledged action outlives a power cut as well as a kill.
             # Without secure_delete, an erased player's words would stay in the file's free space.
             "init_command": (

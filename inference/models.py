@@ -1,8 +1,13 @@
-from typing import Self
+from collections.abc import Iterator
+from contextlib import contextmanager
+from contextvars import ContextVar
+from typing import Any, Self
 
 from django.db import models
 
 ONLY_ROW_ID = 1
+
+_kept: ContextVar[Any] = ContextVar("kept_choice", default=None)
 
 
 class ModelChoice(models.Model):
@@ -29,4 +34,14 @@ class ModelChoice(models.Model):
     @classmethod
     def load(cls) -> Self:
         """Return the saved choice, or an unsaved one with the defaults."""
-        return next(iter(cls.objects.all()), None) or cls()
+        return _kept.get() or next(iter(cls.objects.all()), None) or cls()
+
+
+@contextmanager
+def load_choice_once() -> Iterator[None]:
+    """Have a short piece of work, such as building a prompt, share one read of the choice."""
+    token = _kept.set(ModelChoice.load())
+    try:
+        yield
+    finally:
+        _kept.reset(token)

@@ -15,6 +15,7 @@ from adventures.state.services import plan_reply
 from adventures.state.values import Change
 from inference.backends.failures import REFUSAL
 from inference.interface import Failure, LanguageModel, ModelError, Request
+from inference.models import load_choice_once
 from inference.prompts import Prompt
 from memory import bank, echoes
 from memory.context import Reading
@@ -63,6 +64,7 @@ class Reply(NamedTuple):
     draft: Draft
 
 
+@load_choice_once()
 def prepare_narration(adventure: Adventure, attempt: Attempt, story: StoryState | None) -> Brief:
     """Build the narrator's prompt. `story` is given if it has just been loaded."""
     tuning = choose_tuning(adventure)

@@ -29,6 +29,7 @@ from adventures.play.stage import find_scope, set_stage
 from adventures.state.services import move_to, plan_action
 from inference.budget import PromptTooLong
 from inference.interface import ModelError
+from inference.models import load_choice_once
 from memory import bank
 from memory.models import Memory
 from personas.cast import get_character
@@ -205,15 +206,20 @@ async def speak(
     occasion = Occasion(
         attempt.conversation, attempt.player, action.audience, action, purpose=purpose
     )
-    async with speaking.limit_time(cues):
-        brief = await run_unit(lambda: speaking.prepare_line(set_stage(occasion), occasion, cues))
-        line = await speaking.stream_line(brief, live)
+
+    @load_choice_once()
+    def prepare() -> speaking.Brief:
+        return speaking.prepare_line(set_stage(occasion), occasion, cues)
 
     @atomic_with_retry
-    def store(echoed: set[int]) -> Turn:
+    def store(line: speaking.Line, echoed: set[int]) -> Turn:
         return speaking.record_line(attempts.finish(attempt), line, echoed, answers=action)
 
-    return Answer([await run_unit(lambda: store(line.find_echoes()))], line.call.warnings)
+    async with speaking.limit_time(cues):
+        brief = await run_unit(prepare)
+        line = await speaking.stream_line(brief, live)
+    turn = await run_unit(lambda: store(line, line.find_echoes()))
+    return Answer([turn], line.call.warnings)
 
 
 def require_released(action: Turn) -> None:

@@ -246,7 +246,7 @@ def test_a_fork_has_notebooks_of_its_own(game, mara):
 
 
 @pytest.mark.parametrize("tokens", [0, 20, 60, 200])
-def test_the_notebooks_keep_to_their_tokens_in_two_queries(mara, tokens):
+def test_the_notebooks_keep_to_their_tokens_in_one_query(mara, tokens):
     mara.tell_and_sort("Remember that I hate eels.", "My name is Ana. I buried gold in Oxbow.")
     player = Player.objects.get(external_id="ana")
     scope = Scope.alone_with(Mind.objects.get(is_narrator=False), player)
@@ -254,5 +254,5 @@ def test_the_notebooks_keep_to_their_tokens_in_two_queries(mara, tokens):
     with CaptureQueriesContext(connection) as queries:
         sections = read_notebooks(scope, player, "Where is the gold?", tokens=tokens)
 
-    assert len(queries) == 2
+    assert len(queries) == 1
     assert tokens / 3 <= sum(section.tokens for section in sections) + 10 <= tokens + 10

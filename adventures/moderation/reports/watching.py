@@ -43,7 +43,7 @@ def screen_memories(adventure_id: UUID, memories: Sequence[Memory], watch_list: 
         if words := _get_matcher(watch_list).find(text):
             _record_catch(adventure_id, turn_id, words, provenance_ids)
             caught.update(provenance_ids)
-    held = holds.follow_reports(reworded | caught)
+    held = holds.follow_reports(reworded | caught) if reworded or caught else ()
     for memory in memories:
         if memory.provenance_id in held:
             memory.valid = False
