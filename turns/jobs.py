@@ -158,12 +158,12 @@ def _send_tasks(messages: list[tuple[str, tuple[int, ...]]]) -> None:
 _outbox = Outbox("calls for workers", _send_tasks)
 
 
-def get_due_jobs(now: datetime | None = None, *, early: bool = False) -> QuerySet[Job]:
-    """Return the jobs that can be claimed, and if `early` those still in their head start too."""
+def get_due_jobs(now: datetime | None = None, *, soon: datetime | None = None) -> QuerySet[Job]:
+    """Return the jobs that can be claimed, with those whose head start ends by `soon`."""
     now = now or timezone.now()
     due = Q(due_at__lte=now)
-    if early:
-        due |= Q(due_at__lte=now + HEAD_START, failures=0, periodic=False)
+    if soon is not None:
+        due |= Q(due_at__lte=soon, failures=0, periodic=False)
     unleased = Q(leased_until__isnull=True) | Q(leased_until__lt=now)
     return Job.objects.filter(due, unleased, failed=False).order_by("due_at")
 
@@ -258,7 +258,8 @@ class _Batch:
         _wake_adventures(waiting)
 
     def _claim(self, due: Sequence[Job]) -> Sequence[Job]:
-        free = get_due_jobs(early=True).filter(pk__in=[job.pk for job in due])
+        free = get_due_jobs(soon=timezone.now() + HEAD_START)
+        free = free.filter(pk__in=[job.pk for job in due])
         with transaction.atomic():
             rows = _skip_locked(free) if due[1:] else free
             count = rows.update(worker=self.worker, leased_until=_end_lease())

@@ -6,12 +6,16 @@ whoever leaves a place goes on to the lane's oldest job. So the broker's queue n
 """
 
 from dataclasses import dataclass, field
+from datetime import datetime
 from threading import Semaphore
+from typing import Any
 
-from django.db.models import Q, QuerySet
+from django.db.models import BooleanField, ExpressionWrapper, Q, QuerySet
+from django.utils import timezone
 
 from turns import jobs
 from turns.models import Job
+from turns.prepared import prepared
 
 # One thread in this many is for the slow lane.
 SLOW_SHARE = 3
@@ -25,12 +29,12 @@ class Lane:
     sweep_rows: int = 1
     places: Semaphore = field(default_factory=Semaphore)
 
-    def get_due_jobs(self) -> QuerySet[Job]:
-        return jobs.get_due_jobs().filter(_is_slow() if self.is_slow else ~_is_slow())
+    def list_due(self) -> list[Job]:
+        kinds = jobs.bulky_kinds, jobs.urgent_kinds
+        return _list_due(timezone.now(), None, *kinds, None, slow=self.is_slow)
 
     def list_due_ids(self, *, limit: int, only: int | None = None) -> list[int]:
-        due = self.get_due_jobs() if only is None else self.get_due_jobs().filter(pk=only)
-        return list(due.values_list("pk", flat=True)[:limit])
+        return [job.pk for job in self.list_due() if only in (None, job.pk)][:limit]
 
     def pick_batch(self, due: list[Job]) -> list[Job]:
         """Return the oldest job, and in the fast lane the rest of its adventure's."""
@@ -38,9 +42,24 @@ class Lane:
         return batch[:1] if self.is_slow else batch
 
 
-def _is_slow() -> Q:
-    bulky = Job.objects.filter(kind__in=jobs.bulky_kinds, failed=False, periodic=False)
-    return Q(adventure__in=bulky.values("adventure")) & ~Q(kind__in=jobs.urgent_kinds)
+@prepared
+def _list_due(
+    now: datetime,
+    soon: datetime | None,
+    bulky_kinds: set[str],
+    urgent_kinds: set[str],
+    beside: int | None,
+    *,
+    slow: bool | None,
+) -> QuerySet[Any]:
+    """Return the oldest jobs of one lane, or else those of the adventure of the job `beside`."""
+    bulky = Job.objects.filter(kind__in=bulky_kinds, failed=False, periodic=False)
+    is_slow = Q(adventure__in=bulky.values("adventure")) & ~Q(kind__in=urgent_kinds)
+    due = jobs.get_due_jobs(now, soon=soon)
+    if beside is None:
+        return due.filter(is_slow if slow else ~is_slow)[:BATCH_JOBS]
+    own = due.filter(adventure__jobs=beside)
+    return own.annotate(is_slow=ExpressionWrapper(is_slow, BooleanField()))[:BATCH_JOBS]
 
 
 FAST, SLOW = Lane(is_slow=False), Lane(is_slow=True)
@@ -54,8 +73,8 @@ def share_out(threads: int) -> None:
 
 def work_from(job_id: int) -> None:
     """Do the job with its adventure's others, then the rest of its lane, if there is a place."""
-    own = jobs.get_due_jobs(early=True).filter(adventure__jobs=job_id)
-    found = list(own.annotate(is_slow=_is_slow())[:BATCH_JOBS])
+    now, kinds = timezone.now(), (jobs.bulky_kinds, jobs.urgent_kinds)
+    found = _list_due(now, now + jobs.HEAD_START, *kinds, job_id, slow=None)
     lane = SLOW if any(job.is_slow for job in found if job.pk == job_id) else FAST
     due: list[Job] = [job for job in found if job.is_slow == lane.is_slow]
     while not jobs.stopping.is_set() and lane.places.acquire(blocking=False):
@@ -64,13 +83,12 @@ def work_from(job_id: int) -> None:
         finally:
             lane.places.release()
         # Only now, so that a message that was just turned away has its job found.
-        if not (due := list(lane.get_due_jobs()[:BATCH_JOBS])):
+        if not (due := lane.list_due()):
             return
 
 
 def wake_due_jobs() -> None:
     """Send again for whatever is due: a message may have been lost, or never sent."""
-    if jobs.get_due_jobs().exists():
-        for lane in (FAST, SLOW):
-            for job_id in lane.list_due_ids(limit=lane.sweep_rows):
-                jobs.wake(job_id)
+    for lane in (FAST, SLOW):
+        for job_id in lane.list_due_ids(limit=lane.sweep_rows):
+            jobs.wake(job_id)

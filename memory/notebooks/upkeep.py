@@ -2,10 +2,11 @@
 
 from collections.abc import Collection, Sequence
 from datetime import timedelta
+from typing import Any
 from uuid import UUID
 
 from django.conf import settings
-from django.db.models import Exists, OuterRef
+from django.db.models import Exists, F, OuterRef, QuerySet
 from django.db.models.functions import Coalesce
 from django.utils import timezone
 
@@ -16,6 +17,7 @@ from memory.notebooks import mirror
 from turns import jobs
 from turns.batches import in_batches
 from turns.models import Job
+from turns.prepared import prepared
 
 PLAN = "plan_notes"
 SORT = "sort_notes"
@@ -38,26 +40,31 @@ def follow_memories(adventure_id: UUID, memories: Sequence[Memory], *, wake: boo
 
 def plan(thread_id: int) -> None:
     """Ask for a sorting if enough is unsorted, or else see that a filing is scheduled."""
-    sorted_to = Coalesce(SortMark.objects.filter(thread=thread_id).values("version"), 0)
-    unsorted = Memory.objects.filter(
-        thread=thread_id, version__gt=sorted_to, valid=True, origin=Memory.Origin.WITNESSED
-    )
-    will_file = Exists(Job.objects.filter(kind=FILE, subject=str(thread_id)))
-    fields = unsorted.values_list(
-        "text", "mind__adventure", "mind__adventure__context_tokens", will_file
-    )
-    if not (rows := list(fields[: settings.NOTEBOOK_SORT_MESSAGES])):
+    most = settings.NOTEBOOK_SORT_MESSAGES
+    if not (unsorted := _list_unsorted(thread_id, str(thread_id), limit=most)):
         # What was undone or held meanwhile may yet come back.
         for thread in Thread.objects.filter(pk=thread_id).select_related("mind"):
             file_later(thread.mind.adventure_id, thread_id)
         return
-    _, adventure_id, context_tokens, is_scheduled = rows[0]
-    tokens = sum(count_tokens(text) + BREAK_TOKENS for text, *_ in rows)
-    room = (context_tokens or DEFAULT_CONTEXT_TOKENS) * UNSORTED_PART
-    if len(rows) == settings.NOTEBOOK_SORT_MESSAGES or tokens >= room:
-        jobs.enqueue(adventure_id, SORT, thread_id)
-    elif not is_scheduled:
-        file_later(adventure_id, thread_id)
+    first = unsorted[0]
+    tokens = sum(count_tokens(memory.text) + BREAK_TOKENS for memory in unsorted)
+    room = (first.context_tokens or DEFAULT_CONTEXT_TOKENS) * UNSORTED_PART
+    if len(unsorted) == most or tokens >= room:
+        jobs.enqueue(first.mind.adventure_id, SORT, thread_id)
+    elif not first.will_file:
+        file_later(first.mind.adventure_id, thread_id)
+
+
+@prepared
+def _list_unsorted(thread_id: int, subject: str, *, limit: int) -> QuerySet[Any]:
+    sorted_to = Coalesce(SortMark.objects.filter(thread=thread_id).values("version"), 0)
+    unsorted = Memory.objects.filter(
+        thread=thread_id, version__gt=sorted_to, valid=True, origin=Memory.Origin.WITNESSED
+    )
+    return unsorted.select_related("mind").annotate(
+        context_tokens=F("mind__adventure__context_tokens"),
+        will_file=Exists(Job.objects.filter(kind=FILE, subject=subject)),
+    )[:limit]
 
 
 def follow_changes(provenance_ids: Collection[int]) -> None:

@@ -25,6 +25,7 @@ from turns import jobs
 from turns.audience import EVERYONE
 from turns.errors import ReplyInProgress
 from turns.models import Provenance, Turn
+from turns.prepared import prepared
 
 # After this long the job goes to the back of the queue, so that a long backlog starves nobody.
 TURN_SECONDS = 0.5
@@ -102,21 +103,8 @@ class _Round:
         return links
 
     def list_due(self, last_id: int) -> list[Any]:
-        """Return the next rumors to look at, each with its world's `watch_list`."""
-        due = Q(stage=Stage.DUE)
-        if self.is_slowed:
-            ripe_if_heard_by = self.turns_taken - self.rules.turns_per_hop
-            due |= Q(stage=Stage.AWAITS_TURNS, heard_at_turn__lte=ripe_if_heard_by)
-        rumors = (
-            Rumor.objects.filter(
-                due, adventure=self.adventure_id, memory__valid=True, pk__gt=last_id
-            )
-            .select_related(
-                "character__persona", "memory__provenance", "memory__thread", "first_hand"
-            )
-            .annotate(watch_list=F("adventure__world__watch_list"))
-        )
-        return list(rumors.order_by("pk")[:RUMORS_READ])
+        ripe_if_heard_by = self.turns_taken - self.rules.turns_per_hop if self.is_slowed else None
+        return _list_due(self.adventure_id, last_id, ripe_if_heard_by)
 
     def spread(self, rumors: list[Rumor], *, one_hop: bool) -> list[Rumor] | None:
         """Pass on one piece of news from those who hold it, and return its new hearers' rumors.
@@ -197,8 +185,7 @@ class _Round:
             and link.hearer_id not in aware
             and not _is_speaker(rumor.first_hand, slug, link.name)
         ]
-        living = Character.objects.filter(adventure=self.adventure_id, persona__in=persona_ids)
-        hearers = list(living.select_related("persona", "mind").order_by("persona"))
+        hearers = cast.list_embodied(self.adventure_id, persona_ids)
         if len(hearers) < len(persona_ids):
             return cast.bring_to_life(self.adventure_id, Persona.objects.filter(pk__in=persona_ids))
         return hearers
@@ -237,6 +224,18 @@ class _Round:
             stage=Stage.DUE if goes_on else Stage.SPENT,
             heard_at_turn=None if heard_at is None else heard_at + self.rules.turns_per_hop,
         )
+
+
+@prepared
+def _list_due(adventure_id: UUID, last_id: int, ripe_if_heard_by: int | None) -> QuerySet[Any]:
+    """Return the next rumors to look at, each with its world's `watch_list`."""
+    due = Q(stage=Stage.DUE)
+    if ripe_if_heard_by is not None:
+        due |= Q(stage=Stage.AWAITS_TURNS, heard_at_turn__lte=ripe_if_heard_by)
+    rumors = Rumor.objects.filter(due, adventure=adventure_id, memory__valid=True, pk__gt=last_id)
+    related = ("character__persona", "memory__provenance", "memory__thread", "first_hand")
+    rumors = rumors.select_related(*related).annotate(watch_list=F("adventure__world__watch_list"))
+    return rumors.order_by("pk")[:RUMORS_READ]
 
 
 def _find_aware(rumor: Rumor) -> set[int]:
