@@ -28,7 +28,7 @@ def get_personas(adventure_id: UUID) -> QuerySet[Persona]:
 
 
 def get_character(adventure_id: UUID, slug: str) -> Character:
-    if found := _list_alive(adventure_id, slug):
+    if found := _list_alive(adventure_id, slug, None):
         return found[0]
     if personas := list(get_personas(adventure_id).filter(slug=slug)[:1]):
         return bring_to_life(adventure_id, personas)[0]
@@ -38,14 +38,14 @@ def get_character(adventure_id: UUID, slug: str) -> Character:
 def get_cast(adventure_id: UUID) -> list[Character]:
     if unborn := list(get_unborn(adventure_id)):
         bring_to_life(adventure_id, unborn)
-    return _list_alive(adventure_id, None)
+    return _list_alive(adventure_id, None, None)
 
 
 def bring_to_life(adventure_id: UUID, personas: Iterable[Persona]) -> list[Character]:
     """Return these personas' characters, creating those that don't exist yet."""
     personas = list(personas)
     persona_ids = [persona.pk for persona in personas]
-    characters = _list_embodied(adventure_id, persona_ids)
+    characters = list_embodied(adventure_id, persona_ids)
     living = {character.persona_id for character in characters}
     unborn = [persona for persona in personas if persona.pk not in living]
     if not unborn:
@@ -59,10 +59,10 @@ def bring_to_life(adventure_id: UUID, personas: Iterable[Persona]) -> list[Chara
             )
             characters_born.send(Character, characters=born)
     except IntegrityError:
-        if len(_list_embodied(adventure_id, persona_ids)) == len(characters):
+        if len(list_embodied(adventure_id, persona_ids)) == len(characters):
             raise
         return bring_to_life(adventure_id, personas)  # Another request got to some of them first.
-    return _list_embodied(adventure_id, persona_ids)
+    return list_embodied(adventure_id, persona_ids)
 
 
 @transaction.atomic
@@ -103,12 +103,14 @@ def get_unborn(adventure_id: UUID) -> QuerySet[Persona]:
 
 
 @prepared
-def _list_alive(adventure_id: UUID, slug: str | None) -> QuerySet[Character]:
+def _list_alive(
+    adventure_id: UUID, slug: str | None, persona_ids: list[int] | None
+) -> QuerySet[Character]:
     alive = Character.objects.filter(adventure=adventure_id)
     alive = alive if slug is None else alive.filter(persona__slug=slug)
+    alive = alive if persona_ids is None else alive.filter(persona__in=persona_ids)
     return alive.select_related("persona", "mind").order_by("persona")
 
 
-def _list_embodied(adventure_id: UUID, persona_ids: list[int]) -> list[Character]:
-    alive = Character.objects.filter(adventure=adventure_id, persona__in=persona_ids)
-    return list(alive.select_related("persona", "mind").order_by("persona"))
+def list_embodied(adventure_id: UUID, persona_ids: list[int]) -> list[Character]:
+    return _list_alive(adventure_id, None, persona_ids)
