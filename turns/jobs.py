@@ -28,7 +28,7 @@ FIRST_BACK_OFF = timedelta(seconds=1)
 FAILURES_ALLOWED = 8
 # Work that wakes no worker waits this long, so that an action's upkeep is done with its reply's.
 HEAD_START = timedelta(seconds=3)
-# After this long a batch starts no more jobs, so that one adventure can't keep a worker.
+# After this long a batch skips to its end, so that one adventure can't keep a worker.
 BATCH_SECONDS = 1
 # A message that no worker took in this time is about a job that the sweep has since sent for.
 MESSAGE_SECONDS = 60
@@ -224,8 +224,11 @@ class _Batch:
 
     def run(self) -> None:
         deadline = time.monotonic() + BATCH_SECONDS
-        while self.waiting and not stopping.is_set() and time.monotonic() < deadline:
-            job = self.waiting.pop(0)
+        while self.waiting and not stopping.is_set():
+            is_late = time.monotonic() > deadline
+            if is_late and self.waiting[-1].kind not in _last_kinds:
+                break
+            job = self.waiting.pop(-1 if is_late else 0)
             try:
                 wait = _handlers[job.kind](job.subject)
             except Exception as error:

@@ -64,8 +64,9 @@ def spread_some(adventure_id: UUID) -> timedelta | None:
                 wait, deadline = REPLY_PATIENCE, time.monotonic() + TURN_SECONDS
                 continue
             if heard is None:
-                return jobs.AT_ONCE
-            has_more |= any(rumor.stage == Stage.DUE for rumor in heard)
+                wait = REPLY_PATIENCE  # Another witness may still have the news to tell.
+            else:
+                has_more |= any(rumor.stage == Stage.DUE for rumor in heard)
     return wait
 
 

@@ -171,3 +171,17 @@ def test_actions_that_nobody_answers_do_not_put_their_upkeep_off(game):
     jobs.enqueue(game.id, "test", 1, wake_worker=False)
 
     assert Job.objects.get(kind="test").due_at == first.due_at
+
+
+def test_a_batch_that_runs_late_gives_up_its_other_jobs_but_not_the_last(game, monkeypatch):
+    ran = []
+    game.run_upkeep()
+    monkeypatch.setattr(jobs, "BATCH_SECONDS", -1)
+    monkeypatch.setattr(jobs, "_handlers", {"index": ran.append})
+    for kind in ("index", "summarize"):
+        jobs.enqueue(game.id, kind, kind)
+
+    jobs.run_batch(list(jobs.get_due_jobs()))
+
+    assert ran == ["index"]
+    assert [job.kind for job in jobs.get_due_jobs()] == ["summarize"]
