@@ -82,7 +82,9 @@ class Memory(models.Model):
 
     mind = models.ForeignKey(Mind, models.CASCADE, related_name="memories")
     thread = models.ForeignKey(Thread, models.CASCADE, related_name="memories", db_index=False)
-    turn = models.ForeignKey(Turn, models.CASCADE, null=True, blank=True, related_name="memories")
+    turn = models.ForeignKey(
+        Turn, models.CASCADE, null=True, blank=True, related_name="memories", db_index=False
+    )
     provenance = models.OneToOneField(Provenance, models.CASCADE, related_name="memory")
     # Its place along the thread. A memory shares it with those of the turn's retries.
     position = models.PositiveIntegerField()
@@ -96,7 +98,13 @@ class Memory(models.Model):
     speaker = models.CharField(max_length=NAME_LENGTH, blank=True)
     addressee = models.CharField(max_length=NAME_LENGTH, blank=True)
     player = models.ForeignKey(
-        Player, models.CASCADE, null=True, blank=True, related_name="+", help_text="Whose words."
+        Player,
+        models.CASCADE,
+        null=True,
+        blank=True,
+        related_name="+",
+        help_text="Whose words.",
+        db_index=False,
     )
     text = models.TextField(blank=True)
     gist = models.TextField(blank=True)
@@ -114,6 +122,9 @@ class Memory(models.Model):
             models.Index(fields=["thread", "version"]),
             models.Index(
                 fields=["thread"], condition=models.Q(pinned=True), name="pinned_memories"
+            ),
+            models.Index(
+                fields=["player"], condition=models.Q(player__isnull=False), name="players_memories"
             ),
         )
 

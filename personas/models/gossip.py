@@ -72,13 +72,22 @@ class Rumor(models.Model):
     untold = models.JSONField(default=dict, help_text="The chance of each link that leaks it.")
     stage = models.CharField(max_length=10, choices=Stage, default=Stage.DUE)
     heard_at_turn = models.PositiveIntegerField(null=True, blank=True)
-    promise = models.ForeignKey(Memory, models.SET_NULL, null=True, blank=True, related_name="+")
+    promise = models.ForeignKey(
+        Memory, models.SET_NULL, null=True, blank=True, related_name="+", db_index=False
+    )
     # Changes whenever the row is due another look, so that a look in progress isn't the last.
     ticket = models.UUIDField(default=uuid4, editable=False)
 
     class Meta:
         constraints = (models.UniqueConstraint(fields=["seed", "character"], name="heard_once"),)
-        indexes = (models.Index(fields=["adventure", "stage", "heard_at_turn"]),)
+        indexes = (
+            models.Index(fields=["adventure", "stage", "heard_at_turn"]),
+            models.Index(
+                fields=["promise"],
+                condition=models.Q(promise__isnull=False),
+                name="promised_rumors",
+            ),
+        )
 
     def __str__(self) -> str:
         return f"Rumor {self.pk}"

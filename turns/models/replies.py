@@ -79,7 +79,9 @@ class PromptRecord(models.Model):
 class ModelCall(models.Model):
     """The tokens that one call used. Undo doesn't give them back."""
 
-    adventure = models.ForeignKey("adventures.Adventure", models.CASCADE, related_name="calls")
+    adventure = models.ForeignKey(
+        "adventures.Adventure", models.CASCADE, related_name="calls", db_index=False
+    )
     player = models.ForeignKey(Player, models.SET_NULL, null=True, blank=True, related_name="+")
     purpose = models.CharField(max_length=20)
     model = models.TextField()
