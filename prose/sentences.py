@@ -1,6 +1,7 @@
 """Where sentences end, in any script."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
+from functools import lru_cache
 from typing import NamedTuple
 
 import regex
@@ -108,7 +109,9 @@ def _runs_on(line: str, position: int) -> bool:
     return bool(_RUNS_ON.match(line, position)) and not _PLAIN_STOP.match(line, position)
 
 
-def _find_ends(line: str) -> list[_End]:
+# Each witness of a turn splits the same words, for a gist, a summary and its notebooks.
+@lru_cache(maxsize=512)
+def _find_ends(line: str) -> Sequence[_End]:
     ends: list[_End] = []
     for mark, opened_at, closers in _read_marks(line):
         last_end = ends[-1].position if ends else 0

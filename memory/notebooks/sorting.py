@@ -11,7 +11,8 @@ from memory.notebooks import upkeep
 from memory.notebooks.corrections import settle
 from memory.notebooks.selectors import BOND
 from memory.notebooks.stretches import draft_recent, draft_stretch
-from memory.notebooks.writing import Draft, Heard, delete_notes, read_heard, write_notes
+from memory.notebooks.writing import Draft, Heard, read_heard, write_notes
+from turns.models import Provenance
 from turns.provenance import COUNTS
 
 STRETCH_MESSAGES = 20
@@ -67,11 +68,14 @@ def lock_notebooks(thread: Thread) -> SortMark:
 def renew_recent(thread: Thread, drafts: Sequence[Draft] = ()) -> None:
     """Replace Recent with these lines, or failing that with lines picked from the latest turns."""
     recent = thread.notes.filter(notebook=Notebook.RECENT)
-    delete_notes(recent.filter(provenance__forgotten=False))
+    lines = recent.values_list("provenance", "provenance__forgotten", "memory")
+    forgotten = {memory_id for _, is_forgotten, memory_id in lines if is_forgotten}
+    Provenance.objects.filter(
+        pk__in=[pk for pk, is_forgotten, _ in lines if not is_forgotten]
+    ).delete()
     if drafts and write_notes(thread.mind.adventure_id, thread.pk, drafts):
         return
     latest = get_sortable(thread).order_by("-position")[: settings.NOTEBOOK_SORT_MESSAGES]
-    forgotten = set(recent.values_list("memory", flat=True))
     picked = [
         d for d in draft_recent(read_heard(latest)[::-1]) if d.sources[-1].id not in forgotten
     ]

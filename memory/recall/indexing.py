@@ -120,15 +120,20 @@ def _store(batch: list[Wording], bookmarks: list[Bookmark], embedder: Embedder |
     stale = [each for each in batch if (each.id, compute_checksum(each.text)) not in current]
     embeddings = _embed(stale, embedder) if embedder else []
     versions = {each.id: each.version for each in stale}
-    memories = Memory.objects.filter(pk__in=versions).values_list("pk", "version")
-    threads = Thread.objects.filter(pk__in=[each.pk for each in bookmarks]).values_list("pk")
+    memories = Memory.objects.filter(pk__in=versions)
     with transaction.atomic():
+        rows = list(memories.values_list("pk", "version", "thread", "embeddings"))
+        if outdated := [embedding_id for *_, embedding_id in rows if embedding_id]:
+            Embedding.objects.filter(pk__in=outdated).delete()
         # One that changed meanwhile has a newer version, and so comes round again.
-        unchanged = {pk for pk, version in memories if version == versions[pk]}
-        Embedding.objects.filter(memory__in=versions).delete()
+        unchanged = {pk for pk, version, *_ in rows if version == versions[pk]}
         Embedding.objects.bulk_create(row for row in embeddings if row.memory_id in unchanged)
+        # A thread may have been deleted meanwhile.
+        thread_ids = {thread_id for _, _, thread_id, _ in rows}
+        if unseen := {bookmark.pk for bookmark in bookmarks} - thread_ids:
+            thread_ids.update(Thread.objects.filter(pk__in=unseen).values_list("pk", flat=True))
         Bookmark.objects.bulk_create(
-            [bookmark for bookmark in bookmarks if (bookmark.pk,) in threads],
+            [bookmark for bookmark in bookmarks if bookmark.pk in thread_ids],
             update_conflicts=True,
             unique_fields=["thread"],
             update_fields=["embedder", "version", "last_id"],

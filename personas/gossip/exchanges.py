@@ -1,5 +1,7 @@
 """Finding out whether a character promised to keep a player's news quiet."""
 
+from typing import Any
+
 from django.utils import timezone
 
 from memory.models import Memory
@@ -22,11 +24,13 @@ def find_promise(teller: Character, told: Memory) -> Memory | None:
         return None
     reach = (told.position - NEARBY_POSITIONS, told.position + NEARBY_POSITIONS)
     nearby = Memory.objects.filter(thread=told.thread_id, valid=True, position__range=reach)
-    own = nearby.filter(player=told.player_id).order_by("position")
+    spoken = nearby.filter(player=told.player_id).order_by("position")
+    own = spoken.values_list("turn_id", "position", "text", named=True)
     before = [memory for memory in own if memory.position < told.position][-1:]
     after = [memory for memory in own if memory.position > told.position][:1]
     bare = [memory for memory in before if not is_news(memory.text, [teller.persona.name])]
-    requests = [memory.turn_id for memory in [*bare, told, *after] if asks_for_silence(memory.text)]
+    said: list[Any] = [*bare, told, *after]
+    requests = [memory.turn_id for memory in said if asks_for_silence(memory.text)]
 
     # Asked first, so that a reply which is stored in between is seen by one query or the other.
     writing = Attempt.objects.filter(

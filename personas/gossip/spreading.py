@@ -152,7 +152,7 @@ class _Round:
         leaking = choose_hearers(rumor.seed, teller.slug, rumor.untold, restraint=restraint)
         hearers = self._find_unaware(rumor, leaking, aware)
         at_hand = [hearer for hearer in hearers if self._can_talk(rumor.character, hearer)]
-        aware.update(hearer.persona_id for hearer in at_hand)
+        aware.update(hearer.mind_id for hearer in at_hand)
 
         hushed = rumor.untold.keys() - leaking.keys()
         away = {hearer.persona.slug for hearer in hearers if hearer not in at_hand}
@@ -182,14 +182,13 @@ class _Round:
         persona_ids = [
             link.hearer_id
             for slug, link in self.links[rumor.character.persona_id].items()
-            if slug in slugs
-            and link.hearer_id not in aware
-            and not _is_speaker(rumor.first_hand, slug, link.name)
+            if slug in slugs and not _is_speaker(rumor.first_hand, slug, link.name)
         ]
         hearers = cast.list_embodied(self.adventure_id, persona_ids)
         if len(hearers) < len(persona_ids):
-            return cast.bring_to_life(self.adventure_id, Persona.objects.filter(pk__in=persona_ids))
-        return hearers
+            personas = Persona.objects.filter(pk__in=persona_ids)
+            hearers = cast.bring_to_life(self.adventure_id, personas)
+        return [hearer for hearer in hearers if hearer.mind_id not in aware]
 
     def _can_talk(self, teller: Character, hearer: Character) -> bool:
         if self.rules.pace != Grapevine.Pace.MEETING or not teller.place:
@@ -240,12 +239,11 @@ def _list_due(adventure_id: UUID, last_id: int, ripe_if_heard_by: int | None) ->
 
 
 def _find_aware(rumor: Rumor) -> set[int]:
-    """Return the personas who have ever had this news, even to forget it."""
-    holders = Rumor.objects.filter(seed=rumor.seed, character__adventure=rumor.adventure_id)
-    aware = holders.values_list("character__persona", flat=True)
+    """Return the minds that have ever had this news, even to forget it."""
+    aware = Rumor.objects.filter(seed=rumor.seed).values_list("character__mind", flat=True)
     if turn_id := rumor.first_hand.turn_id:
         witnessed = Memory.objects.filter(turn=turn_id).exclude(origin=Memory.Origin.GLIMPSED)
-        aware = aware.union(witnessed.values_list("mind__character__persona"))
+        aware = aware.union(witnessed.values_list("mind"))
     return set(aware)
 
 
