@@ -97,10 +97,10 @@ class _Round:
         """By the teller's persona, and then by the hearer's slug."""
         rows = get_links(self.adventure_id).filter(teller__in=cast.get_personas(self.adventure_id))
         links: dict[int, dict[str, _Link]] = defaultdict(dict)
-        for teller_id, slug, *link in rows.values_list(
+        for teller_id, slug, hearer_id, name, chance in rows.values_list(
             "teller", "hearer__slug", "hearer", "hearer__name", "leak_chance"
         ):
-            links[teller_id][slug] = _Link(*link)
+            links[teller_id][slug] = _Link(hearer_id, name, chance)
         return links
 
     def list_due(self, last_id: int) -> list[Any]:
