@@ -52,8 +52,13 @@ def save() -> None:
     try:
         with transaction.atomic():
             for (metric, labels, part), amount in share:
-                tally, _ = Tally.objects.get_or_create(metric=metric, labels=labels, part=part)
-                Tally.objects.filter(pk=tally.pk).update(value=F("value") + amount)
+                names, total = (
+                    {"metric": metric, "labels": labels, "part": part},
+                    F("value") + amount,
+                )
+                if not Tally.objects.filter(**names).update(value=total):
+                    Tally.objects.get_or_create(**names)
+                    Tally.objects.filter(**names).update(value=total)
     except DatabaseError as error:
         logger.warning("The metrics could not be saved: %s", error)
         with _lock:
