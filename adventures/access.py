@@ -90,9 +90,9 @@ def get_adventure_and_player(
     With no player, ask `get_acting_player`, which creates or refuses one.
     """
     grant = user.grant
-    external_id = player_id or None if grant.player_id is None else None
-    found: Any
-    for found in _find_acting(user.pk, adventure_id, external_id, grant.player_id):
+    external_id = player_id if player_id and grant.player_id is None else None
+    rows: list[Any] = _find_acting(user.pk, adventure_id, external_id, grant.player_id)
+    for found in rows:
         adventure = found.adventure
         if grant.world_id not in (None, adventure.world_id):
             break
@@ -262,7 +262,8 @@ def _find_acting(
         found = Player.objects.filter(pk=granted_id)
     found = found.filter(adventure__in=_get_joined(user_id).filter(pk=adventure_id))
     story = Conversation.objects.filter(adventure=adventure_id, kind=Conversation.Kind.STORY)
-    return found.select_related("adventure__world", "adventure__rulebook").annotate(
+    found = found.select_related("adventure__world", "adventure__rulebook")
+    return found.annotate(  # type: ignore[no-redef]
         may_have_groups=Exists(Group.members.through.objects.filter(player=OuterRef("pk"))),
         story_id=Subquery(story.values("pk")),
         world_stamp=select_stamp(world=OuterRef("adventure__world")),

@@ -92,7 +92,7 @@ class Reading:
 def _list_threads(scope: Scope) -> QuerySet[Thread]:
     """Read with each thread what the rest of a prompt would otherwise have to ask for."""
     threads = scope.get_threads().select_related("conversation", "mind").order_by("pk")
-    return threads.annotate(
+    return threads.annotate(  # type: ignore[no-redef]
         length=Coalesce(Subquery(get_last_position(OuterRef("pk"))) + 1, 0),
         may_have_pinned=Exists(Memory.objects.filter(thread=OuterRef("pk"), pinned=True)),
         may_have_pinned_summary=Exists(Summary.objects.filter(thread=OuterRef("pk"), pinned=True)),

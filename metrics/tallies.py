@@ -52,13 +52,10 @@ def save() -> None:
     try:
         with transaction.atomic():
             for (metric, labels, part), amount in share:
-                names, total = (
-                    {"metric": metric, "labels": labels, "part": part},
-                    F("value") + amount,
-                )
-                if not Tally.objects.filter(**names).update(value=total):
-                    Tally.objects.get_or_create(**names)
-                    Tally.objects.filter(**names).update(value=total)
+                tally = Tally.objects.filter(metric=metric, labels=labels, part=part)
+                if not tally.update(value=F("value") + amount):
+                    Tally.objects.get_or_create(metric=metric, labels=labels, part=part)
+                    tally.update(value=F("value") + amount)
     except DatabaseError as error:
         logger.warning("The metrics could not be saved: %s", error)
         with _lock:

@@ -7,7 +7,7 @@ import pytest
 from tests.counted_server import CountedServer
 from tests.model_server import ModelServer
 
-MOST_FOR_A_SAY = 58
+MOST_FOR_A_SAY = 40
 MOST_FOR_ITS_JOBS = 50
 WORLD = "/api/game/v1/worlds/harbor"
 PLACES = {"marta": "the inn", "ode": "the inn", "bram": "the bakery"}

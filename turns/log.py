@@ -33,7 +33,7 @@ def lock(conversation_id: int) -> Conversation:
 def _read_locked(conversation_id: int) -> QuerySet[Conversation]:
     writing = Attempt.objects.filter(conversation=conversation_id, status=Attempt.Status.WRITING)
     found = Conversation.objects.filter(pk=conversation_id).select_related("head")
-    return found.annotate(
+    return found.annotate(  # type: ignore[no-redef]
         may_have_redo=Exists(Turn.objects.filter(conversation=conversation_id, redoable=True)),
         may_be_answering=Exists(writing),
         may_have_token_cap=Exists(Allowance.objects.filter(user__adventures=OuterRef("adventure"))),

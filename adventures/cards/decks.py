@@ -60,7 +60,7 @@ def select_stamp(**home: OuterRef) -> Subquery:
     return Subquery(_get_stamps(Card.objects.filter(**home)).values("stamp"))
 
 
-def _get_stamps(cards: QuerySet[Card]) -> QuerySet[Card, Any]:
+def _get_stamps(cards: QuerySet[Card]) -> QuerySet[Any]:
     """Return, for the world and for the adventure, the count of cards and their last change."""
     stamp = Concat(Count("pk"), Value(" "), Max("updated_at"), output_field=TextField())
     return cards.order_by().values("adventure").annotate(stamp=stamp)

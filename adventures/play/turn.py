@@ -132,20 +132,22 @@ def submit_action(adventure: Adventure, player: Player, action: Action) -> Accep
     scene = read_scene(adventure, action.place or effect.place)
     if character := _find_addressee(adventure, scene, action):
         turn.character, turn.addressee = character, character.persona.name
-    memories = _record(conversation, turn, player, scene, solo=len(story.readers) == 1)
+    memories = _store_with_witnesses(
+        conversation, turn, player, scene, solo=len(story.readers) == 1
+    )
     effect.attach(turn)
     shared = effect.shared
     if action.place and scene.place != effect.place:
         move_to(adventure, turn, scene.place)
-        shared = None
+        shared = None  # The reply will read it again.
     if character:
         heard = next(memory for memory in memories if memory.mind_id == character.mind_id)
         occasion = Occasion(conversation, player, turn.audience, turn)
         listening.take_in(character, heard, find_scope(character, occasion, story.readers), player)
     Adventure.objects.filter(pk=adventure.pk).update(played_at=timezone.now())
     attempt = attempts.begin(conversation, player, turn)
-    left = StoryState(shared, story.readers) if shared and attempt.is_first else None
-    return AcceptedAction(turn, attempt, story=left)
+    after = StoryState(shared, story.readers) if shared and attempt.is_first else None
+    return AcceptedAction(turn, attempt, story=after)
 
 
 async def answer(
@@ -164,9 +166,8 @@ async def answer(
     if attempt.replaces_id or (adventure.world and adventure.world.watch_list):
         await run_unit(require_released, attempt.action)
     if character := attempt.action.character:
-        return await speak(
-            partial(set_stage, adventure, character, story=story), cues, attempt, live
-        )
+        stage = partial(set_stage, adventure, character, story=story)
+        return await speak(stage, cues, attempt, live)
     if is_group_chat(attempt.conversation):
         stage = partial(set_stage, adventure, await run_unit(choose_joiner, attempt.action))
         return await speak(stage, cues, attempt, live, manners.PURPOSE)
@@ -228,7 +229,7 @@ def require_released(action: Turn) -> None:
         raise ActionHeld
 
 
-def _record(
+def _store_with_witnesses(
     story: Conversation, turn: Turn, player: Player, scene: Scene, *, solo: bool
 ) -> list[Memory]:
     """Those present witness an action. Of a whisper they learn only that it happened."""

@@ -2,7 +2,7 @@
 
 from collections import Counter
 from collections.abc import Sequence
-from functools import partial, reduce
+from functools import reduce
 from operator import or_
 from typing import NamedTuple
 
@@ -97,9 +97,8 @@ def drop_repeats(notebooks: list[Section], story: Sequence[Item]) -> list[Sectio
     return notebooks
 
 
-@partial(prepared_rows, _Line)
-def _read_lines(scope: Scope, player_id: int, *spaced_terms: str) -> QuerySet[Note]:
-    """Read the weightiest standing lines, and the newest shelved ones with any of the terms."""
+def _get_lines(scope: Scope, player_id: int, *spaced_terms: str) -> QuerySet[Note]:
+    """Return the weightiest standing lines, and the newest shelved ones with any of the terms."""
     current = keep_current(get_notes(scope, player_id)).values("pk")
     mentions = reduce(or_, (Q(terms__contains=term) for term in spaced_terms), Q(pk__in=[]))
     parts = [
@@ -109,6 +108,9 @@ def _read_lines(scope: Scope, player_id: int, *spaced_terms: str) -> QuerySet[No
     # SQLite allows no LIMIT directly in a UNION.
     standing, shelved = (Note.objects.filter(pk__in=part).values("pk") for part in parts)
     return Note.objects.filter(pk__in=standing.union(shelved)).order_by("-pk")
+
+
+_read_lines = prepared_rows(_Line, _get_lines)
 
 
 def _look_up(lines: list[_Line], terms: list[str]) -> list[_Line]:

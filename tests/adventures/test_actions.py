@@ -84,6 +84,18 @@ def test_a_second_action_waits_its_turn(game):
     assert game.story == [OPENING, "knock", "It opens."]
 
 
+def test_a_reply_that_waited_knows_what_the_one_before_it_changed(game):
+    moving = 'The floor gives way. <state>{"location":"the cellar"}</state>'
+    second = {"mode": "say", "text": "Where are we?", "player_id": "bo", "request_id": "b"}
+    with game.while_writing(moving, mode="do", text="stamp", player_id="ana"):
+        stored = game.caller.send("POST", game.url + "actions", second, Prefer="respond-async")
+        assert stored.status_code == 202
+
+    game.call("actions", **second)
+
+    assert "Location: the cellar" in game.prompt
+
+
 @pytest.mark.parametrize("failure", list(Failure))
 def test_a_failure_is_told_and_never_becomes_story(game, failure):
     game.model.queue(ModelError(failure, f"Plain words about {failure}."))

@@ -1,11 +1,14 @@
 from dataclasses import dataclass
+from datetime import datetime
+from typing import NamedTuple
 from uuid import UUID
 
 import pytest
+from django.db.models import Exists, F, OuterRef
 
 from accounts.models import User
 from adventures.models import Adventure
-from turns.prepared import prepared
+from turns.prepared import prepared, prepared_rows
 
 
 @dataclass(frozen=True)
@@ -55,3 +58,33 @@ def test_it_is_built_once_and_read_afresh(adventures, django_assert_num_queries)
         assert read(Wanted(("c",)), adventures[0].pk)[0].owner.username == "renamed"
 
     assert len(built) == 1
+
+
+def test_fields_annotations_and_related_rows_have_their_python_types(adventures):
+    def build(name):
+        found = Adventure.objects.filter(name=name).select_related("owner", "world")
+        is_owned = Exists(User.objects.filter(pk=OuterRef("owner")))
+        return found.annotate(is_owned=is_owned, begun=F("created_at"))
+
+    def describe(row):
+        return {key: repr(value) for key, value in vars(row).items() if key != "_state"}
+
+    Adventure.objects.update(answers={"name": "Ana"})
+    [read], [expected] = prepared(build)("a"), build("a")
+
+    assert describe(read) == describe(expected)
+    assert describe(read.owner) == describe(expected.owner)
+    assert read.world is None
+
+
+def test_rows_come_as_named_tuples_or_as_the_queryset_gives_them(adventures):
+    class Row(NamedTuple):
+        id: UUID
+        played_at: datetime
+        owner__username: str
+
+    def build(name):
+        return Adventure.objects.filter(name=name)
+
+    assert prepared_rows(Row, build)("b") == [(adventures[1].pk, adventures[1].played_at, "two")]
+    assert prepared(lambda name: build(name).values("name"))("b") == [{"name": "b"}]
