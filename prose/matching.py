@@ -1,10 +1,11 @@
 """Find keys in a text as whole words, at a cost that doesn't grow with the number of keys."""
 
+import re
 from collections import defaultdict
 from collections.abc import Iterable
 from itertools import pairwise
 
-from ahocorasick import Automaton
+from marisa_trie import BinaryTrie
 
 from prose.sentences import TITLES
 from prose.words import split_tokens
@@ -17,19 +18,19 @@ class Matcher:
     """A fixed set of keys to look for. One matcher may serve many threads."""
 
     def __init__(self, keys: Iterable[str]) -> None:
-        self._keys: dict[str, set[str]] = defaultdict(set)
-        self._automaton = Automaton()
-        for key in set(keys):
-            if (phrase := _spell_phrase(key)).strip(" "):
+        self._keys: dict[bytes, set[str]] = defaultdict(set)
+        for key in keys:
+            if (phrase := _spell_phrase(key)).strip():
                 self._keys[phrase].add(key)
-                self._automaton.add_word(phrase, phrase)
-        self._automaton.make_automaton()
+        self._trie = BinaryTrie(self._keys)
+        self._longest = max(map(len, self._keys), default=0)
 
     def find(self, text: str) -> set[str]:
         """Return the keys, as given, that occur as whole words. An empty key never does."""
-        if not self._keys:
-            return set()
-        phrases = {phrase for _, phrase in self._automaton.iter(_spell_phrase(text))}
+        spelled = _spell_phrase(text)
+        starts = (space.start() for space in re.finditer(b" ", spelled))
+        windows = {spelled[start : start + self._longest] for start in starts}
+        phrases = {phrase for window in windows for phrase in self._trie.prefixes(window)}
         return {key for phrase in phrases for key in self._keys[phrase]}
 
 
@@ -38,14 +39,14 @@ def mentions(text: str, key: str) -> bool:
     return bool(Matcher([key]).find(text))
 
 
-def _spell_phrase(text: str) -> str:
+def _spell_phrase(text: str) -> bytes:
     """Put a space on both sides of each token, so that only whole ones can match."""
     tokens = (
         token
         for previous, token in pairwise(["", *split_tokens(text)])
         if token not in _JOINERS and not (token == "." and _is_abbreviation(previous))
     )
-    return f" {' '.join(tokens)} "
+    return f" {' '.join(tokens)} ".encode(errors="replace")
 
 
 def _is_abbreviation(word: str) -> bool:
