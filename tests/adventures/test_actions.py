@@ -1,4 +1,5 @@
 import json
+from concurrent.futures import ThreadPoolExecutor
 from datetime import timedelta
 
 import pytest
@@ -8,7 +9,8 @@ from django.test.utils import CaptureQueriesContext
 from django.utils import timezone
 
 from inference.interface import Failure, ModelError
-from tests.game import PATIENCE_SECONDS
+from tests.cluster.services import wait_until
+from tests.game import PATIENCE_SECONDS, in_thread
 from tests.scripted import CutOff
 from turns.models import Attempt
 from turns.tasks import sweep
@@ -86,12 +88,13 @@ def test_a_second_action_waits_its_turn(game):
 
 def test_a_reply_that_waited_knows_what_the_one_before_it_changed(game):
     moving = 'The floor gives way. <state>{"location":"the cellar"}</state>'
-    second = {"mode": "say", "text": "Where are we?", "player_id": "bo", "request_id": "b"}
-    with game.while_writing(moving, mode="do", text="stamp", player_id="ana"):
-        stored = game.caller.send("POST", game.url + "actions", second, Prefer="respond-async")
-        assert stored.status_code == 202
-
-    game.call("actions", **second)
+    with ThreadPoolExecutor(1) as pool:
+        with game.while_writing(moving, mode="do", text="stamp", player_id="ana"):
+            second = pool.submit(
+                in_thread, lambda: game.act("say", "Where are we?", player_id="bo")
+            )
+            wait_until(lambda: "Where are we?" in game.story, PATIENCE_SECONDS)
+        second.result()
 
     assert "Location: the cellar" in game.prompt
 
