@@ -7,8 +7,8 @@ import pytest
 from tests.counted_server import CountedServer
 from tests.model_server import ModelServer
 
-MOST_FOR_A_SAY = 40
-MOST_FOR_ITS_JOBS = 50
+MOST_FOR_A_SAY = 36
+MOST_FOR_ITS_JOBS = 40
 WORLD = "/api/game/v1/worlds/harbor"
 PLACES = {"marta": "the inn", "ode": "the inn", "bram": "the bakery"}
 GOODS = ("ledger", "lantern", "compass", "anchor", "letter", "bell", "chart")
