@@ -1,0 +1,3 @@
+"""Users, roles, API tokens, invitations and sign-in limits."""
+
+import old_names  # noqa: F401

@@ -1,18 +1,20 @@
-"""Links that each create one account, with the role that an owner chose."""
+"""One-time links that create an account: the site's first owner, or a user with a chosen role."""
 
 import secrets
 from datetime import timedelta
 
+from django.contrib.auth.hashers import UNUSABLE_PASSWORD_PREFIX
 from django.db import transaction
 from django.db.models import QuerySet
 from django.utils import timezone
 
-from accounts.models import Invitation, User
-from accounts.owner import SECRET_BYTES, InvitationSpent
+from accounts.models import Invitation, OwnerInvitation, User
 from accounts.tokens import hash_secret
 
 DEFAULT_DAYS = 7
 MOST_DAYS = 90
+
+SECRET_BYTES = 24
 
 
 def invite(owner: User, role: str, *, days: int, note: str) -> tuple[Invitation, str]:
@@ -48,3 +50,40 @@ def accept(invitation: Invitation, user: User) -> None:
     unused = get_open_invitations().filter(pk=invitation.pk)
     if not unused.update(used_at=timezone.now(), used_by=user):
         raise InvitationSpent
+
+
+class InvitationSpent(Exception):
+    """The link was used or replaced, or the site has an owner by now."""
+
+
+def has_owner() -> bool:
+    """Say whether a superuser can sign in. One that has only API tokens doesn't count."""
+    superusers = User.objects.filter(is_superuser=True, is_active=True)
+    return superusers.exclude(password__startswith=UNUSABLE_PASSWORD_PREFIX).exists()
+
+
+@transaction.atomic
+def invite_owner(*, keep_earlier: bool = False) -> str | None:
+    """Return the secret of a new link unless there is an owner. Earlier ones are void, or kept."""
+    if not keep_earlier:
+        OwnerInvitation.objects.all().delete()
+    if has_owner():
+        return None
+    secret = secrets.token_urlsafe(SECRET_BYTES)
+    OwnerInvitation.objects.create(digest=hash_secret(secret))
+    return secret
+
+
+def is_owner_link_valid(secret: str) -> bool:
+    return OwnerInvitation.objects.filter(digest=hash_secret(secret)).exists() and not has_owner()
+
+
+@transaction.atomic
+def save_as_owner(user: User, *, secret: str) -> None:
+    """Save the user as the owner. Of several who race with any links, only one succeeds."""
+    links = OwnerInvitation.objects.select_for_update().order_by("pk")
+    if hash_secret(secret) not in [link.digest for link in links] or has_owner():
+        raise InvitationSpent
+    OwnerInvitation.objects.all().delete()
+    user.is_superuser = True
+    user.save()

@@ -1,11 +1,31 @@
+"""Users and their roles, tokens, token caps and invitations, and what a credential allows."""
+
+import time
+from dataclasses import dataclass
 from typing import Any
 
 from django.contrib.auth.models import AbstractUser
 from django.db import models
 
-from accounts.grants import Grant
-
 SHA256_HEX_LENGTH = 64
+
+
+@dataclass(frozen=True)
+class Grant:
+    """What a credential allows: everything for a session, and its own limits for a token."""
+
+    token_id: int | None = None
+    # Limited to this world and its adventures.
+    world_id: int | None = None
+    # Plays, but neither authors, moderates nor administers.
+    play_only: bool = False
+    # Acts only as this player, with a guest's rights in that player's adventure.
+    player_id: int | None = None
+    # As a Unix time.
+    expires_at: float | None = None
+
+    def has_expired(self) -> bool:
+        return self.expires_at is not None and self.expires_at <= time.time()
 
 
 class Role(models.TextChoices):
@@ -33,7 +53,7 @@ class User(AbstractUser):
         "creator", default=False, help_text="May enter the admin and make worlds."
     )
 
-    # Of the credential that this request came with.
+    # The limits of the credential that this request came with.
     grant = Grant()
 
     def save(self, *args: Any, **kwargs: Any) -> None:

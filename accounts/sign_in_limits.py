@@ -1,4 +1,4 @@
-"""Slowing down those who guess at passwords, without letting one of them lock an account."""
+"""Rate limits on wrong passwords, set so that one guesser can't lock an account."""
 
 import math
 from collections.abc import Callable
@@ -20,7 +20,7 @@ from accounts.throttling import Throttle
 BY_ACCOUNT_AND_ADDRESS = Throttle("sign-in", "5 per 5 minutes")
 BY_ACCOUNT = Throttle("sign-in-account", "20 per 15 minutes")
 BY_ADDRESS = Throttle("sign-in-address", "30 per 15 minutes")
-# One subscriber has at least this much of IPv6 to choose an address from.
+# One subscriber can use any IPv6 address within a prefix of this length.
 IPV6_PREFIX_BITS = 64
 
 View = Callable[..., HttpResponseBase]

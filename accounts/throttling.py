@@ -1,4 +1,4 @@
-"""Counting how often something is tried: in Redis for a cluster, and otherwise in this process."""
+"""Rate limit counters: in Redis for a cluster, and otherwise in this process."""
 
 import logging
 import math
@@ -25,7 +25,7 @@ logger = logging.getLogger(__name__)
 
 T = TypeVar("T")
 
-_resting_until: dict[str, float] = {}
+_skip_redis_until: dict[str, float] = {}
 
 
 @dataclass(frozen=True)
@@ -38,28 +38,30 @@ class Throttle:
     def spend(self, key: object) -> int:
         """Count one try and return 0, or else return the seconds until one is allowed."""
         item, names = _parse(self.rate), self._name(key)
-        if _ask(lambda limiter: limiter.hit(item, *names)):
+        if _call_limiter(lambda limiter: limiter.hit(item, *names)):
             return 0
         return max(1, self.get_wait(key))
 
     def get_wait(self, key: object) -> int:
         """Return the seconds until a try is allowed, without counting one."""
-        window = _ask(lambda limiter: limiter.get_window_stats(_parse(self.rate), *self._name(key)))
+        window = _call_limiter(
+            lambda limiter: limiter.get_window_stats(_parse(self.rate), *self._name(key))
+        )
         return 0 if window.remaining else max(1, math.ceil(window.reset_time - time.time()))
 
     def clear(self, key: object) -> None:
-        _ask(lambda limiter: limiter.clear(_parse(self.rate), *self._name(key)))
+        _call_limiter(lambda limiter: limiter.clear(_parse(self.rate), *self._name(key)))
 
     def _name(self, key: object) -> tuple[str, str]:
         return self.name, hash_secret(str(key))
 
 
-def _ask(question: Callable[[MovingWindowRateLimiter], T]) -> T:
-    if settings.REDIS_URL and time.monotonic() > _resting_until.get(settings.REDIS_URL, 0):
+def _call_limiter(question: Callable[[MovingWindowRateLimiter], T]) -> T:
+    if settings.REDIS_URL and time.monotonic() > _skip_redis_until.get(settings.REDIS_URL, 0):
         try:
             return question(_get_shared_limiter(settings.REDIS_URL))
         except StorageError:
-            _resting_until[settings.REDIS_URL] = time.monotonic() + REDIS_REST_SECONDS
+            _skip_redis_until[settings.REDIS_URL] = time.monotonic() + REDIS_REST_SECONDS
             logger.warning("Redis can't be reached, so this process counts tries by itself")
     return question(get_local_limiter())
 
@@ -76,7 +78,7 @@ def get_local_limiter() -> MovingWindowRateLimiter:
 
 @cache
 def _get_shared_limiter(url: str) -> MovingWindowRateLimiter:
-    # This waits for another thread's import of it. `limits` would take the half-made module.
+    # Waits for another thread's import of it, or `limits` could get a half-imported module.
     import_module("redis")
     storage = RedisStorage(
         url,

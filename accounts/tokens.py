@@ -9,8 +9,7 @@ from datetime import datetime
 from django.core import signing
 from django.db.models import Q
 
-from accounts.grants import Grant
-from accounts.models import ApiToken, User
+from accounts.models import ApiToken, Grant, User
 
 # Each makes a leaked token easy to recognize, and keeps it from starting with a dash.
 TOKEN_PREFIX = "hs_"
@@ -57,7 +56,7 @@ def find_user(raw_token: str) -> User | None:
 
 
 def is_current(grant: Grant) -> bool:
-    """Say whether the token that a lasting connection came with, if any, still holds."""
+    """Say whether the token that opened a long-lived connection, if any, is still valid."""
     if grant.token_id is None:
         return True
     held = ApiToken.objects.filter(pk=grant.token_id, user__is_active=True)

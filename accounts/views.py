@@ -10,14 +10,14 @@ from django.shortcuts import redirect, render
 from django.urls import reverse_lazy
 from django.views.decorators.cache import never_cache
 
-from accounts import invitations, owner
+from accounts import invitations
 from accounts.forms import NewAccountForm
 
 
 class SignInView(auth_views.LoginView):
     def get_context_data(self, **kwargs: Any) -> dict[str, Any]:
         return super().get_context_data(
-            has_owner=owner.has_owner(), sign_up_open=settings.SIGN_UP_OPEN, **kwargs
+            has_owner=invitations.has_owner(), sign_up_open=settings.SIGN_UP_OPEN, **kwargs
         )
 
 
@@ -29,15 +29,15 @@ class ChangePasswordView(SuccessMessageMixin, auth_views.PasswordChangeView):
 
 @never_cache
 def create_owner(request: HttpRequest, secret: str) -> HttpResponse:
-    if not owner.is_invited(secret):
+    if not invitations.is_owner_link_valid(secret):
         return explain_spent_link(request)
     form = NewAccountForm(request.POST or None)
     if not form.is_valid():
         return render(request, "accounts/create_owner.html", {"form": form})
     user = form.save(commit=False)
     try:
-        owner.crown_owner(user, secret=secret)
-    except owner.InvitationSpent:
+        invitations.save_as_owner(user, secret=secret)
+    except invitations.InvitationSpent:
         return explain_spent_link(request)
     login(request, user)
     return redirect(settings.LOGIN_REDIRECT_URL)
@@ -54,7 +54,7 @@ def accept_invitation(request: HttpRequest, secret: str) -> HttpResponse:
     user = form.save(commit=False)
     try:
         invitations.accept(invitation, user)
-    except owner.InvitationSpent:
+    except invitations.InvitationSpent:
         return explain_spent_link(request)
     login(request, user)
     return redirect(settings.LOGIN_REDIRECT_URL)

@@ -1,7 +1,7 @@
-"""Who may reach what. Every door asks here, and what is out of reach looks like it is missing.
+"""Permissions: which worlds, adventures and cards a user may use. The rest look like a 404.
 
-An account's reach is narrowed by the grant of the credential that it came with. Whose secrets
-someone may read inside an adventure is for `sharing/viewers.py` to say.
+Pages, sockets, the admin and the APIs all ask here. A token's `Grant` narrows what its account may
+do. `sharing/viewers.py` decides whose secrets a user may read inside an adventure.
 """
 
 from typing import Any
@@ -12,7 +12,7 @@ from django.db.models import Exists, OuterRef, Q, QuerySet, Subquery
 from django.shortcuts import get_object_or_404
 
 from accounts.models import User
-from adventures.cards.decks import select_stamp
+from adventures.cards.cache import select_stamp
 from adventures.models import Adventure, Card, Guest, World
 from turns import players
 from turns.audience import EVERYONE, Audience
@@ -21,18 +21,18 @@ from turns.models import Conversation, Group, Player
 from turns.prepared import prepared
 
 
-def only_plays(user: User) -> bool:
+def is_play_only(user: User) -> bool:
     """Say whether the credential rules out authoring, moderating and administering."""
     return user.grant.play_only or user.grant.player_id is not None
 
 
 def is_unlimited(user: User) -> bool:
-    """Say whether the credential reaches what belongs to no one world, such as accounts."""
-    return not only_plays(user) and user.grant.world_id is None
+    """Say whether the credential is limited neither to playing nor to one world."""
+    return not is_play_only(user) and user.grant.world_id is None
 
 
 def is_author(user: User) -> bool:
-    return user.is_creator and not only_plays(user)
+    return user.is_creator and not is_play_only(user)
 
 
 def require_world_maker(user: User) -> None:
@@ -51,7 +51,7 @@ def get_editable_worlds(user: User) -> QuerySet[World]:
 
 def get_assigned_worlds(user: User) -> QuerySet[World]:
     """Return the worlds in which the user moderates every adventure."""
-    if only_plays(user) or not user.is_staff:
+    if is_play_only(user) or not user.is_staff:
         return World.objects.none()
     worlds = _get_granted_worlds(user)
     # A subquery, because a join would repeat worlds in a union with other conditions.
@@ -127,10 +127,10 @@ def require_owner(user: User, adventure: Adventure) -> None:
         raise Forbidden("Only the adventure's owner can do that.")
 
 
-def require_host(user: User, adventure: Adventure) -> None:
+def require_managing_owner(user: User, adventure: Adventure) -> None:
     """Refuse all but an owner whose credential may do more than play."""
     require_owner(user, adventure)
-    if only_plays(user):
+    if is_play_only(user):
         raise Forbidden("This token may only play.")
 
 
@@ -151,7 +151,7 @@ def get_acting_player(user: User, adventure: Adventure, player_id: str | None = 
 
 
 def list_audiences(user: User, player: Player) -> list[Audience]:
-    """Return what the caller's own player reads. A game's client gets no story that it isn't in."""
+    """Return the audiences that a player reads. A player token reads only a story it is in."""
     audiences = players.get_audiences(player)
     if user.grant.player_id is not None and not player.in_story:
         audiences.remove(EVERYONE)
@@ -159,12 +159,12 @@ def list_audiences(user: User, player: Player) -> list[Audience]:
 
 
 def get_overseen_adventures(user: User) -> QuerySet[Adventure]:
-    """Return the adventures that the user's role opens: in the admin, secrets and queue included.
+    """Return the adventures that the user's role opens in the admin, with secrets and reports.
 
     Merely playing in someone else's world doesn't put an adventure here.
     """
     adventures = _keep_granted(user, _get_visible())
-    if only_plays(user) or not user.is_staff:
+    if is_play_only(user) or not user.is_staff:
         return adventures.none()
     if user.is_superuser:
         return adventures
@@ -181,7 +181,7 @@ def may_oversee(user: User, adventure: Adventure) -> bool:
 
 
 def get_moderated_adventures(user: User) -> QuerySet[Adventure]:
-    """Return the adventures whose memories the user may tend: those overseen, and their own."""
+    """Return the adventures whose memories the user may edit: those overseen, and their own."""
     return get_overseen_adventures(user) | get_editable_adventures(user)
 
 
@@ -192,7 +192,7 @@ def get_moderated_adventure(user: User, adventure_id: UUID | str) -> Adventure:
 def get_readable_adventures(user: User) -> QuerySet[Adventure]:
     """Return the adventures whose minds the user may look into: those overseen or played."""
     adventures = get_overseen_adventures(user) | get_playable_adventures(user)
-    return adventures.none() if only_plays(user) else adventures
+    return adventures.none() if is_play_only(user) else adventures
 
 
 def get_readable_adventure(user: User, adventure_id: UUID | str) -> Adventure:
@@ -203,7 +203,7 @@ def may_read_secrets(user: User, world: World | None) -> bool:
     """Say whether the user may read a world's limited cards and its personas' private knowledge."""
     if world is None:
         return user.grant.player_id is None
-    if only_plays(user) or user.grant.world_id not in (None, world.pk):
+    if is_play_only(user) or user.grant.world_id not in (None, world.pk):
         return False
     if user.is_superuser or (user.is_creator and world.owner_id == user.pk):
         return True
@@ -213,7 +213,7 @@ def may_read_secrets(user: User, world: World | None) -> bool:
 def get_editable_adventures(user: User) -> QuerySet[Adventure]:
     """Return the adventures to which the user may add cards and characters."""
     adventures = get_owned_adventures(user)
-    return adventures.none() if only_plays(user) else adventures
+    return adventures.none() if is_play_only(user) else adventures
 
 
 def get_editable_cards(user: User) -> QuerySet[Card]:

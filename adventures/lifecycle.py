@@ -11,23 +11,23 @@ from accounts.models import User
 from adventures.models import Adventure, World
 from adventures.play.model_settings import choose_context
 from adventures.play.scenes import read_scene
-from adventures.saves import purging
+from adventures.saves import purge
 from adventures.state.definition import Definition
 from adventures.state.selectors import get_place
 from adventures.state.services import begin_state
-from adventures.worlds.questions import fill_answers, find_player_name, find_questions
+from adventures.world_questions import fill_answers, find_player_name, find_questions
 from memory import bank
 from memory.models import Mind
 from personas.cast import get_character
-from personas.dialogue import listening
-from personas.voicing import name_scene
+from personas.dialogue import chat_messages
+from personas.prompt_text import build_scene_macros
 from prose.macros import names_player
-from prose.pages import split_pages
+from prose.sentences import split_pages
 from turns.audience import EVERYONE
 from turns.models import Conversation, Player, Turn
 from turns.models.log import NARRATOR, TURN_TEXT_LIMIT
 from turns.models.players import NAME_LENGTH
-from turns.texts import require_text
+from turns.player_text import require_text
 
 ANSWER_LIMIT = 1_000
 TITLE_LENGTH = 60
@@ -79,15 +79,15 @@ def start_adventure(
         opens_with=world.chat_with.slug if world and world.chat_with else "",
         context_tokens=choose_context(world.chat_with) if world and world.chat_with else None,
     )
-    player = furnish(adventure, find_player_name(answers))
+    player = initialize_adventure(adventure, find_player_name(answers))
     if opening:
         _record_opening(adventure, player, opening)
     if adventure.opens_with:
-        listening.open_chat(get_character(adventure.pk, adventure.opens_with), player)
+        chat_messages.open_chat(get_character(adventure.pk, adventure.opens_with), player)
     return adventure
 
 
-def furnish(adventure: Adventure, player_name: str) -> Player:
+def initialize_adventure(adventure: Adventure, player_name: str) -> Player:
     """Give a new adventure its story, narrator and game state, and return its owner's player."""
     Conversation.objects.create(adventure=adventure)
     Mind.objects.create(adventure=adventure, is_narrator=True)
@@ -100,7 +100,7 @@ def furnish(adventure: Adventure, player_name: str) -> Player:
 
 def _record_opening(adventure: Adventure, player: Player, opening: str) -> None:
     scene = read_scene(adventure, get_place(adventure))
-    macros = name_scene(scene.present, str(player), adventure.pk, turn_id=None)
+    macros = build_scene_macros(scene.present, str(player), adventure.pk, turn_id=None)
     text = macros.expand(opening)
     pages = split_pages(text, OPENING_PAGE_LENGTH) if len(text) > TURN_TEXT_LIMIT else [text]
     turns = [Turn(mode=Turn.Mode.OPENING, speaker=NARRATOR, text=page) for page in pages]
@@ -133,7 +133,7 @@ def change_settings(adventure: Adventure, changes: Mapping[str, Any]) -> Adventu
 def delete_adventure(adventure: Adventure) -> None:
     """Hide the adventure at once. Its rows go in the background, however many there are."""
     Adventure.objects.filter(pk=adventure.pk).update(hidden=True, world=None)
-    purging.purge_soon(adventure.pk)
+    purge.purge_soon(adventure.pk)
 
 
 def search_adventures(adventures: QuerySet[Adventure], text: str) -> QuerySet[Adventure]:
@@ -147,3 +147,8 @@ def search_adventures(adventures: QuerySet[Adventure], text: str) -> QuerySet[Ad
 
 def _check_name(name: str) -> str:
     return require_text("name", " ".join(name.split()), limit=NAME_LENGTH)
+
+
+def start_playtest(world: World, creator: User) -> Adventure:
+    """Begin an ordinary adventure at once, with neutral words for the world's questions."""
+    return start_adventure(creator, world=world, name=f"Playtest: {world.name}"[:NAME_LENGTH])

@@ -1,4 +1,4 @@
-"""Making a character of someone whom the narrator invented."""
+"""Turn someone whom the narrator invented into a character of the adventure."""
 
 from collections.abc import Collection
 from itertools import count
@@ -18,7 +18,7 @@ from turns import events, log
 from turns.audience import EVERYONE
 from turns.errors import Conflict, Invalid
 from turns.models import Turn
-from turns.texts import require_text
+from turns.player_text import require_text
 
 MOST_NEWCOMERS = 50
 # A profile is never cut from a prompt, so all three must leave room in the smallest context.
@@ -71,11 +71,11 @@ def add_newcomer(
         place=read_scene(adventure, get_place(adventure)).place,
     )
     events.announce_cast_change(adventure.pk)
-    return cast.bring_to_life(adventure.pk, [persona])[0]
+    return cast.ensure_characters(adventure.pk, [persona])[0]
 
 
-def make_way_for(persona: Persona) -> None:
-    """Give another slug to each character of an adventure's own who has this world persona's."""
+def rename_clashing_slugs(persona: Persona) -> None:
+    """Give a new slug to each adventure's own persona whose slug this world persona has."""
     namesakes = Persona.objects.filter(adventure__world=persona.world_id, slug=persona.slug)
     for adventure in Adventure.objects.filter(personas__in=namesakes):
         slug = _choose_slug(persona.slug[:NAME_LIMIT], _list_taken_slugs(adventure))

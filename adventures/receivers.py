@@ -1,17 +1,13 @@
 from collections.abc import Sequence
 from typing import Any
-from uuid import UUID
 
 from django.db.models.signals import post_delete, post_save
 from django.dispatch import receiver
 
 from accounts.models import ApiToken, User
 from adventures import newcomers
-from adventures.exchange.unclaimed import claim_adventures
-from adventures.moderation.reports import watching
 from adventures.state import services
-from memory.models import Memory
-from memory.signals import memories_formed
+from adventures.unclaimed_imports import claim_adventures
 from personas.models import Persona
 from turns import events
 from turns.models import Conversation, Turn
@@ -24,17 +20,10 @@ def follow_path(conversation: Conversation, turns: Sequence[Turn], **kwargs: Any
         services.follow_path(conversation, turns)
 
 
-@receiver(memories_formed)
-def screen_memories(
-    adventure_id: UUID, memories: Sequence[Memory], watch_list: str, **kwargs: Any
-) -> None:
-    watching.screen_memories(adventure_id, memories, watch_list)
-
-
 @receiver(post_save, sender=Persona)
 def follow_persona(instance: Persona, **kwargs: Any) -> None:
     if instance.world_id:
-        newcomers.make_way_for(instance)
+        newcomers.rename_clashing_slugs(instance)
 
 
 @receiver(post_save, sender=User)

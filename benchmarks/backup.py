@@ -30,9 +30,9 @@ def write_story(turns: int) -> UUID:
 
     from accounts.models import User
     from adventures.lifecycle import start_adventure
-    from config.database import prepare_database
     from memory import bank
-    from turns.batches import in_batches
+    from operations.database import prepare_database
+    from turns.database import in_batches
     from turns.models import Turn
 
     prepare_database()

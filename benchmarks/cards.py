@@ -10,8 +10,8 @@ from itertools import islice
 from random import Random
 from typing import Any
 
-from adventures.cards.rules import Card
-from adventures.cards.scanning import Line
+from adventures.cards.activation import Line
+from adventures.cards.conditions import CardSpec
 from adventures.cards.triggers import Deck
 from benchmarks.rig import describe_times, read_lines
 
@@ -48,11 +48,11 @@ def measure(kind: str, count: int) -> None:
     texts, rng = (text for _, text in read_lines(None)), Random(0)
     used = sorted({word for text in islice(texts, 500) for word in text.split() if len(word) > 6})
 
-    def make_card(number: int) -> Card:
+    def make_card(number: int) -> CardSpec:
         keys = ["".join(rng.choices("aeioulmnrstkdb", k=9)) for _ in range(KEYS_PER_CARD)]
         if number % MENTIONED_EVERY == 0:
             keys[0] = rng.choice(used)
-        return Card(number, f"Card {number}", next(texts), **KINDS[kind](number, tuple(keys)))
+        return CardSpec(number, f"Card {number}", next(texts), **KINDS[kind](number, tuple(keys)))
 
     cards = list(map(make_card, range(count)))
     began = time.process_time()

@@ -9,7 +9,7 @@ from itertools import islice
 from uuid import uuid4
 
 from benchmarks.rig import Rig, describe_times, make_parser, open_rig, read_lines
-from turns.batches import in_batches
+from turns.database import in_batches
 
 WARM_UP_CHATS = 10
 TIMED_CHATS = 100

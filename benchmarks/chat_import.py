@@ -40,13 +40,13 @@ def main() -> None:
 
     with open_rig(arguments.database_url) as rig:
         from accounts.models import User
-        from adventures.exchange.bundles import Order
-        from adventures.exchange.importing import import_uploads
-        from adventures.exchange.uploads import Upload
+        from exchange.bundles import ImportOptions
+        from exchange.importing import import_uploads
+        from exchange.uploads import Upload
 
         rig.call("GET", "/api/v1/worlds/")  # Makes the account, and warms the server up.
         began, processor = time.perf_counter(), time.process_time()
-        order = Order(User.objects.get())
+        order = ImportOptions(User.objects.get())
         [outcome] = import_uploads([Upload("chat.jsonl", BytesIO(content))], order)
         imported, processor = time.perf_counter() - began, time.process_time() - processor
         assert outcome.adventure, outcome.error

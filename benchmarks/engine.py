@@ -32,7 +32,7 @@ def start_story(rig: Rig, lines: Lines, turns: int, layout: str) -> str:
     from adventures.models import Adventure
     from memory import bank
     from turns import log
-    from turns.batches import in_batches
+    from turns.database import in_batches
     from turns.models import Turn
 
     start = {"world": SAMPLE_WORLD, "name": uuid4().hex}

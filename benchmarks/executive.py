@@ -24,7 +24,7 @@ def time_ms(work: Callable[[], object]) -> float:
 
 def report_ticks(rig: Rig) -> None:
     """Tick a character of the sample world through talks, silences, reading and visits."""
-    from adventures import initiative
+    from adventures import character_ticks
     from adventures.models import Adventure
     from personas.cast import get_character
 
@@ -34,7 +34,9 @@ def report_ticks(rig: Rig) -> None:
     adventure = Adventure.objects.select_related("world").get(pk=adventure_id)
 
     def tick_directly() -> None:
-        initiative.tick(adventure, get_character(adventure.pk, "marta"), player, elapsed_seconds=15)
+        character_ticks.tick(
+            adventure, get_character(adventure.pk, "marta"), player, elapsed_seconds=15
+        )
 
     def tick_by_http() -> None:
         rig.call("POST", f"{npc}/tick", {"player_id": "ana", "elapsed_seconds": 15})
@@ -59,7 +61,7 @@ def report_sweeps() -> None:
     from django.utils import timezone
 
     from accounts.models import User
-    from adventures import initiative
+    from adventures import character_ticks
     from adventures.models import Adventure
     from memory.models import Mind
     from personas.models import Attention, Character, Persona, Talk
@@ -87,8 +89,10 @@ def report_sweeps() -> None:
                     met_at=time.time(),
                 )
         with CaptureQueriesContext(connection) as queries:
-            initiative.tick_attended()
-        medians.append(statistics.median(time_ms(initiative.tick_attended) for _ in range(SWEEPS)))
+            character_ticks.tick_attended()
+        medians.append(
+            statistics.median(time_ms(character_ticks.tick_attended) for _ in range(SWEEPS))
+        )
         print(f"A sweep over {count:,} adventures: {len(queries)} query, {medians[-1]:.2f} ms")
     print(f"The most over the fewest: {medians[-1] / medians[0]:.2f} (target: at most 1.5)")
 

@@ -57,12 +57,12 @@ class Village:
         self.witness = self.adventure.cast[0]
 
     def witness_news(self, events: int = 1) -> None:
-        from personas.observing import Event, observe
+        from personas.observed_events import Event, observe
 
         observe(self.witness, [Event("Ana", "I took the ledger.")] * events)
 
     def spread(self) -> None:
-        from personas.gossip.spreading import spread_some
+        from personas.gossip.rumor_spread import spread_some
 
         while spread_some(self.adventure.pk) is not None:
             pass

@@ -72,11 +72,11 @@ def time_transactions() -> Iterator[list[float]]:
 
 
 def bring(file: IO[bytes], **order: Any) -> Any:
-    from adventures.exchange.bundles import Order
-    from adventures.exchange.importing import import_uploads
-    from adventures.exchange.uploads import Upload
+    from exchange.bundles import ImportOptions
+    from exchange.importing import import_uploads
+    from exchange.uploads import Upload
 
-    [outcome] = import_uploads([Upload("benchmark", file)], Order(None, **order))
+    [outcome] = import_uploads([Upload("benchmark", file)], ImportOptions(None, **order))
     assert not outcome.error, outcome.error
     return outcome.world
 

@@ -36,8 +36,8 @@ def open_product(database_url: str | None) -> Iterator[Path]:
             HEARSAY_UPKEEP_MODEL="none",
         )
         django.setup()
-        from config.database import prepare_database
         from inference.embedding.choice import get_loader
+        from operations.database import prepare_database
 
         prepare_database()
         if not (loader := get_loader()).wait(DOWNLOAD_SECONDS):
@@ -55,7 +55,7 @@ class Listener:
         from memory.scope import Scope
         from personas.cast import get_character
         from personas.models import Persona
-        from personas.observing import Event, observe
+        from personas.observed_events import Event, observe
         from turns import jobs
 
         owner = User.objects.create_user(uuid4().hex)

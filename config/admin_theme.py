@@ -1,4 +1,4 @@
-"""How django-unfold dresses the admin: the game's ink on paper, with a rubricator's red."""
+"""The admin's django-unfold settings, in the game's colours."""
 
 from django.templatetags.static import static
 
@@ -36,6 +36,6 @@ UNFOLD = {
     "SITE_FAVICONS": [{"rel": "icon", "href": lambda request: static("favicon.svg")}],
     "COLORS": {"base": PAPER_TO_INK, "primary": RED},
     "STYLES": [lambda request: static("css/fonts.css"), lambda request: static("css/admin.css")],
-    "DASHBOARD_CALLBACK": "adventures.admin.desk.oversight.fill_dashboard",
-    "SIDEBAR": {"navigation": "adventures.admin.sidebar.list_sections"},
+    "DASHBOARD_CALLBACK": "studio.desk.dashboard.fill_dashboard",
+    "SIDEBAR": {"navigation": "studio.sidebar.list_sections"},
 }

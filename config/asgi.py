@@ -12,10 +12,10 @@ os.environ.setdefault("DJANGO_SETTINGS_MODULE", "config.settings")
 django_application = get_asgi_application()
 
 # These need Django's apps, which the line above loads.
-from adventures.routing import websocket_urlpatterns  # noqa: E402
-from config.forwarding import ForwardingMiddleware  # noqa: E402
+from config.middleware import build_static_application  # noqa: E402
+from config.proxy import ForwardingMiddleware  # noqa: E402
 from config.socket_auth import SocketAuthMiddleware  # noqa: E402
-from config.static_files import build_static_application  # noqa: E402
+from web.consumers import websocket_urlpatterns  # noqa: E402
 
 
 def route(pattern: str, target: Any) -> Any:

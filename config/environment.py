@@ -1,4 +1,4 @@
-"""Turns the environment into settings, or says in one line what is wrong with it."""
+"""Turn environment variables into settings, or say in one line what is wrong with them."""
 
 import math
 import os

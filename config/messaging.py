@@ -1,7 +1,4 @@
-"""How the parts of Hearsay reach each other: through Redis in a cluster, or else in memory.
-
-`config.roster.count_processes` says which of a cluster's processes are running.
-"""
+"""Settings for Celery and the channel layer: Redis in a cluster, and otherwise in memory."""
 
 import os
 import ssl

@@ -5,7 +5,7 @@ from pathlib import Path
 
 from csp.constants import NONE, SELF
 
-from config import admin_theme, environment, messaging, public
+from config import admin_theme, environment, messaging, proxy
 from config.logs.setup import describe_logging
 
 # A wheel carries templates/ and static/ inside this package; a checkout has them beside it.
@@ -18,9 +18,9 @@ DEBUG = False
 TIME_ZONE = "UTC"
 FORMAT_MODULE_PATH = "config.formats"
 
-_address = public.read_public_address()
+_address = proxy.read_public_address()
 PUBLIC_URL = _address.url
-TRUSTED_PROXIES = public.read_trusted_proxies(_address)
+TRUSTED_PROXIES = proxy.read_trusted_proxies(_address)
 # Left empty, `hearsay serve` fills it in to suit the address that it listens on.
 ALLOWED_HOSTS = environment.read_list("HEARSAY_ALLOWED_HOSTS")
 if PUBLIC_URL:
@@ -56,14 +56,18 @@ INSTALLED_APPS = [
     "memory",
     "personas",
     "adventures",
+    "moderation",
+    "studio",
+    "web",
+    "operations",
 ]
 MIDDLEWARE = [
     "config.game_handler.game_call_middleware",
     "django.middleware.security.SecurityMiddleware",
     "corsheaders.middleware.CorsMiddleware",
-    "config.admin_policy.PolicyMiddleware",
+    "config.middleware.PolicyMiddleware",
     "django.contrib.sessions.middleware.SessionMiddleware",
-    "config.slashes.SlashMiddleware",
+    "config.middleware.SlashMiddleware",
     "django.middleware.csrf.CsrfViewMiddleware",
     "django.contrib.auth.middleware.AuthenticationMiddleware",
     "django.contrib.messages.middleware.MessageMiddleware",
@@ -111,7 +115,7 @@ LOGIN_URL = "login"
 LOGIN_REDIRECT_URL = "library"
 LOGOUT_REDIRECT_URL = "login"
 SIGN_UP_OPEN = os.environ.get("HEARSAY_SIGN_UP") == "open"
-CSRF_FAILURE_VIEW = "config.views.answer_stale_form"
+CSRF_FAILURE_VIEW = "operations.views.answer_stale_form"
 
 RATE_LIMITS = os.environ.get("HEARSAY_RATE_LIMITS") != "off"
 TOKEN_CALLS_PER_MINUTE = int(
@@ -149,15 +153,15 @@ METRICS_SAVE_SECONDS: float | None = 5
 
 REST_FRAMEWORK = {
     "DEFAULT_AUTHENTICATION_CLASSES": [
-        "adventures.api.auth.BearerAuthentication",
+        "api.auth.BearerAuthentication",
         "rest_framework.authentication.SessionAuthentication",
     ],
     "DEFAULT_PERMISSION_CLASSES": ["rest_framework.permissions.IsAuthenticated"],
-    "DEFAULT_PARSER_CLASSES": ["adventures.api.parsers.CleanJSONParser"],
+    "DEFAULT_PARSER_CLASSES": ["api.parsers.CleanJSONParser"],
     "DEFAULT_RENDERER_CLASSES": ["rest_framework.renderers.JSONRenderer"],
-    "DEFAULT_PAGINATION_CLASS": "adventures.api.resources.paging.Pages",
-    "DEFAULT_SCHEMA_CLASS": "adventures.api.documents.resources.ResourceSchema",
-    "EXCEPTION_HANDLER": "adventures.api.resources.errors.handle_exception",
+    "DEFAULT_PAGINATION_CLASS": "api.resources.pagination.ResourcePagination",
+    "DEFAULT_SCHEMA_CLASS": "api.openapi_docs.generators.ResourceSchema",
+    "EXCEPTION_HANDLER": "api.problems.handle_exception",
 }
 SPECTACULAR_SETTINGS = {
     "TITLE": "Hearsay resources",
@@ -167,7 +171,7 @@ SPECTACULAR_SETTINGS = {
     "SERVE_INCLUDE_SCHEMA": False,
     "POSTPROCESSING_HOOKS": [
         "drf_spectacular.hooks.postprocess_schema_enums",
-        "adventures.api.documents.resources.finish_document",
+        "api.openapi_docs.generators.finish_document",
     ],
     "SWAGGER_UI_DIST": "SIDECAR",
     "SWAGGER_UI_FAVICON_HREF": "SIDECAR",

@@ -1,20 +1,26 @@
-"""Signing a socket in: by a token if it sends one, and otherwise by the page's session."""
+"""Authenticate a WebSocket by its token, or else by the session of a page on this site."""
 
+import logging
 from typing import Any
 
 from channels.auth import AuthMiddlewareStack
+from channels.middleware import BaseMiddleware
 from channels.security.websocket import WebsocketDenier
+from django.conf import settings
+from django.http.request import split_domain_port, validate_host
 
 from accounts.models import User
 from accounts.tokens import find_user
-from config.origin import SameOriginMiddleware
+from operations.hosts import UNKNOWN_HOST
 from turns import limits
-from turns.database import run_unit
+from turns.database import run_in_db_thread
 from turns.errors import TooMany
 
 # A browser can't set a socket's headers, so it offers the subprotocols `bearer` and the token.
 BEARER = "bearer"
 EXPIRED = 4401
+
+logger = logging.getLogger(__name__)
 
 
 class SocketAuthMiddleware:
@@ -25,7 +31,7 @@ class SocketAuthMiddleware:
     async def __call__(self, scope: Any, receive: Any, send: Any) -> Any:
         if (token := _read_token(scope)) is None:
             return await self._by_session(scope, receive, send)
-        if (user := await run_unit(_admit, token)) is None:
+        if (user := await run_in_db_thread(_admit, token)) is None:
             return await WebsocketDenier()(scope, receive, send)
         grant, is_closed = user.grant, False
 
@@ -59,3 +65,27 @@ def _admit(token: str) -> User | None:
     except TooMany:
         return None
     return user
+
+
+class SameOriginMiddleware(BaseMiddleware):
+    """Refuses a socket unless its Origin is the very host and port that it was sent to."""
+
+    async def __call__(self, scope: Any, receive: Any, send: Any) -> Any:
+        headers = dict(scope["headers"])
+        origin, host = (headers.get(name, b"").decode("latin-1") for name in (b"origin", b"host"))
+        if not is_same_origin(origin, host):
+            if not _is_allowed(host):
+                # A refused handshake can carry no message.
+                logger.warning("A socket was refused. %s", UNKNOWN_HOST)
+            return await WebsocketDenier()(scope, receive, send)
+        return await super().__call__(scope, receive, send)
+
+
+def is_same_origin(origin: str, host: str) -> bool:
+    own = {f"{scheme}://{host.lower()}" for scheme in ("http", "https")}
+    return _is_allowed(host) and origin.lower() in own
+
+
+def _is_allowed(host: str) -> bool:
+    domain, _port = split_domain_port(host)
+    return bool(domain) and validate_host(domain, settings.ALLOWED_HOSTS)

@@ -3,19 +3,22 @@ from django.urls import include, path
 from django.views.generic import RedirectView
 
 from accounts.sign_in_limits import limit_sign_ins
-from config import metrics, views
+from operations import prometheus, views
 
 admin.site.login = limit_sign_ins(admin.site.login)  # type: ignore[method-assign, assignment]
 
 urlpatterns = [
     path("healthz", views.report_health, name="health"),
-    path("metrics", metrics.report_metrics, name="metrics"),
+    path("metrics", prometheus.report_metrics, name="metrics"),
     path("favicon.ico", RedirectView.as_view(url="/static/favicon.svg"), name="favicon"),
-    path("admin/desk/", include("adventures.admin.desk.urls")),
+    path("admin/desk/", include("studio.desk.urls")),
     path("admin/", admin.site.urls),
     path("accounts/", include("accounts.urls")),
     path("", include("inference.urls")),
-    path("", include("adventures.urls")),
+    path("api/v1/", include("api.resources.urls")),
+    path("api/game/v1/", include("api.game.urls")),
+    path("v1/", include("api.openai.urls")),
+    path("", include("web.urls")),
 ]
 
 handler400 = views.answer_bad_request

@@ -1,4 +1,4 @@
-"""Which models play: the environment's choice, else the settings page's, else the built-in one."""
+"""Choose the models: by the environment, else the settings page, else the built-in one."""
 
 import os
 from collections.abc import AsyncGenerator
@@ -8,12 +8,8 @@ from functools import lru_cache
 from inference.backends.claude import ClaudeBackend
 from inference.backends.local.backend import LocalBackend, get_local_backend
 from inference.backends.openai_compatible import OpenAICompatibleBackend
-from inference.extra_fields import parse_extra_fields
-from inference.guard import GuardedModel
-from inference.interface import Event, Failure, LanguageModel, ModelError, Request, Waiting
-from inference.models import ModelChoice
-from inference.sealing import unseal_key
-from inference.spec import (
+from inference.backends.openai_fields import parse_extra_fields
+from inference.endpoints import (
     DEFAULT_ADDRESSES,
     Endpoint,
     Service,
@@ -21,6 +17,10 @@ from inference.spec import (
     is_valid_key,
     parse_model_name,
 )
+from inference.guard import GuardedModel
+from inference.interface import Event, Failure, LanguageModel, ModelError, Request, Waiting
+from inference.key_encryption import unseal_key
+from inference.models import ModelChoice
 
 STORY_VARIABLE = "HEARSAY_MODEL"
 UPKEEP_VARIABLE = "HEARSAY_UPKEEP_MODEL"

@@ -5,7 +5,7 @@ from typing import Any
 
 from django import forms
 
-from inference import extra_fields
+from inference.backends import openai_fields
 from inference.choice import (
     ADDRESS_VARIABLES,
     KEY_VARIABLES,
@@ -17,10 +17,10 @@ from inference.choice import (
     read_variable,
 )
 from inference.embedding.choice import DEFAULT_EMBEDDER, EMBEDDER_VARIABLE
+from inference.endpoints import Service, is_valid_address, is_valid_key, parse_model_name
 from inference.interface import ModelError
+from inference.key_encryption import seal_key
 from inference.models import ModelChoice
-from inference.sealing import seal_key
-from inference.spec import Service, is_valid_address, is_valid_key, parse_model_name
 
 MAX_NAME_LENGTH = 400
 MAX_KEY_LENGTH = 1000
@@ -71,7 +71,7 @@ class ModelChoiceForm(forms.Form):
         help_text='A JSON object to add to every request, such as {"dry_multiplier": 0.8}. '
         "Fields that the server refuses are left out. It isn't encrypted, so put no key in it.",
         required=False,
-        max_length=extra_fields.MAX_CHARACTERS,
+        max_length=openai_fields.EXTRA_FIELDS_LIMIT,
         widget=forms.Textarea(VERBATIM | {"rows": "3"}),
     )
 
@@ -112,7 +112,7 @@ class ModelChoiceForm(forms.Form):
     def clean_openai_extra_fields(self) -> str:
         text = self.cleaned_data["openai_extra_fields"]
         try:
-            extra_fields.parse_extra_fields(text)
+            openai_fields.parse_extra_fields(text)
         except ValueError as error:
             raise forms.ValidationError(str(error)) from None
         return text

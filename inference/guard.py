@@ -1,4 +1,4 @@
-"""Hold every backend to the promises of `LanguageModel`."""
+"""Wrap any backend with a timeout, one retry, output filtering and usage counts."""
 
 import asyncio
 import json
@@ -14,11 +14,10 @@ from inference.backends.base import (
     Backend,
     Begun,
     Ended,
-    PassingError,
     RawEvent,
+    TransientError,
     join_prompt,
 )
-from inference.draft import Draft
 from inference.interface import (
     Chunk,
     Event,
@@ -30,6 +29,7 @@ from inference.interface import (
     Usage,
     Waiting,
 )
+from inference.output_filter import OutputFilter
 from inference.tokens import count_tokens
 from metrics.series import MODEL_SECONDS
 
@@ -50,7 +50,7 @@ MAX_PLAUSIBLE_TOKENS = 100_000_000
 
 
 class GuardedModel:
-    """A backend with a timeout, one retry, and replies that hold nothing but the reply."""
+    """Makes a `Backend` into a `LanguageModel`."""
 
     def __init__(self, backend: Backend) -> None:
         self._backend = backend
@@ -84,7 +84,7 @@ class GuardedModel:
     async def stream(self, request: Request) -> AsyncGenerator[Event]:
         began, outcome = time.monotonic(), "stopped"
         try:
-            async with aclosing(self._attempt_twice(_spell_out_schema(request))) as events:
+            async with aclosing(self._attempt_twice(_add_schema_to_prompt(request))) as events:
                 async for event in events:
                     if isinstance(event, Finished):
                         outcome = "done"
@@ -103,7 +103,7 @@ class GuardedModel:
                     has_shown_text |= isinstance(event, Chunk)
                     yield event
             return
-        except PassingError as error:
+        except TransientError as error:
             delay = RETRY_DELAY_SECONDS if error.wait_seconds is None else error.wait_seconds
             if delay > min(MAX_RETRY_DELAY_SECONDS, request.timeout_seconds):
                 raise
@@ -116,7 +116,7 @@ class GuardedModel:
                 yield event
 
     async def _attempt(self, request: Request) -> AsyncGenerator[Event]:
-        draft = Draft(request.stop)
+        draft = OutputFilter(request.stop)
         max_characters = request.max_tokens * RUNAWAY_FACTOR + RUNAWAY_MARGIN_CHARACTERS
         begun, ended = Begun(), None
         async with aclosing(self._backend.generate(request)) as events:
@@ -132,7 +132,7 @@ class GuardedModel:
                     case Waiting():
                         yield event
                     case Reset():
-                        draft = Draft(request.stop)
+                        draft = OutputFilter(request.stop)
                         yield event
                     case Chunk(text) if text:
                         for change in draft.add(text):
@@ -145,7 +145,7 @@ class GuardedModel:
             yield change
         yield self._conclude(request, draft, ended)
 
-    def _conclude(self, request: Request, draft: Draft, ended: Ended) -> Finished:
+    def _conclude(self, request: Request, draft: OutputFilter, ended: Ended) -> Finished:
         if not draft.text:
             raise ModelError(
                 Failure.EMPTY,
@@ -168,7 +168,7 @@ class GuardedModel:
         )
 
 
-def _spell_out_schema(request: Request) -> Request:
+def _add_schema_to_prompt(request: Request) -> Request:
     """Some servers ignore a schema. Others make a grammar of it, which the model can't read."""
     if not request.schema:
         return request
@@ -181,7 +181,7 @@ async def _await_next(events: AsyncGenerator[RawEvent], timeout_seconds: float) 
         async with asyncio.timeout(timeout_seconds):
             return await anext(events)
     except StopAsyncIteration:
-        raise PassingError(Failure.CUT_SHORT, failures.CUT_SHORT) from None
+        raise TransientError(Failure.CUT_SHORT, failures.CUT_SHORT) from None
     except TimeoutError:
         raise ModelError(
             Failure.TIMEOUT, f"The model sent nothing for {timeout_seconds:g} seconds."

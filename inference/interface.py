@@ -1,4 +1,4 @@
-"""The one interface that every language model stands behind."""
+"""The interface of every language model: requests, stream events and errors."""
 
 from collections.abc import AsyncGenerator, Mapping
 from dataclasses import dataclass, field
@@ -15,7 +15,7 @@ REASONING_SHARE_OF_WINDOW = 0.25
 
 @dataclass(frozen=True)
 class Part:
-    """A stretch of a prompt. Neighbouring parts with one role are sent as one message."""
+    """A piece of a prompt. Neighbouring parts with one role are sent as one message."""
 
     text: str
     role: Literal["user", "assistant"] = "user"

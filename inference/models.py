@@ -20,7 +20,7 @@ class ModelChoice(models.Model):
     openai_address = models.CharField(max_length=500, blank=True)
     # A JSON object, as the host typed it.
     openai_extra_fields = models.TextField(blank=True, default="", db_default="")
-    # By service, each as `inference.sealing` left it.
+    # By service, each encrypted by `seal_key`.
     sealed_keys = models.JSONField(default=dict, editable=False)
 
     class Meta:

@@ -7,11 +7,11 @@ from django.shortcuts import redirect, render
 from django.views.decorators.cache import never_cache
 from django.views.decorators.debug import sensitive_post_parameters, sensitive_variables
 
+from inference.calls import try_model
 from inference.choice import describe_story_model, forget_servers, get_story_model, get_upkeep_model
 from inference.embedding.choice import describe_embedder
 from inference.forms import ModelChoiceForm
 from inference.models import ModelChoice
-from inference.trial import try_model
 
 
 @sensitive_post_parameters()

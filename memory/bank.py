@@ -1,4 +1,4 @@
-"""Putting turns into the minds that witnessed them. Every function needs a transaction."""
+"""Store and reword the memories of each mind. Every function needs a transaction."""
 
 from collections.abc import Collection, Sequence
 from copy import copy
@@ -9,12 +9,12 @@ from django.db import connection
 from django.db.models import Exists, F, OuterRef, Prefetch, QuerySet, Subquery
 
 from memory import upkeep
+from memory.gists import make_gist, rate_importance
 from memory.models import Memory, Mind, Thread
-from memory.salience import make_gist, rate_importance
 from memory.signals import memories_formed
 from memory.summaries.blocks import count_settled
 from turns import jobs, log, provenance
-from turns.batches import in_batches
+from turns.database import in_batches
 from turns.models import Conversation, Provenance, Turn
 from turns.provenance import Citation
 
@@ -51,7 +51,7 @@ def record_turns(
     """
     threads = lock_threads(witnesses, conversation, turns[0].audience)
     log.append(conversation, turns)
-    worded = {turn: describe_words(turn.text) for turn in turns}
+    worded = {turn: build_text_fields(turn.text) for turn in turns}
     memories = [
         Memory(
             mind=mind,
@@ -78,20 +78,20 @@ def record_turns(
 
 
 def record_alternatives(memory: Memory, others: Sequence[Turn]) -> None:
-    """Ready a mind for its turn's stored alternatives. Each counts once it is on the path."""
+    """Give a mind memories of a turn's alternatives. Each counts once its turn is active."""
     adventure_id = memory.provenance.adventure_id
     memories = [copy(memory) for _ in others]
     for each, turn in zip(memories, others, strict=True):
         each.pk, each.turn, each.valid = None, turn, False
         each.provenance = Provenance(adventure_id=adventure_id, turn=turn, withdrawn=True)
-        vars(each).update(describe_words(turn.text))
+        vars(each).update(build_text_fields(turn.text))
     Provenance.objects.bulk_create(each.provenance for each in memories)
     Memory.objects.bulk_create(memories)
 
 
 def record_glimpses(conversation: Conversation, whisper: Turn, onlookers: Sequence[Mind]) -> None:
     """Let those who didn't hear a whisper know that there was one."""
-    words = describe_words(f"{whisper.speaker} whispers something to {whisper.addressee}.")
+    words = build_text_fields(f"{whisper.speaker} whispers something to {whisper.addressee}.")
     memories = [
         Memory(
             mind=mind,
@@ -111,7 +111,7 @@ def record_glimpses(conversation: Conversation, whisper: Turn, onlookers: Sequen
     _store(conversation.adventure_id, memories, wake=False)
 
 
-def plant(
+def add_memory(
     mind: Mind, audience: str, text: str, *, citing: Collection[Citation] = (), **details: Any
 ) -> Memory | None:
     """Give a mind something that it didn't witness. Return None if a source no longer counts."""
@@ -124,7 +124,7 @@ def plant(
         provenance=derived,
         position=position,
         version=thread.version,
-        **describe_words(text) | details,
+        **build_text_fields(text) | details,
     )
     _follow_up(mind.adventure_id, [memory], wake=True)
     return memory
@@ -176,8 +176,8 @@ def _follow_up(adventure_id: UUID, memories: list[Memory], *, wake: bool) -> Non
     upkeep.index_soon(adventure_id, wake=wake)
 
 
-def describe_words(text: str) -> dict[str, Any]:
-    """Return the fields of a memory that follow from its words."""
+def build_text_fields(text: str) -> dict[str, Any]:
+    """Return the fields of a memory that are computed from its text."""
     return {"text": text, "gist": make_gist(text), "importance": rate_importance(text)}
 
 
@@ -222,7 +222,7 @@ def reword_turn(conversation: Conversation, turn: Turn, text: str) -> None:
 def reword_memories(adventure_id: UUID, memories: QuerySet[Memory], text: str) -> None:
     """Give memories new words. Whatever was derived from the old ones is withdrawn."""
     provenance.revise(list(memories.values_list("provenance", flat=True)))
-    change_memories(memories, **describe_words(text))
+    change_memories(memories, **build_text_fields(text))
     threads = Prefetch("thread", Thread.objects.annotate(watch_list=_WATCH_LIST))
     reworded = memories.select_related("mind", "turn", "provenance").prefetch_related(threads)
     _follow_up(adventure_id, list(reworded), wake=True)
@@ -235,12 +235,12 @@ def change_memories(memories: QuerySet[Memory], **changes: object) -> None:
     memories.update(version=version, **changes)
 
 
-def copy_standing(provenance_ids: Collection[int]) -> None:
+def sync_validity(provenance_ids: Collection[int]) -> None:
     counts = Provenance.objects.filter(pk=OuterRef("provenance"), withdrawn=False, forgotten=False)
     for batch in in_batches(provenance_ids):
         change_memories(Memory.objects.filter(provenance__in=batch), valid=Exists(counts))
 
 
 def drop_caches(adventure_id: UUID) -> None:
-    """Have every process let go of what it holds of these minds, when it next recalls for one."""
+    """Make every process drop its caches of these minds at its next recall."""
     Mind.objects.filter(adventure=adventure_id).update(upheavals=F("upheavals") + 1)

@@ -1,6 +1,6 @@
-"""Echoes: a reply rests on the action that it answers, and on whatever it repeats.
+"""Record a reply's sources: the action that it answers, and the memories that it repeats (echoes).
 
-When one of those is forgotten or undone, the reply stays on the page but leaves the prompts.
+When a source is forgotten or undone, the reply stays on the page but leaves the prompts.
 """
 
 from collections.abc import Collection, Sequence
@@ -10,22 +10,22 @@ from typing import Any
 from django.db.models import Q
 
 from inference.prompts import Item, Prompt
-from memory.context import Reading
 from memory.models import Memory
-from memory.recall.shelf import build_shelf
+from memory.prompt_context import LoadedHistory
+from memory.recall.candidates import load_candidates
 from memory.recall.terms import find_keywords, find_terms, stem
-from prose.rarity import rate_rarity
+from prose.words import rate_rarity
 from turns import provenance
 from turns.models import Turn
 
 SHORTEST_WORD_BYTES = 3
-# A word that more of a prompt's sources than this have in common marks none of them.
+# A word that is in more of a prompt's memories than this identifies none of them.
 MOST_HOLDERS = 3
 CACHED_TEXTS = 4_096
 _AUTHORED_SECTIONS = ("instructions", "profile", "plot_essentials", "lore", "scene", "authors_note")
 
 
-def find_echoes(reply: str, prompt: Prompt, reading: Reading) -> set[int]:
+def find_echoes(reply: str, prompt: Prompt, reading: LoadedHistory) -> set[int]:
     """Return the ids of the memories whose distinctive words a reply repeats."""
     authored = [item for name in _AUTHORED_SECTIONS for item in prompt.get_items(name)]
     rarities = _rate_terms(reply)
@@ -87,8 +87,8 @@ def _find_distinct_terms(text: str) -> frozenset[str]:
     return frozenset(find_terms(text))
 
 
-def _find_first_holders(reading: Reading, terms: set[str]) -> set[int]:
-    shelf = build_shelf(reading.scope, reading.threads, terms, {}) if terms else None
+def _find_first_holders(reading: LoadedHistory, terms: set[str]) -> set[int]:
+    shelf = load_candidates(reading.scope, reading.threads, terms, {}) if terms else None
     if shelf is None:
         return set()
     holders = (shelf.columns["id"][shelf.find_rows([term])] for term in terms)

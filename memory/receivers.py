@@ -5,35 +5,35 @@ from uuid import UUID
 from django.db.models.signals import post_delete
 from django.dispatch import receiver
 
-from memory import bank
+from memory import bank, upkeep
 from memory.models import Memory, Mind
-from memory.notebooks import commands, mirror, upkeep
+from memory.notebooks import command_effects, markdown_files
 from memory.signals import memories_formed
-from memory.summaries import building
+from memory.summaries import tree
 from turns.models import Player, Turn
 from turns.signals import path_changed, standing_changed
 
 
 @receiver(standing_changed)
 def follow_standing(provenance_ids: Collection[int], **kwargs: Any) -> None:
-    bank.copy_standing(provenance_ids)
-    building.follow_changes(provenance_ids)
-    upkeep.follow_changes(provenance_ids)
+    bank.sync_validity(provenance_ids)
+    tree.follow_changes(provenance_ids)
+    upkeep.queue_notebook_repairs(provenance_ids)
 
 
 @receiver(memories_formed)
 def plan_notebooks(
     adventure_id: UUID, memories: Sequence[Memory], wake: bool, **kwargs: Any
 ) -> None:
-    upkeep.follow_memories(adventure_id, memories, wake=wake)
+    upkeep.queue_notebook_jobs(adventure_id, memories, wake=wake)
 
 
 @receiver(path_changed)
 def follow_commands(turns: Sequence[Turn], **kwargs: Any) -> None:
-    commands.follow_path(turns)
+    command_effects.follow_path(turns)
 
 
 @receiver(post_delete, sender=Mind)
 @receiver(post_delete, sender=Player)
 def remove_notebook_files(instance: Mind | Player, **kwargs: Any) -> None:
-    mirror.remove_after_commit(instance)
+    markdown_files.remove_after_commit(instance)

@@ -12,11 +12,11 @@ from turns.players import list_group_ids
 
 @dataclass(frozen=True)
 class Scope:
-    """What a mind knows that everyone who will read its reply may know too."""
+    """The part of a mind's memories that every reader of its reply may know."""
 
     mind_id: int
     audiences: tuple[str, ...] = (EVERYONE,)
-    # From these groups only what `player_id` said there, which follows them into private.
+    # From these groups, only what `player_id` said: that follows them into private chat.
     groups: tuple[str, ...] = ()
     player_id: int | None = None
 
@@ -44,7 +44,7 @@ class Scope:
         return Thread.objects.filter(readable, mind=self.mind_id)
 
     def get_memories(self) -> QuerySet[Memory]:
-        """Return the valid memories, read from the database: the last word on what may be used."""
+        """Return the memories that may be used. This query, not a cache, has the final say."""
         readable = Q(thread__audience__in=self.audiences)
         if self.groups:
             readable |= Q(thread__audience__in=self.groups, player=self.player_id)

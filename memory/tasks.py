@@ -10,12 +10,11 @@ from django.dispatch import receiver
 from inference.embedding.choice import get_loader
 from inference.embedding.files import find_folder
 from inference.models import ModelChoice
-from memory import backlog, upkeep
+from memory import backfill, upkeep
 from memory.models import Thread
-from memory.notebooks import filing, mirror, sorting
-from memory.notebooks import upkeep as notebooks
-from memory.recall import indexing
-from memory.summaries import building
+from memory.notebooks import filing, markdown_files, sorting
+from memory.recall import vector_index
+from memory.summaries import tree
 from turns import jobs
 
 # Long enough for an embedder on disk to load, short enough not to hold a worker during a download.
@@ -24,48 +23,48 @@ EMBEDDER_PATIENCE = timedelta(seconds=1)
 
 @jobs.handles(upkeep.SUMMARIZE)
 def summarize_thread(thread_id: str) -> timedelta | None:
-    return jobs.AT_ONCE if building.summarize_some(int(thread_id)) else None
+    return jobs.AT_ONCE if tree.summarize_some(int(thread_id)) else None
 
 
-@jobs.handles(backlog.CATCH_UP, bulky=True)
+@jobs.handles(backfill.CATCH_UP, bulky=True)
 @jobs.handles(upkeep.CATCH_UP_UNAIDED, bulky=True)
 def catch_up(adventure_id: str) -> timedelta | None:
-    return backlog.catch_up(UUID(adventure_id))
+    return backfill.catch_up(UUID(adventure_id))
 
 
 @jobs.handles(upkeep.INDEX, last=True)
 def index_adventure(adventure_id: str) -> timedelta | None:
     loader = get_loader()
     if loader and not loader.wait(EMBEDDER_PATIENCE.total_seconds()):
-        # One that can't be had is reported in the log and the settings. A later job catches up.
+        # A failed load is reported in the log and the settings. A later job catches up.
         return None if loader.has_given_up else EMBEDDER_PATIENCE
-    has_more = indexing.index_some(UUID(adventure_id), loader.embedder if loader else None)
+    has_more = vector_index.index_some(UUID(adventure_id), loader.embedder if loader else None)
     return jobs.AT_ONCE if has_more else None
 
 
-@jobs.handles(notebooks.PLAN)
+@jobs.handles(upkeep.PLAN)
 def plan_notes(thread_id: str) -> None:
-    notebooks.plan(int(thread_id))
+    upkeep.plan(int(thread_id))
 
 
-@jobs.handles(notebooks.SORT)
+@jobs.handles(upkeep.SORT)
 def sort_notes(thread_id: str) -> timedelta | None:
     return _work_on_thread(thread_id, sorting.sort_some)
 
 
-@jobs.handles(notebooks.FILE)
+@jobs.handles(upkeep.FILE)
 def file_notes(thread_id: str) -> timedelta | None:
     return _work_on_thread(thread_id, filing.file_some)
 
 
-@jobs.handles(notebooks.MEND)
+@jobs.handles(upkeep.MEND)
 def mend_notes(thread_id: str) -> timedelta | None:
-    return _work_on_thread(thread_id, filing.mend)
+    return _work_on_thread(thread_id, filing.repair_notebooks)
 
 
-@jobs.handles(notebooks.MIRROR)
+@jobs.handles(upkeep.MIRROR)
 def mirror_notes(thread_id: str) -> timedelta | None:
-    return _work_on_thread(thread_id, mirror.rewrite)
+    return _work_on_thread(thread_id, markdown_files.update_mirror)
 
 
 def _work_on_thread(thread_id: str, step: Callable[[Thread], bool | None]) -> timedelta | None:
@@ -79,7 +78,7 @@ def resume_indexing() -> None:
     loader = get_loader()
     if loader and find_folder(loader.source):
         loader.start()
-    indexing.queue_lagging(loader.find_key() if loader else indexing.NO_EMBEDDER)
+    vector_index.queue_lagging(loader.find_key() if loader else vector_index.NO_EMBEDDER)
 
 
 @receiver(post_save, sender=ModelChoice)

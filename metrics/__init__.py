@@ -1,0 +1,3 @@
+"""Site-wide totals for Prometheus."""
+
+import old_names  # noqa: F401

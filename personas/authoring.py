@@ -1,4 +1,4 @@
-"""What a creator does to a persona."""
+"""Lock, unlock and link personas."""
 
 from collections.abc import Iterable, Mapping
 from typing import Any
@@ -51,7 +51,7 @@ def set_locks(personas: Iterable[Persona], locked: bool, *, by: User) -> list[Pe
 
 
 def require_unlocked(persona: Persona, changes: Mapping[str, Any]) -> None:
-    """Refuse changes to what a lock holds still."""
+    """Refuse changes to the locked traits of a locked persona."""
     traits = changes.keys() & set(Persona.HELD_BY_LOCK)
     if persona.locked and any(changes[trait] != getattr(persona, trait) for trait in traits):
         raise Conflict(f"{persona} is locked. Unlock the persona first.")

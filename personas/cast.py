@@ -1,4 +1,4 @@
-"""Finding the characters of an adventure. A persona comes alive the first time it is needed."""
+"""Find and move an adventure's characters. Each is created when its persona is first needed."""
 
 from collections.abc import Iterable
 from functools import lru_cache
@@ -31,17 +31,17 @@ def get_character(adventure_id: UUID, slug: str) -> Character:
     if found := _list_alive(adventure_id, slug, None):
         return found[0]
     if personas := list(get_personas(adventure_id).filter(slug=slug)[:1]):
-        return bring_to_life(adventure_id, personas)[0]
+        return ensure_characters(adventure_id, personas)[0]
     raise Missing(f"This adventure has no character {slug}.")
 
 
 def get_cast(adventure_id: UUID) -> list[Character]:
     if unborn := list(get_unborn(adventure_id)):
-        bring_to_life(adventure_id, unborn)
+        ensure_characters(adventure_id, unborn)
     return _list_alive(adventure_id, None, None)
 
 
-def bring_to_life(adventure_id: UUID, personas: Iterable[Persona]) -> list[Character]:
+def ensure_characters(adventure_id: UUID, personas: Iterable[Persona]) -> list[Character]:
     """Return these personas' characters, creating those that don't exist yet."""
     personas = list(personas)
     persona_ids = [persona.pk for persona in personas]
@@ -61,7 +61,9 @@ def bring_to_life(adventure_id: UUID, personas: Iterable[Persona]) -> list[Chara
     except IntegrityError:
         if len(list_embodied(adventure_id, persona_ids)) == len(characters):
             raise
-        return bring_to_life(adventure_id, personas)  # Another request got to some of them first.
+        return ensure_characters(
+            adventure_id, personas
+        )  # Another request got to some of them first.
     return list_embodied(adventure_id, persona_ids)
 
 
@@ -92,7 +94,7 @@ def _name_place(place: str) -> str:
 
 
 def list_names(adventure_id: UUID) -> list[str]:
-    """Return the name of everyone in the cast, without loading them or bringing them to life."""
+    """Return the name of everyone in the cast, without loading or creating characters."""
     return list(get_personas(adventure_id).values_list("name", flat=True))
 
 

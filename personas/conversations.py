@@ -1,4 +1,4 @@
-"""Where a character meets players outside the story."""
+"""Find or create a character's private, group and public conversations."""
 
 from dataclasses import dataclass
 
@@ -12,7 +12,7 @@ from turns.models import Conversation, Group, Player
 
 @dataclass(frozen=True)
 class Meeting:
-    """A character with a group, else alone with a player, else in public."""
+    """Whom a character is talking to: a group, else one player, else everyone."""
 
     character: Character
     player: Player | None = None
@@ -35,7 +35,7 @@ def get_conversation(
     A group that was made as a group chat has one conversation for all of its characters.
     """
     if group and (chats := GroupChat.objects.filter(group=group).select_related("conversation")):
-        if character not in list_company(chats[0].conversation_id):
+        if character not in list_chat_characters(chats[0].conversation_id):
             raise Conflict(f"{character} isn't in that group chat.")
         return chats[0].conversation
     if group:
@@ -57,11 +57,11 @@ def is_group_chat(conversation: Conversation) -> bool:
 
 def list_witnesses(conversation: Conversation, character: Character) -> list[Mind]:
     """Return the minds that hear what is said with a character in a chat, its own first."""
-    company = list_company(conversation.pk) if is_group_chat(conversation) else []
+    company = list_chat_characters(conversation.pk) if is_group_chat(conversation) else []
     return [character.mind, *(each.mind for each in company if each != character)]
 
 
-def list_company(conversation_id: int) -> list[Character]:
+def list_chat_characters(conversation_id: int) -> list[Character]:
     """Return the characters of a group chat."""
     company = Character.objects.filter(group_chats__conversation=conversation_id)
     return list(company.select_related("persona", "mind").order_by("pk"))

@@ -4,7 +4,7 @@ from collections.abc import Collection
 from typing import NamedTuple
 
 from django.db import transaction
-from django.db.models import QuerySet, Subquery, Sum
+from django.db.models import OuterRef, QuerySet, Subquery, Sum
 
 from memory.models import Memory
 from personas import temperament
@@ -20,6 +20,14 @@ _TRUST_WORDS = (
     (0.15, ""),
     (0.5, "You are coming to trust {}."),
     (1.0, "You trust {}."),
+)
+
+_TRUST_LABELS = (
+    (-0.5, "deeply distrusts you"),
+    (-0.15, "is guarded with you"),
+    (0.15, "has not made up their mind about you"),
+    (0.5, "is coming to trust you"),
+    (1.0, "trusts you"),
 )
 
 
@@ -101,3 +109,34 @@ def _add_up_trust(shifts: QuerySet[Feeling], player: Player | None) -> QuerySet[
 
 def _get_shifts(character_id: int, audiences: Collection[str]) -> QuerySet[Feeling]:
     return Feeling.objects.filter(COUNTS, character=character_id, audience__in=audiences)
+
+
+class CastEntry(NamedTuple):
+    mood: str
+    trust: str
+    portrait_version: str | None
+
+
+def read_cast_entries(player: Player) -> dict[int, CastEntry]:
+    """Return each character's mood, trust and portrait for this player, by id, in one query."""
+    shifts = Feeling.objects.filter(
+        character=OuterRef("pk"),
+        audience__in=(EVERYONE, player.audience),
+        provenance__withdrawn=False,
+        provenance__forgotten=False,
+    )
+    mood = shifts.exclude(mood="").order_by("-pk").values("mood")[:1]
+    trust = shifts.filter(player=player).values("character").annotate(total=Sum("trust_shift"))
+    rows = Character.objects.filter(adventure=player.adventure_id).values_list(
+        "pk", Subquery(mood), Subquery(trust.values("total")), "persona__portrait__version"
+    )
+    return {
+        pk: CastEntry(mood or temperament.CALM, _word_trust(trust or 0), version)
+        for pk, mood, trust, version in rows
+    }
+
+
+def _word_trust(trust: float) -> str:
+    return next(
+        words for most, words in _TRUST_LABELS if round(temperament.clamp(trust), 4) <= most
+    )

@@ -7,18 +7,17 @@ from django.db import transaction
 from django.db.models import Q, QuerySet
 
 from inference.tokens import count_tokens
-from memory import scribe
+from memory import upkeep_model
+from memory.gists import condense
 from memory.models import Memory, Thread
-from memory.recent import Recollection, count_positions, read_cited
-from memory.salience import condense
+from memory.recent_history import MemoryRow, count_positions, read_cited
 from memory.scope import Scope
 from personas.models import Character, Feeling, Growth, Persona
 from personas.models.personas import split_lines
-from personas.profile import describe_persona
-from personas.voicing import voice_persona
+from personas.prompt_text import describe_persona, expand_persona
 from prose.matching import Matcher
 from turns import jobs, provenance
-from turns.batches import in_batches
+from turns.database import in_batches
 from turns.models import Provenance
 from turns.provenance import COUNTS, Citation
 
@@ -60,7 +59,7 @@ def list_growth(character: Character, scope: Scope) -> QuerySet[Growth]:
 
 
 def notice_memories(adventure_id: UUID, memories: Sequence[Memory], *, wake: bool) -> None:
-    """Ask for a reflection on each stretch that these memories of characters complete."""
+    """Queue a growth job for each thread in which these memories complete a stretch of turns."""
     threads = {
         memory.thread_id
         for memory in memories
@@ -71,7 +70,7 @@ def notice_memories(adventure_id: UUID, memories: Sequence[Memory], *, wake: boo
 
 
 def follow_changes(provenance_ids: Collection[int]) -> None:
-    """Ask for another reflection wherever one has been taken back."""
+    """Queue a growth job wherever a `Growth` started or stopped counting."""
     for batch in in_batches(provenance_ids):
         rows = Growth.objects.filter(provenance__in=batch)
         for adventure_id, thread_id in set(rows.values_list("provenance__adventure", "thread")):
@@ -79,7 +78,7 @@ def follow_changes(provenance_ids: Collection[int]) -> None:
 
 
 def grow_some(thread_id: int) -> bool:
-    """Reflect on one recent stretch that lacks a reflection, and say whether to look again."""
+    """Write the `Growth` of one recent stretch that lacks it, and say whether to run again."""
     unlocked = Character.objects.filter(mind__threads=thread_id, persona__locked=False)
     if (character := unlocked.select_related("persona").first()) is None:
         return False
@@ -93,7 +92,7 @@ def grow_some(thread_id: int) -> bool:
 
 
 def word_feelings(trust_shift: float, spirits: float) -> str:
-    """Say what a stretch's feelings have made of a character, with no model."""
+    """Describe, with no model, how a stretch's feelings have changed a character."""
     changes = (
         (trust_shift >= NOTABLE_TRUST_SHIFT, "You have learned to trust a little more readily."),
         (trust_shift <= -NOTABLE_TRUST_SHIFT, "You have grown more guarded than you were."),
@@ -128,14 +127,14 @@ def _reflect(character: Character, thread: Thread, start: int) -> None:
             )
 
 
-def _ask_model(character: Character, memories: Sequence[Recollection]) -> str | None:
+def _ask_model(character: Character, memories: Sequence[MemoryRow]) -> str | None:
     """Return the change, "" if the model sees none, or None if it gave no answer fit to keep."""
     if not memories:
         return None
-    answer = scribe.ask(
+    answer = upkeep_model.ask(
         character.adventure_id,
         "growth",
-        f"{describe_persona(voice_persona(character.persona))}\n\n{INSTRUCTIONS}",
+        f"{describe_persona(expand_persona(character.persona))}\n\n{INSTRUCTIONS}",
         "\n".join(condense(memory.line, TURN_TOKENS) for memory in memories),
         max_tokens=OUTPUT_TOKENS,
     )
@@ -151,7 +150,7 @@ def _is_growth(text: str, persona: Persona) -> bool:
 
 
 def _read_feelings(
-    character: Character, audience: str, memories: Mapping[Citation, Recollection]
+    character: Character, audience: str, memories: Mapping[Citation, MemoryRow]
 ) -> list[Feeling]:
     cited = [citation.provenance_id for citation in memories]
     turns = [memory.turn_id for memory in memories.values()]

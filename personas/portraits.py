@@ -8,7 +8,7 @@ from django.core.files import File
 from PIL import Image, ImageOps
 
 from personas.models import Persona, Portrait
-from personas.models.portraits import VERSION_LENGTH
+from personas.models.personas import VERSION_LENGTH
 
 CONTENT_TYPE = "image/webp"
 SIDE_PIXELS = 256

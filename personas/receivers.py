@@ -8,7 +8,7 @@ from django.dispatch import receiver
 from memory.models import Memory
 from memory.signals import memories_formed
 from personas import growth
-from personas.gossip import lines, noticing, upkeep
+from personas.gossip import authored_rumors, rumor_start, upkeep
 from personas.models import Character, Grapevine, Link, Persona, Rumor
 from personas.signals import character_moved, characters_born
 from turns.signals import standing_changed
@@ -19,7 +19,7 @@ def notice_memories(
     adventure_id: UUID, memories: Sequence[Memory], wake: bool, **kwargs: Any
 ) -> None:
     if witnessed := [each for each in memories if each.turn_id and not each.mind.is_narrator]:
-        noticing.notice_memories(adventure_id, witnessed, wake=wake)
+        rumor_start.start_rumors(adventure_id, witnessed, wake=wake)
         growth.notice_memories(adventure_id, witnessed, wake=wake)
 
 
@@ -36,27 +36,27 @@ def follow_move(character: Character, **kwargs: Any) -> None:
 
 @receiver(characters_born)
 def follow_births(characters: Sequence[Character], **kwargs: Any) -> None:
-    lines.follow_cast(characters[0].adventure_id)
+    authored_rumors.follow_cast(characters[0].adventure_id)
 
 
 @receiver(post_save, sender="adventures.Adventure")
 def follow_start(instance: Any, created: bool, **kwargs: Any) -> None:
     if created and not instance.hidden:
-        lines.follow_cast(instance.pk)
+        authored_rumors.follow_cast(instance.pk)
 
 
 @receiver(post_save, sender=Persona)
 def follow_persona(instance: Persona, **kwargs: Any) -> None:
-    lines.follow_persona(instance)
+    authored_rumors.follow_persona(instance)
     rumors = Rumor.objects.filter(adventure__characters__persona=instance)
-    upkeep.stir(rumors.filter(stage=Rumor.Stage.AWAITS_MEETING))
+    upkeep.requeue_rumors(rumors.filter(stage=Rumor.Stage.AWAITS_MEETING))
 
 
 @receiver(post_save, sender=Link)
 def follow_link(instance: Link, **kwargs: Any) -> None:
-    lines.follow_persona(instance.teller)
+    authored_rumors.follow_persona(instance.teller)
 
 
 @receiver(post_save, sender=Grapevine)
 def follow_settings(instance: Grapevine, **kwargs: Any) -> None:
-    upkeep.stir(Rumor.objects.filter(adventure__world=instance.world_id))
+    upkeep.requeue_rumors(Rumor.objects.filter(adventure__world=instance.world_id))

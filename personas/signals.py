@@ -1,6 +1,6 @@
 from django.dispatch import Signal
 
-# Personas came alive in an adventure. Sent inside the transaction. Argument: characters.
+# Characters were created in an adventure. Sent inside the transaction. Argument: characters.
 characters_born = Signal()
 
 # A character's place changed. Sent inside the transaction. Argument: character.

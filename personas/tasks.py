@@ -2,18 +2,18 @@ from datetime import timedelta
 from uuid import UUID
 
 from personas import growth
-from personas.gossip import lines, spreading, upkeep
+from personas.gossip import authored_rumors, rumor_spread, upkeep
 from turns import jobs
 
 
 @jobs.handles(upkeep.SPREAD, urgent=True)
 def spread_rumors(adventure_id: str) -> timedelta | None:
-    return spreading.spread_some(UUID(adventure_id))
+    return rumor_spread.spread_some(UUID(adventure_id))
 
 
 @jobs.handles(upkeep.PLANT_LINES)
 def plant_lines(adventure_id: str) -> None:
-    lines.plant_lines(UUID(adventure_id))
+    authored_rumors.plant_lines(UUID(adventure_id))
 
 
 @jobs.handles(growth.GROW)

@@ -117,7 +117,7 @@ def name_mood(spirits: float) -> str:
 
 
 def rate_mood(mood: str) -> float:
-    """Return the spirits that a mood set by hand stands for."""
+    """Return the spirits value for a mood that was set by hand."""
     return {"angry": -0.8, "delighted": 0.8}.get(mood.lower(), rate_emote(mood.lower()))
 
 

@@ -1,0 +1,3 @@
+"""Pure functions on text: words, sentences, key matching and macros."""
+
+import old_names  # noqa: F401

@@ -1,10 +1,11 @@
-"""Find keys in a text as whole words, at a cost that doesn't grow with the number of keys."""
+"""Find keys and names in a text as whole words, at a cost that doesn't grow with their number."""
 
 import re
 from collections import defaultdict
 from collections.abc import Iterable
 from itertools import pairwise
 
+import regex
 from marisa_trie import BinaryTrie
 
 from prose.sentences import TITLES
@@ -12,6 +13,8 @@ from prose.words import split_tokens
 
 # Hyphens and Markdown emphasis don't interrupt a phrase. Other punctuation does.
 _JOINERS = frozenset("-‐*_・·")
+
+_NO_NAMES = TITLES | {"the", "old", "young", "little", "big", "sir", "lady", "lord", "of"}
 
 
 class Matcher:
@@ -52,3 +55,9 @@ def _spell_phrase(text: str) -> bytes:
 def _is_abbreviation(word: str) -> bool:
     """Say whether a dot after this word is optional, as in "Dr. Vane" and "J. Vane"."""
     return word in TITLES or (len(word) == 1 and word.islower())
+
+
+def list_name_parts(name: str) -> list[str]:
+    """Return the words that may stand for a whole name, such as "Ilse" for "Sergeant Ilse"."""
+    parts = dict.fromkeys(regex.findall(r"\b\p{Lu}[\w'’-]+", name))
+    return [part for part in parts if part.casefold() not in _NO_NAMES]

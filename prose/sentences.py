@@ -1,4 +1,4 @@
-"""Where sentences end, in any script."""
+"""Split text into sentences or pages, in any script."""
 
 from collections.abc import Iterator, Sequence
 from functools import lru_cache
@@ -46,6 +46,9 @@ _LIST_ITEM = regex.compile(
 )
 _FINAL_STOP = regex.compile(r"(?r)\p{Sentence_Terminal}\W{0,3}\Z")
 _DANGLING = regex.compile(r"(?:[,:;，、(]|\b(?:an?|the|and|or|but|of|your))$")
+
+# Best first.
+_BREAKS = ("\n\n", "\n", ". ", "。", " ")
 
 
 class _End(NamedTuple):
@@ -145,3 +148,16 @@ def _read_marks(line: str) -> Iterator[tuple[regex.Match[str], int | None, str]]
         else:
             opened_at = awaited.pop(sign, None)
             yield mark, opened_at, "".join(reversed(awaited))
+
+
+def split_pages(text: str, length: int) -> Iterator[str]:
+    """Cut a text into pieces of at most this length, between paragraphs where it can."""
+    start = 0
+    while start < len(text):
+        end = start + length
+        if end < len(text):
+            found = ((text.rfind(mark, start + length // 2, end), mark) for mark in _BREAKS)
+            end = next((at + len(mark) for at, mark in found if at >= 0), end)
+        if page := text[start:end].strip():
+            yield page
+        start = end

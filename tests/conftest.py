@@ -10,9 +10,9 @@ from django.test import TransactionTestCase
 
 from inference import choice
 from inference.embedding import choice as embedder_choice
-from memory import scribe
-from personas.executive import ticking
-from personas.gossip import noticing
+from memory import upkeep_model as memory_upkeep_model
+from personas.executive import ticks
+from personas.gossip import rumor_start
 from tests.data_template import copy_database
 from tests.embedder import make_loader
 from tests.game import Caller, Game
@@ -32,8 +32,8 @@ def pytest_collection_finish():
 def same_luck_every_run(monkeypatch):
     """The executive's choices and a rumor's rolls are seeded by ids that are new in each run."""
     luck = Random(0)
-    monkeypatch.setattr(ticking, "Random", lambda seed: Random(seed.partition("/")[2]))
-    monkeypatch.setattr(noticing, "uuid4", lambda: UUID(int=luck.getrandbits(128)))
+    monkeypatch.setattr(ticks, "Random", lambda seed: Random(seed.partition("/")[2]))
+    monkeypatch.setattr(rumor_start, "uuid4", lambda: UUID(int=luck.getrandbits(128)))
 
 
 @pytest.fixture
@@ -57,7 +57,7 @@ def model(monkeypatch, models):
 def upkeep_model(monkeypatch, model, models):
     models["upkeep"] = ScriptedModel()
     monkeypatch.setenv("HEARSAY_UPKEEP_MODEL", "upkeep")
-    monkeypatch.setattr(scribe, "_resting_until", {})
+    monkeypatch.setattr(memory_upkeep_model, "_resting_until", {})
     return models["upkeep"]
 
 

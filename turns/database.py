@@ -1,14 +1,16 @@
-"""Threads for database work: some for play's short units, and others for long work."""
+"""Keep database work short: threads for async code, batches, and retries after deadlocks."""
 
 import asyncio
 import threading
-from collections.abc import Callable, Iterator
+import time
+from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import Executor, ThreadPoolExecutor
 from contextlib import contextmanager
-from functools import partial
+from functools import partial, wraps
+from itertools import islice
 from typing import ParamSpec, TypeVar
 
-from django.db import connection
+from django.db import OperationalError, connection, transaction
 
 DATABASE_THREADS = 4
 # More would end no sooner, and each takes the processor and SQLite's one writer from play.
@@ -23,8 +25,15 @@ _long_executor = ThreadPoolExecutor(LONG_WORK_THREADS, thread_name_prefix="long-
 _long_work_slots = threading.Semaphore(LONG_WORK_THREADS)
 _this_thread = threading.local()
 
+DEADLOCK_SQLSTATE = "40P01"
+DEADLOCK_RETRIES = 3
+LONGEST_PAUSE_SECONDS = 0.015
 
-async def run_unit(work: Callable[P, T], *args: P.args, **kwargs: P.kwargs) -> T:
+# Few enough for one short write transaction, and for SQLite's limit on query parameters.
+BATCH_ROWS = 200
+
+
+async def run_in_db_thread(work: Callable[P, T], *args: P.args, **kwargs: P.kwargs) -> T:
     """Run `work` off the event loop. No pooled connection is held once it returns."""
     return await _run_on(_executor, partial(work, *args, **kwargs))
 
@@ -67,3 +76,40 @@ def release_connection() -> None:
     """Give this thread's connection back to the pool. SQLite's stays open, with its page cache."""
     if connection.vendor != "sqlite" and not connection.in_atomic_block:
         connection.close()
+
+
+def atomic_with_retry(change: Callable[P, T]) -> Callable[P, T]:
+    """Make a change in one transaction, and again if PostgreSQL rolls it back to end a deadlock.
+
+    A withdrawal finds the rows to lock as it follows citations, so no order of locks rules one
+    out. `change` must leave its arguments fit for a second run.
+    """
+    attempt = transaction.atomic(change)
+
+    @wraps(change)
+    def make(*args: P.args, **kwargs: P.kwargs) -> T:
+        # An enclosing transaction would keep its locks, so only the outermost can start again.
+        for _ in range(0 if connection.in_atomic_block else DEADLOCK_RETRIES):
+            try:
+                return attempt(*args, **kwargs)
+            except OperationalError as error:
+                if getattr(error.__cause__, "sqlstate", None) != DEADLOCK_SQLSTATE:
+                    raise
+        return attempt(*args, **kwargs)
+
+    return make
+
+
+@contextmanager
+def brief_transaction() -> Iterator[None]:
+    """A transaction that afterwards leaves SQLite's one writer to others for a moment."""
+    started = time.monotonic()
+    with transaction.atomic():
+        yield
+    time.sleep(min(time.monotonic() - started, LONGEST_PAUSE_SECONDS))
+
+
+def in_batches(values: Iterable[T], size: int = BATCH_ROWS) -> Iterator[list[T]]:
+    iterator = iter(values)
+    while batch := list(islice(iterator, size)):
+        yield batch

@@ -1,4 +1,4 @@
-"""Refusals. Each door has one handler that shows their messages to the player."""
+"""Errors whose messages are shown to the player, by one handler in each API, page or socket."""
 
 from http import HTTPStatus
 

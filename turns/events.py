@@ -1,4 +1,4 @@
-"""Live news for open pages. Delivery is at most once: a page that misses some reads again."""
+"""Push events to open pages. Delivery is at most once: a page that misses some reads again."""
 
 import asyncio
 from typing import Any
@@ -23,7 +23,7 @@ def name_account_group(user_id: int) -> str:
 
 
 def use_running_loop() -> None:
-    """Name the loop that sockets live on. The in-memory layer only wakes for sends made there."""
+    """Remember the sockets' event loop. The in-memory layer only wakes for sends made there."""
     global _server_loop
     _server_loop = asyncio.get_running_loop()
 
@@ -44,7 +44,7 @@ def recheck_player(player: Player) -> None:
 
 
 def share_draft(reply_id: int, text: str) -> None:
-    """Leave a reply's text so far for a page that joins it late, through another process."""
+    """Store a reply's text so far in Redis, for a page that joins through another process."""
     if settings.REDIS_URL:
         _get_layer().write_note(f"reply.{reply_id}", text)
 

@@ -1,7 +1,7 @@
-"""The job table is the queue. A Celery message only wakes a worker to look at a row.
+"""Queue, run and count background jobs. The table is the queue: Celery only wakes a worker.
 
 A handler catches its subject up with whatever is missing, so it may run twice or late, and asking
-for the same work again needs no second row. A worker claims an adventure's due jobs as one batch.
+for the same work again needs no second row.
 """
 
 import logging
@@ -10,6 +10,7 @@ import time
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from contextvars import ContextVar
+from dataclasses import dataclass
 from datetime import datetime, timedelta
 from functools import cache
 from uuid import UUID, uuid4
@@ -17,7 +18,7 @@ from uuid import UUID, uuid4
 from celery import current_app
 from django.conf import settings
 from django.db import connection, transaction
-from django.db.models import Count, Q, QuerySet
+from django.db.models import Count, Min, Q, QuerySet
 from django.utils import timezone
 
 from turns.models import Job
@@ -30,7 +31,7 @@ FAILURES_ALLOWED = 8
 HEAD_START = timedelta(seconds=3)
 # After this long a batch skips to its end, so that one adventure can't keep a worker.
 BATCH_SECONDS = 1
-# A message that no worker took in this time is about a job that the sweep has since sent for.
+# Messages expire after this long. By then the sweep has sent another for the same job.
 MESSAGE_SECONDS = 60
 
 logger = logging.getLogger(__name__)
@@ -43,7 +44,7 @@ AT_ONCE = timedelta()
 stopping = threading.Event()
 
 _handlers: dict[str, Handler] = {}
-# These decide a job's lane. See `turns.lanes`.
+# These decide a job's lane. See `turns.job_priority`.
 bulky_kinds: set[str] = set()
 urgent_kinds: set[str] = set()
 # These run at the end of a batch, because its other jobs may add to their work.
@@ -75,7 +76,7 @@ def handles(
 
 
 def enqueue(adventure_id: UUID, kind: str, subject: object, *, wake_worker: bool = True) -> None:
-    """Ask for work in the transaction that causes it. With no wake, the sweep finds it."""
+    """Queue a job in the transaction that causes it. Without a wake, the sweep finds it."""
     with together():
         asked = _asked.get({})
         _, wakes = asked.get((kind, str(subject)), (None, False))
@@ -84,7 +85,7 @@ def enqueue(adventure_id: UUID, kind: str, subject: object, *, wake_worker: bool
 
 @contextmanager
 def together() -> Iterator[None]:
-    """Write the jobs that are asked for meanwhile in one statement, and so in one order."""
+    """Write all the jobs queued inside the block in one statement, and so in one order."""
     if _asked.get(None) is not None:
         yield
         return
@@ -135,7 +136,7 @@ def _wake_adventures(jobs: Sequence[Job]) -> None:
 
 
 def end_head_start(adventure_id: UUID) -> None:
-    """Send, on commit, for the adventure's work that woke no worker."""
+    """Make the adventure's delayed jobs due now, and wake a worker on commit."""
     now = timezone.now()
     waiting = Job.objects.filter(adventure=adventure_id, due_at__range=(now, now + HEAD_START))
     waiting.update(due_at=now)
@@ -143,7 +144,7 @@ def end_head_start(adventure_id: UUID) -> None:
 
 
 def send_task(name: str, *arguments: int) -> None:
-    """Send a message without waiting for the broker. If it is lost, the next sweep makes up."""
+    """Send a Celery message without waiting for the broker. The sweep covers a lost one."""
     if settings.REDIS_URL:
         _outbox.put((name, arguments))
     else:
@@ -315,3 +316,22 @@ def _renew_leases() -> None:
             logger.warning("The leases of jobs could not be renewed", exc_info=True)
         finally:
             connection.close()
+
+
+@dataclass(frozen=True)
+class Backlog:
+    due: int
+    failed: int
+    oldest_seconds: float
+
+
+def measure_backlog() -> Backlog:
+    """Count the jobs that wait or run. One whose time hasn't come isn't late."""
+    now = timezone.now()
+    is_due = Q(failed=False, due_at__lte=now)
+    found = Job.objects.aggregate(
+        due=Count("pk", filter=is_due),
+        given_up=Count("pk", filter=Q(failed=True)),
+        since=Min("due_at", filter=is_due),
+    )
+    return Backlog(found["due"], found["given_up"], (now - (found["since"] or now)).total_seconds())

@@ -23,7 +23,7 @@ def admit_reply(player: Player, *, may_have_cap: bool = True) -> None:
 
 
 def admit_line(player: Player) -> None:
-    """Count what a player says, answered or not."""
+    """Count a player's message against their rate limit, whether or not it is answered."""
     limit_rate("player-replies", player.pk, settings.PLAYER_CALLS_PER_MINUTE, "This player")
 
 

@@ -1,6 +1,6 @@
-"""Moving along a conversation's tree of turns.
+"""Append, undo, redo and edit the turns of a conversation.
 
-Whatever writes here needs a transaction and a conversation that came from `lock`.
+Every function that writes needs a transaction and a conversation that came from `lock`.
 """
 
 from collections.abc import Sequence
@@ -107,7 +107,7 @@ def undo(conversation: Conversation) -> None:
     action = get_last_action(conversation)
     if action is None:
         raise Conflict("There is nothing to undo.")
-    _retreat(conversation, action, redoable=True)
+    _deactivate(conversation, action, redoable=True)
 
 
 def redo(conversation: Conversation) -> None:
@@ -119,23 +119,23 @@ def redo(conversation: Conversation) -> None:
             raise Conflict("There is nothing to redo.")
         case [_, next_action_depth]:
             undone = undone.filter(depth__lt=next_action_depth)
-    _advance(conversation, list(undone))
+    _activate(conversation, list(undone))
 
 
-def set_aside(conversation: Conversation, reply: Turn) -> None:
+def deactivate_reply(conversation: Conversation, reply: Turn) -> None:
     """Take the last answer off the path, to make room for an alternative."""
     _close_redo(conversation)
-    _retreat(conversation, reply, redoable=False)
+    _deactivate(conversation, reply, redoable=False)
 
 
-def take_up(conversation: Conversation, reply: Turn) -> None:
-    """Put an answer that was set aside back at the end of the path."""
+def reactivate_reply(conversation: Conversation, reply: Turn) -> None:
+    """Put a deactivated answer back at the end of the path."""
     answer = [reply]
     while reply.answers_id and (
         rest := answer[-1].children.filter(answers=reply.answers_id).last()
     ):
         answer.append(rest)
-    _advance(conversation, answer)
+    _activate(conversation, answer)
 
 
 def rewrite(conversation: Conversation, turn: Turn, text: str) -> None:
@@ -145,27 +145,27 @@ def rewrite(conversation: Conversation, turn: Turn, text: str) -> None:
     # Unseen candidates were written for the old words, so Retry should write a new one.
     if reply := get_last_reply(conversation):
         get_alternatives(reply).update(spare=False)
-    _follow(conversation, [turn])
+    _propagate(conversation, [turn])
     events.announce_change(conversation, turn_id=turn.pk)
 
 
-def _retreat(conversation: Conversation, first: Turn, *, redoable: bool) -> None:
+def _deactivate(conversation: Conversation, first: Turn, *, redoable: bool) -> None:
     leaving = get_path(conversation).filter(depth__gte=first.depth)
     turns = list(leaving)
     leaving.update(active=False, redoable=redoable)
     conversation.may_have_redo |= redoable
     _move_head(conversation, first.parent)
-    _follow(conversation, turns)
+    _propagate(conversation, turns)
 
 
-def _advance(conversation: Conversation, turns: Sequence[Turn]) -> None:
+def _activate(conversation: Conversation, turns: Sequence[Turn]) -> None:
     joining = Turn.objects.filter(pk__in=[turn.pk for turn in turns])
     joining.update(active=True, redoable=False, spare=False)
     _move_head(conversation, turns[-1])
-    _follow(conversation, turns)
+    _propagate(conversation, turns)
 
 
-def _follow(conversation: Conversation, turns: Sequence[Turn]) -> None:
+def _propagate(conversation: Conversation, turns: Sequence[Turn]) -> None:
     provenance.follow_turns(turns)
     path_changed.send(Turn, conversation=conversation, turns=turns)
 

@@ -1,4 +1,4 @@
-"""Finding who is acting."""
+"""Find or create players and groups, and list their audiences."""
 
 from uuid import UUID
 
@@ -27,7 +27,7 @@ def get_matching(adventure_id: UUID, external_id: str | None, user_id: int) -> Q
 
 
 def get_named(adventure_id: UUID, external_id: str) -> QuerySet[Player]:
-    """Return the player whom a game's id names, if any: by a link, or else as their own."""
+    """Return the player with this external id, if any. An alias comes before a player's own id."""
     named = Q(adventure=adventure_id, external_id=external_id)
     linked, own = Alias.objects.filter(named).values("player"), Player.objects.filter(named)
     return Player.objects.filter(pk=Coalesce(Subquery(linked), Subquery(own.values("pk"))))

@@ -1,7 +1,7 @@
-"""What derives from a turn counts only while that turn does.
+"""Track what derives from each turn, so that undoing or forgetting it withdraws all of that.
 
-Each derived row has a `Provenance` that cites its direct sources. Any change is passed down the
-citations at once, inside the transaction that made it.
+Each derived row has a `Provenance` that cites its direct sources, and counts only while they do.
+A change is passed down the citations at once, inside the transaction that made it.
 """
 
 from collections.abc import Collection, Iterable, Sequence
@@ -10,7 +10,7 @@ from uuid import UUID
 
 from django.db.models import Exists, F, OuterRef, Q
 
-from turns.batches import in_batches
+from turns.database import in_batches
 from turns.models import Provenance, Source, Turn
 from turns.signals import standing_changed
 
@@ -79,7 +79,7 @@ def add_echoes(pairs: Collection[tuple[int, int]], *, all_count: bool) -> None:
 
 
 def follow_turns(turns: Sequence[Turn]) -> None:
-    """Withdraw or restore what derives from these turns, to match their place in the log."""
+    """Withdraw or restore what derives from these turns, to match whether they are active."""
     copies = Provenance.objects.filter(turn__in=turns)
     _reassess(copies.values_list("pk", flat=True))
 
@@ -116,7 +116,7 @@ def find_dependents(provenance_ids: Collection[int]) -> set[int]:
         }
         wave = reached - fallen - forgotten
         fallen |= wave
-        # From here on they are merely withdrawn, which breaks fewer echoes.
+        # Later waves are withdrawn and not forgotten, which breaks fewer echoes.
         breaks = Q(echo=False) | Q(cited__turn__isnull=True)
     return fallen
 
@@ -125,20 +125,20 @@ def _reassess(provenance_ids: Iterable[int]) -> None:
     wave = set(provenance_ids)
     changed = set(wave)
     for batch in in_batches(wave):
-        _update_standing(batch)
+        _update_withdrawn(batch)
     while wave:
         citing = {
             pk
             for batch in in_batches(wave)
             for pk in Source.objects.filter(cited__in=batch).values_list("derived", flat=True)
         }
-        wave = {pk for batch in in_batches(citing) for pk in _update_standing(batch)}
+        wave = {pk for batch in in_batches(citing) for pk in _update_withdrawn(batch)}
         changed |= wave
     if changed:
         standing_changed.send(Provenance, provenance_ids=changed)
 
 
-def _update_standing(provenance_ids: Sequence[int]) -> list[int]:
+def _update_withdrawn(provenance_ids: Sequence[int]) -> list[int]:
     """Set `withdrawn` from each row's sources and hold, and return the rows where it changed."""
     rows = Provenance.objects.filter(pk__in=provenance_ids).annotate(
         unsupported=Exists(

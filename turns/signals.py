@@ -1,4 +1,4 @@
-"""How the log tells the apps above it what changed. Both are sent inside the transaction."""
+"""Signals of changes to the turn log. Both are sent inside the transaction."""
 
 from django.dispatch import Signal
 

@@ -1,0 +1,1 @@
+"""Story cards: lore that enters a prompt when one of its keys comes up."""

@@ -1,22 +1,23 @@
-"""Finding keys of every kind in a text. Only regular expressions cost more as they multiply."""
+"""Find card keys in a text. More keys cost no more time, unless they are regular expressions."""
 
+import threading
 import time
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
 from functools import lru_cache
-from typing import NamedTuple
+from typing import Any, NamedTuple, TypeVar
 
 import regex
+from cachetools import LRUCache
 
-from adventures.cards.memo import Memo
-from adventures.cards.patterns import BadPattern, compile_pattern, is_pattern
+from adventures.cards.regex_keys import BadPattern, compile_pattern, is_pattern
 from prose.matching import Matcher
 
 # Of processor time, so that a busy machine doesn't change which cards fire.
 TURN_SECONDS = 0.1
 PATTERN_SECONDS = 0.02
-# For a pattern that has run out of time before, so that it can't starve the others.
+# The limit for a pattern that timed out before, so that it can't starve the others.
 SUSPECT_SECONDS = 0.002
 CACHED_TEXTS = 8_192
 CACHED_SPELLINGS = 1_024
@@ -27,6 +28,9 @@ _WILDCARD = regex.compile(r"([*?])")
 _WILDCARD_MEANINGS = {"*": r"\w*", "?": r"\w"}
 # A letter of a script that puts spaces between its words.
 _SPACED = r"[\d\p{Latin}\p{Greek}\p{Cyrillic}\p{Armenian}\p{Georgian}\p{Arabic}\p{Hebrew}]"
+
+K = TypeVar("K")
+V = TypeVar("V")
 
 
 class Key(NamedTuple):
@@ -39,8 +43,8 @@ class Key(NamedTuple):
 
 
 @dataclass
-class Allowance:
-    """The time that one turn has for patterns, and the keys that didn't get their answer in it."""
+class RegexTimeBudget:
+    """The time that one turn may spend on patterns, and the keys that ran out of it."""
 
     seconds: float = TURN_SECONDS
     unanswered: set[Key] = field(default_factory=set)
@@ -74,7 +78,7 @@ class KeyIndex:
         self._slow: set[Key] = set()
         self._found: Memo[str, tuple[Key, ...]] = Memo(CACHED_TEXTS)
 
-    def find(self, text: str, allowance: Allowance) -> tuple[Key, ...]:
+    def find(self, text: str, allowance: RegexTimeBudget) -> tuple[Key, ...]:
         """Return the keys that occur in the text, in alphabetical order."""
         if (known := self._found.get(text)) is not None:
             return known
@@ -121,15 +125,15 @@ def _has_wildcards(key: Key) -> bool:
     return key.wildcards and _WILDCARD.search(key.text) is not None
 
 
-def _confirm(key: Key, text: str, allowance: Allowance) -> bool:
+def _confirm(key: Key, text: str, allowance: RegexTimeBudget) -> bool:
     """Check what the indexes, which know neither case nor wildcards, couldn't."""
     if key.case_sensitive or _has_wildcards(key):
-        return allowance.search(key, _spell_out(key), f" {text} ", PATTERN_SECONDS)
+        return allowance.search(key, _compile_key(key), f" {text} ", PATTERN_SECONDS)
     return True
 
 
 @lru_cache(maxsize=CACHED_SPELLINGS)
-def _spell_out(key: Key) -> regex.Pattern[str]:
+def _compile_key(key: Key) -> regex.Pattern[str]:
     pieces = _WILDCARD.split(key.text) if key.wildcards else [key.text]
     meanings = _WILDCARD_MEANINGS if key.wildcards else {}
     source = "".join(meanings.get(piece) or regex.escape(piece) for piece in pieces)
@@ -137,3 +141,20 @@ def _spell_out(key: Key) -> regex.Pattern[str]:
         edge = f"(?!(?<={_SPACED}){_SPACED})"
         source = f"{edge}{source}{edge}"
     return regex.compile(source, 0 if key.case_sensitive else regex.IGNORECASE)
+
+
+class Memo(LRUCache[K, V]):
+    """A cache that threads share, for results of which only some may be kept."""
+
+    def __init__(self, limit: int) -> None:
+        super().__init__(limit)
+        self._lock = threading.Lock()
+
+    def get(self, key: K, default: Any = None) -> Any:
+        with self._lock:
+            return super().get(key, default)
+
+    def keep(self, key: K, value: V) -> V:
+        with self._lock:
+            self[key] = value
+        return value

@@ -1,17 +1,20 @@
-"""Decide which story cards the recent text calls for."""
+"""Choose a prompt's story cards, replaying earlier turns for the sticky and cooldown timers."""
 
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import partial
 from typing import NamedTuple
 
-from adventures.cards.dealing import Catalog, Deal
-from adventures.cards.keys import Allowance, Key, KeyIndex
-from adventures.cards.memo import Memo
-from adventures.cards.patterns import is_pattern
-from adventures.cards.rules import Card
-from adventures.cards.scanning import Line, Scan
+from adventures.cards.activation import Activation, CardLookup, Line, Scan
+from adventures.cards.conditions import CardSpec
+from adventures.cards.keys import Key, KeyIndex, Memo, RegexTimeBudget
+from adventures.cards.regex_keys import is_pattern
+from adventures.world_questions import fill_answers
+from inference.prompts import Item
+from memory.prompt_context import Lore
+from memory.recent_history import MemoryRow
 from prose.macros import Macros, has_macros
+from turns.models import Turn
 
 # Timers are worked out by replaying the path from a multiple of this, well before any that still
 # runs began. A start that moved with every turn would shift a repeating cycle along with it.
@@ -24,19 +27,19 @@ NO_NAMES = Macros()
 
 @dataclass(frozen=True)
 class Firing:
-    """A card, with the reason for its fate in words that a player can read."""
+    """A card, and why it fired or was withheld, in words for the player."""
 
-    card: Card
+    card: CardSpec
     why: str
 
 
-class Hand(NamedTuple):
-    # The most worth keeping first.
+class TriggerResult(NamedTuple):
+    # The most important first.
     fired: list[Firing]
     withheld: list[Firing]
 
 
-class Moment(NamedTuple):
+class ActivationInputs(NamedTuple):
     """All that decides which cards fire for one reply."""
 
     lines: tuple[Line, ...]
@@ -47,10 +50,10 @@ class Moment(NamedTuple):
 
 
 class Deck:
-    """Cards indexed by key. What it answers never changes, so threads may share it."""
+    """Cards indexed by key. Its results depend only on its input, so threads may share it."""
 
-    def __init__(self, cards: Iterable[Card]) -> None:
-        self._catalog = Catalog(cards)
+    def __init__(self, cards: Iterable[CardSpec]) -> None:
+        self._catalog = CardLookup(cards)
         self.cards = self._catalog.cards
         keys = {*self._catalog.by_key, *self._catalog.by_secondary_key}
         self._named_keys = {k for k in keys if has_macros(k.text) and not is_pattern(k.text)}
@@ -62,27 +65,31 @@ class Deck:
         # How many of the latest turns `fire` should be given.
         self.max_scan_depth = self._scan_turns + self._replay_turns
         self.max_scan_depth += REPLAY_STEP_TURNS if longest else 0
-        self._moments: Memo[Moment, list[int]] = Memo(CACHED_MOMENTS)
+        self._moments: Memo[ActivationInputs, list[int]] = Memo(CACHED_MOMENTS)
         self._namings: Memo[Macros, tuple[KeyIndex, dict[Key, Key]]] = Memo(CACHED_NAMINGS)
 
-    def fire(self, lines: Sequence[Line], *, earlier: int = 0, names: Macros = NO_NAMES) -> Hand:
+    def fire(
+        self, lines: Sequence[Line], *, earlier: int = 0, names: Macros = NO_NAMES
+    ) -> TriggerResult:
         """Return the cards that these turns fire, each once, and those that were held back.
 
         `lines` run up to the action, and `earlier` turns came before them. Always-on cards lead,
         then higher priorities. Among equals the latest mention wins, and cards fired by cards
         come last.
         """
-        names, allowance = Macros(names.char, names.user), Allowance()
+        names, allowance = Macros(names.char, names.user), RegexTimeBudget()
         timers = self._replay(lines, earlier, names)
-        moment = Moment(self._trim(lines), earlier + len(lines), frozenset(timers.items()), names)
-        deal = self._deal(moment, allowance)
+        moment = ActivationInputs(
+            self._trim(lines), earlier + len(lines), frozenset(timers.items()), names
+        )
+        found = self._activate(moment, allowance)
         if self._replay_turns:
-            self._note_timers(moment, deal)  # The next turn will replay this one.
-        withheld = self._explain_faults(allowance) | deal.withheld
-        fired = [Firing(self.cards[number], why) for number, why in deal.fired.items()]
-        return Hand(
+            self._note_timers(moment, found)  # The next turn will replay this one.
+        withheld = self._explain_faults(allowance) | found.withheld
+        fired = [Firing(self.cards[number], why) for number, why in found.fired.items()]
+        return TriggerResult(
             sorted(fired, key=lambda each: (not each.card.always_on, -each.card.priority)),
-            [Firing(self.cards[n], why) for n, why in withheld.items() if n not in deal.fired],
+            [Firing(self.cards[n], why) for n, why in withheld.items() if n not in found.fired],
         )
 
     def _replay(self, lines: Sequence[Line], earlier: int, names: Macros) -> dict[int, int]:
@@ -92,13 +99,13 @@ class Deck:
         start = earlier + len(lines) - self._replay_turns
         start -= start % REPLAY_STEP_TURNS + earlier
         fired_at: dict[int, int] = {}
-        allowance = Allowance()
+        allowance = RegexTimeBudget()
         for end in range(max(start, 1), len(lines)):
             if lines[end].is_reply:
                 timers = frozenset(self._find_running(fired_at, end).items())
-                moment = Moment(self._trim(lines[:end]), earlier + end, timers, names)
+                moment = ActivationInputs(self._trim(lines[:end]), earlier + end, timers, names)
                 if (started := self._moments.get(moment)) is None:
-                    started = self._note_timers(moment, self._deal(moment, allowance))
+                    started = self._note_timers(moment, self._activate(moment, allowance))
                 fired_at |= dict.fromkeys(started, end)
         return self._find_running(fired_at, len(lines))
 
@@ -108,17 +115,19 @@ class Deck:
     def _trim(self, lines: Sequence[Line]) -> tuple[Line, ...]:
         return tuple(lines[max(0, len(lines) - self._scan_turns) :])
 
-    def _deal(self, moment: Moment, allowance: Allowance) -> Deal:
+    def _activate(self, moment: ActivationInputs, allowance: RegexTimeBudget) -> Activation:
         find_keys = partial(self._find_keys, moment.names, allowance)
         scan, seed = Scan(moment.lines, find_keys), moment.lines[-1].id if moment.lines else 0
-        return Deal(self._catalog, scan, find_keys, moment.length, seed, dict(moment.timers)).play()
+        return Activation(
+            self._catalog, scan, find_keys, moment.length, seed, dict(moment.timers)
+        ).play()
 
-    def _note_timers(self, moment: Moment, deal: Deal) -> list[int]:
+    def _note_timers(self, moment: ActivationInputs, found: Activation) -> list[int]:
         """Remember and return the cards whose timers start at this moment."""
-        started = [n for n in deal.fired if n in self._timers and n not in deal.timers]
+        started = [n for n in found.fired if n in self._timers and n not in found.timers]
         return self._moments.keep(moment, started)
 
-    def _find_keys(self, names: Macros, allowance: Allowance, text: str) -> tuple[Key, ...]:
+    def _find_keys(self, names: Macros, allowance: RegexTimeBudget, text: str) -> tuple[Key, ...]:
         found = self._index.find(text, allowance)
         if not self._named_keys:
             return found
@@ -128,11 +137,11 @@ class Deck:
 
     def _spell_named_keys(self, names: Macros) -> tuple[KeyIndex, dict[Key, Key]]:
         spellings = {k: k._replace(text=names.expand(k.text)) for k in sorted(self._named_keys)}
-        # A name is only ever a name, whatever it looks like.
+        # A name that looks like a regular expression is never run as one.
         words = (key for key in spellings.values() if key.text and not is_pattern(key.text))
         return self._namings.keep(names, (KeyIndex(words), spellings))
 
-    def _explain_faults(self, allowance: Allowance) -> dict[int, str]:
+    def _explain_faults(self, allowance: RegexTimeBudget) -> dict[int, str]:
         faults = dict.fromkeys(sorted(allowance.unanswered), "ran out of time")
         faults |= {key: f"can't be used: {fault}" for key, fault in self._index.faults.items()}
         return {
@@ -141,3 +150,26 @@ class Deck:
             for cards in (self._catalog.by_key, self._catalog.by_secondary_key)
             for number in cards.get(key, ())
         }
+
+
+def find_lore(
+    deck: Deck, recent: Sequence[MemoryRow], macros: Macros, *, answers: Mapping[str, str]
+) -> Lore:
+    """Return the cards that the latest turns fire, as prompt items."""
+
+    def write(firing: Firing) -> Item:
+        card = firing.card
+        text = macros.expand(fill_answers(card.text, answers))
+        return Item(text, card.title, firing.why, secret=card.secret)
+
+    scanned = recent[max(0, len(recent) - deck.max_scan_depth) :]
+    lines = [Line(each.line, each.turn_id or 0, each.mode == Turn.Mode.REPLY) for each in scanned]
+    length = sum({each.thread_id: each.position + 1 for each in recent}.values())
+    result = deck.fire(lines, earlier=length - len(lines), names=macros)
+
+    lore = Lore(withheld=list(map(write, result.withheld)))
+    for firing in result.fired:
+        if (item := write(firing)).text.strip():
+            (lore.always if firing.card.is_constant else lore.fired).append(item)
+            lore.order[item] = firing.card.order
+    return lore

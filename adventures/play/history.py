@@ -6,21 +6,21 @@ conversation's lock, since another player may act at any moment. Without `by`, n
 
 from django.shortcuts import get_object_or_404
 
-from adventures.sharing.rewinding import Rewinder, find_undone_action
+from adventures.sharing.undo_permissions import UndoPermissions, find_undone_action
 from memory import bank
 from turns import log
+from turns.database import atomic_with_retry
 from turns.errors import Conflict, Forbidden, Invalid
 from turns.models import Conversation, Player, Turn
+from turns.player_text import require_text
 from turns.replies import attempts, runner
-from turns.replies.requests import Accepted
-from turns.texts import require_text
-from turns.transactions import atomic_with_retry
+from turns.replies.request_ids import Accepted
 
 NOT_YOURS = "You can change only your own action, while it is the newest."
 
 
 @atomic_with_retry
-def undo(conversation: Conversation, by: Rewinder | None = None) -> Conversation:
+def undo(conversation: Conversation, by: UndoPermissions | None = None) -> Conversation:
     conversation = _lock_idle(conversation)
     if by and (action := log.get_last_action(conversation)) and not by.may_undo(action):
         raise Forbidden(NOT_YOURS)
@@ -29,7 +29,7 @@ def undo(conversation: Conversation, by: Rewinder | None = None) -> Conversation
 
 
 @atomic_with_retry
-def redo(conversation: Conversation, by: Rewinder | None = None) -> Conversation:
+def redo(conversation: Conversation, by: UndoPermissions | None = None) -> Conversation:
     conversation = _lock_idle(conversation)
     if by and (action := find_undone_action(conversation)) and not by.may_undo(action):
         raise Forbidden(NOT_YOURS)
@@ -38,7 +38,7 @@ def redo(conversation: Conversation, by: Rewinder | None = None) -> Conversation
 
 
 @atomic_with_retry
-def retry(conversation: Conversation, by: Rewinder | None = None) -> Accepted:
+def retry(conversation: Conversation, by: UndoPermissions | None = None) -> Accepted:
     """Answer the last action again: at once with a spare candidate, or else by a new attempt."""
     conversation = _lock_idle(conversation)
     action = log.get_retryable_action(conversation)
@@ -47,15 +47,17 @@ def retry(conversation: Conversation, by: Rewinder | None = None) -> Accepted:
     if by and not by.may_retry(action):
         raise Forbidden(NOT_YOURS)
     if reply := log.get_last_reply(conversation):
-        log.set_aside(conversation, reply)
+        log.deactivate_reply(conversation, reply)
         if spare := log.get_alternatives(reply).filter(spare=True).first():
-            log.take_up(conversation, spare)
+            log.reactivate_reply(conversation, spare)
             return Accepted(action)
     return Accepted(action, attempts.begin(conversation, action.player, action, replaces=reply))
 
 
 @atomic_with_retry
-def choose(conversation: Conversation, turn_id: int, by: Rewinder | None = None) -> Conversation:
+def choose(
+    conversation: Conversation, turn_id: int, by: UndoPermissions | None = None
+) -> Conversation:
     """Page to another of the last reply's alternatives."""
     conversation = _lock_idle(conversation)
     reply = log.get_last_reply(conversation)
@@ -65,14 +67,14 @@ def choose(conversation: Conversation, turn_id: int, by: Rewinder | None = None)
     if by and not by.may_retry(reply.answers or reply):
         raise Forbidden(NOT_YOURS)
     if chosen != reply:
-        log.set_aside(conversation, reply)
-        log.take_up(conversation, chosen)
+        log.deactivate_reply(conversation, reply)
+        log.reactivate_reply(conversation, chosen)
     return conversation
 
 
 @atomic_with_retry
 def edit_turn(
-    turn: Turn, text: str, *, revision: int | None = None, by: Rewinder | None = None
+    turn: Turn, text: str, *, revision: int | None = None, by: UndoPermissions | None = None
 ) -> Turn:
     """Reword a turn. Given the `revision` that was read, never overwrite someone else's edit."""
     text = require_text("text", text)
@@ -87,7 +89,7 @@ def edit_turn(
 
 
 @atomic_with_retry
-def erase_turn(turn: Turn, by: Rewinder | None = None) -> None:
+def erase_turn(turn: Turn, by: UndoPermissions | None = None) -> None:
     conversation = _lock_idle(turn.conversation)
     _require_rewordable(conversation, turn, by)
     bank.reword_turn(conversation, turn, "")
@@ -106,6 +108,6 @@ def _lock_idle(conversation: Conversation) -> Conversation:
     return conversation
 
 
-def _require_rewordable(conversation: Conversation, turn: Turn, by: Rewinder | None) -> None:
+def _require_rewordable(conversation: Conversation, turn: Turn, by: UndoPermissions | None) -> None:
     if by and not by.may_reword(turn, log.get_last_action(conversation)):
         raise Forbidden(NOT_YOURS)

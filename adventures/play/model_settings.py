@@ -1,12 +1,12 @@
 """An adventure's prompt and reply lengths, with defaults that suit the model."""
 
 from adventures.models import Adventure
-from adventures.state.tags import TAG_TOKENS
+from adventures.state.reply_tags import TAG_TOKENS
 from inference.choice import get_story_model
 from inference.interface import LanguageModel, get_window
 from personas.models import Persona
-from personas.voicing import measure_persona
-from turns.replies.tuning import Layout, Length, Tuning, measure_room
+from personas.prompt_text import measure_persona
+from turns.replies.generation_settings import GenerationSettings, Layout, Length, measure_room
 
 # For a model that doesn't tell its window.
 CONTEXT_TOKENS = 4_000
@@ -26,13 +26,13 @@ SMALL_REPLY_TOKENS = {Length.SHORT: 80, Length.MEDIUM: SMALL_RESPONSE_TOKENS, Le
 REPLY_PART_OF_ROOM = {Length.SHORT: 0.15, Length.MEDIUM: 0.25, Length.LONG: 0.35}
 
 
-def choose_tuning(adventure: Adventure) -> Tuning:
+def choose_tuning(adventure: Adventure) -> GenerationSettings:
     """Return the settings for the adventure's next reply, lowered to fit the model's window."""
     model = get_story_model()
     length = Length(adventure.reply_length)
     layout = Layout.CACHED if model.built_in else Layout.CLASSIC
     samplers = {name: getattr(adventure, name) for name in Adventure.SAMPLERS}
-    return Tuning(
+    return GenerationSettings(
         model,
         adventure.context_tokens or _choose_usual_context(model),
         adventure.response_tokens or _choose_usual_reply(model, length),

@@ -9,7 +9,7 @@ from adventures.play.candidate_ranking import Candidate, rank_candidates
 from adventures.play.model_settings import choose_tuning
 from adventures.play.narrator_prompt import HANDOVER_TAG, build_prompt
 from adventures.play.scenes import Scene, StoryState, read_scene
-from adventures.state import tags
+from adventures.state import reply_tags
 from adventures.state.selectors import get_shared
 from adventures.state.services import plan_reply
 from adventures.state.values import Change
@@ -18,20 +18,19 @@ from inference.interface import Failure, LanguageModel, ModelError, Request
 from inference.models import load_choice_once
 from inference.prompts import Prompt
 from memory import bank, echoes
-from memory.context import Reading
+from memory.prompt_context import LoadedHistory
 from personas.models import Character
 from turns import log, players, usage
+from turns.database import atomic_with_retry
 from turns.models import Attempt, Conversation, Turn
 from turns.models.log import NARRATOR
 from turns.replies import attempts
-from turns.replies.drafting import Draft, Stopped, write_draft
-from turns.replies.labels import Labels
+from turns.replies.labels_and_tags import Labels, split_tags
 from turns.replies.live import Answer, LiveReply
-from turns.replies.records import store_prompt
+from turns.replies.prompt_records import store_prompt
 from turns.replies.refusals import is_refusal, may_be_refusal
-from turns.replies.tags import split_tags
+from turns.replies.streaming import Draft, Stopped, write_draft
 from turns.replies.tidy import show_so_far, tidy_reply
-from turns.transactions import atomic_with_retry
 
 # How many of the latest turns a candidate is checked against for repetition.
 COMPARED_TURNS = 6
@@ -45,7 +44,7 @@ class Brief:
     scene: Scene
     model: LanguageModel
     prompt: Prompt
-    reading: Reading
+    reading: LoadedHistory
     request: Request
     player_names: list[str]
 
@@ -81,7 +80,7 @@ async def stream_drafts(brief: Brief, live: LiveReply) -> list[Draft]:
     live.speaker, labels = NARRATOR, brief.labels
 
     def preview(text: str) -> tuple[str, bool]:
-        narration, _ = split_handover(tags.hide_tags(text), brief.scene)
+        narration, _ = split_handover(reply_tags.hide_tags(text), brief.scene)
         own = labels.read_own_part(narration, finished=False)
         story, over = show_so_far(own.text, player_names=brief.player_names)
         return "" if may_be_refusal(story) else story, over or bool(own.next_speaker)
@@ -109,7 +108,7 @@ def split_handover(text: str, scene: Scene) -> tuple[str, Character | None]:
 def _read_draft(brief: Brief, draft: Draft) -> Reply:
     names = brief.player_names
     narration, speaker = split_handover(draft.call.text, brief.scene)
-    story, found = tags.split_tags(narration)
+    story, found = reply_tags.split_tags(narration)
     labels = brief.labels
     own = labels.read_own_part(story)
 
@@ -132,14 +131,14 @@ def _read_draft(brief: Brief, draft: Draft) -> Reply:
         for at, tag in found
         if not (is_cut(story[:at]) or labels.read_own_part(story[:at]).next_speaker)
     ]
-    proposals = [] if draft.stopped else [tags.read_proposal(tag) for tag in kept]
+    proposals = [] if draft.stopped else [reply_tags.read_proposal(tag) for tag in kept]
     return Reply(
         text, next(filter(None, reversed(proposals)), []), None if draft.stopped else speaker, draft
     )
 
 
 def _is_refused(brief: Brief, draft: Draft) -> bool:
-    story, _ = tags.split_tags(draft.call.text)
+    story, _ = reply_tags.split_tags(draft.call.text)
     own = brief.labels.read_own_part(story)
     return is_refusal(tidy_reply(own.text, player_names=brief.player_names, raw=True))
 
@@ -184,11 +183,11 @@ def _record_all(
     turns: list[Turn] = []
     for reply, sources in zip(ranked, echoed, strict=True):
         if turns:
-            log.set_aside(story, turns[-1])
+            log.deactivate_reply(story, turns[-1])
         turns.append(_record(brief, story, attempt, reply, sources, spare=bool(turns)))
     if len(turns) > 1:
-        log.set_aside(story, turns[-1])
-        log.take_up(story, turns[0])
+        log.deactivate_reply(story, turns[-1])
+        log.reactivate_reply(story, turns[0])
     _count_usage(attempt, drafts, may_have_cap=story.may_have_token_cap)
     return Answer(turns[:1], ranked[0].draft.call.warnings)
 

@@ -2,29 +2,28 @@
 
 from dataclasses import replace
 
-from adventures.cards.decks import get_deck
-from adventures.cards.lore import find_lore
+from adventures.cards.cache import get_deck
+from adventures.cards.triggers import find_lore
 from adventures.models import Adventure
 from adventures.play.scenes import Scene, list_places
-from adventures.state.prompting import (
+from adventures.state.prompt_text import (
     describe_outcome,
-    describe_reporting,
-    describe_standing,
+    describe_sheets_and_shared,
     describe_state,
+    describe_state_tag,
 )
 from adventures.state.values import Shared
 from inference.budget import find_room
 from inference.prompts import Item, Prompt, Section
 from inference.tokens import clip_to_tokens
-from memory.context import Reading, fill_context
+from memory.prompt_context import LoadedHistory, fill_context
 from memory.recall.search import Cue
 from memory.scope import Scope
 from personas.models.personas import NARRATOR_SLUG
-from personas.presence import describe_characters, describe_players
-from personas.voicing import name_scene
+from personas.prompt_text import build_scene_macros, describe_characters, describe_players
 from prose.macros import Macros
 from turns.models import Player, Turn
-from turns.replies.tuning import Length, Tuning
+from turns.replies.generation_settings import GenerationSettings, Length
 
 DEFAULT_INSTRUCTIONS = (
     "You are the narrator of an interactive story. Continue it from where it stops, in the second "
@@ -61,11 +60,11 @@ def build_prompt(
     shared: Shared,
     scene: Scene,
     players: list[Player],
-    tuning: Tuning,
-) -> tuple[Prompt, Reading]:
+    tuning: GenerationSettings,
+) -> tuple[Prompt, LoadedHistory]:
     small = tuning.model.small
     deck = get_deck(adventure, reader=NARRATOR_SLUG)
-    reading = Reading.load(
+    reading = LoadedHistory.load(
         Scope.in_public(adventure.narrator),
         action.conversation_id,
         tokens=tuning.context_tokens,
@@ -74,7 +73,7 @@ def build_prompt(
     acted = next((memory.line for memory in reading.recent if memory.turn_id == action.pk), "")
     story = [memory for memory in reading.recent if memory.turn_id != action.pk]
 
-    macros = name_scene(scene.present, action.speaker, adventure.pk, turn_id=action.pk)
+    macros = build_scene_macros(scene.present, action.speaker, adventure.pk, turn_id=action.pk)
     instructions, essentials, note, front_memory = _write_world_texts(adventure, macros)
     length = (SMALL_MODEL_LENGTHS if small else LENGTHS)[tuning.length]
     system = [instructions, Section.of_text("length", "Reply length", length)]
@@ -83,8 +82,8 @@ def build_prompt(
     if tuning.cached:
         # What seldom changes goes ahead of the story, and what the action changes goes last.
         system.append(_write_scene(rules))
-        system.append(_write_state("" if small else describe_reporting(adventure)))
-        player, standing = describe_standing(
+        system.append(_write_state("" if small else describe_state_tag(adventure)))
+        player, standing = describe_sheets_and_shared(
             adventure, action, shared, players, tuning.context_tokens
         )
         system.append(_write_state(player, heading="The player's character:"))

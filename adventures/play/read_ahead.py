@@ -16,14 +16,14 @@ from inference.backends.local.backend import is_any_loaded
 from inference.budget import PromptTooLong
 from inference.choice import get_built_in_backend
 from inference.prompts import Prompt, Section
-from personas.conversations import list_company
+from personas.conversations import list_chat_characters
 from personas.dialogue import prompt as dialogue
-from personas.dialogue.stage import Cues, Occasion
+from personas.dialogue.reply_inputs import Occasion, ReplyOptions
 from personas.models import Character
 from turns import players
-from turns.database import run_unit
+from turns.database import run_in_db_thread
 from turns.models import Attempt, Conversation, Player, Turn
-from turns.replies.tuning import Tuning
+from turns.replies.generation_settings import GenerationSettings
 
 # The model keeps about this many prompts. One more would push the likeliest out.
 MOST_SPEAKERS = 3
@@ -55,7 +55,7 @@ async def read_ahead_after(adventure: Adventure, attempt: Attempt) -> None:
 
     try:
         if is_any_loaded():
-            await run_unit(read)
+            await run_in_db_thread(read)
     except Exception:
         logger.exception("The next prompts could not be read ahead")
 
@@ -69,7 +69,7 @@ def _drop_guesses(prompt: Prompt) -> Prompt:
 
 
 def _build_prompts(
-    adventure: Adventure, conversation: Conversation, player: Player, tuning: Tuning
+    adventure: Adventure, conversation: Conversation, player: Player, tuning: GenerationSettings
 ) -> Iterator[Prompt]:
     """Yield the prompts as they would be with no action, the likeliest speaker's first."""
     unknown = Turn(
@@ -81,7 +81,7 @@ def _build_prompts(
     speakers: list[Character | None] = [None, *scene.present]
     if conversation.kind != Conversation.Kind.STORY:
         character = conversation.character
-        speakers = [character] if character else [*list_company(conversation.pk)]
+        speakers = [character] if character else [*list_chat_characters(conversation.pk)]
     last_id = conversation.head.character_id if conversation.head else None
     speakers.sort(key=lambda character: (character and character.pk) != last_id)
 
@@ -93,4 +93,4 @@ def _build_prompts(
             ]
         else:
             stage = set_stage(adventure, character, replace(occasion, action=unknown))
-            yield dialogue.build_prompt(replace(stage, tuning=tuning), occasion, Cues())[0]
+            yield dialogue.build_prompt(replace(stage, tuning=tuning), occasion, ReplyOptions())[0]

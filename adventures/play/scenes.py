@@ -8,7 +8,7 @@ from uuid import UUID
 from django.db.models import Exists, Q, QuerySet, Subquery
 
 from adventures.models import Adventure
-from adventures.state.names import find_name
+from adventures.state.name_matching import find_name
 from adventures.state.selectors import get_shared_snapshot, read_shared
 from adventures.state.values import Shared
 from memory.models import Mind

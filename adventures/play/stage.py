@@ -2,15 +2,15 @@
 
 from functools import partial
 
-from adventures.cards.decks import get_deck
-from adventures.cards.lore import find_lore
+from adventures.cards.cache import get_deck
+from adventures.cards.triggers import find_lore
 from adventures.models import Adventure
 from adventures.play.model_settings import choose_tuning
 from adventures.play.scenes import StoryState, read_scene
 from adventures.state.selectors import get_place
 from memory.scope import Scope
-from personas.conversations import is_group_chat, list_company
-from personas.dialogue.stage import Occasion, Stage
+from personas.conversations import is_group_chat, list_chat_characters
+from personas.dialogue.reply_inputs import Occasion, SpeakerContext
 from personas.models import Character
 from turns import players
 from turns.audience import EVERYONE
@@ -33,7 +33,7 @@ def find_scope(character: Character, occasion: Occasion, readers: list[Player]) 
 
 def set_stage(
     adventure: Adventure, character: Character, occasion: Occasion, story: StoryState | None = None
-) -> Stage:
+) -> SpeakerContext:
     """Gather what a character speaks from. `story` is given if it has just been loaded."""
     cast_names = []
     place, company, witnesses = character.place, [], [character.mind]
@@ -44,11 +44,13 @@ def set_stage(
         if occasion.audience == EVERYONE:
             witnesses += [scene.narrator, *(each.mind for each in company)]
     elif is_group_chat(occasion.conversation):
-        company = [each for each in list_company(occasion.conversation.pk) if each != character]
+        company = [
+            each for each in list_chat_characters(occasion.conversation.pk) if each != character
+        ]
         witnesses += [each.mind for each in company]
     readers = _find_readers(occasion.player, occasion.audience, story)
     deck = get_deck(adventure, reader=character.persona.slug)
-    return Stage(
+    return SpeakerContext(
         character,
         find_scope(character, occasion, readers),
         choose_tuning(adventure),

@@ -20,7 +20,7 @@ import regex
 from django.db import transaction
 from django.utils import timezone
 
-from adventures.groups.talking import choose_joiner
+from adventures.group_chats.message_send import choose_responder
 from adventures.models import Adventure
 from adventures.play import narrator
 from adventures.play.read_ahead import read_ahead_after
@@ -34,26 +34,25 @@ from memory import bank
 from memory.models import Memory
 from personas.cast import get_character
 from personas.conversations import is_group_chat
-from personas.dialogue import listening, speaking
-from personas.dialogue.stage import DIALOGUE, Cues, Occasion
-from personas.executive import manners
+from personas.dialogue import chat_messages, reply_writer
+from personas.dialogue.reply_inputs import DIALOGUE, Occasion, ReplyOptions
+from personas.executive import speech_limits
 from personas.models import Character
 from turns import log, players
-from turns.database import run_unit
+from turns.database import atomic_with_retry, run_in_db_thread
 from turns.errors import Conflict, Invalid, TooMany
 from turns.models import Attempt, Conversation, Player, Turn
-from turns.replies import attempts, requests
-from turns.replies.drafting import Stopped
+from turns.player_text import require_text
+from turns.replies import attempts, request_ids
 from turns.replies.live import Answer, LiveReply
-from turns.replies.requests import Accepted
+from turns.replies.request_ids import Accepted
 from turns.replies.runner import start_reply
-from turns.texts import require_text
-from turns.transactions import atomic_with_retry
+from turns.replies.streaming import Stopped
 
 # With a longer queue for the database, the replies under way could no longer renew their leases.
 LONGEST_QUEUE_SECONDS = 5
 HELD = "held"
-NO_CUES = Cues()
+NO_CUES = ReplyOptions()
 
 _ADDRESSING_MODES = (Turn.Mode.SAY, Turn.Mode.WHISPER, Turn.Mode.DO)
 _OPENING_NAME = regex.compile(r"\W*([^,，、:]{1,60})[,，、:]")
@@ -102,7 +101,7 @@ async def start_turn(
         return accept()
 
     async def accept_and_start() -> tuple[Turn, LiveReply]:
-        adventure, accepted = await run_unit(accept_unless_busy)
+        adventure, accepted = await run_in_db_thread(accept_unless_busy)
         story = accepted.story if isinstance(accepted, AcceptedAction) else None
 
         async def write_and_read_ahead(attempt: Attempt, live: LiveReply) -> Answer:
@@ -120,9 +119,9 @@ async def start_turn(
 def submit_action(adventure: Adventure, player: Player, action: Action) -> Accepted:
     """Step 1: store an action in the story. The same request again gives the same turn."""
     turn = Turn(mode=action.mode, text=_check_text(action), player=player, speaker=str(player))
-    requests.mark_request(turn, action.request_id, asdict(action))
+    request_ids.mark_request(turn, action.request_id, asdict(action))
     conversation = log.lock(adventure.story_id)
-    if repeat := requests.accept_repeat(conversation, player, turn):
+    if repeat := request_ids.accept_repeat(conversation, player, turn):
         return repeat
     attempts.require_idle(conversation, player)
 
@@ -143,7 +142,9 @@ def submit_action(adventure: Adventure, player: Player, action: Action) -> Accep
     if character:
         heard = next(memory for memory in memories if memory.mind_id == character.mind_id)
         occasion = Occasion(conversation, player, turn.audience, turn)
-        listening.take_in(character, heard, find_scope(character, occasion, story.readers), player)
+        chat_messages.react_to_message(
+            character, heard, find_scope(character, occasion, story.readers), player
+        )
     Adventure.objects.filter(pk=adventure.pk).update(played_at=timezone.now())
     attempt = attempts.begin(conversation, player, turn)
     after = StoryState(shared, story.readers) if shared and attempt.is_first else None
@@ -155,7 +156,7 @@ async def answer(
     attempt: Attempt,
     live: LiveReply,
     *,
-    cues: Cues = NO_CUES,
+    cues: ReplyOptions = NO_CUES,
     story: StoryState | None = None,
 ) -> Answer:
     """Step 2: the character who was addressed answers, or else the narrator, who may hand over.
@@ -164,13 +165,15 @@ async def answer(
     """
     # Only a watch list can hold a new action, and only a retry can be of a reported one.
     if attempt.replaces_id or (adventure.world and adventure.world.watch_list):
-        await run_unit(require_released, attempt.action)
+        await run_in_db_thread(require_released, attempt.action)
     if character := attempt.action.character:
         stage = partial(set_stage, adventure, character, story=story)
         return await speak(stage, cues, attempt, live)
     if is_group_chat(attempt.conversation):
-        stage = partial(set_stage, adventure, await run_unit(choose_joiner, attempt.action))
-        return await speak(stage, cues, attempt, live, manners.PURPOSE)
+        stage = partial(
+            set_stage, adventure, await run_in_db_thread(choose_responder, attempt.action)
+        )
+        return await speak(stage, cues, attempt, live, speech_limits.PURPOSE)
 
     narration, speaker = await narrate(adventure, attempt, live, story)
     if speaker is None:
@@ -181,7 +184,7 @@ async def answer(
     except (ModelError, PromptTooLong, Stopped) as error:
         if not narration.turns:
             raise
-        await run_unit(transaction.atomic(attempts.finish), attempt)
+        await run_in_db_thread(transaction.atomic(attempts.finish), attempt)
         return Answer(narration.turns, (*narration.warnings, f"{speaker} didn't answer. {error}"))
     return Answer(narration.turns + speech.turns, narration.warnings + speech.warnings)
 
@@ -190,14 +193,14 @@ async def narrate(
     adventure: Adventure, attempt: Attempt, live: LiveReply, story: StoryState | None = None
 ) -> tuple[Answer, Character | None]:
     """Steps 3 to 5 for the narrator. Also return the character that it hands over to, if any."""
-    brief = await run_unit(narrator.prepare_narration, adventure, attempt, story)
+    brief = await run_in_db_thread(narrator.prepare_narration, adventure, attempt, story)
     drafts = await narrator.stream_drafts(brief, live)
-    return await run_unit(narrator.store_narration, brief, attempt, drafts)
+    return await run_in_db_thread(narrator.store_narration, brief, attempt, drafts)
 
 
 async def speak(
-    set_stage: speaking.SetStage,
-    cues: Cues,
+    set_stage: reply_writer.LoadSpeaker,
+    cues: ReplyOptions,
     attempt: Attempt,
     live: LiveReply,
     purpose: str = DIALOGUE,
@@ -209,17 +212,17 @@ async def speak(
     )
 
     @load_choice_once()
-    def prepare() -> speaking.Brief:
-        return speaking.prepare_line(set_stage(occasion), occasion, cues)
+    def prepare() -> reply_writer.PreparedReply:
+        return reply_writer.prepare_line(set_stage(occasion), occasion, cues)
 
     @atomic_with_retry
-    def store(line: speaking.Line, echoed: set[int]) -> Turn:
-        return speaking.record_line(attempts.finish(attempt), line, echoed, answers=action)
+    def store(line: reply_writer.Line, echoed: set[int]) -> Turn:
+        return reply_writer.record_line(attempts.finish(attempt), line, echoed, answers=action)
 
-    async with speaking.limit_time(cues):
-        brief = await run_unit(prepare)
-        line = await speaking.stream_line(brief, live)
-    turn = await run_unit(lambda: store(line, line.find_echoes()))
+    async with reply_writer.limit_time(cues):
+        brief = await run_in_db_thread(prepare)
+        line = await reply_writer.stream_line(brief, live)
+    turn = await run_in_db_thread(lambda: store(line, line.find_echoes()))
     return Answer([turn], line.call.warnings)
 
 

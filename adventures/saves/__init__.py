@@ -1,0 +1,1 @@
+"""Forking adventures and purging deleted ones."""

@@ -1,0 +1,1 @@
+"""Playing with friends: guests, presence, and what each may read and undo."""

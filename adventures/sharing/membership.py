@@ -1,4 +1,4 @@
-"""Inviting friends to an adventure, and their coming and going."""
+"""Guests of an adventure: invitation links, joining, leaving and removal."""
 
 import secrets
 from collections.abc import Mapping
@@ -9,12 +9,12 @@ from django.db import transaction
 from django.db.models import Q, QuerySet
 from django.utils import timezone
 
+from accounts.invitations import SECRET_BYTES
 from accounts.models import User
-from accounts.owner import SECRET_BYTES
 from accounts.tokens import hash_secret
 from adventures.models import Adventure, Guest, GuestLink
 from memory import bank
-from personas.executive import manners
+from personas.executive import speech_limits
 from turns import events, players
 from turns.audience import EVERYONE
 from turns.errors import Conflict, Invalid, Missing
@@ -54,7 +54,7 @@ def find_link(secret: str) -> GuestLink | None:
 
 @transaction.atomic
 def join(link: GuestLink, user: User, profile: Mapping[str, str]) -> Player:
-    """Make the account a guest, under a profile's fields. One who was here before resumes."""
+    """Add the user as a guest with these profile fields. A former guest keeps their player."""
     adventure = _lock(link.adventure)
     if not _get_open_links().filter(pk=link.pk).exists():
         raise Missing("This link no longer works.")
@@ -85,7 +85,7 @@ def leave(adventure: Adventure, player: Player) -> None:
     _lock(adventure).guests.filter(user=player.user_id).delete()
     Player.objects.filter(pk=player.pk).update(in_story=False)
     player.groups.remove(*player.groups.filter(chat__isnull=False))
-    manners.leave(player.pk)
+    speech_limits.leave(player.pk)
     events.recheck_sockets(player.user_id)
     events.recheck_player(player)
     announce_members(adventure)
@@ -112,7 +112,7 @@ def announce_members(adventure: Adventure) -> None:
 
 
 def _name_lone_actions(adventure: Adventure) -> None:
-    """The narrator knew a lone player as "you", which could now be anyone."""
+    """Put names on actions that the narrator remembers as "you", which is now ambiguous."""
     unnamed = adventure.narrator.memories.filter(speaker="", mode__in=Turn.ACTION_MODES)
     for player in adventure.players.filter(pk__in=unnamed.values("player")):
         bank.change_memories(unnamed.filter(player=player), speaker=str(player))

@@ -26,7 +26,7 @@ _NAMED_BY_A_GAME = Q(user=None) & ~Q(external_id="")
 
 @dataclass(frozen=True)
 class Viewer:
-    """Someone as a player of the adventure, whatever their role, unless they are `overseeing`."""
+    """A user who reads an adventure as a player, whatever their role, unless `overseeing`."""
 
     user: User
     adventure: Adventure
@@ -111,14 +111,14 @@ class Viewer:
         return [*closed, *map(for_group, chats.values_list("pk", flat=True))]
 
 
-def find_lead(adventure: Adventure, maker: User | None) -> Player | None:
+def find_main_player(adventure: Adventure, maker: User | None) -> Player | None:
     """Return who "you" is in an export: its maker if they play, and otherwise the owner."""
     plays = maker is not None and adventure.guests.filter(user=maker).exists()
     return adventure.players.filter(user=maker if plays else adventure.owner_id).first()
 
 
-def veil(mode: str, speaker: str, addressee: str) -> dict[str, Any]:
-    """Return the fields that leave of a secret turn only that there was a whisper."""
+def mask_secret_turn(mode: str, speaker: str, addressee: str) -> dict[str, Any]:
+    """Return field values that blank a secret turn. A whisper shows only that it happened."""
     text = f"{speaker} whispers something to {addressee}." if mode == Turn.Mode.WHISPER else ""
     given_away = ("emote", "action", "target", "request_key", "request_digest")
     defaults = {field.name: field.get_default() for field in Turn._meta.concrete_fields}

@@ -1,0 +1,1 @@
+"""Game state: location, inventory, stats, skills, quests and dice."""

@@ -1,4 +1,4 @@
-"""What a world says about its game state: how it starts, and what it may become."""
+"""A world's starting state, with the types and limits of its values."""
 
 from collections.abc import Mapping
 from typing import Annotated, Any, Self
@@ -16,12 +16,12 @@ from adventures.state.values import (
     Number,
     Shared,
     Sheet,
+    StateModel,
     Status,
     Text,
-    Typed,
     Value,
 )
-from adventures.worlds.questions import fill_answers
+from adventures.world_questions import fill_answers
 from inference.tokens import count_tokens
 
 CHOICE_LIMIT = 8
@@ -30,7 +30,7 @@ TRIGGER_LIMIT = 50
 _KINDS = {bool: "true or false", int: "a whole number", str: "text"}
 
 
-class Entry(Typed):
+class Entry(StateModel):
     """A starting value, which fixes the type, with its bounds. A bare value is short for one."""
 
     value: StrictBool | Number | Text = 0
@@ -80,14 +80,14 @@ class WorldField(Entry):
         return super().find_fault(value)
 
 
-class Dice(Typed):
+class Dice(StateModel):
     """A check succeeds when one die and the skill together reach the difficulty."""
 
     sides: Annotated[int, Field(ge=2, le=100)] = 20
     difficulty: Number = 12
 
 
-class Definition(Typed):
+class Definition(StateModel):
     name: Text = ""
     class_: Text = Field(default="", alias="class")
     location: Text = ""

@@ -1,13 +1,13 @@
-"""Checks of a skill."""
+"""Skill checks: which skill an action uses, and the result of the roll."""
 
 from collections.abc import Mapping
 
 from adventures.state.definition import Definition
-from adventures.state.values import Typed
+from adventures.state.values import StateModel
 from prose.matching import Matcher
 
 
-class Roll(Typed):
+class Roll(StateModel):
     skill: str
     sides: int
     die: int
@@ -27,7 +27,7 @@ class Roll(Typed):
 
 
 def find_skill(deed: str, skills: Mapping[str, int], definition: Definition) -> str:
-    """Return the skill that a deed calls on, or "". Its name counts for more than a trigger."""
+    """Return the skill that an action uses, or "". A skill's name wins over a trigger word."""
     triggers = {word: name for name, skill in definition.skills.items() for word in skill.triggers}
     callers = {name: name for name in skills} | triggers
     found = Matcher(callers).find(deed)

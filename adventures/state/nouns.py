@@ -1,4 +1,4 @@
-"""The English nouns that the rules know, by what they name."""
+"""The action parser's lists of English nouns."""
 
 
 class Nouns:

@@ -1,4 +1,4 @@
-"""Keeping each step's snapshot equal to a replay of the steps that count."""
+"""Recompute the state snapshots of later steps when an earlier step changes."""
 
 from collections.abc import Sequence
 
@@ -7,7 +7,7 @@ from django.db.models import F
 from adventures.models import Adventure, Step
 from adventures.state import selectors
 from adventures.state.definition import Definition
-from adventures.state.rules import Outcome, apply_changes, apply_proposal, discount
+from adventures.state.rules import Outcome, apply_changes, apply_proposal, subtract_counted_changes
 from adventures.state.values import Change, Sheet, State
 
 _RESULTS = ("outcomes", "shared", "sheet")
@@ -17,15 +17,17 @@ _WRITE_ROWS = 200
 def play_step(
     step: Step, state: State, definition: Definition, counted: Sequence[Outcome] | None
 ) -> State:
-    """Fill in what comes of a step, and return the state after it.
+    """Set a step's outcomes and snapshots, and return the state after it.
 
-    For what a reply proposes, `counted` is what came of the action that it answers.
+    For a reply's step, `counted` holds the outcomes of the action that it answers.
     """
     changes = [Change.model_validate(change) for change in step.changes]
     if counted is None:
         state, outcomes = apply_changes(state, changes, definition, manual=step.manual)
     else:
-        state, outcomes = apply_proposal(state, discount(changes, counted), definition)
+        state, outcomes = apply_proposal(
+            state, subtract_counted_changes(changes, counted), definition
+        )
     step.outcomes = [outcome.model_dump() for outcome in outcomes]
     step.shared, step.sheet = state.shared.model_dump_json(), state.sheet.model_dump_json()
     return state

@@ -4,23 +4,23 @@ from collections.abc import Mapping, Sequence
 from typing import Any, get_args
 
 from adventures.state.definition import Definition, Entry, Skill, Stat
-from adventures.state.names import find_name, find_spelling
+from adventures.state.name_matching import find_name, find_spelling
 from adventures.state.values import (
     NUMBER_LIMIT,
     SHARED_TOKENS,
     SHEET_TOKENS,
     Change,
     State,
+    StateModel,
     Status,
-    Typed,
     Value,
 )
 
 STATUSES = get_args(Status)
 
 
-class Outcome(Typed):
-    """What came of a change. An accepted change of an item is given as the exact difference."""
+class Outcome(StateModel):
+    """The result of a change. An accepted change of an item holds the exact difference."""
 
     change: Change
     text: str
@@ -66,10 +66,12 @@ def apply_proposal(
     return after, outcomes + unpaid
 
 
-def discount(proposed: Sequence[Change], counted: Sequence[Outcome]) -> list[Change]:
+def subtract_counted_changes(
+    proposed: Sequence[Change], counted: Sequence[Outcome]
+) -> list[Change]:
     """Return a reply's changes, less what was already `counted` from the action it answers.
 
-    Where both move an item the same way, the reply has the last word on its number and name.
+    Where both move an item the same way, the reply's number and name win.
     """
     amounts = {
         outcome.change.name: int(outcome.change.value or 0)
@@ -191,7 +193,7 @@ def _change_field(state: State, change: Change, definition: Definition) -> Outco
 
 
 def _require_room(before: State, after: State, change: Change) -> None:
-    """Refuse growth past the limits, once the oldest finished quests have given up their room."""
+    """Reject a change that exceeds the size limits even with finished quests dropped."""
     if after.shared.measure() <= SHARED_TOKENS and after.sheet.measure() <= SHEET_TOKENS:
         return
     shared_limit = max(SHARED_TOKENS, before.shared.measure())

@@ -1,12 +1,14 @@
-"""Reading the state from its snapshots, at a cost that doesn't grow with the story."""
+"""Read the state, and what a step changed, at a cost that doesn't grow with the story."""
 
 from functools import lru_cache
+from typing import Literal, NamedTuple
 from uuid import UUID
 
 from django.db.models import OuterRef, QuerySet, Subquery
 
 from adventures.models import Adventure, Rulebook, Step
 from adventures.state.definition import Definition
+from adventures.state.dice import Roll
 from adventures.state.values import TEXT_LIMIT, Shared, Sheet, State
 from turns.models import Player
 
@@ -80,3 +82,19 @@ def _read_sheet(adventure: Adventure, snapshot: str | None) -> Sheet:
     if snapshot is None:
         return get_definition(adventure).start_sheet()
     return Sheet.model_validate_json(snapshot)
+
+
+class Note(NamedTuple):
+    kind: Literal["roll", "change", "rejected", "manual"]
+    text: str
+
+
+def list_notes(step: Step) -> list[Note]:
+    notes = [Note("roll", str(Roll.model_validate(step.roll)))] if step.roll else []
+    for outcome in step.outcomes:
+        if outcome["rejected"]:
+            notes.append(Note("rejected", outcome["text"]))
+        else:
+            by_hand = step.manual and step.player_id is not None
+            notes.append(Note("manual" if by_hand else "change", outcome["text"]))
+    return notes

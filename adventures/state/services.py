@@ -8,22 +8,22 @@ from django.db import transaction
 from django.db.models import Exists, OuterRef
 
 from adventures.models import Adventure, Rulebook, Step
+from adventures.models.state import BEFORE_THE_STORY
 from adventures.play.scenes import list_places
-from adventures.state import deeds, selectors
+from adventures.state import action_parser, selectors
 from adventures.state.definition import Definition
 from adventures.state.dice import Roll, find_skill
-from adventures.state.models import BEFORE_THE_STORY
 from adventures.state.replay import list_outcomes, play_step, replay_from
 from adventures.state.rules import Outcome, apply_changes
 from adventures.state.values import TEXT_LIMIT, Change, Shared, State
 from turns import events, log
+from turns.database import atomic_with_retry
 from turns.errors import Forbidden, Invalid
 from turns.models import Conversation, Player, Turn
-from turns.transactions import atomic_with_retry
 
 
 @dataclass(frozen=True)
-class Effect:
+class PlannedStep:
     """What a turn will do once it is stored at the end of the story."""
 
     place: str
@@ -41,7 +41,7 @@ def begin_state(adventure: Adventure, definition: Definition) -> None:
     Rulebook.objects.create(adventure=adventure, definition=definition.model_dump_json())
 
 
-def plan_action(adventure: Adventure, action: Turn, shared: Shared | None = None) -> Effect:
+def plan_action(adventure: Adventure, action: Turn, shared: Shared | None = None) -> PlannedStep:
     """Roll the check that an action calls for, and find what it plainly changes.
 
     `shared` is the state as it is now, if that was read under the lock.
@@ -51,8 +51,8 @@ def plan_action(adventure: Adventure, action: Turn, shared: Shared | None = None
     return _plan(adventure, step, None, shared)
 
 
-def plan_reply(adventure: Adventure, action: Turn, proposed: Sequence[Change]) -> Effect:
-    """Judge the changes that a reply proposes for the player whose action it answers."""
+def plan_reply(adventure: Adventure, action: Turn, proposed: Sequence[Change]) -> PlannedStep:
+    """Check the changes that a reply proposes for the player whose action it answers."""
     step = Step(adventure=adventure, player_id=action.player_id, changes=_dump(proposed))
     counted = Step.objects.filter(turn=action, manual=False).first() if proposed else None
     return _plan(adventure, step, list_outcomes(counted))
@@ -76,7 +76,7 @@ def correct_state(
         if outcome.rejected:
             field = f"{outcome.change.section}.{outcome.change.name}".rstrip(".")
             raise Invalid(field, f"{outcome.text}.")
-    # What is sent back as it was read is no correction, and mustn't pin that value in a replay.
+    # A value sent back unchanged is no correction, and mustn't be fixed in later replays.
     changed = {(each.change.section, each.change.name.casefold()) for each in outcomes}
     if made := [each for each in changes if (each.section, each.name.casefold()) in changed]:
         _add_manual_step(adventure, story, story.head, player, made)
@@ -105,13 +105,13 @@ def _plan(
     step: Step,
     counted: Sequence[Outcome] | None,
     shared: Shared | None = None,
-) -> Effect:
+) -> PlannedStep:
     shared = shared or selectors.get_shared(adventure)
     if not step.changes and not step.roll:
-        return Effect(shared.location, shared=shared)
+        return PlannedStep(shared.location, shared=shared)
     state = State(shared, selectors.get_sheet(adventure, step.player_id))
     state = play_step(step, state, selectors.get_definition(adventure), counted)
-    return Effect(state.shared.location, step, state.shared)
+    return PlannedStep(state.shared.location, step, state.shared)
 
 
 def _derive(adventure: Adventure, step: Step, turn: Turn) -> None:
@@ -120,13 +120,13 @@ def _derive(adventure: Adventure, step: Step, turn: Turn) -> None:
     step.roll = roll and roll.model_dump()
     # What a failed attempt still achieves is for the narrator to say.
     done = turn.mode == Turn.Mode.DO and (roll is None or roll.succeeded)
-    step.changes = _dump(_read_deeds(adventure, turn.text)) if done else []
+    step.changes = _dump(_parse_action(adventure, turn.text)) if done else []
     step.revision = turn.revision
 
 
-def _read_deeds(adventure: Adventure, text: str) -> list[Change]:
+def _parse_action(adventure: Adventure, text: str) -> list[Change]:
     people = [name for each in adventure.cast for name in (each.persona.name, each.persona.slug)]
-    return deeds.find_changes(text, places=list_places(adventure), people=people)
+    return action_parser.find_changes(text, places=list_places(adventure), people=people)
 
 
 def _derive_again(adventure: Adventure, turn: Turn) -> None:
@@ -144,7 +144,7 @@ def _roll_check(adventure: Adventure, step: Step, text: str) -> Roll | None:
         return None
     before_depth = step.depth if step.turn_id else None
     skills = selectors.get_sheet(adventure, step.player_id, before_depth=before_depth).skills
-    skill = find_skill(". ".join(deeds.strip_to_deeds(text)), skills, definition)
+    skill = find_skill(". ".join(action_parser.list_stated_actions(text)), skills, definition)
     if not skill:
         return None
     # Rewording an action is no way to roll again.

@@ -28,11 +28,11 @@ Value = bool | int | str
 Section = Literal["name", "class", "location", "stats", "skills", "inventory", "quests", "fields"]
 
 
-class Typed(BaseModel):
+class StateModel(BaseModel):
     model_config = ConfigDict(extra="forbid", validate_by_name=True, serialize_by_alias=True)
 
 
-class Part(Typed):
+class Part(StateModel):
     fields: dict[str, Value] = {}
 
     def measure(self) -> int:
@@ -65,7 +65,7 @@ class State:
         return State(self.shared.model_copy(deep=True), self.sheet.model_copy(deep=True))
 
 
-class Change(Typed):
+class Change(StateModel):
     """Set one entry, or with `relative` add to it. No value removes it."""
 
     section: Section

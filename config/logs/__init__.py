@@ -1,1 +1,1 @@
-"""Logs that can be shared: they say what failed and where, and never with what data."""
+"""Logs that are safe to share: they say what failed and where, but hold no data."""

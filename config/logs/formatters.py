@@ -7,8 +7,7 @@ from typing import Any
 from django.http import HttpRequest
 from pythonjsonlogger.json import JsonFormatter
 
-from config.logs.errors import describe_error, format_traceback, locate_error
-from config.logs.messages import word_message
+from config.logs.redaction import describe_error, format_traceback, locate_error, redact_message
 
 HOW_TO_SEE_MORE = "HEARSAY_LOG_FORMAT=unredacted shows messages too, which can hold story text."
 
@@ -19,7 +18,7 @@ def choose_fields(record: LogRecord) -> dict[str, Any]:
         "time": datetime.fromtimestamp(record.created, UTC).isoformat(timespec="milliseconds"),
         "level": record.levelname,
         "logger": record.name,
-        "message": word_message(record),
+        "message": redact_message(record),
         "source": f"{record.filename}:{record.lineno}",
         "process": record.process,
         "thread": record.threadName,

@@ -1,9 +1,7 @@
-"""Sending all that a process has to report through one handler."""
+"""Configure logging, so that everything goes through one handler."""
 
-import logging
 import os
 import sys
-import threading
 from typing import Any
 
 from django.core.exceptions import ImproperlyConfigured
@@ -13,8 +11,6 @@ FORMATTERS = {
     "text": {"()": "config.logs.formatters.TextLines"},
     "unredacted": {"format": "%(asctime)s %(levelname)s %(name)s: %(message)s"},
 }
-
-logger = logging.getLogger(__name__)
 
 
 def describe_logging() -> dict[str, Any]:
@@ -30,7 +26,7 @@ def describe_logging() -> dict[str, Any]:
         "root": {"handlers": ["console"], "level": "WARNING"},
         "loggers": {
             "django": {"level": "WARNING"},
-            # A 4xx answer is the client's news, not the operator's.
+            # A 4xx answer concerns the client, not the operator.
             "django.request": {"level": "ERROR"},
         },
     }
@@ -38,16 +34,3 @@ def describe_logging() -> dict[str, Any]:
 
 def keep_handler(**kwargs: Any) -> None:
     """Celery puts its own handlers in place of ours, unless `setup_logging` has a receiver."""
-
-
-def capture_stray_errors() -> None:
-    """Log the uncaught exceptions and the warnings that Python would print in full."""
-    logging.captureWarnings(True)
-    sys.excepthook = lambda kind, error, trace: _report(error)
-    threading.excepthook = lambda failure: _report(failure.exc_value)
-    sys.unraisablehook = lambda failure: _report(failure.exc_value)
-
-
-def _report(error: BaseException | None) -> None:
-    if not isinstance(error, SystemExit):
-        logger.error("An exception was not caught", exc_info=error)

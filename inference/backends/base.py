@@ -1,4 +1,4 @@
-"""What a backend owes to `inference.guard`."""
+"""The protocol that each backend implements, and helpers to build its requests."""
 
 from collections.abc import AsyncGenerator, Mapping
 from dataclasses import dataclass
@@ -12,7 +12,7 @@ PART_SEPARATOR = "\n\n"
 
 @dataclass(frozen=True)
 class Begun:
-    """What is known before the text. It holds even if the reply is ended early."""
+    """Sent before any text. Its counts hold even if the reply is ended early."""
 
     # Only the prompt's counts.
     usage: Usage = Usage()  # noqa: RUF009 (frozen)
@@ -30,11 +30,11 @@ class Ended:
 
 RawEvent = Chunk | Reset | Waiting | Begun | Ended
 
-# A sign of life with no story in it: the model is reasoning, or the request waits in line.
+# Resets the timeout while the model is reasoning or the request is queued.
 HEARTBEAT = Chunk("")
 
 
-class PassingError(ModelError):
+class TransientError(ModelError):
     """A failure that may be gone on a second try."""
 
     def __init__(

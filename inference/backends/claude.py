@@ -6,11 +6,10 @@ from typing import TYPE_CHECKING, Any
 
 from inference.backends import failures
 from inference.backends.base import HEARTBEAT, PART_SEPARATOR, Begun, RawEvent, group_parts
-from inference.backends.clients import ClientsByLoop
-from inference.backends.endings import read_ending
-from inference.backends.remote import Rejected, RemoteBackend
+from inference.backends.failures import read_ending
+from inference.backends.remote import ClientsByLoop, Rejected, RemoteBackend
+from inference.endpoints import Endpoint, Service
 from inference.interface import Chunk, Failure, ModelError, Request, Usage
-from inference.spec import Endpoint, Service
 
 if TYPE_CHECKING:
     from anthropic import AsyncAnthropic, AsyncStream

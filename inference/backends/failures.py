@@ -1,4 +1,4 @@
-"""Turn what went wrong into a message that a player can act on."""
+"""Turn a server's errors and finish reasons into messages that a player can act on."""
 
 import re
 import socket
@@ -10,10 +10,10 @@ from email.utils import parsedate_to_datetime
 from http import HTTPStatus
 from urllib.parse import urlsplit
 
-from inference.backends.base import PassingError
-from inference.draft import make_storable
-from inference.interface import Failure, ModelError
-from inference.spec import Endpoint
+from inference.backends.base import Ended, TransientError
+from inference.endpoints import Endpoint
+from inference.interface import Failure, ModelError, Usage
+from inference.output_filter import make_storable
 
 MAX_QUOTED_CHARACTERS = 300
 # A word that shares this many characters in a row with the key may be a piece of it.
@@ -51,6 +51,13 @@ _REASONS_UNREACHABLE = {
     ConnectionRefusedError: "it refused the connection",
 }
 
+FINISHED = {"stop", "end_turn", "stop_sequence", "eos", "eos_token", "tool_calls", "function_call"}
+OUT_OF_TOKENS = {"length", "max_tokens", "model_length"}
+
+_DECLINED = re.compile(
+    "refus|filter|safety|prohibited|recitation|blocklist|spii|sensitive|guardrail|moderat"
+)
+
 
 def is_overflow(detail: str) -> bool:
     return bool(_OVERFLOW.search(detail))
@@ -63,7 +70,7 @@ def read_named_window(detail: str) -> int | None:
 
 
 def may_be_about_a_field(error: ModelError, status: int, complaint: str) -> bool:
-    """Whether the same request might work with less in it."""
+    """Say whether the request might work without one of its fields."""
     if error.failure is Failure.UNAVAILABLE:
         # Some servers answer a feature that they lack with a 500 that names it.
         return bool(_UNKNOWN_FIELD.search(complaint))
@@ -72,7 +79,7 @@ def may_be_about_a_field(error: ModelError, status: int, complaint: str) -> bool
 
 def explain_unreachable(endpoint: Endpoint, error: Exception) -> ModelError:
     reason = _find_reason(error)
-    return PassingError(
+    return TransientError(
         Failure.UNAVAILABLE,
         f"The model's server at {endpoint.host} can't be reached{reason and f' ({reason})'}. "
         "Check its address, and that it is running.",
@@ -87,7 +94,7 @@ def explain_rejection(
     # A server that turns a key down tends to quote it, in a form of its own.
     quotation = "" if status == HTTPStatus.UNAUTHORIZED else quote(body, endpoint)
     if is_passing:
-        return PassingError(failure, message, read_wait_seconds(headers), quotation=quotation)
+        return TransientError(failure, message, read_wait_seconds(headers), quotation=quotation)
     return ModelError(failure, message, quotation=quotation, is_lasting=True)
 
 
@@ -108,7 +115,7 @@ def quote(body: object, endpoint: Endpoint) -> str:
 
 
 def read_wait_seconds(headers: Mapping[str, str]) -> float | None:
-    """Return how long the server asked to be left alone, if it did."""
+    """Return the wait that the server's Retry-After headers ask for, if any."""
     with suppress(KeyError, ValueError):
         return max(0.0, float(headers["retry-after-ms"]) / 1000)
     with suppress(KeyError, ValueError):
@@ -170,3 +177,19 @@ def _find_words(body: object) -> str:
         case Mapping() if inner := body.get("message") or body.get("error") or body.get("detail"):
             return _find_words(inner)
     return str(body or "")
+
+
+def read_ending(reason: str, usage: Usage, endpoint: Endpoint) -> Ended:
+    """Return how a reply ended. Raise `ModelError` unless the reason is known to be a good one."""
+    word = reason.lower()
+    if word in FINISHED or word in OUT_OF_TOKENS:
+        return Ended(usage, cut_off=word in OUT_OF_TOKENS)
+    if word == "model_context_window_exceeded":
+        raise ModelError(Failure.CONTEXT_OVERFLOW, CONTEXT_OVERFLOW)
+    if word == "schema_enforcement_failed":
+        raise TransientError(Failure.CUT_SHORT, "The model's reply didn't keep to its format.")
+    quotation = quote(reason, endpoint)
+    if _DECLINED.search(word):
+        is_plain = word in {"refusal", "content_filter"}
+        raise ModelError(Failure.REFUSAL, REFUSAL, quotation="" if is_plain else quotation)
+    raise TransientError(Failure.CUT_SHORT, CUT_SHORT, quotation=quotation)

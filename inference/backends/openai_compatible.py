@@ -6,8 +6,7 @@ from typing import TYPE_CHECKING, Any
 
 from inference.backends import failures, openai_fields
 from inference.backends.base import Begun, Ended, RawEvent, build_chat_messages
-from inference.backends.clients import ClientsByLoop
-from inference.backends.endings import read_ending
+from inference.backends.failures import read_ending
 from inference.backends.openai_fields import (
     ALL_EXTRA_FIELDS,
     ALL_SAMPLERS,
@@ -15,10 +14,10 @@ from inference.backends.openai_fields import (
     REASONING_ROOM,
     RESPONSE_FORMATS,
 )
-from inference.backends.remote import Rejected, RemoteBackend
-from inference.draft import begins_with_reasoning, remove_reasoning
+from inference.backends.remote import ClientsByLoop, Rejected, RemoteBackend
+from inference.endpoints import Endpoint, Service
 from inference.interface import Chunk, Failure, ModelError, Request, Reset, Usage
-from inference.spec import Endpoint, Service
+from inference.output_filter import begins_with_reasoning, remove_reasoning
 
 if TYPE_CHECKING:
     from openai import AsyncOpenAI, AsyncStream
@@ -157,7 +156,7 @@ class OpenAICompatibleBackend(RemoteBackend):
         limit = request.max_tokens + self._measure_room(request, unsupported)
         fields: dict[str, Any] = {
             "messages": build_chat_messages(request),
-            openai_fields.name_length_limit(unsupported): limit,
+            openai_fields.get_max_tokens_field(unsupported): limit,
             **openai_fields.choose_format(request, unsupported),
         }
         try:

@@ -1,8 +1,10 @@
-"""What to send to an OpenAI-compatible server, and which part of it a complaint is about.
+"""Choose the request fields for an OpenAI-compatible server, and find which one an error is about.
 
 A feature is a field's name, a field with one value such as `top_k=0`, or one of the names below.
+Extra fields are those that the host adds to every request.
 """
 
+import json
 import re
 from collections.abc import Mapping, Set
 from typing import Any
@@ -27,11 +29,20 @@ _VALUE_COMPLAINT = re.compile(
     r"too (large|small)|(less|greater) than|at (most|least)|must be|range|(max|min)imum value"
 )
 
+EXTRA_FIELDS_LIMIT = 4000
+# They decide what is asked, how long the reply is, or in what form it comes.
+RESERVED = {
+    *("model", "models", "messages", "prompt", "stream", "stream_options", "stop", "n", "n_cmpl"),
+    *("max_tokens", "max_completion_tokens", "max_new_tokens", "max_output_tokens", "max_length"),
+    *("n_predict", "num_predict", "response_format", "json_schema", "grammar"),
+    *("tools", "tool_choice", "functions", "function_call"),
+}
+
 
 def choose_options(
     request: Request, extra_fields: Mapping[str, Any], unsupported: Set[str], *, must_reason: bool
 ) -> dict[str, Any]:
-    """Return the fields that a reply can do without. An adventure's win over the host's."""
+    """Return the optional fields. An adventure's settings override the host's extra fields."""
     options = {} if ALL_EXTRA_FIELDS in unsupported else dict(extra_fields)
     if ALL_SAMPLERS not in unsupported:
         for sampler, value in request.samplers.items():
@@ -62,18 +73,18 @@ def choose_format(request: Request, unsupported: Set[str]) -> dict[str, Any]:
     return {}
 
 
-def name_length_limit(unsupported: Set[str]) -> str:
+def get_max_tokens_field(unsupported: Set[str]) -> str:
     return "max_completion_tokens" if "max_tokens" in unsupported else "max_tokens"
 
 
 def blame_field(complaint: str, options: Mapping[str, Any], unsupported: Set[str]) -> str | None:
-    """Name the feature that a complaint in lower case is about, if it tells."""
+    """Return the feature that a lower-case error message is about, if it names one."""
     is_about_value = bool(_VALUE_COMPLAINT.search(complaint))
     for name, value in options.items():
         if _mentions(complaint, name):
-            # One adventure's value must not cost the others the field.
+            # Drop only this value, so that other adventures can still send the field.
             return f"{name}={value}" if is_about_value or name == EFFORT else name
-    if _mentions(complaint, name_length_limit(unsupported)):
+    if _mentions(complaint, get_max_tokens_field(unsupported)):
         # If it objects to the value, it might silently ignore the other name.
         return "max_tokens" if _NAME_COMPLAINT.search(complaint) and not is_about_value else None
     if EFFORT in options and re.search("reasoning|think", complaint):
@@ -87,3 +98,21 @@ def is_about_length(complaint: str) -> bool:
 
 def _mentions(complaint: str, name: str) -> bool:
     return bool(re.search(rf"(?<!\w){re.escape(name.lower())}(?!\w)", complaint))
+
+
+def parse_extra_fields(text: str) -> dict[str, Any]:
+    """Return the fields in a JSON object, or raise `ValueError` with a message for the host."""
+    try:
+        fields = json.loads(text.strip() or "{}")
+        json.dumps(fields, allow_nan=False, ensure_ascii=False).encode()
+    except json.JSONDecodeError as error:
+        place = f"line {error.lineno}, column {error.colno}"
+        raise ValueError(f"This isn't JSON. {error.msg.removesuffix(' at')} at {place}.") from None
+    except (ValueError, RecursionError):
+        raise ValueError("This holds a value that can't be sent as JSON.") from None
+    if not isinstance(fields, dict) or not all(name.strip() for name in fields):
+        raise ValueError('Enter named fields in braces, such as {"seed": 7}.')
+    # Some servers take a name in any case.
+    if reserved := [name for name in fields if name.lower() in RESERVED]:
+        raise ValueError(f"Leave out {', '.join(reserved)}, which Hearsay must control.")
+    return fields

@@ -1,19 +1,20 @@
-"""What the backends that call a server have in common."""
+"""The base class of the backends that call a server, and their SDK clients."""
 
+import asyncio
 from abc import ABC, abstractmethod
-from collections.abc import Awaitable, Callable, Set
+from collections.abc import AsyncGenerator, Awaitable, Callable, Set
 from contextlib import suppress
 from http import HTTPStatus
-from typing import ClassVar, Protocol, TypeVar
+from typing import ClassVar, Generic, Protocol, TypeVar
 
 import httpx2
 
 from inference.backends import failures
 from inference.backends.base import join_prompt
-from inference.backends.window import ServedWindow
-from inference.backends.window_queries import WindowQuery
+from inference.backends.context_window import ServedWindow, WindowQuery
+from inference.endpoints import Endpoint, Service
 from inference.interface import REASONING_ROOM_TOKENS, Failure, ModelError, Request
-from inference.spec import Endpoint, Service
+from inference.lazy_imports import IMPORT_LOCK
 from inference.tokens import count_tokens
 
 MUST_REASON_NOTE = (
@@ -29,7 +30,7 @@ StreamT = TypeVar("StreamT", bound=Stream)
 
 
 class Rejected(Exception):
-    """The server answered with an error, in words that may hold the key."""
+    """The server answered with an error. Its body may hold the API key."""
 
     def __init__(self, status: int, body: object, headers: dict[str, str]) -> None:
         super().__init__(status)
@@ -72,7 +73,7 @@ class RemoteBackend(ABC):
 
     @abstractmethod
     def list_suspects(self, request: Request, complaint: str) -> list[str]:
-        """List the features to do without, in turn, when a complaint names none."""
+        """List the features to drop, one after another, when an error names none."""
 
     def measure_reasoning_room(self, request: Request) -> int:
         """Return how many tokens reasoning may take on top of the reply, within the window."""
@@ -120,7 +121,7 @@ class RemoteBackend(ABC):
                 return stream
 
     async def _check_is_stream(self, response: httpx2.Response) -> None:
-        """Some errors come with a 200, as does the chat page that a wrong address often finds."""
+        """Reject a 200 that is a JSON error, or the web page that a wrong address often finds."""
         kind = response.headers.get("content-type", "")
         if "html" in kind:
             await response.aclose()
@@ -129,3 +130,43 @@ class RemoteBackend(ABC):
             with suppress(ValueError, LookupError, TypeError, httpx2.RequestError):
                 await response.aread()
                 raise Rejected(response.status_code, response.json()["error"], {})
+
+
+class Closable(Protocol):
+    async def close(self) -> None: ...
+
+
+ClientT = TypeVar("ClientT", bound=Closable)
+
+
+class ClientsByLoop(Generic[ClientT]):
+    """One SDK client for each event loop, since connections can't move between loops."""
+
+    def __init__(self, build: Callable[[], ClientT]) -> None:
+        self._build = build
+        self._held: dict[asyncio.AbstractEventLoop, tuple[ClientT, AsyncGenerator[None]]] = {}
+
+    async def get(self) -> ClientT:
+        """Return the running loop's client. It is built in a thread, as that imports its SDK."""
+        loop = asyncio.get_running_loop()
+        if loop not in self._held:
+            client = await asyncio.to_thread(self._build_alone)
+            if loop not in self._held:  # Another task may have been quicker.
+                closer = self._close_with_loop(loop, client)
+                self._held[loop] = (client, closer)
+                await anext(closer)
+        return self._held[loop][0]
+
+    def _build_alone(self) -> ClientT:
+        with IMPORT_LOCK:
+            return self._build()
+
+    async def _close_with_loop(
+        self, loop: asyncio.AbstractEventLoop, client: ClientT
+    ) -> AsyncGenerator[None]:
+        # A loop has no shutdown hook, but it does close its suspended generators.
+        try:
+            yield
+        finally:
+            self._held.pop(loop, None)
+            await client.close()

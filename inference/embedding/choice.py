@@ -1,4 +1,4 @@
-"""Which embedder serves: the environment's choice, else the settings page's, else the default."""
+"""Choose the embedder: by the environment, else the settings page, else the default."""
 
 from functools import lru_cache
 

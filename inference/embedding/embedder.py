@@ -27,7 +27,7 @@ _OTHER_LETTER = regex.compile(r"(?!\p{Latin})\p{L}")
 
 
 class Embedder:
-    """`key` names the space that its vectors are in. Those of two keys can't be compared."""
+    """Embeds text. `key` names its vector space: vectors with different keys can't be compared."""
 
     def __init__(self, key: str, encode: Callable[[str], Vector]) -> None:
         self.key = key
@@ -44,7 +44,7 @@ class Embedder:
         return max(0.0, similarity - self._unrelated) / max(1 - self._unrelated, 1e-6)
 
     def can_read(self, text: str) -> bool:
-        """To an English model, all texts in another script look much alike."""
+        """Say whether it knows the script. An English model finds all other scripts alike."""
         latin, other = len(_LATIN.findall(text)), len(_OTHER_LETTER.findall(text))
         return latin > other or (self._is_multilingual and other > 0)
 

@@ -3,7 +3,7 @@
 from pathlib import Path
 
 from inference.backends.local.weights import is_hub_id
-from inference.imports import IMPORT_LOCK
+from inference.lazy_imports import IMPORT_LOCK
 
 TOKENIZER = "tokenizer.json"
 POOLING = "1_Pooling/config.json"

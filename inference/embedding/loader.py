@@ -39,7 +39,7 @@ class Loader:
         return time.monotonic() < self._failed_at + RETRY_SECONDS
 
     def find_key(self) -> str:
-        """Return the name of its vectors, which changes if other weights take these ones' place."""
+        """Return the key of its vector space, which changes if the weights are replaced."""
         if self.embedder:
             return self.embedder.key
         folder = files.find_folder(self.source)

@@ -7,7 +7,7 @@ import numpy as np
 
 from inference.embedding.embedder import Vector
 from inference.embedding.files import POOLING, TOKENIZER, find_network
-from inference.imports import IMPORT_LOCK
+from inference.lazy_imports import IMPORT_LOCK
 
 MAX_TOKENS = 512
 

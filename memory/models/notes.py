@@ -32,7 +32,7 @@ class Note(models.Model):
     )
     notebook = models.CharField(max_length=12, choices=Notebook)
     text = models.TextField()
-    # Being superseded is never stored: so it ends the moment that the later line stops counting.
+    # Superseding is computed and not stored, so it ends as soon as the later line stops counting.
     topic = models.CharField(
         max_length=TOPIC_LENGTH, blank=True, help_text="A later line on it supersedes this one."
     )

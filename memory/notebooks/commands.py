@@ -1,202 +1,219 @@
-"""Carrying out "remember this" and "forget that" before the reply, and taking them back."""
+"""Detect "remember this" and "forget that" in what a player says."""
 
-from collections.abc import Collection, Sequence
-from dataclasses import dataclass
-from uuid import UUID
+from dataclasses import dataclass, replace
 
-from django.db.models import QuerySet
+import regex
 
-from memory import bank
-from memory.models import Command, Memory, Notebook
-from memory.notebooks import upkeep
-from memory.notebooks.corrections import settle
-from memory.notebooks.facts import find_assertions, find_facts, name_topic, retell
-from memory.notebooks.orders import Order, find_order, find_orders, tells_something
-from memory.notebooks.tellings import drop_name, find_last_told, find_tellings, get_own_words
-from memory.notebooks.writing import Draft, Heard, read_heard, write_note
-from memory.recall.terms import find_terms
-from memory.scope import Scope
+from memory.recall.terms import COMMON_WORDS, find_keywords
 from prose.sentences import split_sentences
-from turns import provenance
-from turns.batches import in_batches
-from turns.models import Provenance, Turn
 
-# By kind, and whether anything was found.
-_DIRECTIONS = {
-    (Command.Kind.REMEMBER, True): "{player} asks you to remember this, and you will. Say so",
-    (Command.Kind.REMEMBER, False): (
-        "{player} asks you to remember something, but hasn't said what. Ask"
-    ),
-    (Command.Kind.FORGET, True): (
-        "{player} asked you to forget something, and you have. Without guessing what it was, say so"
-    ),
-    (Command.Kind.FORGET, False): (
-        "{player} asked you to forget something, but you recall being told no such thing. Say so"
-    ),
-}
+# In one message.
+MOST_ORDERS = 10
+
+_SOFTENER = (
+    r"(?:please|pls|just|now|oh|and|but|so|also|actually|wait|no|ok(?:ay)?|hey|well|sorry|oops"
+    r"|um+|hm+|listen|kindly|(?:always|do)(?= remember)|never ?mind|on second thoughts?|by the way"
+    r"|you know what|one more thing|plz|nvm|do me a favou?r|maybe|then)\b[\s,:.…—-]*+"
+)
+_REQUEST = (
+    r"(?:(?P<asks>(?:can|could|will|would) (?:you|we))|I(?: want| need|'d like| would like) you to"
+    r"|you (?:must|should|have to|need to|can(?= forget))|(?:try|promise(?: me)?) (?:to|you'll)"
+    r"|(?:be|make) sure (?:to|you)|let'?s|(?:you(?:'d| had) )?(?:better|best)(?: to| you)?) "
+)
+# With no comma, a word before "forget" is a name only if it can't be the one who forgets.
+_BARE_NAME = (
+    rf"(?!(?:{'|'.join(sorted(COMMON_WORDS))}|never|not|(?:can|don|won|couldn|didn)n?o?t|ever|often"
+    r"|may|must|people|folk|(?:wo)?men|children|\w+ly|\w+[^ui]s)\b)\w++ (?=(?:please )?forget)"
+)
+# Someone may be addressed by name first, but "Tom said, forget that" only reports.
+_NAME = rf"(?:(?-i:\p{{Lu}}[\w'-]*+ \p{{Lu}})?[\w'-]++, |{_BARE_NAME})"
+_LEAD = rf"(?:{_SOFTENER}){{0,4}}(?:{_NAME})??(?:{_SOFTENER}){{0,3}}(?:{_REQUEST})?(?:{_SOFTENER})?"
+_UNSAID = (
+    r"(?:I (?:never (?:said|told you)|didn't (?:say|tell you))|you (?:never heard|didn't hear))"
+)
+_UNSAID_IT = rf"{_UNSAID} (?:that|this|it|anything)"
+_ORDER = regex.compile(
+    rf"(?i){_LEAD}(?:(?P<remember>remember|memori[sz]e|(?:don't|do not|never)(?: you)?(?: ever)? "
+    r"forget|(?:keep|bear)(?: th(?:is|at))? in mind|(?:make|take) (?:a )?note(?: of)?)"
+    rf"|(?P<verb>forget|scratch(?= that\b)|disregard|ignore(?= (?:what I|my last))"
+    rf"|pretend(?= {_UNSAID_IT}(?:\W*$|,))))\b(?P<object>.*)"
+)
+# "I hate eels, remember that."
+_AFTERTHOUGHT = regex.compile(r"(?i)(?:[,;]| ?[—–]| -) ?(?=(?:\w+ ){0,3}(?:remember|forget)\b)")
+# What comes before an afterthought, and makes it a report or a wish for some later day.
+_NOT_NOW = regex.compile(
+    r'(?i)["“]|\b(?:sa(?:id|ys?)|told \w+|(?<!I(?:\'m| am| was| have|\'ve)? )\w+ed)$'
+    r"|^(?:if|when|once|after) (?:I|we) (?!said|told)"
+)
+_COURTESY = regex.compile(
+    r"(?i)(?:,? (?:(?P<tag>please|pls|plz|ok(?:ay)?|alright)|for me|thanks|thank you|for good"
+    r"|forever|for later|(?:right |for )?now(?<!just now)|lol|lmao|(?:ha){2,}|then"
+    r"|entirely|completely)"
+    r"|, (?:(?P<tag>(?:will|would|won't|can|could) you|yeah|yes)|(?-i:\p{Lu}\w+))){1,3}$"
+)
+_SAID = (
+    r"(?:I(?:'ve| have)?(?: just| ever)? (?:said|told you|mentioned|shared|asked)(?: to you)?"
+    r"|you(?: just| ever)? heard)(?: earlier| before| just now| yesterday)?"
+)
+_ANYTHING = r"(?:what(?:ever)?|everything|anything|all|the (?:last )?things?)(?: that)?"
+_IT = r"(?:(?:all|any) (?:of )?)?(?:that|this|it)"
+# Where the command ends, and the message goes on.
+_GOES_ON = (
+    r"(?:[,;] | ?[—–] ?| - | (?:and|but|then) (?=(?:let'?s|let|please|just|then|never|don't|I|we"
+    r"|pour|bring|give|get|tell|show|remember|have|come|go|move)\b))"
+)
+_POINTS_BACK = regex.compile(
+    r"(?i)(?:(?:about |all (?:of |about )?)?th(?:at|is)(?: last)?(?: one| part| bit| thing)?"
+    rf"|(?:about )?{_ANYTHING} {_SAID}(?: about {_IT})?|{_UNSAID_IT}"
+    r"|(?:my|that|the) last (?:message|words|sentence|part|bit|thing)"
+    rf"|(?:that )?{_SAID} (?:{_IT}|anything)(?: about {_IT})?)"
+    rf"(?:$|(?:{_GOES_ON}| (?=and |but )| (?=(?-i:\p{{Lu}}\w+)$))(?P<rest>.+))"
+)
+_TOLD_ABOUT = regex.compile(
+    rf"(?i)(?:about )?(?:{_ANYTHING} {_SAID} (?:about|of|regarding|on)"
+    r"|(?:everything|anything|all|the (?:part|bit|thing)) about"
+    rf"|(?:that )?{_SAID}(?: anything)?(?: about| that)?"
+    r"|(?P<bare>that(?= (?:I|my|we|our|(?:\w+ ){1,3}(?:is|was|are|has))\b)|(?=(?:my|where I|I)\b)))"
+    r" ?(?!my (?:troubles|worries|cares|woes|sorrows|manners|own head)\b)"
+    rf"(?P<subject>.+?)(?:{_GOES_ON}(?P<rest>.+))?"
+)
+_VAGUE = regex.compile(
+    rf"(?i)(?:(?:about )?it|about (?P<subject>.+?)|(?P<subject>the .+?))(?:{_GOES_ON}(?P<rest>.+))?"
+)
+_POLITE = regex.compile(r"(?i)\b(?:please|pls|plz|(?:can|could) you|you to)\b")
+_REMINISCES = regex.compile(
+    r"(?i)(?:when|how|what|who|where|why|me|us|the (?:time|day|night))\b[^:]*$"
+)
+_INTRODUCES = regex.compile(
+    r"(?i)^(?:(?:this|that|one thing|something)(?: for me)? ?[:,—–-]|that\b|about\b) ?"
+)
+_ANNOUNCES = regex.compile(r"(?i)something|one thing|this|the following")
+_DECORATION = regex.compile(
+    r"\*[^*]*+\*|[\p{Extended_Pictographic}\p{Emoji_Modifier}\ufe0f\u200d]|(?<= )[:;]-?[)(DPp]$"
+)
+_STOPS = " .!?…:~"
+
+_NOISES = """actually ah alright anyway bye cool dammit damn dear er fine god gods good goodbye got
+    great haha heavens hello hey hi hm hmm lmao lol nah nice no nope nvm oh ok okay omg oops please
+    pls really right shit sure thank thanks ugh uh um wait well whoops wow yeah yep yes"""
+_LEAD_UPS = "carefully closely important listen look need one something thing things want"
+_EXCUSES = """apologies apologize bad blurted didn't drunk dumb foolish idiot isn't joke joking
+    kidding lie lied lying mean meant mind misspoke mistake never nevermind nonsense not nothing
+    rambling regret rude said say saying second shouldn't silly slipped sorry spoke stupid talk
+    talking thinking thought thoughts tipsy tired told true wasn't wish wrong"""
+_PLEAS = """anybody anyone anything between can't don't else ever hear heard keep know nobody
+    promise quiet secret soul stays swear tell trust understand won't word"""
+_FILLER = frozenset(f"{_NOISES} {_LEAD_UPS} {_EXCUSES} {_PLEAS}".split())
+_SET_EXCUSE = regex.compile(
+    r"(?i)\b(?:too much to drink|one too many|been drinking|the \w+ talking|take (?:that|it) back"
+    r"|slip of the tongue|out loud|came over me|got into me|long (?:day|night))\b"
+)
+_COMMENT = regex.compile(r"(?i)\W*(?:\w+, )?that (?:was|sounded|came)\b\D*")
+_NAME_LIKE_A_VERB = regex.compile(r"\bWill\b(?! \w)")
 
 
 @dataclass(frozen=True)
-class Direction:
-    """What a character is told about the command that it is about to answer."""
-
-    text: str
-    # The action's own words must stay out of the prompt.
-    replaces_action: bool
-
-
-def obey(memory: Memory, scope: Scope, hearer: str) -> None:
-    """Do as a player's words ask, if they ask. Call it in the transaction that stores them."""
-    if memory.player_id is None or not (orders := find_orders(memory.text)):
-        return
-    own = get_own_words(memory, scope)
-    if forgetting := [order for order in orders if order.forgets]:
-        _forget(memory, forgetting, own, hearer)
-        if memory.valid:  # What is left of the message may ask to have something remembered.
-            _remember(memory, find_orders(memory.text), own.none())
-    else:
-        found = _remember(memory, orders, own)
-        Command.objects.create(memory=memory, kind=Command.Kind.REMEMBER, found=found)
+class ParsedCommand:
+    forgets: bool
+    # What it names. Empty for "that": the last thing told.
+    subject: str
+    # What else the message says, on either side.
+    before: str = ""
+    after: str = ""
+    # It may refer to what follows, as "remember this" does.
+    points_ahead: bool = False
 
 
-def describe_command(action: Turn) -> Direction | None:
-    """Return the stage direction for a reply to this action, if it gave a command."""
-    if (order := find_order(action.text)) is None:
+def find_commands(text: str) -> list[ParsedCommand]:
+    """Return every command to forget or remember in the text."""
+    sentences = split_sentences(text)
+    orders: list[ParsedCommand] = []
+    for number, sentence in enumerate(sentences):
+        plain = " ".join(_DECORATION.sub("", sentence).replace("’", "'").split())
+        # A message that is one quotation is the player's own speech.
+        if len(sentences) == 1 and regex.fullmatch(r'["“][^"“”]+["”]', plain):
+            return find_commands(plain[1:-1])
+        if order := _read_sentence(plain):
+            before = "\n".join([*sentences[:number], order.before]).strip()
+            after = "\n".join([order.after, *sentences[number + 1 :]]).strip()
+            orders.append(replace(order, before="" if plain[-1] == ":" else before, after=after))
+        if len(orders) == MOST_ORDERS:
+            break
+    return orders
+
+
+def find_command(text: str) -> ParsedCommand | None:
+    """Return the text's first command to forget, or else its first to remember."""
+    return max(find_commands(text), key=lambda order: order.forgets, default=None)
+
+
+def tells_something(text: str) -> bool:
+    """Say whether there is more to the text than small talk or a bare command."""
+    for sentence in split_sentences(text):
+        order = find_command(sentence)
+        if not is_small_talk(
+            f"{order.before} {order.subject} {order.after}" if order else sentence
+        ):
+            return True
+    return False
+
+
+def _read_sentence(sentence: str) -> ParsedCommand | None:
+    if order := _read_clause(sentence):
+        return order
+    *lead, last = _AFTERTHOUGHT.split(sentence)
+    before = ", ".join(lead)
+    if not before or _NOT_NOW.search(before):
         return None
-    kind = Command.Kind.FORGET if order.forgets else Command.Kind.REMEMBER
-    commands = Command.objects.filter(memory__turn=action, kind=kind).select_related("memory")
-    if (command := commands.first()) is None:
+    order = _read_clause(last)
+    return order and replace(order, before=before)
+
+
+def _read_clause(clause: str) -> ParsedCommand | None:
+    if not (match := _ORDER.fullmatch(clause.rstrip(_STOPS))):
         return None
-    text = _DIRECTIONS[kind, command.found].format(player=action.speaker or "The player")
-    text = f"({text}, in your own voice.)"
-    if order.forgets and command.memory.valid and command.memory.text != action.text:
-        text += f"\nThey also said: {command.memory.text}"
-    return Direction(text, replaces_action=order.forgets)
-
-
-def follow_path(turns: Sequence[Turn]) -> None:
-    """Make each forgetting hold just while its turn is on the path and still asks for it."""
-    for command in Command.objects.filter(
-        memory__turn__in=turns, kind=Command.Kind.FORGET
-    ).select_related("memory__turn"):
-        _set_holding(command, _is_asking(command))
-
-
-def find_lifted(adventure_id: UUID, kept: Collection[int]) -> set[int]:
-    """Return the provenances that wouldn't be forgotten if only these commands had been given."""
-    held = Command.forgets.through.objects.filter(
-        command__holds=True, provenance__adventure=adventure_id
-    )
-    pairs = list(held.values_list("command", "provenance"))
-    return {pk for _, pk in pairs} - {pk for command_id, pk in pairs if command_id in kept}
-
-
-def draft_asked(words: str, sources: Sequence[Heard]) -> list[Draft]:
-    """Return the Long-term lines for something that a player asked to have remembered."""
-    # A plain fact gets a line and a topic of its own, so that a later correction supersedes it.
-    clauses = list(find_assertions(words))
-    is_whole = set(find_terms(words)) <= set(find_terms(" ".join(clauses)))
-    drafts = []
-    for line in clauses if len(clauses) > 1 and is_whole and find_facts(words) else [words]:
-        fact = facts[0] if len(facts := find_facts(line)) == 1 else None
-        draft = Draft(
-            Notebook.LONG_TERM,
-            f"Asked you to remember: {retell(line)}",
-            sources,
-            sources[-1].player_id,
-            fact.topic if fact else name_topic("asked", line),
-            importance=1,
-            asked=True,
-            denies=fact.denies if fact else "",
-        )
-        drafts.append(draft)
-    return drafts
-
-
-def _remember(memory: Memory, orders: Sequence[Order], own: QuerySet[Memory]) -> bool:
-    """Write what the orders ask for, and say whether there was anything."""
-    sources = read_heard(Memory.objects.filter(pk=memory.pk))
-    wanted = dict.fromkeys(filter(None, map(_find_wanted, orders)))
-    if not wanted and (last := find_last_told(memory, own.filter(thread=memory.thread_id))):
-        wanted, sources = {last.text: None}, [*sources, last]
-    for draft in (draft for words in wanted for draft in draft_asked(words, sources)):
-        if settled := settle(memory.thread_id, draft):
-            write_note(memory.mind.adventure_id, memory.thread_id, settled)
-    if wanted:
-        upkeep.mirror_soon(memory.mind.adventure_id, memory.thread_id)
-    return bool(wanted)
-
-
-def _find_wanted(order: Order) -> str:
-    """Return the words of its own message that an order to remember is meant of."""
-    before, after = _list_statements(order.before), _list_statements(order.after)
-    around = before[-1:] + after if order.points_ahead and after else before or after
-    return order.subject or " ".join(around)
-
-
-def _list_statements(text: str) -> list[str]:
-    return [
-        sentence
-        for sentence in split_sentences(text)
-        if sentence[-1] not in "?？" and tells_something(sentence) and not find_order(sentence)
-    ]
-
-
-def _forget(memory: Memory, orders: Sequence[Order], own: QuerySet[Memory], hearer: str) -> None:
-    targets = {pk for order in orders for pk in find_tellings(order.subject, own, hearer)}
-    pointing = next((order for order in orders if not order.subject), None)
-    told_just_now = pointing is not None and tells_something(drop_name(pointing.before, hearer))
-    if pointing and not told_just_now and (last := find_last_told(memory, own, hearer)):
-        targets.update(own.filter(text=last.text).values_list("provenance", flat=True))
-    command = Command.objects.create(
-        memory=memory,
-        kind=Command.Kind.FORGET,
-        found=told_just_now or bool(targets),
-    )
-    # The command names what it wants gone, so nobody who heard it keeps that part of it.
-    heard = Memory.objects.filter(turn=memory.turn_id, origin=Memory.Origin.WITNESSED)
-    if rest := _find_rest(orders, hearer):
-        bank.reword_memories(memory.mind.adventure_id, heard, rest)
+    courtesy = _COURTESY.search(match["object"])
+    wanted = _COURTESY.sub("", match["object"]).strip(" ,:—–-")
+    asks, is_polite = bool(match["asks"]), bool(_POLITE.search(clause))
+    if match["remember"]:
+        order = _read_remembering(wanted, asks=asks, introduces=clause.endswith(":"))
     else:
-        targets.update(heard.values_list("provenance", flat=True))
-    for batch in in_batches(targets):
-        command.forgets.add(*batch)
-        provenance.set_forgotten(batch, True)
-    memory.refresh_from_db(fields=["text", "gist", "importance", "valid", "version"])
-    memory.provenance.refresh_from_db()
+        order = _read_forgetting(wanted, asks=asks, is_polite=is_polite)
+    # "Forget that?" only wonders, unless the question is a request or belongs to what follows.
+    is_request = asks or (courtesy and courtesy["tag"]) or (order and " " in order.after)
+    return order if is_request or not clause.rstrip("!").endswith("?") else None
 
 
-def _find_rest(orders: Sequence[Order], hearer: str) -> str:
-    """Return what else a message tells that has nothing to do with what is to be forgotten."""
-    subjects = {term for order in orders for term in find_terms(order.subject)}
-    first, last = orders[0], orders[-1]
-    names_all = all(order.subject for order in orders)
-    rest = " ".join(
-        sentence
-        for sentence in split_sentences(
-            f"{first.before}\n{first.after}" if names_all else last.after
-        )
-        if subjects.isdisjoint(find_terms(sentence))
-        and not any(order.forgets for order in find_orders(sentence))
-    )
-    return rest if tells_something(drop_name(rest, hearer)) else ""
+def _read_forgetting(wanted: str, *, asks: bool, is_polite: bool) -> ParsedCommand | None:
+    if back := _POINTS_BACK.match(wanted):
+        return ParsedCommand(True, "", after=back["rest"] or "")
+    named = _TOLD_ABOUT.fullmatch(wanted)
+    if named and named["bare"] is not None and asks and not is_polite:
+        return None  # "Will you forget my name?"
+    # "Forget it" and "forget about the guard" mean never mind, unless they are asked as a favor.
+    if named := named or (_VAGUE.fullmatch(wanted) if asks or is_polite else None):
+        return ParsedCommand(True, named["subject"] or "", after=named["rest"] or "")
+    return None
 
 
-def _is_asking(command: Command) -> bool:
-    turn = command.memory.turn
-    order = find_order(turn.text) if turn and turn.active else None
-    return order is not None and order.forgets
+def _read_remembering(wanted: str, *, asks: bool, introduces: bool) -> ParsedCommand | None:
+    if introduces or _ANNOUNCES.fullmatch(wanted):
+        return ParsedCommand(False, "", points_ahead=True)
+    back = _POINTS_BACK.match(wanted)
+    if wanted.lower() in ("", "it") or (back and not back["rest"]):
+        return ParsedCommand(False, "")
+    if _REMINISCES.match(wanted) or (asks and not _INTRODUCES.match(wanted)):
+        return None
+    return ParsedCommand(False, _INTRODUCES.sub("", wanted))
 
 
-def _set_holding(command: Command, holds: bool) -> None:
-    if holds == command.holds:
-        return
-    command.holds = holds
-    command.save(update_fields=["holds"])
-    others = Command.objects.filter(holds=True).exclude(pk=command.pk)
-    own = Provenance.objects.filter(commands=command).exclude(commands__in=others)
-    if holds:
-        # What a person forgot meanwhile is no longer this command's to bring back.
-        command.forgets.remove(*own.filter(forgotten=True))
-    for batch in in_batches(list(own.values_list("pk", flat=True))):
-        provenance.set_forgotten(batch, holds)
+def is_small_talk(text: str) -> bool:
+    """Say whether the text is only small talk, an excuse or a plea for silence."""
+    return all(map(_is_small_talk, split_sentences(text)))
+
+
+def _is_small_talk(sentence: str) -> bool:
+    telling = set(find_keywords(_SET_EXCUSE.sub("", sentence).replace("’", "'"))) - _FILLER
+    if _COMMENT.fullmatch(sentence):
+        return len(telling) <= 1  # "That was careless of me."
+    return not telling and not _NAME_LIKE_A_VERB.search(sentence)

@@ -1,4 +1,4 @@
-"""Pointing a denial, or an "I meant…", at the earlier line that it corrects."""
+"""Match a denial, or an "I meant…", to the earlier notebook line that it corrects."""
 
 from dataclasses import replace
 
@@ -7,7 +7,7 @@ from django.db.models import Q
 
 from memory.models import Note, Notebook
 from memory.notebooks.selectors import FACTS, keep_current
-from memory.notebooks.writing import Draft
+from memory.notebooks.storage import Draft
 from memory.recall.terms import find_terms
 from prose.sentences import split_sentences
 
@@ -26,10 +26,10 @@ def find_swaps(text: str) -> list[tuple[str, str]]:
     return [(match["wrong"], match["right"]) for match in matches if match]
 
 
-def settle(thread_id: int, draft: Draft) -> Draft | None:
+def resolve_correction(thread_id: int, draft: Draft) -> Draft | None:
     """Give a correction the topic of the line that it denies, so that it supersedes that line.
 
-    One with no topic of its own is only a swap of words, and comes to nothing without such a line.
+    A draft with no topic only swaps words in that line, so without such a line return None.
     """
     if not draft.denies:
         return draft

@@ -100,7 +100,7 @@ _RULES = (
 )
 _COMPILED_RULES = [(kind, weight, regex.compile(f"(?i){rule}")) for kind, weight, rule in _RULES]
 
-# Words for a kind of fact that its telling needn't contain: "forget what I said about my job".
+# Words that name a kind of fact without being in it: "forget what I said about my job".
 KINDS_BY_WORD = {
     word: kind
     for kind, words in {
@@ -180,7 +180,7 @@ def name_topic(kind: str, words: str) -> str:
     return " ".join([kind, *sorted(set(find_terms(words)[:TOPIC_TERMS]))])
 
 
-def retell(words: str) -> str:
+def to_third_person(words: str) -> str:
     """Return first-person words as a sentence about their speaker."""
     words = regex.sub(r"(?i)\bI['’]m\b", "I am", words)
     told = _FIRST_PERSON.sub(lambda word: _THIRD_PERSON[word[0].lower()], words).rstrip(" .!")

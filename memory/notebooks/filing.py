@@ -1,17 +1,23 @@
-"""Filing To sort into Long-term, updating Self, and mending both after a change."""
+"""Move To sort lines into Long-term, update Self, and repair the notebooks after a change."""
 
 from collections.abc import Sequence
 
 from django.db import transaction
 from django.db.models import F, Max, Q
 
+from memory import upkeep
 from memory.models import Note, Notebook, Thread
-from memory.notebooks import sorting, upkeep
-from memory.notebooks.portraits import ACQUAINTANCE, Portrait, portray, sketch
+from memory.notebooks import sorting
+from memory.notebooks.extraction import MODEL_TOPIC
+from memory.notebooks.overflow import shelve_overflow
+from memory.notebooks.player_facts import (
+    ACQUAINTANCE,
+    Impression,
+    write_impression,
+    write_plain_impression,
+)
 from memory.notebooks.selectors import BOND, FACTS, keep_current
-from memory.notebooks.shelving import shelve_overflow
-from memory.notebooks.stretches import MODEL_TOPIC
-from memory.notebooks.writing import Draft, Heard, delete_notes, read_heard, write_note
+from memory.notebooks.storage import Draft, NoteSource, delete_notes, read_sources, write_note
 from turns.models import Source
 from turns.provenance import COUNTS
 
@@ -21,7 +27,7 @@ LATEST_TURNS = 200
 
 
 def file_some(thread: Thread) -> bool:
-    """Take the next step of a filing, and say whether to look again."""
+    """Do the next step of filing, and say whether to run again."""
     if sorting.get_unsorted(thread).exists():
         sorting.sort_some(thread)
         return True
@@ -32,7 +38,7 @@ def file_some(thread: Thread) -> bool:
     shared = thread.notes.filter(COUNTS, Q(player=player_id) | Q(player=None))
     experiences = shared.filter(notebook=Notebook.EXPERIENCES).select_related("provenance")
     latest = list(experiences.order_by("-memory")[:EXPERIENCES_READ])[::-1]
-    portrait = portray(thread.mind.adventure_id, facts, latest, len(spoken))
+    portrait = write_impression(thread.mind.adventure_id, facts, latest, len(spoken))
 
     with transaction.atomic():
         sorting.lock_notebooks(thread)
@@ -44,8 +50,8 @@ def file_some(thread: Thread) -> bool:
     return True
 
 
-def mend(thread: Thread) -> bool:
-    """Rebuild what was withdrawn, and say whether to look again. Only new words need a model."""
+def repair_notebooks(thread: Thread) -> bool:
+    """Rebuild withdrawn lines, and say whether to run again. Only new text needs a model."""
     if sorting.get_unsorted(thread).filter(notes__isnull=False).exists():
         sorting.sort_some(thread)
         return True
@@ -54,7 +60,7 @@ def mend(thread: Thread) -> bool:
         withdrawn = thread.notes.filter(provenance__withdrawn=True)
         for player_id in set(withdrawn.filter(topic=BOND).values_list("player", flat=True)):
             spoken = _read_spoken(thread, player_id)
-            portrait = sketch(_read_facts(thread, player_id), len(spoken))
+            portrait = write_plain_impression(_read_facts(thread, player_id), len(spoken))
             _write_bond(thread, player_id, spoken, portrait)
         recent = thread.notes.filter(notebook=Notebook.RECENT, provenance__forgotten=False)
         if was_sorted and (not recent or recent.filter(provenance__withdrawn=True)):
@@ -80,10 +86,10 @@ def _find_unfiled_player(thread: Thread) -> int | None:
     return None
 
 
-def _read_spoken(thread: Thread, player_id: int) -> list[Heard]:
+def _read_spoken(thread: Thread, player_id: int) -> list[NoteSource]:
     """Return the player's latest turns, newest first."""
     spoken = sorting.get_sortable(thread).filter(player=player_id).order_by("-position")
-    return read_heard(spoken[: max(ACQUAINTANCE)])
+    return read_sources(spoken[: max(ACQUAINTANCE)])
 
 
 def _read_facts(thread: Thread, player_id: int) -> list[Note]:
@@ -101,7 +107,9 @@ def _merge(thread: Thread, pairs: Sequence[tuple[Note, Note]]) -> None:
             thread.notes.filter(player=pair[0].player_id, topic__in=topics).update(topic=topics[0])
 
 
-def _write_bond(thread: Thread, player_id: int, spoken: list[Heard], portrait: Portrait) -> None:
+def _write_bond(
+    thread: Thread, player_id: int, spoken: list[NoteSource], portrait: Impression
+) -> None:
     delete_notes(thread.notes.filter(topic=BOND, player=player_id))
     if spoken:
         draft = Draft(

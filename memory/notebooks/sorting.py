@@ -1,4 +1,4 @@
-"""Sorting a thread's new memories into the notebooks, a stretch at a time."""
+"""Sort a thread's new memories into the notebooks, a batch at a time."""
 
 from collections.abc import Sequence
 
@@ -6,12 +6,12 @@ from django.conf import settings
 from django.db import transaction
 from django.db.models import Q, QuerySet
 
+from memory import upkeep
 from memory.models import Memory, Note, Notebook, SortMark, Thread
-from memory.notebooks import upkeep
-from memory.notebooks.corrections import settle
+from memory.notebooks.corrections import resolve_correction
+from memory.notebooks.extraction import draft_recent, extract_notes
 from memory.notebooks.selectors import BOND
-from memory.notebooks.stretches import draft_recent, draft_stretch
-from memory.notebooks.writing import Draft, Heard, read_heard, write_notes
+from memory.notebooks.storage import Draft, NoteSource, read_sources, write_notes
 from turns.models import Provenance
 from turns.provenance import COUNTS
 
@@ -33,13 +33,13 @@ def get_unsorted(thread: Thread, mark: SortMark | None = None) -> QuerySet[Memor
 
 
 def sort_some(thread: Thread) -> bool:
-    """Sort the next stretch, and say whether to look again."""
+    """Sort the next batch, and say whether to run again."""
     mark = SortMark.objects.filter(thread=thread).first() or SortMark()
-    unsorted = read_heard(get_unsorted(thread, mark)[: STRETCH_MESSAGES + 1])
+    unsorted = read_sources(get_unsorted(thread, mark)[: STRETCH_MESSAGES + 1])
     if not (stretch := unsorted[:STRETCH_MESSAGES]):
         return False
     has_more = len(unsorted) > len(stretch)
-    drafts = draft_stretch(thread.mind.adventure_id, sorted(stretch))
+    drafts = extract_notes(thread.mind.adventure_id, sorted(stretch))
     recent = [draft for draft in drafts if draft.notebook == Notebook.RECENT]
 
     with transaction.atomic():
@@ -77,13 +77,13 @@ def renew_recent(thread: Thread, drafts: Sequence[Draft] = ()) -> None:
         return
     latest = get_sortable(thread).order_by("-position")[: settings.NOTEBOOK_SORT_MESSAGES]
     picked = [
-        d for d in draft_recent(read_heard(latest)[::-1]) if d.sources[-1].id not in forgotten
+        d for d in draft_recent(read_sources(latest)[::-1]) if d.sources[-1].id not in forgotten
     ]
     write_notes(thread.mind.adventure_id, thread.pk, picked)
 
 
-def _store(thread: Thread, stretch: Sequence[Heard], drafts: Sequence[Draft]) -> None:
-    """Store lines, except for a memory that comes by again and has its lines, forgotten or not."""
+def _store(thread: Thread, stretch: Sequence[NoteSource], drafts: Sequence[Draft]) -> None:
+    """Store the drafts, except for memories that already have lines, even forgotten ones."""
     earlier = list(
         Note.objects.filter(memory__in=[heard.id for heard in stretch], provenance__withdrawn=False)
         .exclude(Q(notebook=Notebook.RECENT) | Q(topic=BOND))
@@ -98,7 +98,7 @@ def _store(thread: Thread, stretch: Sequence[Heard], drafts: Sequence[Draft]) ->
             # A correction looks among the stored lines for the one that it denies.
             write_notes(thread.mind.adventure_id, thread.pk, waiting)
             waiting = []
-        settled = None if memory_id in sorted_before else settle(thread.pk, draft)
+        settled = None if memory_id in sorted_before else resolve_correction(thread.pk, draft)
         if settled and (memory_id, settled.topic) not in taken:
             taken.add((memory_id, settled.topic))
             waiting.append(settled)

@@ -1,0 +1,1 @@
+"""Search a mind's memories by keywords and by meaning."""

@@ -1,4 +1,4 @@
-"""Keeping what was built from a thread between recalls, within a limit of bytes."""
+"""An LRU cache of per-thread search data, bounded in bytes."""
 
 import threading
 from collections.abc import Callable, Hashable, Iterator
@@ -35,7 +35,7 @@ class Cache(Generic[T]):
 
     @contextmanager
     def borrow(self, key: Hashable) -> Iterator[T]:
-        """Lend a key's value, new if need be, to one caller at a time. It may grow meanwhile."""
+        """Yield a key's value, created if missing, to one caller at a time, who may grow it."""
         with self._lock:
             if key not in self._entries:
                 self._entries[key] = _Entry(self._create())

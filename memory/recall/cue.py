@@ -1,4 +1,4 @@
-"""What a recall starts from."""
+"""A recall's query: the action or question, and the scene around it."""
 
 from collections.abc import Set
 from dataclasses import dataclass
@@ -6,10 +6,16 @@ from functools import cached_property
 
 import regex
 
-from memory.recall import tags
-from memory.recall.terms import find_keywords, find_terms, stem
+from memory.recall.terms import (
+    find_keywords,
+    find_terms,
+    guess_speaker,
+    stem,
+    tag_person,
+    tag_place,
+)
 
-# These bound the time that a very long action or reply takes. In each, the end counts.
+# These bound the time spent on a very long action or reply. Each keeps the end of the text.
 MAX_KEYWORDS = 100
 CONTEXT_CHARACTERS = 1_000
 EMBEDDED_CHARACTERS = 300
@@ -53,7 +59,7 @@ class Cue:
         """For each term of the text, the tags that it would have if it named a speaker."""
         capitalized = set(find_terms(" ".join(_CAPITALIZED.findall(self.text))))
         return {
-            term: tags.guess_speaker(term, like_a_name=term in capitalized or not term.islower())
+            term: guess_speaker(term, like_a_name=term in capitalized or not term.islower())
             for term in self.keywords
         }
 
@@ -64,11 +70,11 @@ class Cue:
 
     @cached_property
     def company_tags(self) -> list[str]:
-        return list(map(tags.tag_person, self.people))
+        return list(map(tag_person, self.people))
 
     @cached_property
     def place_tags(self) -> list[str]:
-        return [tags.tag_place(self.place)] if self.place else []
+        return [tag_place(self.place)] if self.place else []
 
     @property
     def terms(self) -> set[str]:
@@ -77,7 +83,7 @@ class Cue:
         return own.union(*self.speaker_tags.values())
 
     def phrase_subject(self, speakers: Set[str]) -> str:
-        """Return the words to embed. A name would draw every greeting of that person to it."""
+        """Return the text to embed, less speakers' names, which would match all their greetings."""
 
         def drop_speaker(word: regex.Match[str]) -> str:
             terms = set(find_terms(word[0]))

@@ -1,7 +1,4 @@
-"""The days, months and years that a question names.
-
-A general parser such as dateparser finds dates in plain words: "may", "sat", "a second".
-"""
+"""Parse the days, months and years that a question names."""
 
 import re
 from datetime import date

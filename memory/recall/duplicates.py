@@ -1,4 +1,4 @@
-"""Telling a memory that says the same again from one that says something new."""
+"""Drop recalled memories that repeat the prompt or each other."""
 
 import re
 from collections.abc import Iterable
@@ -6,7 +6,7 @@ from functools import lru_cache
 from typing import NamedTuple
 
 from memory.recall.terms import find_words, stem
-from memory.recent import Recollection
+from memory.recent_history import MemoryRow
 
 SHARED_TERMS = 0.75
 CACHED_LINES = 4_096
@@ -22,14 +22,14 @@ class Wording(NamedTuple):
 
 
 def skip_repeats(
-    memories: Iterable[Recollection], prompt_lines: Iterable[str], limit: int
-) -> list[Recollection]:
+    memories: Iterable[MemoryRow], prompt_lines: Iterable[str], limit: int
+) -> list[MemoryRow]:
     """Take memories until there are `limit` that repeat neither the prompt nor each other.
 
     Of two that say the same, the later is kept, for what was said between may have differed.
     """
     shown = list(map(read_wording, prompt_lines))
-    kept: dict[Wording, Recollection] = {}
+    kept: dict[Wording, MemoryRow] = {}
     for memory in memories:
         wording = read_wording(memory.line)
         if any(is_repeat(wording, other) for other in shown):

@@ -1,4 +1,4 @@
-"""How much each memory on a shelf has to do with a cue. The same on every database."""
+"""Rank candidate memories against a cue. The ranking is the same on every database."""
 
 from collections.abc import Collection, Iterable
 from typing import NamedTuple
@@ -6,11 +6,11 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from memory.recall.candidates import Candidates
 from memory.recall.cue import Cue
 from memory.recall.dates import find_periods, mark_days
-from memory.recall.keywords import rate_rarity, score_keywords, weigh_terms
-from memory.recall.meaning import Meaning
-from memory.recall.shelf import Shelf
+from memory.recall.keyword_scores import rate_rarity, score_keywords, weigh_terms
+from memory.recall.meaning_scores import Meaning
 
 Scores = NDArray[np.floating]
 
@@ -26,7 +26,7 @@ NEIGHBOURS = {1: 0.4, -1: 0.25, 2: 0.25, -2: 0.25}
 CONVINCING_KEYWORDS = 2.0
 LEAST_TRUST = 0.2
 
-# The scene counts for little beside the text, but every third hit is its own.
+# The scene has a low weight beside the text, but every third hit is reserved for it.
 SCENE = 0.2
 SCENE_EVERY = 3
 SCENE_HITS = 40
@@ -44,7 +44,7 @@ class Ranking(NamedTuple):
     relevant: NDArray[np.bool_]
 
 
-def find_speakers(shelf: Shelf, cue: Cue) -> set[str]:
+def find_speakers(shelf: Candidates, cue: Cue) -> set[str]:
     """Return the terms of the cue's text that name someone who has spoken."""
     return {
         term
@@ -53,7 +53,7 @@ def find_speakers(shelf: Shelf, cue: Cue) -> set[str]:
     }
 
 
-def rank_memories(shelf: Shelf, cue: Cue, meaning: Meaning) -> Ranking:
+def rank_memories(shelf: Candidates, cue: Cue, meaning: Meaning) -> Ranking:
     lines = shelf.columns["line"]
     keywords = score_keywords(shelf, cue.keywords)
     subjects = find_speakers(shelf, cue) - cue.addressed
@@ -64,7 +64,7 @@ def rank_memories(shelf: Shelf, cue: Cue, meaning: Meaning) -> Ranking:
         "keywords": trust * keywords,
         "meaning": MEANING * np.maximum(0, meaning.similarity - meaning.ordinary),
     }
-    parts["neighbours"] = trust * lend_to_neighbours(parts["keywords"] + parts["meaning"], lines)
+    parts["neighbours"] = trust * score_neighbours(parts["keywords"] + parts["meaning"], lines)
     parts["speaker"] = SPEAKER * shelf.find_rows(
         [tag for term in subjects for tag in cue.speaker_tags[term]]
     )
@@ -86,8 +86,8 @@ def rank_memories(shelf: Shelf, cue: Cue, meaning: Meaning) -> Ranking:
     return Ranking(parts, relevant)
 
 
-def lend_to_neighbours(scores: Scores, lines: NDArray[np.int64]) -> Scores:
-    """Return what each row gains from those around it: an answer seldom repeats its question."""
+def score_neighbours(scores: Scores, lines: NDArray[np.int64]) -> Scores:
+    """Give each row part of its neighbours' scores, as an answer seldom repeats its question."""
     gains = np.zeros(len(scores))
     lenders = np.flatnonzero(scores)
     for distance, share in NEIGHBOURS.items():
@@ -105,11 +105,11 @@ def find_best(scores: Scores, count: int) -> NDArray[np.intp]:
     return rows[np.argsort(scores[rows], kind="stable")][::-1][:count]
 
 
-def _trust_keywords(shelf: Shelf, cue: Cue, keywords: Scores) -> float:
-    """Say how far the text asks for something by its words.
+def _trust_keywords(shelf: Candidates, cue: Cue, keywords: Scores) -> float:
+    """Return the weight of keyword matches, by how much of the text the best one covers.
 
     If no memory has most of them, such matches as there are came by chance, and must not crowd out
-    a reminder that shares only meaning: "Shall we take the ferry?", "I nearly drowned once."
+    a memory that shares only meaning: "Shall we take the ferry?", "I nearly drowned once."
     """
     if not (best := keywords.max(initial=0, where=shelf.columns["wanted"])):
         return LEAST_TRUST
@@ -117,7 +117,7 @@ def _trust_keywords(shelf: Shelf, cue: Cue, keywords: Scores) -> float:
     return float(np.clip(matched_share**2, LEAST_TRUST, 1))
 
 
-def _score_scene(shelf: Shelf, cue: Cue) -> dict[str, Scores]:
+def _score_scene(shelf: Candidates, cue: Cue) -> dict[str, Scores]:
     wanted = shelf.columns["wanted"]
 
     def score_words(terms: Collection[str]) -> Scores:
@@ -136,7 +136,7 @@ def _score_scene(shelf: Shelf, cue: Cue) -> dict[str, Scores]:
     words = names + SCENE_DETAIL * score_words(cue.scene_keywords.keys() - cue.scene_names.keys())
     parts = {
         "scene": words,
-        "neighbours": lend_to_neighbours(words, shelf.columns["line"]) * wanted,
+        "neighbours": score_neighbours(words, shelf.columns["line"]) * wanted,
         "place": score_tags(cue.place_tags),
         "company": score_tags(cue.company_tags),
     }
@@ -146,7 +146,7 @@ def _score_scene(shelf: Shelf, cue: Cue) -> dict[str, Scores]:
 
 
 def _reserve_room(scores: Scores, scene: Scores) -> Scores:
-    """Return a weight for each row's scene score that lifts the best to their share of places."""
+    """Return weights for the scene scores that lift the best into their reserved places."""
     weights = np.full(len(scene), SCENE)
     lifted = find_best(scene * (scene >= RELEVANT_EVIDENCE), SCENE_HITS)
     others = SCENE_EVERY - 1

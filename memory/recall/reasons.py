@@ -1,11 +1,11 @@
-"""Saying in plain words why a memory came back."""
+"""Explain in plain words why a memory was recalled."""
 
 from collections.abc import Mapping
 
 import numpy as np
 
+from memory.recall.candidates import Candidates
 from memory.recall.cue import Cue
-from memory.recall.shelf import Shelf
 
 NAMED_KEYWORDS = 5
 # A part that is less than this share of the score goes unmentioned.
@@ -23,7 +23,7 @@ _PHRASES = {
 
 
 def explain_rows(
-    shelf: Shelf, cue: Cue, parts_by_row: Mapping[int, Mapping[str, float]]
+    shelf: Candidates, cue: Cue, parts_by_row: Mapping[int, Mapping[str, float]]
 ) -> dict[int, str]:
     """Return for each row something like: keywords "key", "oak"; happened here."""
     rows = list(parts_by_row)
@@ -41,7 +41,7 @@ def explain_rows(
 
 
 def _find_shared_words(
-    shelf: Shelf, words: Mapping[str, str], rows: list[int]
+    shelf: Candidates, words: Mapping[str, str], rows: list[int]
 ) -> dict[int, list[str]]:
     """Return for each row the words that it has, the rarest first."""
     shared: dict[int, list[str]] = {row: [] for row in rows}

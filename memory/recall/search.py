@@ -1,19 +1,19 @@
-"""Finding the memories that a moment calls for."""
+"""The entry point of recall: find the memories that are relevant to a cue."""
 
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from itertools import islice
 
 from memory.models import Thread
+from memory.recall.candidates import Candidates, load_candidates
 from memory.recall.cue import Cue
 from memory.recall.duplicates import skip_repeats
-from memory.recall.meaning import measure_meaning
+from memory.recall.meaning_scores import measure_meaning
 from memory.recall.ranking import Ranking, add_up, find_best, find_speakers, rank_memories
 from memory.recall.reasons import explain_rows
-from memory.recall.shelf import Shelf, build_shelf
-from memory.recent import Recollection, read_memories
+from memory.recent_history import MemoryRow, read_memories
 from memory.scope import Scope
-from turns.batches import in_batches
+from turns.database import in_batches
 
 __all__ = ["MAX_HITS", "Cue", "Hit", "recall"]
 
@@ -26,7 +26,7 @@ MAX_PAGE_ROWS = 64
 
 @dataclass(frozen=True)
 class Hit:
-    memory: Recollection
+    memory: MemoryRow
     score: float
     # In plain words, for the inspector.
     why: str
@@ -51,7 +51,7 @@ def recall(
     """
     limit, before = min(limit, MAX_HITS), before or {}
     threads = list(scope.get_threads().select_related("mind")) if threads is None else threads
-    shelf = build_shelf(scope, threads, cue.terms, before) if limit > 0 else None
+    shelf = load_candidates(scope, threads, cue.terms, before) if limit > 0 else None
     if shelf is None:
         return []
 
@@ -69,7 +69,7 @@ def recall(
     return _make_hits({ranked[memory.id]: memory for memory in memories}, shelf, cue, ranking)
 
 
-def _read_in_order(scope: Scope, ids: Iterable[int], *, page_rows: int) -> Iterator[Recollection]:
+def _read_in_order(scope: Scope, ids: Iterable[int], *, page_rows: int) -> Iterator[MemoryRow]:
     for page in in_batches(ids, min(page_rows, MAX_PAGE_ROWS)):
         rows = read_memories(scope.get_memories().filter(pk__in=page).order_by("pk"))
         allowed = {memory.id: memory for memory in rows}
@@ -77,7 +77,7 @@ def _read_in_order(scope: Scope, ids: Iterable[int], *, page_rows: int) -> Itera
 
 
 def _make_hits(
-    memories: Mapping[int, Recollection], shelf: Shelf, cue: Cue, ranking: Ranking
+    memories: Mapping[int, MemoryRow], shelf: Candidates, cue: Cue, ranking: Ranking
 ) -> list[Hit]:
     parts = {
         row: {name: float(part[row]) for name, part in ranking.parts.items() if part[row]}

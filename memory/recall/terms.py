@@ -1,4 +1,7 @@
-"""The units in which text is searched: passages, and the terms in them."""
+"""Split text into passages and search terms, and make tags for speakers and places.
+
+A tag has a space in it, so that it never equals a term of the text.
+"""
 
 import re
 import zlib
@@ -40,12 +43,15 @@ _PASSAGE = re.compile(
 )
 
 
+CACHED_NAMES = 4_096
+
+
 def split_passages(text: str) -> list[str]:
     return [passage.rstrip() for passage in _PASSAGE.findall(text)]
 
 
 def compute_checksum(text: str) -> int:
-    """Return a number that tells a memory's words from those it had before an edit."""
+    """Return a checksum that changes when a memory's text is edited."""
     return zlib.crc32(text.encode())
 
 
@@ -78,3 +84,33 @@ def _split_any_script(text: str) -> Iterator[str]:
         if not _MEANINGLESS_ALONE.match(word):
             yield word
         previous = character
+
+
+@lru_cache(maxsize=CACHED_NAMES)
+def tag_memory(speaker: str, addressee: str, place: str) -> tuple[str, ...]:
+    terms = find_terms(speaker)
+    # A single Chinese character is no one's name if the name has more.
+    *first_names, last_name = [term for term in terms if len(term) > 1] or terms or [""]
+    return (
+        f"by {last_name}",
+        *(f"by one called {term}" for term in first_names),
+        *(tag_person(name) for name in {speaker, addressee} if name),
+        *([tag_place(place)] if place else []),
+    )
+
+
+def guess_speaker(term: str, *, like_a_name: bool) -> set[str]:
+    """Return the tags of those whom a word may name: "Old" may be Old Tom, but "old" is not."""
+    return {f"by {term}", f"by one called {term}"} if like_a_name else {f"by {term}"}
+
+
+def tag_person(name: str) -> str:
+    return f"with {_simplify(name)}"
+
+
+def tag_place(place: str) -> str:
+    return f"at {_simplify(place)}"
+
+
+def _simplify(name: str) -> str:
+    return " ".join(find_terms(name)) or name.casefold()

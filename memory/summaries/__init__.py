@@ -1,0 +1,1 @@
+"""Summaries of a thread, in a tree: scenes, chapters and longer spans."""

@@ -76,7 +76,7 @@ def find_roots(end: int) -> list[Block]:
 
 
 def find_cover(end: int) -> list[Block]:
-    """Span the whole scenes before `end`, coarsely for the far past and more finely toward now."""
+    """Return blocks that span the whole scenes before `end`: large ones first, scenes last."""
     cover = find_roots(end)
     while cover and cover[-1].children:
         cover[-1:] = cover[-1].children

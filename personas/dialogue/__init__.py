@@ -1,0 +1,1 @@
+"""How a character hears a player and writes its reply."""

@@ -1,4 +1,4 @@
-"""Telling when a reply has broken character."""
+"""Detect a reply that breaks character."""
 
 from collections.abc import Sequence
 from functools import lru_cache
@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 import regex
 
-from personas.dialogue.recitals import CACHED_PERSONAS, read_script
+from personas.dialogue.prompt_leaks import CACHED_PERSONAS, index_phrases
 from personas.models import Breach, Persona
 from personas.models.personas import split_lines
 from prose.matching import Matcher
@@ -57,7 +57,7 @@ class Violation(NamedTuple):
 
 
 class Lock:
-    """One persona's rules, ready to be held against a reply as it streams."""
+    """One persona's rules, compiled to check a reply as it streams."""
 
     def __init__(self, persona: Persona, instructions: str, player_names: Sequence[str]) -> None:
         name = persona.name
@@ -70,7 +70,7 @@ class Lock:
         self._player_names = player_names
         self._player_speech = _compile_player_speech(tuple(player_names))
         facts = (persona.description, persona.personality, persona.scenario)
-        self._script = read_script(
+        self._script = index_phrases(
             instructions,
             name=name,
             facts="\n".join([f"{name}: {persona.archetype}", *facts]),
@@ -94,7 +94,7 @@ class Lock:
         return None
 
     def measure_settled(self, text: str) -> int:
-        """Return how much of a reply that has passed so far can be no part of a later breach.
+        """Return the length of the start of an unfinished reply that no later breach can include.
 
         That is whole sentences, since any may go wrong at its last word, less those in which a
         longer breach may be starting.

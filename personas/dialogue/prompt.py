@@ -1,24 +1,29 @@
-"""What a character is sent: its own profile, and nothing that didn't reach it."""
+"""Build a character's prompt from its own profile and only what it knows."""
 
 from inference.budget import find_room
 from inference.prompts import Item, Prompt, Section
 from inference.tokens import count_tokens
-from memory.context import Reading, fill_context
-from memory.notebooks.commands import describe_command
-from memory.notebooks.prompting import drop_repeats, read_notebooks
+from memory.notebooks.command_effects import describe_command
+from memory.notebooks.prompt_sections import drop_repeats, read_notebooks
+from memory.prompt_context import LoadedHistory, fill_context
 from memory.recall.search import Cue
-from memory.recent import Recollection
+from memory.recent_history import MemoryRow
 from personas import feelings
-from personas.dialogue.stage import Cues, Occasion, Stage
+from personas.dialogue.reply_inputs import Occasion, ReplyOptions, SpeakerContext
 from personas.growth import describe_growth
 from personas.models import Persona
 from personas.models.personas import split_lines
-from personas.presence import describe_characters, describe_players
-from personas.profile import describe_persona
-from personas.voicing import name_scene, shorten_persona, voice_persona
+from personas.prompt_text import (
+    build_scene_macros,
+    describe_characters,
+    describe_persona,
+    describe_players,
+    expand_persona,
+    shorten_persona,
+)
 from turns.models import Player, Turn
 from turns.models.log import NARRATOR
-from turns.replies.tuning import Length, Tuning
+from turns.replies.generation_settings import GenerationSettings, Length
 
 NOTEBOOKS_SHARE = 0.22
 # Of the whole context. A persona that is longer is condensed.
@@ -47,17 +52,19 @@ GO_ON = Item("[Go on from exactly where your last words stop. Don't repeat them.
 SECOND_CHANCE = Item("[Your last answer broke character. Answer again as yourself, by your rules.]")
 
 
-def build_prompt(stage: Stage, occasion: Occasion, cues: Cues) -> tuple[Prompt, Reading]:
+def build_prompt(
+    stage: SpeakerContext, occasion: Occasion, cues: ReplyOptions
+) -> tuple[Prompt, LoadedHistory]:
     action, player = occasion.action, occasion.player
     tuning, present = stage.tuning, [stage.character, *stage.company]
-    macros = name_scene(
+    macros = build_scene_macros(
         present, str(player), player.adventure_id, turn_id=action.pk if action else None
     )
-    persona = voice_persona(stage.character.persona, macros, rules=RULES)
+    persona = expand_persona(stage.character.persona, macros, rules=RULES)
     # A locked profile is never cut. If it can't fit, the reply fails and says so.
     persona_tokens = int(tuning.context_tokens * PERSONA_SHARE)
     shortened = not persona.locked and shorten_persona(persona, persona_tokens)
-    reading = Reading.load(
+    reading = LoadedHistory.load(
         stage.scope, occasion.conversation.pk, tokens=tuning.context_tokens, turns=stage.scan_depth
     )
     earlier = list(reading.recent)
@@ -113,7 +120,7 @@ def describe_instructions(persona: Persona) -> str:
     return "\n".join([describe_persona(persona), *told])
 
 
-def _write_profile(stage: Stage, persona: Persona, shortened: bool) -> Section:
+def _write_profile(stage: SpeakerContext, persona: Persona, shortened: bool) -> Section:
     why = "shortened to fit; a longer context would hold it whole" if shortened else ""
     items = [Item(describe_persona(persona), "Persona", why)]
     hidden = {"What you want": persona.goals}
@@ -126,7 +133,7 @@ def _write_profile(stage: Stage, persona: Persona, shortened: bool) -> Section:
     return Section("profile", "Persona profile", items)
 
 
-def _write_rules(persona: Persona, tuning: Tuning) -> Section:
+def _write_rules(persona: Persona, tuning: GenerationSettings) -> Section:
     rules = [persona.system_prompt.strip() or RULES]
     if tuning.model.small:
         rules.append(SMALL_MODEL_LENGTHS[tuning.length])
@@ -138,7 +145,7 @@ def _write_rules(persona: Persona, tuning: Tuning) -> Section:
     return Section("instructions", "AI instructions", items)
 
 
-def _write_scene(stage: Stage, player: Player) -> Section:
+def _write_scene(stage: SpeakerContext, player: Player) -> Section:
     character = stage.character
     feeling = feelings.get_feeling(character, stage.scope.audiences, player)
     lines = [
@@ -154,7 +161,11 @@ def _write_scene(stage: Stage, player: Player) -> Section:
 
 
 def _write_ending(
-    stage: Stage, occasion: Occasion, cues: Cues, heard: Recollection | None, reading: Reading
+    stage: SpeakerContext,
+    occasion: Occasion,
+    cues: ReplyOptions,
+    heard: MemoryRow | None,
+    reading: LoadedHistory,
 ) -> list[Section]:
     direction = occasion.action and describe_command(occasion.action)
     is_replaced = direction and direction.replaces_action
@@ -175,21 +186,21 @@ def _write_ending(
     ]
 
 
-def _write_nudge(stage: Stage, player: Player, reading: Reading) -> Item:
+def _write_nudge(stage: SpeakerContext, player: Player, reading: LoadedHistory) -> Item:
     """A small model forgets whose turn it is, and seldom brings up a rumor unless it is told to."""
     has_heard_things = any(thread.conversation_id is None for thread in reading.threads)
     tell = " If you have heard something about this, tell it, and from whom." * has_heard_things
     return Item(f"[Write what {stage.character.persona.name} says to {player}.{tell}]")
 
 
-def _write_line(memory: Recollection, stage: Stage) -> Item:
-    """A model keeps to its part best when it sees its lines as its own earlier replies."""
+def _write_line(memory: MemoryRow, stage: SpeakerContext) -> Item:
+    """Give its own lines the assistant role, which helps a model to stay in character."""
     if memory.mode == Turn.Mode.REPLY and memory.speaker == stage.character.persona.name:
         return Item(memory.text, memory_id=memory.id, role="assistant")
     return Item(_name_line(memory, stage), memory_id=memory.id)
 
 
-def _name_line(memory: Recollection, stage: Stage) -> str:
+def _name_line(memory: MemoryRow, stage: SpeakerContext) -> str:
     """Say whose line it is, and for narration whom it calls "you"."""
     if memory.is_narration or memory.mode == Turn.Mode.STORY:
         addressee = "" if stage.players[1:] else f" (to {stage.player_names[0]})"

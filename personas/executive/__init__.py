@@ -1,0 +1,1 @@
+"""What a character does unprompted, tick by tick: thoughts, goals, activities and remarks."""

@@ -1,0 +1,1 @@
+"""How rumors start and spread along the links between personas."""

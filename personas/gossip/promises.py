@@ -1,4 +1,4 @@
-"""Telling when a player asks for silence, and when a character gives its word."""
+"""Detect a player's request for silence, and a character's promise to keep it."""
 
 import regex
 

@@ -1,19 +1,17 @@
-"""The words of a rumor: in the teller's voice where the upkeep model can, else plain."""
+"""Word a rumor in the teller's voice with the upkeep model, or else as a plain quotation."""
 
 from uuid import UUID
 
 import regex
 
 from inference.tokens import count_tokens
-from memory import scribe
+from memory import upkeep_model
 from memory.models import Memory
 from memory.recall.terms import find_keywords, stem
 from personas.dialogue.lock import Lock
 from personas.models import Persona
-from personas.profile import describe_persona
-from personas.voicing import voice_persona
-from prose.rarity import rate_rarity
-from prose.words import split_words
+from personas.prompt_text import describe_persona, expand_persona
+from prose.words import rate_rarity, split_words
 from turns.models import Turn
 
 # A longer account can't be retold briefly without losing something.
@@ -51,8 +49,10 @@ def retell(adventure_id: UUID, teller: Persona, account: str, *, first_hand: Mem
     tokens = count_tokens(account)
     if tokens > LONGEST_RETOLD_TOKENS:
         return None
-    instructions = f"{describe_persona(voice_persona(teller))}\n\n{RULES}"
-    answer = scribe.ask(adventure_id, "gossip", instructions, account, max_tokens=OUTPUT_TOKENS)
+    instructions = f"{describe_persona(expand_persona(teller))}\n\n{RULES}"
+    answer = upkeep_model.ask(
+        adventure_id, "gossip", instructions, account, max_tokens=OUTPUT_TOKENS
+    )
     if answer is None or count_tokens(answer) > 2 * tokens + FLOURISH_TOKENS:
         return None
     retelling = " ".join(answer.split())

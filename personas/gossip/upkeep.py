@@ -1,4 +1,4 @@
-"""The jobs that carry gossip, and what wakes a rumor that waits."""
+"""Queue gossip jobs, and requeue waiting rumors when something changes."""
 
 from collections.abc import Collection
 from uuid import UUID, uuid4
@@ -7,7 +7,7 @@ from django.db.models import Q, QuerySet
 
 from personas.models import Character, Rumor
 from turns import jobs
-from turns.batches import in_batches
+from turns.database import in_batches
 
 SPREAD = "gossip"
 PLANT_LINES = "gossip lines"
@@ -21,8 +21,8 @@ def plant_lines_soon(adventure_id: UUID) -> None:
     jobs.enqueue(adventure_id, PLANT_LINES, adventure_id)
 
 
-def stir(rumors: QuerySet[Rumor]) -> None:
-    """Have those of these rumors that someone has yet to hear looked at again."""
+def requeue_rumors(rumors: QuerySet[Rumor]) -> None:
+    """Mark as due those of these rumors that someone has yet to hear, and queue the job."""
     waiting = rumors.exclude(stage=Rumor.Stage.SPENT)
     if adventure_ids := sorted(set(waiting.values_list("adventure", flat=True))):
         waiting.update(stage=Rumor.Stage.DUE, ticket=uuid4())
@@ -31,12 +31,12 @@ def stir(rumors: QuerySet[Rumor]) -> None:
 
 
 def follow_changes(provenance_ids: Collection[int]) -> None:
-    """Take up the rumors that a redo brought back, and those whose promise was taken back."""
+    """Requeue the rumors that a redo brought back, and those whose promise was taken back."""
     for batch in in_batches(provenance_ids):
-        stir(
+        requeue_rumors(
             Rumor.objects.filter(memory__provenance__in=batch, memory__provenance__withdrawn=False)
         )
-        stir(Rumor.objects.filter(promise__provenance__in=batch))
+        requeue_rumors(Rumor.objects.filter(promise__provenance__in=batch))
 
 
 def reopen(rumor: Rumor) -> None:
@@ -50,7 +50,7 @@ def follow_move(character: Character) -> None:
     rumors = Rumor.objects.filter(
         Q(character=character) | Q(untold__has_key=character.persona.slug),
         adventure=character.adventure_id,
-        # A rumor that is due may be in the middle of a look at the old places.
+        # A job may be handling a due rumor right now, with the old places.
         stage__in=[Rumor.Stage.AWAITS_MEETING, Rumor.Stage.DUE],
     )
-    stir(rumors)
+    requeue_rumors(rumors)

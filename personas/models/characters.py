@@ -1,10 +1,12 @@
+"""A character in one adventure, with its feelings, growth, lock breaches and group chats."""
+
 from django.db import models
 from django.utils import timezone
 
-from memory.models import Mind
+from memory.models import Mind, Thread
 from personas.models.personas import Persona
 from turns.audience import AUDIENCE_LENGTH
-from turns.models import Player, Provenance
+from turns.models import Conversation, Group, Player, Provenance
 from turns.models.players import NAME_LENGTH
 
 MOOD_LENGTH = 40
@@ -77,3 +79,35 @@ class Breach(models.Model):
 
     def __str__(self) -> str:
         return f"{self.character} {self.get_rule_display()}"
+
+
+class Growth(models.Model):
+    """How one stretch of a conversation changed a character. The persona itself never changes."""
+
+    thread = models.ForeignKey(Thread, models.CASCADE, related_name="growth", db_index=False)
+    provenance = models.OneToOneField(Provenance, models.CASCADE, related_name="growth")
+    start = models.PositiveIntegerField(help_text="The position at which the stretch begins.")
+    text = models.TextField(blank=True, help_text="Empty if the stretch changed nothing.")
+    by_model = models.BooleanField(default=False)
+    at = models.DateTimeField(default=timezone.now)
+
+    class Meta:
+        verbose_name_plural = "growth"
+        constraints = (
+            models.UniqueConstraint(fields=["thread", "start"], name="one_growth_per_stretch"),
+        )
+
+    def __str__(self) -> str:
+        return self.text
+
+
+class GroupChat(models.Model):
+    """A group's one transcript, which all its players read and all its characters witness."""
+
+    group = models.OneToOneField(Group, models.CASCADE, related_name="chat")
+    conversation = models.OneToOneField(Conversation, models.CASCADE, related_name="group_chat")
+    name = models.CharField(max_length=NAME_LENGTH)
+    characters = models.ManyToManyField(Character, related_name="group_chats")
+
+    def __str__(self) -> str:
+        return self.name

@@ -11,7 +11,7 @@ THOUGHT_HALF_LIFE_SECONDS = 6 * 3600
 
 
 class Executive(models.Model):
-    """Ticks of one character take turns on this row. A reply never needs it."""
+    """A character's tick state. Each tick locks this row, and a reply never does."""
 
     character = models.OneToOneField(Character, models.CASCADE, related_name="executive")
     ticks = models.PositiveBigIntegerField(default=0)
@@ -42,7 +42,7 @@ class Musing(models.Model):
 
 
 class Thought(Musing):
-    """In the stream that the whole character shares, or on the scratchboard of one talk."""
+    """Something that a character may bring up: in general, or in one talk."""
 
     class Kind(models.TextChoices):
         MEMORY = "memory", "a memory"
@@ -71,7 +71,7 @@ class Thought(Musing):
 
 
 class Goal(Musing):
-    """A line of the scratchboard. One with an activity can be the active goal."""
+    """Something that a character wants to do. Only one with an activity can be the active goal."""
 
     class Status(models.TextChoices):
         WAITING = "waiting"
@@ -110,7 +110,7 @@ class Talk(models.Model):
 
 
 class Attention(models.Model):
-    """Whether a player is there to be spoken to, and how much has been said into their silence."""
+    """Whether a player is present, and how many unprompted lines followed their last action."""
 
     player = models.OneToOneField(Player, models.CASCADE, related_name="attention")
     viewing = models.ForeignKey(

@@ -44,7 +44,7 @@ class Grapevine(models.Model):
 
 
 class Rumor(models.Model):
-    """One character's hold on a piece of news: how it came, and who has yet to be told."""
+    """One character's knowledge of a piece of news: how it came, and who has yet to be told."""
 
     class Stage(models.TextChoices):
         DUE = "due"
@@ -75,7 +75,7 @@ class Rumor(models.Model):
     promise = models.ForeignKey(
         Memory, models.SET_NULL, null=True, blank=True, related_name="+", db_index=False
     )
-    # Changes whenever the row is due another look, so that a look in progress isn't the last.
+    # Changes whenever the row is requeued, so that a job in progress can't mark it as handled.
     ticket = models.UUIDField(default=uuid4, editable=False)
 
     class Meta:

@@ -1,3 +1,5 @@
+"""Personas as authored, with their links and portraits."""
+
 from django.conf import settings
 from django.core.exceptions import ValidationError
 from django.core.validators import MaxValueValidator, MinValueValidator
@@ -13,6 +15,9 @@ GREETINGS_LIMIT = 200
 FROM_0_TO_1 = [MinValueValidator(0), MaxValueValidator(1)]
 # Stands for the narrator wherever personas are listed by slug.
 NARRATOR_SLUG = NARRATOR.lower()
+
+
+VERSION_LENGTH = 16
 
 
 def long_text(help_text: str) -> "models.TextField[str, str]":
@@ -40,7 +45,7 @@ def validate_greetings(greetings: object) -> None:
 class Persona(models.Model):
     """A character as authored: by a creator in a world, or by a player in one adventure."""
 
-    # What a lock holds still.
+    # The fields that a lock freezes.
     TRAITS = (
         *("name", "archetype", "attachment_style", "stubbornness", "discretion", "tone"),
         *("description", "example_lines", "greeting", "goals", "private_knowledge", "gossip"),
@@ -127,7 +132,7 @@ class Persona(models.Model):
 
 
 class Link(models.Model):
-    """One persona's line to another, along which gossip runs."""
+    """A one-way connection between two personas, along which gossip runs."""
 
     teller = models.ForeignKey(Persona, models.CASCADE, related_name="links")
     hearer = models.ForeignKey(Persona, models.CASCADE, related_name="incoming_links")
@@ -146,3 +151,16 @@ class Link(models.Model):
 
     def __str__(self) -> str:
         return f"{self.teller} → {self.hearer}"
+
+
+class Portrait(models.Model):
+    """A persona's picture. It has a table to itself so that personas load without it."""
+
+    persona = models.OneToOneField(
+        Persona, models.CASCADE, primary_key=True, related_name="portrait"
+    )
+    image = models.BinaryField()
+    version = models.CharField(max_length=VERSION_LENGTH, help_text="Changes with the image.")
+
+    def __str__(self) -> str:
+        return f"Portrait of {self.persona}"

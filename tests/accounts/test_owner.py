@@ -5,8 +5,8 @@ import pytest
 from django.db import connection
 from django.urls import reverse
 
+from accounts.invitations import InvitationSpent, invite_owner, save_as_owner
 from accounts.models import User
-from accounts.owner import InvitationSpent, crown_owner, invite_owner
 
 pytestmark = pytest.mark.django_db
 
@@ -75,7 +75,7 @@ def test_of_those_who_race_with_one_link_only_one_becomes_owner():
     def race(name):
         starting_line.wait()
         try:
-            crown_owner(User(username=name), secret=secret)
+            save_as_owner(User(username=name), secret=secret)
         except InvitationSpent:
             return False
         finally:

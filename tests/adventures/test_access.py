@@ -9,8 +9,8 @@ from django.core.management import call_command
 from django.test import AsyncClient, Client
 
 from adventures.models import Card, World
-from adventures.routing import websocket_urlpatterns
 from tests.game import PATIENCE_SECONDS
+from web.consumers import websocket_urlpatterns
 
 
 def test_a_strangers_adventure_looks_like_a_missing_one(game, stranger):

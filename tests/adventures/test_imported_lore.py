@@ -1,17 +1,17 @@
 import pytest
 
 from adventures import lifecycle
-from adventures.cards.rules import Card
-from adventures.cards.scanning import Line
+from adventures.cards.activation import Line
+from adventures.cards.conditions import CardSpec
 from adventures.cards.triggers import Deck
 from adventures.models import World
 from prose.macros import Macros
-from tests.adventures.exchange.files import bring, make_character
+from tests.exchange.files import bring, make_character
 from tests.game import Caller, Game
 
 
 def card(key, text="", **options):
-    return Card(id=0, title=key, text=text, keys=(key,), **options)
+    return CardSpec(id=0, title=key, text=text, keys=(key,), **options)
 
 
 def deal(cards, *texts, **more):

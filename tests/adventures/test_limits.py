@@ -9,7 +9,7 @@ from accounts.models import Allowance, User
 from accounts.throttling import get_local_limiter
 from accounts.tokens import issue_token
 from adventures.play import turn
-from memory import scribe
+from memory import upkeep_model as memory_upkeep_model
 from tests.game import Caller
 from turns.models import Turn
 
@@ -100,7 +100,10 @@ def test_upkeep_and_the_studio_call_no_model_for_a_spent_account(game, upkeep_mo
     draft = {"kind": "world", "premise": "A mill."}
 
     check_refused(game.caller.send("POST", "/api/v1/studio/draft/", draft), "daily_cap")
-    assert scribe.ask(UUID(game.id), "summary", "Sum up.", "A story.", max_tokens=10) is None
+    assert (
+        memory_upkeep_model.ask(UUID(game.id), "summary", "Sum up.", "A story.", max_tokens=10)
+        is None
+    )
     assert upkeep_model.requests == game.model.requests == []
 
 

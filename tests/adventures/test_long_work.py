@@ -9,10 +9,11 @@ from django.core.files.uploadedfile import SimpleUploadedFile
 from django.db import connection, transaction
 from django.test import Client
 
-from adventures.api.game import minds
-from adventures.exchange import downloads, importing
-from adventures.identity import erasing, linking
-from adventures.saves import forking
+from adventures.saves import forks
+from api.game import memories
+from exchange import exporting, importing
+from moderation.erasure import services
+from moderation.identity import account_links
 from tests.cluster.services import wait_until
 from tests.game import PATIENCE_SECONDS, in_thread
 from turns import limits
@@ -59,14 +60,14 @@ def export(game):
 
 # For each request, a step of its long work.
 STEPS = {
-    fork: (forking, "_get_turns_until"),
-    erase: (erasing, "Footprint"),
-    link: (linking, "redeem_code"),
-    link_as_openai: (linking, "redeem_code"),
-    unlink: (linking, "unlink"),
-    observe_many: (minds, "observe"),
+    fork: (forks, "_get_turns_until"),
+    erase: (services, "Footprint"),
+    link: (account_links, "redeem_code"),
+    link_as_openai: (account_links, "redeem_code"),
+    unlink: (account_links, "unlink"),
+    observe_many: (memories, "observe"),
     upload: (importing, "_import_upload"),
-    export: (downloads, "get_formats"),
+    export: (exporting, "get_formats"),
 }
 
 

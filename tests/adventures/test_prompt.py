@@ -2,7 +2,7 @@ from random import Random
 
 import pytest
 
-from adventures.state.prompting import ASK_FOR_CHANGES
+from adventures.state.prompt_text import ASK_FOR_CHANGES
 from inference.tokens import count_tokens
 
 

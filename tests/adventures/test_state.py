@@ -7,8 +7,8 @@ import pytest
 from django.db import connection
 from django.test.utils import CaptureQueriesContext
 
-from adventures import samples
 from adventures.models import Adventure, Step, World
+from adventures.samples import install
 from adventures.state import selectors, services
 from adventures.state.definition import validate_definition
 from adventures.state.replay import replay_from
@@ -128,7 +128,7 @@ def test_the_admin_saves_only_a_valid_starting_state(game, admin_client, state, 
 
 def test_the_sample_world_has_a_valid_state():
     sample = tomllib.loads(
-        Path(samples.__file__).with_name("the-late-mr-pell.toml").read_text("utf-8")
+        Path(install.__file__).with_name("the-late-mr-pell.toml").read_text("utf-8")
     )
 
     validate_definition(sample["state"])

@@ -1,9 +1,9 @@
 import pytest
 
-from adventures.state.deeds import find_changes
+from adventures.state.action_parser import find_changes
 from adventures.state.definition import Definition
+from adventures.state.reply_tags import hide_tags, read_proposal, split_tags
 from adventures.state.rules import apply_changes
-from adventures.state.tags import hide_tags, read_proposal, split_tags
 from adventures.state.values import Change, Shared, Sheet, State
 
 BODY = '{"inventory": {"rope": +1}}'

@@ -6,10 +6,10 @@ from adventures.models import Adventure, World
 from inference.interface import Usage
 from inference.tokens import count_tokens
 from tests import scripted
-from tests.adventures.exchange.files import bring
-from tests.adventures.exchange.test_archives import export_game, move
-from tests.adventures.exchange.test_chats import HEADER, small_talk, write_chat
-from tests.config.freeze import FROZEN
+from tests.exchange.files import bring
+from tests.exchange.test_archives import export_game, move
+from tests.exchange.test_chats import HEADER, small_talk, write_chat
+from tests.operations.freeze import FROZEN
 from tests.scripted import join_prompt
 
 SAMPLERS = {

@@ -6,7 +6,7 @@ import pytest
 from asgiref.sync import async_to_sync
 from django.test import AsyncClient
 
-from adventures.api.openai import completions, views
+from api.openai import completions, views
 from inference.interface import Failure, ModelError
 from tests.scripted import Hold
 from turns.errors import TooMany

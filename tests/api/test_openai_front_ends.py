@@ -4,8 +4,8 @@ import openai
 import pytest
 
 from inference.backends.failures import explain_rejection
+from inference.endpoints import Endpoint
 from inference.interface import Failure, ModelError
-from inference.spec import Endpoint
 from tests.api.test_openai import FrontEnd, said
 
 NUDGE = {"role": "system", "content": "[Continue from where you stopped.]"}

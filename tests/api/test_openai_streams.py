@@ -10,14 +10,14 @@ from inference.interface import Chunk, Finished, Reset, Usage
 from personas.models import Breach
 from tests.api.test_openai import FrontEnd
 from tests.scripted import CutOff
-from turns.replies import append_only
+from turns.replies import streaming
 
 BREACH = "A fine day. But as an AI language model I have no days."
 
 
 @pytest.fixture
 def front(game, monkeypatch):
-    monkeypatch.setattr(append_only, "_starting_over", set())
+    monkeypatch.setattr(streaming, "_starting_over", set())
     front = FrontEnd(game)
     game.add_npc("marta", fallback_line="More pie?")
     return front

@@ -1,7 +1,7 @@
 import pytest
 from playwright.sync_api import expect
 
-from tests.config.test_serve import wait_until
+from tests.operations.test_serve import wait_until
 
 pytestmark = pytest.mark.browser
 

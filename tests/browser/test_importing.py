@@ -1,7 +1,7 @@
 import pytest
 from playwright.sync_api import expect
 
-from tests.adventures.exchange.files import make_character, make_chunk, make_png
+from tests.exchange.files import make_character, make_chunk, make_png
 
 pytestmark = pytest.mark.browser
 

@@ -5,8 +5,8 @@ import pytest
 from django.core.exceptions import ImproperlyConfigured
 from django.db.utils import ConnectionHandler
 
-from config.addresses import build_local_url, choose_allowed_hosts
 from config.environment import describe_database, load_secret_key, open_data_folder
+from operations.hosts import build_local_url, choose_allowed_hosts
 
 
 @pytest.mark.skipif(os.name == "nt", reason="Windows has no mode bits")

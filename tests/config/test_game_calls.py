@@ -3,8 +3,8 @@
 import pytest
 from channels.testing import HttpCommunicator
 
-from config.addresses import UNKNOWN_HOST
 from config.asgi import application
+from operations.hosts import UNKNOWN_HOST
 
 
 async def call(game, route, *, host="localhost", **more):

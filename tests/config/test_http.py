@@ -5,7 +5,7 @@ from django.db import OperationalError, connection
 from django.test import Client
 from django.urls import reverse
 
-from config.origin import SameOriginMiddleware
+from config.socket_auth import SameOriginMiddleware
 
 pytestmark = pytest.mark.django_db
 

@@ -20,18 +20,18 @@ from pydantic import BaseModel
 from accounts import invitations
 from accounts.models import User
 from config.celery import app
-from config.logs.errors import describe_error
 from config.logs.formatters import JsonLines, TextLines
-from config.logs.setup import capture_stray_errors
+from config.logs.redaction import describe_error
 from inference.backends.failures import explain_rejection
+from inference.endpoints import Endpoint
 from inference.interface import Failure, ModelError
-from inference.spec import Endpoint
-from memory import scribe
+from memory import upkeep_model as memory_upkeep_model
+from operations.cli import capture_stray_errors
 from tests.data_template import DATABASE
 from tests.game import in_thread
 from tests.live_server import LiveServer
 from tests.model_server import ModelServer
-from turns import jobs, lanes
+from turns import job_priority, jobs
 from turns.models import Turn
 
 MARKER = "zzmarker"
@@ -131,7 +131,7 @@ def test_a_job_that_fails_validation_is_logged_without_its_input(read_log, game,
 def test_a_model_that_echoes_its_prompt_is_not_quoted(read_log, game, upkeep_model):
     upkeep_model.queue(explain_rejection(Endpoint("http://127.0.0.1"), 400, MARKER, {}))
 
-    scribe.ask(game.id, "summary", "Summarize.", MARKER, max_tokens=9)
+    memory_upkeep_model.ask(game.id, "summary", "Summarize.", MARKER, max_tokens=9)
 
     [record] = read_log()
     assert record["message"].endswith("The model's server refused the request (error 400)")
@@ -157,7 +157,7 @@ def test_a_reply_whose_model_fails_is_logged_with_its_cause(read_log, game):
 
 
 def test_celery_keeps_our_handler_and_names_a_task_without_its_error(read_log, monkeypatch):
-    monkeypatch.setattr(lanes, "work_from", crash)
+    monkeypatch.setattr(job_priority, "run_lane", crash)
     app.loader.import_default_modules()
 
     app.tasks["turns.run_job"].apply([MARKER])

@@ -4,12 +4,12 @@ import pytest
 from channels.testing import HttpCommunicator, WebsocketCommunicator
 from django.core.exceptions import ImproperlyConfigured
 
-from accounts import grants
+from accounts import models
 from accounts.models import ApiToken
 from config.asgi import application
 from config.environment import read_origins
 from tests.game import PATIENCE_SECONDS
-from turns.database import run_unit
+from turns.database import run_in_db_thread
 
 GAME = b"https://game.example"
 
@@ -71,7 +71,7 @@ async def test_a_revoked_token_loses_its_socket(game):
     socket, (connected, _) = await open_socket(game, headers=[header])
     assert connected
 
-    await run_unit(lambda: ApiToken.objects.get().delete())
+    await run_in_db_thread(lambda: ApiToken.objects.get().delete())
 
     assert "4404" in await read_until(socket, "websocket.close")
     await socket.disconnect()
@@ -90,13 +90,13 @@ async def test_a_players_socket_carries_their_chat_until_the_token_ends(
     assert accepted == (True, "bearer")
 
     def chat(player_id, reply):
-        return run_unit(inn.chat, "marta", "Hello.", player_id=player_id, reply=reply)
+        return run_in_db_thread(inn.chat, "marta", "Hello.", player_id=player_id, reply=reply)
 
     await chat("bo", "Walrus.")
     await chat("ana", "Heron.")
     assert "Walrus" not in await read_until(socket, "Heron")
 
-    monkeypatch.setattr(grants.Grant, "has_expired", lambda grant: True)
+    monkeypatch.setattr(models.Grant, "has_expired", lambda grant: True)
     await chat("ana", "Otter.")
     assert "Otter" not in await read_until(socket, "websocket.close")
     await socket.disconnect()

@@ -3,8 +3,12 @@ from ipaddress import ip_network
 import pytest
 from django.core.exceptions import ImproperlyConfigured
 
-from config.forwarding import ForwardingMiddleware
-from config.public import PublicAddress, read_public_address, read_trusted_proxies
+from config.proxy import (
+    ForwardingMiddleware,
+    PublicAddress,
+    read_public_address,
+    read_trusted_proxies,
+)
 from tests.live_server import LiveServer
 
 PUBLIC = {"HEARSAY_PUBLIC_URL": "https://tales.example"}

@@ -12,9 +12,9 @@ from zipfile import ZipFile
 import playwright
 import pytest
 
-from inference.extra_fields import parse_extra_fields
-from tests.adventures.exchange.files import make_character, make_chunk, make_png, make_story_cards
+from inference.backends.openai_fields import parse_extra_fields
 from tests.docs.manual import DOCS, EXAMPLE, PAGES, list_examples, read
+from tests.exchange.files import make_character, make_chunk, make_png, make_story_cards
 from tests.live_server import HEARSAY, TIMEOUT_SECONDS, LiveServer
 from tests.model_server import ModelServer
 

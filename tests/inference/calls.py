@@ -1,6 +1,6 @@
 import pytest
 
-from inference.complete import collect
+from inference.calls import collect
 from inference.interface import Chunk, ModelError, Part, Request, Reset
 from tests.model_server import Fault
 

@@ -1,7 +1,7 @@
 import pytest
 
 from inference import choice, guard
-from inference.backends import window
+from inference.backends import context_window
 from inference.choice import get_story_model
 from inference.models import ModelChoice
 from tests.model_server import ModelServer
@@ -23,7 +23,7 @@ def connect(server, monkeypatch):
         return get_story_model(ModelChoice())
 
     monkeypatch.setattr(guard, "RETRY_DELAY_SECONDS", 0)
-    monkeypatch.setattr(window, "FIRST_WAIT_SECONDS", 30)  # For a busy machine.
+    monkeypatch.setattr(context_window, "FIRST_WAIT_SECONDS", 30)  # For a busy machine.
     return connect
 
 

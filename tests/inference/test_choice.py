@@ -1,7 +1,7 @@
 import pytest
 
 from inference import choice
-from inference.complete import complete
+from inference.calls import complete
 from inference.interface import Failure, ModelError
 from inference.models import ModelChoice
 from tests.inference.calls import ask

@@ -8,8 +8,8 @@ from pathlib import Path
 import httpx2
 import pytest
 
-from adventures.studio.proposals import CardDraft, StarterDraft
-from inference.complete import collect
+from adventures.authoring.draft_schemas import CardDraft, StarterDraft
+from inference.calls import collect
 from inference.interface import Chunk, Failure, Part
 from tests.cluster.services import Service, find_program, wait_until
 from tests.inference.calls import SCHEMA, ask, fail, listen, show

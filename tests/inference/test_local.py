@@ -14,7 +14,7 @@ from inference.backends.local.backend import LocalBackend
 from inference.backends.local.conversion import can_convert, convert
 from inference.backends.local.loader import Loader
 from inference.backends.local.weights import download_weights, find_weights
-from inference.complete import collect
+from inference.calls import collect
 from inference.guard import GuardedModel
 from inference.interface import Chunk, Failure, Reset, Waiting
 from tests.inference.calls import SCHEMA, ask, fail, listen, show

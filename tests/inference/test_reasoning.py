@@ -4,7 +4,7 @@ import threading
 
 import pytest
 
-from inference.complete import collect
+from inference.calls import collect
 from inference.interface import Failure, get_window
 from inference.tokens import count_tokens
 from tests.inference.calls import SCHEMA, ask, fail, listen, refuse, show

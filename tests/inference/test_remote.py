@@ -12,9 +12,9 @@ import pytest
 
 from inference import guard
 from inference.backends.failures import quote, read_wait_seconds
-from inference.complete import collect, complete
+from inference.calls import collect, complete
+from inference.endpoints import Endpoint
 from inference.interface import Chunk, Failure, Part, Reset, Usage
-from inference.spec import Endpoint
 from tests.inference.calls import SCHEMA, ask, fail, listen, refuse, show
 from tests.model_server import CLAUDE_STOP_REASONS, Fault, Reply
 

@@ -4,8 +4,8 @@ import json
 
 import pytest
 
+from inference.calls import collect
 from inference.choice import get_story_model
-from inference.complete import collect
 from inference.interface import Failure
 from inference.models import ModelChoice
 from tests.inference.calls import SCHEMA, ask, fail, refuse

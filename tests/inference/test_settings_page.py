@@ -1,8 +1,8 @@
 import pytest
 from django.core import serializers
 
+from inference.calls import complete
 from inference.choice import get_story_model
-from inference.complete import complete
 from inference.models import ModelChoice
 from tests.inference.calls import ask, refuse
 from tests.model_server import Fault, ModelServer

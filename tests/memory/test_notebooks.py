@@ -6,7 +6,7 @@ from django.test.utils import CaptureQueriesContext
 from django.utils import timezone
 
 from memory.models import Mind, Note
-from memory.notebooks.prompting import read_notebooks
+from memory.notebooks.prompt_sections import read_notebooks
 from memory.scope import Scope
 from tests.game import in_thread
 from tests.memory.notebooks import Keeper, meet

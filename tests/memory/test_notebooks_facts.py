@@ -1,6 +1,6 @@
 import pytest
 
-from memory.notebooks.facts import find_facts, retell
+from memory.notebooks.facts import find_facts, to_third_person
 
 
 @pytest.mark.parametrize(
@@ -34,7 +34,7 @@ from memory.notebooks.facts import find_facts, retell
     ],
 )
 def test_only_what_a_speaker_states_of_themselves_is_a_fact(text, lines):
-    assert [retell(fact.words) for fact in find_facts(text)] == lines
+    assert [to_third_person(fact.words) for fact in find_facts(text)] == lines
 
 
 @pytest.mark.parametrize(

@@ -8,8 +8,7 @@ from inference.embedding.loader import Loader
 from inference.models import ModelChoice
 from memory import upkeep
 from memory.models import Embedding
-from memory.recall import indexing, meaning
-from memory.recall.nearest import postgres
+from memory.recall import meaning_scores, vector_index, vector_search
 from memory.tasks import resume_indexing
 from personas.cast import get_character
 from tests.memory.recalling import SMALL_TALK, Listener
@@ -123,7 +122,7 @@ def test_a_fork_has_its_vectors_without_a_job(mara):
 
 
 def test_indexing_goes_in_slices_and_misses_nothing(mara, monkeypatch):
-    monkeypatch.setattr(indexing, "SLICE_SECONDS", 0)
+    monkeypatch.setattr(vector_index, "SLICE_SECONDS", 0)
     mara.hear(*(f"Line {number}." for number in range(100)))
     vectors = Embedding.objects.filter(thread__mind=mara.character.mind)
 
@@ -196,12 +195,12 @@ def test_recall_goes_by_keywords_when_the_embedder_breaks(mara, embedder):
     assert mara.recall("Who drowned?") == [DROWNED]
 
 
-@pytest.mark.parametrize("exact_up_to", [0, postgres.EXACT_UP_TO_MEMORIES])
+@pytest.mark.parametrize("exact_up_to", [0, vector_search.EXACT_UP_TO_MEMORIES])
 def test_nearer_memories_that_are_out_of_bounds_take_up_no_places(
     mara, start_game, monkeypatch, exact_up_to
 ):
-    monkeypatch.setattr(postgres, "EXACT_UP_TO_MEMORIES", exact_up_to)
-    monkeypatch.setattr(meaning, "NEAREST_PASSAGES", 5)
+    monkeypatch.setattr(vector_search, "EXACT_UP_TO_MEMORIES", exact_up_to)
+    monkeypatch.setattr(meaning_scores, "NEAREST_PASSAGES", 5)
     ferries = [f"Ferry, ferry, ferry {number}." for number in range(50)]
     Listener(start_game()).hear(*ferries)
     mara.hear("I nearly drowned once.", *SMALL_TALK, *ferries)

@@ -5,8 +5,8 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from inference.interface import Failure, ModelError
+from memory.gists import make_gist
 from memory.models import Summary
-from memory.salience import make_gist
 from memory.summaries.blocks import SCENE_TURNS, find_cover
 from tests.game import in_thread
 from tests.scripted import CutOff

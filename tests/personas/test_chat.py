@@ -4,7 +4,7 @@ import pytest
 from django.test import AsyncClient
 
 from inference.interface import Failure, ModelError
-from personas.dialogue.speech import read_speech
+from personas.dialogue.reply_parser import read_speech
 from tests.scripted import Hold
 
 DOWN = ModelError(Failure.UNAVAILABLE, "The model is down.")

@@ -6,11 +6,11 @@ from django.db import connection
 from django.test.utils import CaptureQueriesContext
 from django.utils import timezone
 
-from adventures import initiative
+from adventures import character_ticks
 from inference.interface import Failure, ModelError
 from memory.models import Note
-from personas.executive import engine, manners
-from personas.executive.choosing import Move, Outlook, TalkOutlook, choose, list_options
+from personas.executive import remark_choice, speech_limits
+from personas.executive.tick_choice import Move, Outlook, TalkOutlook, choose, list_options
 from personas.models import Executive, Goal, Talk, Thought
 from tests.game import PATIENCE_SECONDS, Game, in_thread
 from turns.models import Conversation, Player
@@ -54,7 +54,7 @@ def is_doing(activity):
 def attend(game, conversation, **flags):
     flags = {"opened": False, "typing": False} | flags
     player = Player.objects.get(external_id="ana")
-    initiative.attend(player, Conversation.objects.get(pk=conversation), **flags)
+    character_ticks.record_open_page(player, Conversation.objects.get(pk=conversation), **flags)
 
 
 def test_the_choice_is_weighted_and_usually_falls_on_the_default():
@@ -90,7 +90,7 @@ def test_an_urgent_goal_ends_a_talk_only_in_a_lull():
     ],
 )
 def test_a_farewell_is_told_from_other_talk(text, is_farewell):
-    assert engine.is_farewell(text) == is_farewell
+    assert remark_choice.is_farewell(text) == is_farewell
 
 
 def test_a_silence_gets_two_lines_and_a_goodbye_and_then_nothing(game):
@@ -346,12 +346,12 @@ def test_the_schedule_ticks_only_while_a_page_is_open(game):
     conversation = game.chat("marta", "My audition is tomorrow.")["conversation"]
     tick(game, 60, player_id=None)
     with CaptureQueriesContext(connection) as queries:
-        assert initiative.tick_attended() == []
+        assert character_ticks.tick_attended() == []
     assert [query["sql"][:6] for query in queries] == ["SELECT"]
 
     attend(game, conversation, opened=True)
     lines = [
-        line.result(PATIENCE_SECONDS) for _ in range(10) for line in initiative.tick_attended()
+        line.result(PATIENCE_SECONDS) for _ in range(10) for line in character_ticks.tick_attended()
     ]
 
     assert [line.text for line in lines] == ["The story goes on."]
@@ -360,7 +360,7 @@ def test_the_schedule_ticks_only_while_a_page_is_open(game):
 def test_nobody_walks_out_of_a_scene_that_is_being_played(inn):
     attend(inn, inn.do("look around", player_id="ana")["conversation"])
 
-    initiative.tick_attended()
+    character_ticks.tick_attended()
 
     assert [each.character.persona.slug for each in Executive.objects.all()] == ["bram"]
 
@@ -377,16 +377,16 @@ def test_a_stranger_cannot_tick(game, stranger):
 
 
 def test_a_sweep_that_is_out_of_time_serves_a_conversation_first(inn, monkeypatch):
-    monkeypatch.setattr(initiative, "SWEEP_SECONDS", -1)
+    monkeypatch.setattr(character_ticks, "SWEEP_SECONDS", -1)
     other = inn.fork()
     for player_id in ("bo", "cy", "di"):
         other.do("wait", player_id=player_id)
     for player in Player.objects.filter(adventure=other.id):
-        manners.attend(player, player.adventure.story, opened=True, typing=None)
+        speech_limits.mark_present(player, player.adventure.story, opened=True, typing=None)
     talking = inn.chat("marta", "Hello.")["conversation"]
     ana = Player.objects.get(external_id="ana")
-    manners.attend(ana, Conversation.objects.get(pk=talking), opened=True, typing=None)
+    speech_limits.mark_present(ana, Conversation.objects.get(pk=talking), opened=True, typing=None)
 
-    initiative.tick_attended()
+    character_ticks.tick_attended()
 
     assert {str(each.character.adventure_id) for each in Executive.objects.all()} == {inn.id}

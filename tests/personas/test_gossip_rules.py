@@ -3,10 +3,10 @@ from uuid import UUID
 
 import pytest
 
+from personas.gossip.links import choose_hearers
 from personas.gossip.news import is_news
 from personas.gossip.promises import agrees, asks_for_silence
 from personas.gossip.retelling import is_faithful
-from personas.gossip.rolls import choose_hearers
 
 ROLLS = 2_000
 SEEDS = [UUID(int=Random(number).getrandbits(128)) for number in range(ROLLS)]

@@ -6,10 +6,10 @@ from django.core.files import File
 from PIL import Image
 
 from accounts.models import ApiToken, User
-from adventures import lifecycle, people
+from adventures import audit, lifecycle
 from adventures.models import Adventure, Report, World
-from adventures.moderation import audit
 from memory.models import Memory, Note, Summary
+from moderation import user_accounts
 from personas.models import Breach, Character, Growth, Link, Persona, Portrait
 from personas.portraits import encode_portrait, set_portrait
 from tests.game import Caller, Game
@@ -60,7 +60,9 @@ def build_site(model):
         "report": Report.objects.get(),
         "profile": users["player"].profiles.create(name="zzprofile"),
         "user": User.objects.create_user("zzaccount"),
-        "invitation": people.invite(users["owner"], role="player", days=1, note="zzaccount")[0],
+        "invitation": user_accounts.invite(users["owner"], role="player", days=1, note="zzaccount")[
+            0
+        ],
         "apitoken": ApiToken.objects.get(user=users["player"]),
         "token": ApiToken.objects.get(user=users["player"]),
         "member": adventure.players.get(),

@@ -6,9 +6,9 @@ from django.db import connection
 from django.test.utils import CaptureQueriesContext
 from django.utils import timezone
 
-from memory import scribe
+from memory import upkeep_model as memory_upkeep_model
 from tests.game import in_thread
-from turns import jobs, lanes
+from turns import job_priority, jobs
 from turns.models import Job
 from turns.tasks import sweep
 
@@ -113,7 +113,7 @@ def run_together(game, monkeypatch):
             for kind in handlers:
                 jobs.enqueue(game.id, kind, 1)
         [job_id] = woken
-        lanes.work_from(job_id)
+        job_priority.run_lane(job_id)
 
     game.run_upkeep()
     return run
@@ -155,7 +155,7 @@ def test_a_job_that_waits_for_a_model_holds_up_no_other(game, run_together, upke
         return "Hm."
 
     def gossip(subject):
-        scribe.ask(game.id, "gossip", "Retell it.", "News.", max_tokens=9)
+        memory_upkeep_model.ask(game.id, "gossip", "Retell it.", "News.", max_tokens=9)
 
     upkeep_model.default = answer
     run_together(gossip=gossip, index=lambda subject: None)

@@ -2,7 +2,7 @@ import pytest
 from hypothesis import given
 
 from tests.prose.strategies import made_of, seeded
-from turns.replies.labels import Labels
+from turns.replies.labels_and_tags import Labels
 
 CAST = ["Marc Pell", "Venus", "Sergeant Ilse", "Ada Pell", "Gold Merchant", "小红", "Ana Vane"]
 LABELS = Labels("Marc Pell", CAST, ["Ana"])

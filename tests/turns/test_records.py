@@ -4,17 +4,17 @@ import lzma
 
 from django.db.models.functions import Length
 
-from adventures.saves import forking
-from tests.adventures.identity.scanning import find_in_tables
+from adventures.saves import forks
+from tests.moderation.word_search import find_in_tables
 from turns.models import Conversation, PromptBundle, PromptRecord
-from turns.replies import records
+from turns.replies import prompt_records
 
 MARK = "zorblax"
 
 
 def bundle_all():
     for conversation in Conversation.objects.all():
-        records.bundle_prompts(conversation.pk)
+        prompt_records.bundle_prompts(conversation.pk)
 
 
 def walk(game, steps, **more):
@@ -38,19 +38,19 @@ def measure_bytes():
 
 
 def test_upkeep_shrinks_prompts_and_the_inspector_shows_the_same(game):
-    replies = walk(game, records.BUNDLE_EVERY_TURNS // 2)
+    replies = walk(game, prompt_records.BUNDLE_EVERY_TURNS // 2)
     shown, size = [game.inspect(reply) for reply in replies], measure_bytes()
-    usage = records.read_last_usage(game.id)
+    usage = prompt_records.read_last_usage(game.id)
 
     game.run_upkeep()
 
     assert measure_bytes() < size / 5
     assert [game.inspect(reply) for reply in replies] == shown
-    assert records.read_last_usage(game.id) == usage
+    assert prompt_records.read_last_usage(game.id) == usage
 
 
 def test_a_small_bundle_joins_the_next_and_a_full_one_stays(game, monkeypatch):
-    monkeypatch.setattr(records, "FULL_BUNDLE_PROMPTS", 4)
+    monkeypatch.setattr(prompt_records, "FULL_BUNDLE_PROMPTS", 4)
     shown = []
     for _ in range(3):
         shown += [game.inspect(reply) for reply in walk(game, 2)]
@@ -86,14 +86,14 @@ def test_a_fork_gets_the_prompts_of_its_own_turns_only(game):
 
 def test_a_fork_keeps_prompts_that_are_bundled_while_it_is_made(game, monkeypatch):
     walk(game, 2)
-    copy = forking.Copier.copy
+    copy = forks.Copier.copy
 
     def bundle_then_copy(copier, rows, **options):
         if rows.model is PromptRecord:
             bundle_all()
         copy(copier, rows, **options)
 
-    monkeypatch.setattr(forking.Copier, "copy", bundle_then_copy)
+    monkeypatch.setattr(forks.Copier, "copy", bundle_then_copy)
 
     assert inspect_all(game.fork()) == inspect_all(game)
 

@@ -1,0 +1,1 @@
+"""What every reply goes through: its lease, streaming, tidying and prompt record."""

@@ -1,4 +1,4 @@
-"""The stored side of writing a reply: who holds the lease, and how the attempt ended."""
+"""Begin, renew, finish and fail an `Attempt`: the lease under which a reply is written."""
 
 from datetime import timedelta
 
@@ -91,7 +91,7 @@ def request_stop(conversation: Conversation, player: Player | None) -> list[int]
 
 
 def finish(attempt: Attempt, *, more_to_come: bool = False) -> Conversation:
-    """Mark the attempt done, and return its conversation, locked, for the reply to be stored."""
+    """Mark the attempt done. Return its conversation, locked so that the reply can be stored."""
     try:
         conversation = log.lock(attempt.conversation_id)
     except Conversation.DoesNotExist:
@@ -132,7 +132,7 @@ def _record_failure(conversation: Conversation, attempt: Attempt, failure: Reply
     attempt.detail = str(failure)
     attempt.save(update_fields=["status", "failure", "detail"])
     if attempt.replaces and attempt.replaces.parent_id == conversation.head_id:
-        log.take_up(conversation, attempt.replaces)
+        log.reactivate_reply(conversation, attempt.replaces)
     # The action's jobs were left for the reply to wake.
     jobs.end_head_start(conversation.adventure_id)
     events.announce_change(conversation)

@@ -1,4 +1,4 @@
-"""Telling a model's refusal from someone in the story saying no. Many servers report none."""
+"""Detect a model's refusal, as opposed to a character's. Many servers don't report one."""
 
 import regex
 

@@ -14,13 +14,13 @@ from inference.budget import PromptTooLong
 from inference.interface import ModelError
 from metrics.series import TURN_SECONDS
 from turns import events
-from turns.database import run_unit
+from turns.database import run_in_db_thread
 from turns.errors import NO_DATABASE, NO_DATABASE_DETAIL, OUTAGES
 from turns.models import Attempt, Turn
 from turns.replies import attempts
 from turns.replies.attempts import Interrupted, ReplyFailed
 from turns.replies.live import Answer, LiveReply
-from turns.replies.requests import Accepted, get_answer
+from turns.replies.request_ids import Accepted, get_answer
 
 HEARTBEAT_SECONDS = 1.0
 POLL_SECONDS = 0.05
@@ -73,7 +73,7 @@ async def _write(attempt: Attempt, live: LiveReply, writer: Writer) -> None:
     try:
         # Polled, because the writer that this one waits for may be in another process.
         while not (attempt.is_first or live.stopped.is_set()):
-            if await run_unit(attempts.is_next, attempt):
+            if await run_in_db_thread(attempts.is_next, attempt):
                 break
             await asyncio.sleep(POLL_SECONDS)
         outcome = await writer(attempt, live)
@@ -81,7 +81,7 @@ async def _write(attempt: Attempt, live: LiveReply, writer: Writer) -> None:
     except Exception as error:
         # An attempt that was erased with its player fails on whichever row it next refers to.
         is_missing = isinstance(error, IntegrityError | ObjectDoesNotExist)
-        if not is_missing or await run_unit(Attempt.objects.filter(pk=attempt.pk).exists):
+        if not is_missing or await run_in_db_thread(Attempt.objects.filter(pk=attempt.pk).exists):
             outcome = failure = _explain(error)
         live.show("")
         await _record_failure(attempt, live, failure)
@@ -97,7 +97,7 @@ async def _record_failure(attempt: Attempt, live: LiveReply, failure: ReplyFaile
     """Free the conversation as soon as the database allows, or else leave that to the lease."""
     for _ in range(int(attempts.LEASE.total_seconds() / HEARTBEAT_SECONDS)):
         try:
-            await run_unit(attempts.fail, attempt, failure)
+            await run_in_db_thread(attempts.fail, attempt, failure)
             return
         except DatabaseError:
             live.end(failure)
@@ -124,7 +124,7 @@ async def _keep_lease(attempt: Attempt, live: LiveReply) -> None:
     while not live.stopped.is_set():
         await asyncio.sleep(HEARTBEAT_SECONDS)
         try:
-            if not await run_unit(attempts.keep_lease, attempt):
+            if not await run_in_db_thread(attempts.keep_lease, attempt):
                 live.stopped.set()
         except DatabaseError:
             logger.warning("A reply's lease could not be renewed", exc_info=True)
@@ -156,7 +156,7 @@ async def _watch(action: Turn, live: LiveReply) -> None:
     """Wait for a reply that another request, perhaps in another process, is writing."""
     outcome: Answer | ReplyFailed = Interrupted()
     try:
-        while (read := await run_unit(_read_outcome, action)) is None:  # noqa: ASYNC110
+        while (read := await run_in_db_thread(_read_outcome, action)) is None:  # noqa: ASYNC110
             await asyncio.sleep(POLL_SECONDS)
         outcome = read
         if isinstance(outcome, Answer):

@@ -1,4 +1,4 @@
-"""Turn what a model wrote into story: no label, no lines for the player, no recited prompt."""
+"""Turn model output into story: cut labels, player lines and prompt text; join continuations."""
 
 from collections.abc import Sequence
 from functools import lru_cache
@@ -7,7 +7,7 @@ from typing import NamedTuple
 import regex
 
 from prose.cleaning import clean_text
-from prose.sentences import split_sentences, trim_to_sentences
+from prose.sentences import find_sentence_ends, split_sentences, trim_to_sentences
 
 _GENERIC_PLAYER_LABELS = ("You", "Player", "User")
 _HEADINGS = ("Recent Story", "World Lore", "Story Summary", "Memories", "Author['’]s note")
@@ -22,6 +22,9 @@ _FENCE = regex.compile(r"^ {0,3}(`{3,})[^`\n]*$", regex.MULTILINE)
 _NARRATOR_LABEL = regex.compile(
     r"\*\*Narrator(?::\*\*|\*\*:)|\*Narrator(?::\*|\*:)|Narrator:", regex.IGNORECASE
 )
+
+_UNSPACED = r"[\p{Han}\p{Hiragana}\p{Katakana}。！？，、」』]"
+_NEEDS_NO_SPACE = regex.compile(rf"(?<=[\s—]|{_UNSPACED})|[,;:!?)”’]|\.(?!\.)|[*\"]+(?:\s|$)")
 
 
 class _Patterns(NamedTuple):
@@ -111,3 +114,20 @@ def _compile_patterns(player_names: tuple[str, ...]) -> _Patterns:
         player_line=regex.compile(player_line, flags),
         cut=regex.compile(rf"^(?:{player_line}|{_HEADING})|{_AUTHORS_NOTE}", flags),
     )
+
+
+def join_continuation(begun: str, more: str) -> str:
+    """Return the whole reply, which starts with `begun`.
+
+    A model that is asked to go on often starts again from an earlier sentence. Those words
+    appear only once.
+    """
+    if not begun:
+        return more
+    tails = [begun[start:].lstrip() for start in (0, *find_sentence_ends(begun))]
+    for tail in filter(None, tails):
+        if tail.startswith(more):
+            return begun
+        if more.startswith(tail):
+            return begun + more[len(tail) :]
+    return begun + more if _NEEDS_NO_SPACE.match(begun + more, len(begun)) else f"{begun} {more}"

@@ -18,8 +18,8 @@ from inference.backends.base import (
 from inference.backends.local.engine import Engine, Job
 from inference.backends.local.loader import DEFAULT_MODEL, FALLBACK_MODEL, Loader
 from inference.backends.local.speed import warn_of_slowness
+from inference.endpoints import Service
 from inference.interface import ModelError, Request, Waiting
-from inference.spec import Service
 from inference.tokens import count_tokens
 
 STATUS_INTERVAL_SECONDS = 0.5
@@ -30,7 +30,7 @@ PROSE_TEMPERATURE = 0.7
 SMALL_MODEL_TEMPERATURE = 0.5
 FORMAT_TEMPERATURE = 0.3
 SAMPLING = {"top_k": 40, "top_p": 0.9, "min_p": 0.05}
-# It also counts the end of the prompt, so a higher one keeps a character from repeating a rumor.
+# The penalty covers the prompt's end too, so a higher one stops a character repeating a rumor.
 PROSE_PENALTIES = {"repetition_penalty": 1.03}
 
 _backends: dict[str, "LocalBackend"] = {}
@@ -116,7 +116,7 @@ class LocalBackend:
             self.engine.withdraw(job)
 
     def _excuse_silence(self, job: Job, request: Request) -> RawEvent | None:
-        """Say why there is no text yet, or return None to let the timeout run."""
+        """Return a status event while there is no text yet, or None to let the timeout run."""
         if (started_at := job.started_at) is None:
             return self.loader.status or HEARTBEAT
         allowed_timeouts = count_tokens(join_prompt(request)) / READING_TOKENS_PER_TIMEOUT

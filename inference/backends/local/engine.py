@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from inference.backends import failures
-from inference.backends.base import Ended, PassingError, RawEvent
+from inference.backends.base import Ended, RawEvent, TransientError
 from inference.backends.local.loader import Loader
 from inference.backends.local.process import Message, WorkerProcess
 from inference.backends.local.speed import Meter
@@ -26,7 +26,7 @@ logger = logging.getLogger(__name__)
 
 @dataclass(eq=False)
 class Job:
-    # `messages`, `max_tokens`, samplers and perhaps `schema`. With no tokens, it is only read.
+    # `messages`, `max_tokens`, samplers and perhaps `schema`. With 0 tokens, it only caches.
     fields: dict[str, Any]
     background: bool
     emit: Callable[[RawEvent | ModelError], None]
@@ -154,9 +154,9 @@ class Engine:
                 case {"type": "died"}:
                     process.kill()
                     problem = "The built-in model stopped, perhaps for lack of memory."
-                    return self._end(job, PassingError(Failure.UNAVAILABLE, problem))
+                    return self._end(job, TransientError(Failure.UNAVAILABLE, problem))
 
-        # It was withdrawn, or it gives way and keeps its place in line to start again.
+        # It was withdrawn, or it was preempted and stays queued to start again.
         job.started_at, job.has_output, job.fraction_read = None, False, None
         job.emit(Reset())
         _halt(process)

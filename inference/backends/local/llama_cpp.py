@@ -39,7 +39,7 @@ class LlamaCpp:
         self.window_tokens = min(self._read_trained_window(), LARGEST_WINDOW_TOKENS)
 
     def generate(self, fields: dict[str, Any], send: Callable[[Message], bool]) -> None:
-        """Send messages up to `ended` or `failed`, unless `send` answers that it is enough."""
+        """Send messages up to `ended` or `failed`. Stop early if `send` returns True."""
         while needed_tokens := self._try(fields, send):
             del self._server  # The weights would otherwise be in memory twice.
             self._start(min(1 << (needed_tokens - 1).bit_length(), self.window_tokens))
@@ -104,7 +104,7 @@ class LlamaCpp:
 
 
 def count_cores() -> int:
-    """A thread more than there are cores to run it slows all the others down."""
+    """Return how many threads to use. More threads than cores would slow them all down."""
     allowed = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else MOST_THREADS
     return min(psutil.cpu_count(logical=False) or allowed, allowed, MOST_THREADS)
 

@@ -26,7 +26,7 @@ class MistralRs:
         )
 
     def generate(self, fields: dict[str, Any], send: Callable[[Message], bool]) -> None:
-        """Send messages up to `ended` or `failed`, unless `send` answers that it is enough."""
+        """Send messages up to `ended` or `failed`. Stop early if `send` returns True."""
         if not fields["max_tokens"]:
             # Its reading can't be interrupted, so reading ahead would hold up play.
             send({"type": "ended", "cut_off": False})

@@ -1,4 +1,8 @@
-"""The server's handle on a child process that runs `worker.py`."""
+"""Start, message and kill the child process that runs `worker.py`.
+
+The model can't share the server's process: loading weights holds Python's global lock throughout,
+and a model that ran out of memory would take the server with it.
+"""
 
 import json
 import os

@@ -11,7 +11,7 @@ from collections.abc import Callable, Collection
 from pathlib import Path
 from typing import Any
 
-from inference.imports import IMPORT_LOCK
+from inference.lazy_imports import IMPORT_LOCK
 
 NEEDED_FILES = ["*.json", "*.safetensors", "*.jinja"]
 SMALL_BELOW_PARAMETERS = 3e9

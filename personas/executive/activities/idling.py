@@ -1,8 +1,8 @@
-"""Thinking, and nothing else."""
+"""The default activity: wait a few steps, then recall a memory."""
 
-from personas.executive import stream
-from personas.executive.moment import Moment
-from personas.executive.producers import reminisce
+from personas.executive import thoughts
+from personas.executive.thought_sources import reminisce
+from personas.executive.tick_context import TickContext
 from personas.models import Goal, Thought
 
 NAME = "idle"
@@ -11,13 +11,13 @@ ONCE_EACH = False
 STEPS = 3
 
 
-def propose(moment: Moment, thought: Thought | None) -> Goal | None:
+def propose(moment: TickContext, thought: Thought | None) -> Goal | None:
     return None if thought else Goal(text="Let the mind wander.", priority=0, progress={"steps": 0})
 
 
-def step(moment: Moment, goal: Goal) -> bool:
+def step(moment: TickContext, goal: Goal) -> bool:
     goal.progress["steps"] += 1
     if goal.progress["steps"] < STEPS:
         return False
-    stream.add_thoughts(moment, stream.read_thoughts(moment), reminisce(moment))
+    thoughts.add_thoughts(moment, thoughts.read_thoughts(moment), reminisce(moment))
     return True

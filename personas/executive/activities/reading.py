@@ -3,7 +3,7 @@
 from memory import bank
 from memory.models import Memory
 from memory.recall.terms import split_passages
-from personas.executive.moment import Moment
+from personas.executive.tick_context import TickContext
 from personas.models import Goal, Thought
 from turns.audience import EVERYONE
 
@@ -13,7 +13,7 @@ ONCE_EACH = True
 PRIORITY = 20
 
 
-def propose(moment: Moment, thought: Thought | None) -> Goal | None:
+def propose(moment: TickContext, thought: Thought | None) -> Goal | None:
     if thought and thought.kind != Thought.Kind.LORE:
         return None
     books = [b for b in moment.surroundings.list_books() if not thought or b.title == thought.text]
@@ -31,14 +31,14 @@ def propose(moment: Moment, thought: Thought | None) -> Goal | None:
     return None
 
 
-def step(moment: Moment, goal: Goal) -> bool:
+def step(moment: TickContext, goal: Goal) -> bool:
     """A book that is gone, or that the character may no longer read, is finished."""
     books = (book for book in moment.surroundings.list_books() if str(book.id) == goal.subject)
     if (book := next(books, None)) is None:
         return True
     unread = split_passages(book.text)[goal.progress["passages"] :]
     if unread:
-        bank.plant(
+        bank.add_memory(
             moment.character.mind,
             EVERYONE,
             unread[0],

@@ -1,8 +1,8 @@
-"""Walking over to a linked character, where gossip that awaits a meeting passes, and back."""
+"""Visit a linked character, so that rumors which await a meeting can pass, then go home."""
 
 from personas import cast
-from personas.executive.choosing import TALK_PRIORITY
-from personas.executive.moment import Moment
+from personas.executive.tick_choice import TALK_PRIORITY
+from personas.executive.tick_context import TickContext
 from personas.gossip.links import get_links
 from personas.models import Goal, Thought
 from turns.errors import Missing
@@ -12,12 +12,12 @@ APPEAL = 0.5
 ONCE_EACH = False
 PRIORITY = 30
 URGENT_PRIORITY = TALK_PRIORITY + 10
-# A rumor this weighty can't wait for a lull in the talk to end.
+# A rumor of this weight makes the visit more urgent than a talk.
 URGENT_WEIGHT = 1.0
 STAY_STEPS = 3
 
 
-def propose(moment: Moment, thought: Thought | None) -> Goal | None:
+def propose(moment: TickContext, thought: Thought | None) -> Goal | None:
     character = moment.character
     if character.persona.pinned or (thought and thought.kind != Thought.Kind.RUMOR):
         return None
@@ -30,7 +30,7 @@ def propose(moment: Moment, thought: Thought | None) -> Goal | None:
     return None
 
 
-def step(moment: Moment, goal: Goal) -> bool:
+def step(moment: TickContext, goal: Goal) -> bool:
     character, progress = moment.character, goal.progress
     progress["steps"] += 1
     if progress["steps"] == 1 and not character.persona.pinned:
@@ -43,7 +43,7 @@ def step(moment: Moment, goal: Goal) -> bool:
     return True
 
 
-def _set_out(moment: Moment, goal: Goal) -> bool:
+def _set_out(moment: TickContext, goal: Goal) -> bool:
     character = moment.character
     try:
         host = cast.get_character(character.adventure_id, goal.subject)

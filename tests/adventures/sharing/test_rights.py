@@ -2,7 +2,7 @@ from concurrent.futures import ThreadPoolExecutor
 from functools import partial
 from threading import Barrier
 
-from accounts.grants import Grant
+from accounts.models import Grant
 from accounts.tokens import issue_token
 from adventures import access
 from adventures.models import Adventure, World

@@ -8,7 +8,7 @@ import pytest
 from django.core.files.uploadedfile import SimpleUploadedFile
 from django.urls import reverse
 
-from adventures.exchange.downloads import FORMAT_NAMES
+from exchange.exporting import FORMAT_NAMES
 from memory.models import Memory, Note, Summary
 from personas.models import Growth, Thought
 from tests.adventures.sharing.friends import Friend, bring_in
@@ -16,7 +16,7 @@ from tests.roles.test_every_route import list_methods, list_routes
 from tests.roles.visiting import read_response
 from turns import provenance
 from turns.models import Conversation, PromptRecord, Turn
-from turns.replies.records import read_prompt
+from turns.replies.prompt_records import read_prompt
 
 MARK = "zzhidden"
 # Routes that name none of these show nothing of an adventure's play.

@@ -4,10 +4,10 @@ from contextlib import asynccontextmanager
 
 from channels.testing import WebsocketCommunicator
 
-from adventures import consumers
 from config.asgi import application
 from tests.adventures.sharing.friends import locate_member
 from tests.game import PATIENCE_SECONDS, in_thread
+from web import consumers
 
 
 @asynccontextmanager

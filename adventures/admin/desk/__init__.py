@@ -1,1 +1,0 @@
-"""The moderator's desk: the admin's pages for looking into minds and putting them right."""

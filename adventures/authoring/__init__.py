@@ -1,0 +1,1 @@
+"""Services for world creators, shared by the admin and the API."""

@@ -1,0 +1,91 @@
+"""Load an adventure's cards, and cache their index until a card changes."""
+
+from dataclasses import dataclass, field
+from functools import lru_cache, reduce
+from operator import or_
+from typing import Any
+from uuid import UUID
+
+from django.db.models import Count, Max, OuterRef, Q, QuerySet, Subquery, TextField, Value
+from django.db.models.functions import Concat
+
+from adventures.cards import conditions, triggers
+from adventures.models import Adventure, Card
+
+CACHED_EDITIONS = 32
+
+_TAKEN_AS_THEY_ARE = (
+    *("text", "always_on", "secondary_logic", "case_sensitive", "match_inside_words", "wildcards"),
+    *("scan_depth", "scan_characters", "priority", "order", "probability", "sticky", "cooldown"),
+    *("delay", "fires_others", "exclude_recursion", "delay_until_recursion"),
+)
+
+
+@dataclass
+class CachedCards:
+    """One version of the enabled cards, with a deck for each reader."""
+
+    cards: list[conditions.CardSpec]
+    # Who knows each card that isn't common knowledge.
+    readers: dict[int, list[str]]
+    _decks: dict[frozenset[int], triggers.Deck] = field(default_factory=dict)
+
+    def get_deck(self, reader: str) -> triggers.Deck:
+        unknown = frozenset(pk for pk, readers in self.readers.items() if reader not in readers)
+        if unknown not in self._decks:
+            self._decks[unknown] = triggers.Deck(c for c in self.cards if c.id not in unknown)
+        return self._decks[unknown]
+
+
+def get_cards(world_id: int | None, adventure_id: UUID | None) -> QuerySet[Card]:
+    """Return a world's cards and an adventure's own, less those that its own replace."""
+    own = Card.objects.filter(adventure__in=[adventure_id], replaces__isnull=False)
+    return _get_all_cards(world_id, adventure_id).exclude(pk__in=own.values("replaces"))
+
+
+def get_deck(adventure: Adventure, *, reader: str) -> triggers.Deck:
+    """Return the cards that a persona, named by its slug, or the narrator may know."""
+    stamps = adventure.card_stamps
+    if stamps is None:
+        homes = _get_stamps(_get_all_cards(adventure.world_id, adventure.pk))
+        by_home = dict(homes.values_list("adventure", "stamp"))
+        stamps = by_home.get(None), by_home.get(adventure.pk)
+    # Adventures with no cards of their own share their world's.
+    adventure_id = adventure.pk if stamps[1] else None
+    return _load_cards(adventure.world_id, adventure_id, stamps).get_deck(reader)
+
+
+def select_stamp(**home: OuterRef) -> Subquery:
+    """Return one of `Adventure.card_stamps`, for a query that reads the adventure anyway."""
+    return Subquery(_get_stamps(Card.objects.filter(**home)).values("stamp"))
+
+
+def _get_stamps(cards: QuerySet[Card]) -> QuerySet[Any]:
+    """Return, for the world and for the adventure, the count of cards and their last change."""
+    stamp = Concat(Count("pk"), Value(" "), Max("updated_at"), output_field=TextField())
+    return cards.order_by().values("adventure").annotate(stamp=stamp)
+
+
+def _get_all_cards(world_id: int | None, adventure_id: UUID | None) -> QuerySet[Card]:
+    homes = {"world": world_id, "adventure": adventure_id}
+    at_home = [Q(**{home: key}) for home, key in homes.items() if key is not None]
+    return Card.objects.filter(reduce(or_, at_home, Q(pk__in=[])))
+
+
+@lru_cache(maxsize=CACHED_EDITIONS)
+def _load_cards(world_id: int | None, adventure_id: UUID | None, stamp: object) -> CachedCards:
+    cards = get_cards(world_id, adventure_id).filter(enabled=True).order_by("pk")
+    cards = cards.defer("notes", "extras")
+    readers = {card.pk: card.known_to for card in cards if card.known_to}
+    return CachedCards(list(map(convert_card, cards)), readers)
+
+
+def convert_card(card: Card) -> conditions.CardSpec:
+    return conditions.CardSpec(
+        id=card.pk,
+        title=str(card),
+        keys=tuple(card.keys),
+        secondary_keys=tuple(card.secondary_keys),
+        secret=card.is_secret,
+        **{name: getattr(card, name) for name in _TAKEN_AS_THEY_ARE},
+    )

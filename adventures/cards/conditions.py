@@ -1,0 +1,92 @@
+"""A card and its firing conditions as a plain value, with no database."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass
+from functools import cached_property
+from random import Random
+from typing import Literal
+
+from adventures.cards.keys import Key
+
+# In turns: the action and the two exchanges before it.
+DEFAULT_SCAN_DEPTH = 5
+# Turns are seldom shorter on average, so this many of them fill a range given in characters.
+SHORT_TURN_CHARACTERS = 50
+CERTAIN_PERCENT = 100
+
+SecondaryLogic = Literal["any", "all", "not_any", "not_all"]
+
+
+@dataclass(frozen=True)
+class CardSpec:
+    """A piece of lore, and the conditions under which a prompt gets it."""
+
+    id: int
+    title: str
+    text: str
+    keys: tuple[str, ...]
+    always_on: bool = False
+    secondary_keys: tuple[str, ...] = ()
+    secondary_logic: SecondaryLogic = "any"
+    case_sensitive: bool = False
+    match_inside_words: bool = False
+    wildcards: bool = False
+    scan_depth: int | None = None  # In turns, the action included.
+    scan_characters: int | None = None
+    priority: int = 0
+    order: int = 100
+    probability: int = CERTAIN_PERCENT
+    sticky: int = 0
+    cooldown: int = 0
+    delay: int = 0
+    fires_others: bool = False
+    exclude_recursion: bool = False
+    delay_until_recursion: int = 0
+    # Players may not read it.
+    secret: bool = False
+
+    @cached_property
+    def primary(self) -> tuple[Key, ...]:
+        return self._qualify(self.keys)
+
+    @cached_property
+    def secondary(self) -> tuple[Key, ...]:
+        return self._qualify(self.secondary_keys)
+
+    @cached_property
+    def scan_turns(self) -> int:
+        if self.scan_characters:
+            return self.scan_characters // SHORT_TURN_CHARACTERS + 1
+        return self.scan_depth or DEFAULT_SCAN_DEPTH
+
+    @property
+    def timer_turns(self) -> int:
+        """For how many turns after firing it is sticky or cooling down."""
+        return self.sticky + self.cooldown
+
+    @property
+    def is_constant(self) -> bool:
+        """Whether it is in every prompt."""
+        return self.always_on and self.probability >= CERTAIN_PERCENT and not self.cooldown
+
+    def accepts(self, secondary_present: list[bool]) -> bool:
+        if not secondary_present:
+            return True
+        match self.secondary_logic:
+            case "any":
+                return any(secondary_present)
+            case "all":
+                return all(secondary_present)
+            case "not_any":
+                return not any(secondary_present)
+            case "not_all":
+                return not all(secondary_present)
+
+    def wins_roll(self, seed: int) -> bool:
+        if self.probability >= CERTAIN_PERCENT:
+            return True
+        return Random(f"{seed} {self.id}").randrange(CERTAIN_PERCENT) < self.probability
+
+    def _qualify(self, keys: Iterable[str]) -> tuple[Key, ...]:
+        manner = (self.case_sensitive, self.match_inside_words, self.wildcards)
+        return tuple(Key(key, *manner) for key in keys if key.strip())

@@ -1,0 +1,106 @@
+"""Store a group chat message, and choose which character answers it, if any."""
+
+from random import Random
+
+from django.utils import timezone
+
+from adventures.group_chats.addressee import find_addressee
+from adventures.models import Adventure
+from memory import bank
+from personas.conversations import Meeting, list_chat_characters
+from personas.dialogue import chat_messages
+from personas.executive import group_initiative, speech_limits
+from personas.models import Character, GroupChat
+from turns import limits, log
+from turns.database import atomic_with_retry
+from turns.errors import Conflict, Invalid
+from turns.models import Conversation, Player, Turn
+from turns.player_text import require_text
+from turns.replies import attempts, request_ids
+from turns.replies.request_ids import Accepted
+
+
+@atomic_with_retry
+def submit_line(
+    adventure: Adventure,
+    chat: GroupChat,
+    player: Player,
+    text: str,
+    *,
+    to: str | None = None,
+    request_id: str | None = None,
+) -> Accepted:
+    """Store a line for all in the group. It comes with an attempt only if someone will answer."""
+    turn = Turn(
+        mode=Turn.Mode.SAY, text=require_text("text", text), speaker=str(player), player=player
+    )
+    request_ids.mark_request(turn, request_id, [text, to])
+    conversation = log.lock(chat.conversation_id)
+    if repeat := _accept_repeat(conversation, player, turn):
+        return repeat
+
+    company = list_chat_characters(conversation.pk)
+    turn.audience = conversation.audience
+    if character := _find_addressee(company, turn.text, to):
+        attempts.require_idle(conversation, player)
+        turn.character, turn.addressee = character, character.persona.name if to else ""
+    memories = bank.record_turns(conversation, [turn], [each.mind for each in company])
+    Adventure.objects.filter(pk=adventure.pk).update(played_at=timezone.now())
+    if character:
+        scope = Meeting(character, player, chat.group).scope
+        chat_messages.react_to_message(character, memories[company.index(character)], scope, player)
+    elif not (memories and memories[0].valid and _will_be_answered(adventure, turn)):
+        limits.admit_line(player)
+        return Accepted(turn)
+    return Accepted(turn, attempts.begin(conversation, player, turn))
+
+
+def choose_responder(line: Turn) -> Character:
+    """Return who answers a line that is addressed to nobody. A retry gets the same one."""
+    company = {each.pk: each for each in list_chat_characters(line.conversation_id)}
+    if not company:
+        raise attempts.ReplyFailed("nobody_here", "No character is left in this group.")
+    speakers = _list_speakers(line)
+    return company[group_initiative.choose_speaker(list(company), speakers, _seed(line, "who"))]
+
+
+def _will_be_answered(adventure: Adventure, line: Turn) -> bool:
+    chance = group_initiative.rate_chance(adventure.initiative, _list_speakers(line), line.text)
+    return (
+        _seed(line, "whether").random() < chance
+        and not attempts.get_writing(line.conversation_id).exists()
+        and speech_limits.has_calls_left(adventure.pk, adventure.unprompted_calls_per_hour)
+    )
+
+
+def _seed(line: Turn, question: str) -> Random:
+    return Random(f"{line.conversation.adventure_id}/{line.audience}/{line.depth}/{question}")
+
+
+def _list_speakers(line: Turn) -> list[int | None]:
+    path = log.get_path(line.conversation).filter(depth__lte=line.depth).reverse()
+    latest = path.values_list("mode", "character")[: group_initiative.LOOKED_BACK_LINES]
+    return [character if mode == Turn.Mode.REPLY else None for mode, character in latest]
+
+
+def _find_addressee(company: list[Character], text: str, to: str | None) -> Character | None:
+    by_slug = {each.persona.slug: each for each in company}
+    if to is None:
+        names = {slug: each.persona.name for slug, each in by_slug.items()}
+        return by_slug.get(find_addressee(text, names) or "")
+    if to not in by_slug:
+        raise Invalid("to", f"This group has no character {to}.")
+    return by_slug[to]
+
+
+def _accept_repeat(conversation: Conversation, player: Player, line: Turn) -> Accepted | None:
+    """Handle a repeated request id. A line that no character chose to answer stays unanswered."""
+    if not line.request_key:
+        return None
+    sent = conversation.turns.filter(player=player, request_key__gt="", character=None)
+    sent = sent.filter(request_key=line.request_key, request_digest=line.request_digest)
+    if quiet := sent.filter(attempts=None, replies=None).first():
+        if not quiet.active:
+            raise Conflict("The line with this request_id was undone.")
+        return Accepted(quiet)
+    return request_ids.accept_repeat(conversation, player, line)

@@ -1,0 +1,22 @@
+from adventures.models.adventures import Adventure
+from adventures.models.cards import Card
+from adventures.models.guests import Guest, GuestLink
+from adventures.models.imports import Batch, Remainder
+from adventures.models.moderation import AuditEntry, Report, WatchList
+from adventures.models.state import Rulebook, Step
+from adventures.models.worlds import World
+
+__all__ = [
+    "Adventure",
+    "AuditEntry",
+    "Batch",
+    "Card",
+    "Guest",
+    "GuestLink",
+    "Remainder",
+    "Report",
+    "Rulebook",
+    "Step",
+    "WatchList",
+    "World",
+]

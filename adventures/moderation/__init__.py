@@ -1,1 +1,0 @@
-"""Inspecting minds and putting them right."""

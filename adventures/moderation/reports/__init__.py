@@ -1,1 +1,0 @@
-"""The queue of what players reported and what a watch list caught."""

@@ -1,0 +1,265 @@
+"""Fork an adventure into a new one that shares no rows with it."""
+
+from collections import defaultdict
+
+from django.db import transaction
+from django.db.models import OuterRef, Q, QuerySet, Subquery
+from django.utils import timezone
+
+from adventures import report_holds
+from adventures.models import Adventure, Card, Remainder, Report, Rulebook, Step
+from adventures.saves import purge
+from adventures.saves.row_copier import Copier
+from adventures.sharing.viewers import Viewer, mask_secret_turn
+from memory import backfill, upkeep
+from memory.models import Command, Embedding, Memory, Mind, Note, SortMark, Summary, Thread
+from memory.notebooks import command_effects
+from memory.summaries import tree
+from personas.gossip import authored_rumors
+from personas.gossip import upkeep as gossip
+from personas.models import (
+    Character,
+    Executive,
+    Feeling,
+    Goal,
+    GroupChat,
+    Growth,
+    Link,
+    Persona,
+    Portrait,
+    Rumor,
+    Talk,
+    Thought,
+)
+from turns import log, provenance
+from turns.audience import EVERYONE, for_group, for_player
+from turns.database import in_batches, long_work
+from turns.errors import Conflict, Invalid
+from turns.models import (
+    Alias,
+    Conversation,
+    Group,
+    Job,
+    Player,
+    PromptBundle,
+    PromptRecord,
+    Provenance,
+    Source,
+    Turn,
+)
+from turns.models.players import NAME_LENGTH
+from turns.replies import prompt_records
+
+
+@long_work()
+def fork_adventure(forker: Viewer, *, at_turn_id: int | None = None, name: str = "") -> Adventure:
+    """Copy an adventure as it was at a turn of its story. Nobody sees the copy until it's whole.
+
+    It belongs to the forker, has no guests, and holds nothing of an audience that they can't read.
+    """
+    adventure = forker.adventure
+    turns = _get_turns_until(adventure, at_turn_id).filter(forker.reads("conversation__audience"))
+    revisions = dict(turns.values_list("pk", "revision"))
+    fork = _start_hidden_copy(forker, name)
+    try:
+        copier = Copier()
+        copier.ids[Adventure][adventure.pk] = fork.pk
+        _copy_people(copier, forker)
+        _copy_log(copier, forker, list(revisions))
+        _copy_derived(copier, adventure)
+        _copy_notebooks(copier, adventure)
+        _copy_reports(copier, forker)
+        if not revisions.items() <= dict(turns.values_list("pk", "revision")).items():
+            raise Conflict("The story was changed while it was being copied. Fork it again.")
+    except Exception:
+        purge.purge_soon(fork.pk)
+        raise
+    with transaction.atomic():
+        _publish(fork)
+        backfill.inherit(adventure.pk, fork.pk)
+    return fork
+
+
+def _get_turns_until(adventure: Adventure, turn_id: int | None) -> QuerySet[Turn]:
+    turns = Turn.objects.filter(conversation__adventure=adventure, active=True)
+    if turn_id is None:
+        return turns
+    if not log.get_path(adventure.story).filter(pk=turn_id).exists():
+        raise Invalid("turn_id", "That turn isn't part of this story.")
+    # Ids rise along every path, so they also order the turns of different conversations.
+    return turns.filter(pk__lte=turn_id)
+
+
+@transaction.atomic
+def _start_hidden_copy(forker: Viewer, name: str) -> Adventure:
+    adventure = forker.adventure
+    fork = Adventure.objects.get(pk=adventure.pk)
+    fork.pk = None
+    fork.hidden = True
+    fork.owner = forker.user
+    fork.name = name.strip() or f"{adventure.name[: NAME_LENGTH - 7]} (fork)"
+    fork.created_at = fork.played_at = timezone.now()
+    fork.save(force_insert=True)
+    purge.purge_if_abandoned(fork.pk)
+    return fork
+
+
+def _copy_people(copier: Copier, forker: Viewer) -> None:
+    def leave_behind(player: Player) -> None:
+        player.in_story &= forker.may_read(player.audience)
+
+    adventure = forker.adventure
+    copier.copy(Card.objects.filter(adventure=adventure))
+    copier.copy(Mind.objects.filter(adventure=adventure))
+    # The world's personas are shared, so each is its own copy.
+    shared = Persona.objects.filter(world__adventures=adventure)
+    copier.ids[Persona] = {pk: pk for pk in shared.values_list("pk", flat=True)}
+    copier.copy(Persona.objects.filter(adventure=adventure))
+    copier.copy(Portrait.objects.filter(persona__adventure=adventure))
+    copier.copy(
+        Link.objects.filter(Q(teller__adventure=adventure) | Q(hearer__adventure=adventure))
+    )
+    copier.copy(Character.objects.filter(adventure=adventure))
+    copier.copy(forker.get_known_players(), change=leave_behind)
+    copier.copy(Group.objects.all(), only=[group.pk for group in forker.get_groups()])
+    copier.copy(Group.members.through.objects.filter(group__adventure=adventure))
+    for model, to_audience in ((Player, for_player), (Group, for_group)):
+        for original, copy in copier.ids[model].items():
+            if forker.may_read(to_audience(original)):
+                copier.audiences[to_audience(original)] = to_audience(copy)
+    aliases = Alias.objects.filter(adventure=adventure)
+    copier.copy(aliases, only=[a.pk for a in aliases if forker.may_read(for_player(a.player_id))])
+
+
+def _copy_log(copier: Copier, forker: Viewer, turn_ids: list[int]) -> None:
+    adventure = forker.adventure
+    uninspectable: set[int] = set()
+
+    def clear_head(conversation: Conversation) -> None:
+        conversation.head = None
+
+    def keep_secret(turn: Turn) -> None:
+        if not forker.may_inspect(turn):
+            uninspectable.add(turn.pk)
+        # The path needs every turn, and onlookers' memories rest on the whisper.
+        if not forker.may_read(turn.audience):
+            vars(turn).update(mask_secret_turn(turn.mode, turn.speaker, turn.addressee))
+
+    copier.copy(Conversation.objects.filter(adventure=adventure), change=clear_head)
+    copier.copy(GroupChat.objects.filter(group__adventure=adventure))
+    copier.copy(GroupChat.characters.through.objects.filter(character__adventure=adventure))
+    whisperers = {for_player(old): for_player(new) for old, new in copier.ids[Player].items()}
+    copier.copy(
+        Turn.objects.all(),
+        only=turn_ids,
+        change=keep_secret,
+        then=_link_copied_turns,
+        audiences=copier.audiences | whisperers,
+    )
+    _copy_prompts(copier, adventure, set(turn_ids) - uninspectable)
+    copier.copy(Remainder.objects.filter(conversation__adventure=adventure))
+
+
+def _copy_prompts(copier: Copier, adventure: Adventure, turn_ids: set[int]) -> None:
+    def unbundle_if_new(record: PromptRecord) -> None:
+        if record.bundle_id and record.bundle_id not in copier.ids[PromptBundle]:
+            prompt = prompt_records.unpack(prompt_records.get_records().get(pk=record.pk))
+            record.packed, record.bundle, record.line = prompt_records.pack(prompt), None, None
+
+    bundles = PromptBundle.objects.filter(conversation__adventure=adventure)
+    copier.copy(bundles.filter(records__turn__lte=max(turn_ids, default=0)).distinct())
+    copier.copy(PromptRecord.objects.all(), only=turn_ids, change=unbundle_if_new)
+    fork_id = copier.ids[Adventure][adventure.pk]
+    prompt_records.prune_bundles(PromptBundle.objects.filter(conversation__adventure=fork_id))
+
+
+def _link_copied_turns(turns: list[Turn]) -> None:
+    """Point copies at the copies of their parent and action: those at the same depth."""
+
+    def find_copy(link: str) -> Subquery:
+        original = Turn.objects.filter(pk=OuterRef(OuterRef(link)))
+        copies = Turn.objects.filter(conversation=OuterRef("conversation"), active=True)
+        return Subquery(copies.filter(depth=Subquery(original.values("depth"))).values("pk"))
+
+    Turn.objects.filter(pk__in=[turn.pk for turn in turns]).update(
+        parent=find_copy("parent"), answers=find_copy("answers")
+    )
+
+
+def _copy_derived(copier: Copier, adventure: Adventure) -> None:
+    copier.copy(
+        Provenance.objects.all(), only=_find_copyable_provenances(adventure, set(copier.ids[Turn]))
+    )
+    copier.copy(Source.objects.filter(derived__adventure=adventure))
+    copier.copy(Rulebook.objects.filter(adventure=adventure))
+    copier.copy(Step.objects.filter(adventure=adventure, active=True))
+    copier.copy(Thread.objects.filter(mind__adventure=adventure))
+    copier.copy(Memory.objects.filter(mind__adventure=adventure))
+    copier.copy(Embedding.objects.filter(thread__mind__adventure=adventure))
+    copier.copy(Feeling.objects.filter(character__adventure=adventure))
+    copier.copy(Rumor.objects.filter(adventure=adventure), change=gossip.reopen)
+    for model in (Executive, Talk, Goal, Thought):
+        copier.copy(model._default_manager.filter(character__adventure=adventure))
+    copier.copy(Growth.objects.filter(provenance__adventure=adventure))
+    copier.copy(Summary.objects.filter(thread__mind__adventure=adventure))
+
+
+def _copy_notebooks(copier: Copier, adventure: Adventure) -> None:
+    copier.copy(Note.objects.filter(thread__mind__adventure=adventure))
+    copier.copy(SortMark.objects.filter(thread__mind__adventure=adventure))
+    copier.copy(Command.objects.filter(memory__mind__adventure=adventure))
+    copier.copy(Command.forgets.through.objects.filter(provenance__adventure=adventure))
+    # A fork from before a "forget that" still knows.
+    copies = copier.ids[Provenance]
+    for batch in in_batches(
+        command_effects.find_unforgotten(adventure.pk, copier.ids[Command]) & set(copies)
+    ):
+        with transaction.atomic():
+            provenance.set_forgotten([copies[pk] for pk in batch], False)
+
+
+def _copy_reports(copier: Copier, forker: Viewer) -> None:
+    adventure = forker.adventure
+    reports = Report.objects.filter(adventure=adventure).values_list("pk", "turn__audience")
+    readable = [pk for pk, audience in reports if forker.may_read(audience or EVERYONE)]
+    copier.copy(Report.objects.all(), only=readable)
+    copier.copy(Report.provenances.through.objects.filter(report__adventure=adventure))
+    # A moderator may have decided between the copying of a memory and that of its report.
+    reported = Provenance.objects.filter(reports__adventure=copier.ids[Adventure][adventure.pk])
+    for batch in in_batches(set(reported.values_list("pk", flat=True))):
+        with transaction.atomic():
+            report_holds.follow_reports(batch)
+
+
+def _find_copyable_provenances(adventure: Adventure, turn_ids: set[int]) -> set[int]:
+    """Return the provenances that derive from nothing but these turns."""
+    rows = list(Provenance.objects.filter(adventure=adventure).values_list("pk", "turn"))
+    sources = Source.objects.filter(echo=False, derived__adventure=adventure)
+    cited = defaultdict(set)
+    for derived_id, cited_id in sources.values_list("derived", "cited"):
+        cited[derived_id].add(cited_id)
+    supported: set[int] = set()
+    # A row is always newer than what it cites.
+    for pk, turn_id in sorted(rows):
+        if (turn_id is None or turn_id in turn_ids) and cited[pk] <= supported:
+            supported.add(pk)
+    return supported
+
+
+def _publish(fork: Adventure) -> None:
+    newest = Turn.objects.filter(conversation=OuterRef("pk"), active=True).order_by("-depth")
+    fork.conversations.update(head=Subquery(newest.values("pk")[:1]))
+    resume_upkeep(fork, mended=False)
+    fork.hidden = False
+    fork.save(update_fields=["hidden"])
+
+
+def resume_upkeep(copy: Adventure, *, mended: bool) -> None:
+    """Queue the upkeep that a finished copy needs, in the transaction that publishes it."""
+    Job.objects.filter(adventure=copy, kind=purge.PURGE).delete()
+    for thread in Thread.objects.filter(mind__adventure=copy, conversation__isnull=False):
+        tree.resume(copy.pk, thread.pk)
+    upkeep.index_soon(copy.pk)
+    upkeep.resume_notebooks(copy.pk, mended=mended)
+    gossip.requeue_rumors(copy.rumors.all())
+    authored_rumors.follow_cast(copy.pk)

@@ -1,0 +1,47 @@
+"""Who may undo, retry or edit a turn: a guest their own newest action, the owner anyone's."""
+
+from dataclasses import dataclass
+
+from adventures.sharing.viewers import Viewer
+from turns import log
+from turns.models import Conversation, Player, Turn
+
+
+@dataclass(frozen=True)
+class UndoPermissions:
+    viewer: Viewer
+    # The viewer's own player, or the one whom their game speaks for.
+    player: Player
+
+    def may_undo(self, action: Turn) -> bool:
+        return self.viewer.is_owner or self._made(action)
+
+    def may_retry(self, action: Turn) -> bool:
+        """The new reply goes to whoever asks for it, so they must be able to read it."""
+        return self._made(action) or (
+            self.viewer.is_owner and self.viewer.may_read(action.audience)
+        )
+
+    def may_reword(self, turn: Turn, newest: Turn | None) -> bool:
+        """`newest` is the last action of the turn's conversation."""
+        if self.viewer.is_owner:
+            return self.viewer.may_read(turn.audience)
+        return turn == newest and self._made(turn)
+
+    def describe(self, conversation: Conversation) -> dict[str, bool]:
+        last, undone = log.get_last_action(conversation), find_undone_action(conversation)
+        answered = log.get_retryable_action(conversation)
+        return {
+            "can_undo": last is not None and self.may_undo(last),
+            "can_redo": undone is not None and self.may_undo(undone),
+            "can_retry": answered is not None and self.may_retry(answered),
+        }
+
+    def _made(self, action: Turn) -> bool:
+        return action.player_id == self.player.pk and action.mode != Turn.Mode.OBSERVED
+
+
+def find_undone_action(conversation: Conversation) -> Turn | None:
+    """Return the action that Redo would bring back."""
+    undone = conversation.turns.filter(redoable=True, mode__in=Turn.ACTION_MODES)
+    return undone.order_by("depth").first()

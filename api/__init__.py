@@ -1,0 +1,1 @@
+"""The game API, the resources API and the OpenAI-compatible `/v1/`."""

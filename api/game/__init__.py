@@ -1,0 +1,1 @@
+"""`/api/game/v1/`: the API that a running game calls, in Django Ninja."""

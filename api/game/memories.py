@@ -1,0 +1,150 @@
+"""Tell a character what it observed, ask what it recalls, and count pending jobs."""
+
+from datetime import UTC, datetime
+from itertools import accumulate
+from typing import Annotated
+from uuid import UUID
+
+from ninja import Router
+from pydantic import AfterValidator, BaseModel, Field, StringConstraints
+
+from adventures import access
+from api.game.base import Body, ExternalId, GameRequest, find_meeting
+from inference.tokens import count_tokens
+from memory.recall.search import Cue, recall
+from moderation.identity.link_codes import refuse_codes
+from personas.observed_events import EVENTS_PER_TRANSACTION, Event, observe
+from turns import jobs
+from turns.database import run_in_db_thread, run_long_work
+from turns.models import Turn
+from turns.models.log import TURN_TEXT_LIMIT
+from turns.models.players import NAME_LENGTH
+
+EVENTS_LIMIT = 1_000
+RECALL_LIMIT = 500
+DEFAULT_RECALL_LIMIT = 10
+
+router = Router(tags=["memory"])
+
+
+def convert_to_utc(moment: datetime) -> datetime:
+    """A time with no zone is taken to be in UTC."""
+    try:
+        return moment.astimezone(UTC) if moment.tzinfo else moment.replace(tzinfo=UTC)
+    except OverflowError as error:
+        raise ValueError("the date is out of range") from error
+
+
+Words = Annotated[str, StringConstraints(min_length=1, max_length=TURN_TEXT_LIMIT, pattern=r"\S")]
+
+
+class EventIn(Body):
+    speaker: Annotated[str, Field(max_length=NAME_LENGTH)]
+    text: Words
+    ref: ExternalId | None = Field(default=None, description="Makes a repeat harmless.")
+    at: Annotated[datetime, AfterValidator(convert_to_utc)] | None = None
+
+
+class ObserveIn(Body):
+    events: Annotated[list[EventIn], Field(max_length=EVENTS_LIMIT)]
+    player_id: ExternalId | None = None
+    group: ExternalId | None = None
+
+
+class ObserveOut(BaseModel):
+    stored: int
+
+
+class RecallIn(Body):
+    player_id: ExternalId
+    query: Words
+    group: ExternalId | None = Field(default=None, description="Recall as in that group's chat.")
+    limit: Annotated[int, Field(ge=1, le=RECALL_LIMIT)] | None = None
+    budget_tokens: Annotated[int, Field(ge=0)] | None = None
+
+
+class RecalledOut(BaseModel):
+    id: int
+    text: str
+    speaker: str
+    ref: str | None
+    origin: str
+    at: datetime
+    score: float
+    why: str
+
+
+class RecallOut(BaseModel):
+    memories: list[RecalledOut]
+
+
+class UpkeepOut(BaseModel):
+    pending: int
+    failed: int
+    import_percent: int | None = Field(
+        default=None, description="Only while an imported chat's memories are being built."
+    )
+
+
+@router.post("/{uuid:adventure_id}/npcs/{word:npc}/observe", response=ObserveOut)
+async def observe_events(
+    request: GameRequest, adventure_id: UUID, npc: str, body: ObserveIn
+) -> ObserveOut:
+    """Store things that the NPC saw or heard: with a player, in a group, or else in public."""
+
+    def store() -> int:
+        access.get_owned_adventure(request.auth, adventure_id)
+        meeting = find_meeting(request, adventure_id, npc, body.player_id, body.group)
+        refuse_codes(events="\n".join(f"{e.speaker}\n{e.text}" for e in body.events))
+        events = [Event(e.speaker.strip(), e.text, e.ref or "", e.at) for e in body.events]
+        return observe(meeting.character, events, player=meeting.player, group=meeting.group)
+
+    run = run_long_work if len(body.events) > EVENTS_PER_TRANSACTION else run_in_db_thread
+    return ObserveOut(stored=await run(store))
+
+
+@router.post("/{uuid:adventure_id}/npcs/{word:npc}/recall", response=RecallOut)
+async def recall_memories(
+    request: GameRequest, adventure_id: UUID, npc: str, body: RecallIn
+) -> RecallOut:
+    """Rank what the NPC may recall with this player, best first, as its prompts do.
+
+    A world's secrets are left out for anyone but its creator and moderators.
+    """
+    budget = body.budget_tokens
+    limit = body.limit or (DEFAULT_RECALL_LIMIT if budget is None else RECALL_LIMIT)
+
+    def rank() -> list[RecalledOut]:
+        meeting = find_meeting(request, adventure_id, npc, body.player_id, body.group)
+        hits = recall(meeting.scope, Cue(body.query), limit=limit)
+        if any(hit.memory.secret for hit in hits):
+            world = access.get_playable_adventure(request.auth, adventure_id).world
+            if not access.may_read_secrets(request.auth, world):
+                hits = [hit for hit in hits if not hit.memory.secret]
+        if budget is not None:
+            spent = accumulate(count_tokens(hit.memory.line) for hit in hits)
+            hits = hits[: sum(total <= budget for total in spent)]
+        turns = Turn.objects.filter(pk__in=[hit.memory.turn_id for hit in hits])
+        refs: dict[int | None, str] = dict(turns.values_list("pk", "ref"))
+        return [
+            RecalledOut(
+                **hit.memory._asdict(),
+                ref=refs.get(hit.memory.turn_id) or None,
+                score=hit.score,
+                why=hit.why,
+            )
+            for hit in hits
+        ]
+
+    return RecallOut(memories=await run_in_db_thread(rank))
+
+
+@router.get("/{uuid:adventure_id}/upkeep", response=UpkeepOut, exclude_none=True)
+async def count_upkeep(request: GameRequest, adventure_id: UUID) -> UpkeepOut:
+    """Count the jobs that are unfinished, and those that have been given up."""
+
+    def count() -> UpkeepOut:
+        adventure = access.get_playable_adventure(request.auth, adventure_id)
+        return UpkeepOut(**jobs.count_jobs(adventure.pk), import_percent=adventure.import_percent)
+
+    return await run_in_db_thread(count)

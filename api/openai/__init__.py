@@ -1,0 +1,1 @@
+"""`/v1/`: chat with a character from any OpenAI client."""

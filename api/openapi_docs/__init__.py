@@ -1,0 +1,1 @@
+"""Generate the OpenAPI documents of the game API and the resources API."""

@@ -1,0 +1,1 @@
+"""`/api/v1/`: worlds, adventures and memories, in Django REST framework."""

@@ -1,0 +1,178 @@
+from collections.abc import Callable
+from functools import cache, cached_property
+from typing import Any
+
+from django.db.models import Exists, OuterRef, Prefetch, Q, QuerySet
+from django.http import Http404
+from drf_spectacular.types import OpenApiTypes
+from drf_spectacular.utils import extend_schema, extend_schema_field, extend_schema_view
+from rest_framework import mixins, serializers
+from rest_framework.decorators import action
+from rest_framework.request import Request
+from rest_framework.response import Response
+
+from adventures import access
+from adventures.models import Step
+from adventures.play import history
+from adventures.sharing.undo_permissions import UndoPermissions
+from adventures.sharing.viewers import Viewer, mask_secret_turn
+from adventures.state.selectors import list_notes
+from api.resources.base import ConversationQuery, Resource, Strict
+from moderation.identity.link_codes import refuse_codes
+from turns import log
+from turns.models import Conversation, PromptRecord, Provenance, Turn
+from turns.player_text import phrase_action
+from turns.replies.prompt_records import read_prompt
+
+
+class StateChangeSerializer(serializers.Serializer):
+    kind = serializers.ChoiceField(["roll", "change", "rejected", "manual"])
+    text = serializers.CharField()
+
+
+class TurnSerializer(serializers.ModelSerializer):
+    line = serializers.SerializerMethodField(help_text="How it reads in the story.")
+    inspectable = serializers.SerializerMethodField()
+    mine = serializers.SerializerMethodField(help_text="It is your action, or answers one.")
+    editable = serializers.SerializerMethodField(help_text="You may reword or erase it.")
+    veiled = serializers.SerializerMethodField(help_text="Another's whisper, without its words.")
+    changes = serializers.SerializerMethodField(help_text="What it did to the game state.")
+    npc = serializers.CharField(
+        source="character.persona.slug",
+        default=None,
+        read_only=True,
+        help_text="Who spoke this reply, or was addressed by this action.",
+    )
+    echo = serializers.BooleanField(
+        read_only=True, help_text="It rests on something forgotten, and so has left the prompts."
+    )
+    held = serializers.BooleanField(
+        read_only=True, help_text="It stays out of the prompts unless a moderator approves it."
+    )
+    private = serializers.SerializerMethodField(
+        help_text="Fewer may hear it than are in its conversation: a whisper, or the reply to one."
+    )
+
+    class Meta:
+        model = Turn
+        fields = (
+            *("id", "conversation", "depth", "mode", "speaker", "text", "line", "revision", "at"),
+            *("npc", "addressee", "emote", "action", "target", "unprompted", "private"),
+            *("inspectable", "changes", "echo", "held"),
+            *("player", "mine", "editable", "veiled"),
+        )
+
+    @property
+    def by(self) -> UndoPermissions:
+        by: UndoPermissions = self.context["view"].by
+        return by
+
+    def to_representation(self, turn: Turn) -> dict[str, Any]:
+        if self.get_veiled(turn):
+            vars(turn).update(
+                mask_secret_turn(turn.mode, turn.speaker, turn.addressee), echo=False, held=False
+            )
+        return super().to_representation(turn)
+
+    def get_veiled(self, turn: Turn) -> bool:
+        return not self.by.viewer.may_read(turn.audience)
+
+    def get_inspectable(self, turn: Any) -> bool:
+        return turn.recorded and self.by.viewer.may_inspect(turn)
+
+    def get_mine(self, turn: Turn) -> bool:
+        return turn.player_id == self.by.player.pk
+
+    def get_editable(self, turn: Turn) -> bool:
+        return self.by.may_reword(turn, self.context["view"].find_newest(turn.conversation))
+
+    def get_private(self, turn: Turn) -> bool:
+        return turn.audience != turn.conversation.audience
+
+    def get_line(self, turn: Turn) -> str:
+        if self.get_veiled(turn) or turn.mode not in (
+            Turn.Mode.DO,
+            Turn.Mode.SAY,
+            Turn.Mode.WHISPER,
+        ):
+            return turn.text
+        speaker = None if self.get_mine(turn) else turn.speaker
+        return phrase_action(turn.mode, turn.text, speaker=speaker, to=turn.addressee)
+
+    @extend_schema_field(StateChangeSerializer(many=True))
+    def get_changes(self, turn: Turn) -> list[dict[str, str]]:
+        return [note._asdict() for step in turn.steps.all() for note in list_notes(step)]
+
+
+class EditSerializer(Strict):
+    text = serializers.CharField()
+    revision = serializers.IntegerField(required=False, help_text="The one that was edited.")
+
+
+@extend_schema_view(list=extend_schema(parameters=[ConversationQuery]))
+class Turns(Resource, mixins.ListModelMixin, mixins.RetrieveModelMixin, mixins.DestroyModelMixin):
+    """A conversation's active path, less the turns that have no words.
+
+    Of another player's whisper it gives only that there was one, even to a moderator.
+    """
+
+    queryset = Turn.objects.none()
+    serializer_class = TurnSerializer
+    ordered_by = "depth"
+
+    @cached_property
+    def by(self) -> UndoPermissions:
+        adventure = access.get_playable_adventure(self.user, self.kwargs["adventure_id"])
+        viewer = Viewer(self.user, adventure)
+        return UndoPermissions(viewer, viewer.player)
+
+    @cached_property
+    def find_newest(self) -> Callable[[Conversation], Turn | None]:
+        """Finds a conversation's last action, once for all of a page's turns."""
+        return cache(log.get_last_action)
+
+    def get_queryset(self) -> QuerySet[Turn]:
+        viewer = self.by.viewer
+        recorded = PromptRecord.objects.filter(turn=OuterRef("pk"))
+        steps = Step.objects.only("turn", "player", "manual", "roll", "outcomes").order_by(
+            *Step.ORDER
+        )
+        withdrawn = Provenance.objects.filter(turn=OuterRef("pk"), withdrawn=True)
+        held = withdrawn.filter(held=True)
+        turns = Turn.objects.filter(conversation__adventure=viewer.adventure, active=True)
+        if self.action == "list":
+            conversation_id = self.read_query(ConversationQuery)["conversation"]
+            turns = log.get_path(viewer.get_conversation(conversation_id))
+        if readable := viewer.reads():
+            turns = turns.filter(
+                readable | Q(viewer.reads("conversation__audience"), mode=Turn.Mode.WHISPER)
+            )
+        return (
+            turns.exclude(text="")
+            .annotate(recorded=Exists(recorded), echo=Exists(withdrawn.filter(held=False)))
+            .annotate(held=Exists(held))
+            .select_related("conversation")
+            .prefetch_related(Prefetch("steps", steps), "character__persona")
+        )
+
+    @extend_schema(request=EditSerializer)
+    def partial_update(self, request: Request, **kwargs: str) -> Response:
+        turn, body = self.get_object(), self.read_body(EditSerializer)
+        refuse_codes(text=body["text"])
+        history.edit_turn(turn, **body, by=self.by)
+        return self.retrieve(request)
+
+    def perform_destroy(self, instance: Turn) -> None:
+        history.erase_turn(instance, self.by)
+
+    @extend_schema(responses=OpenApiTypes.OBJECT)
+    @action(detail=True)
+    def context(self, request: Request, **kwargs: str) -> Response:
+        """What was sent to the model for this reply, and what was dropped."""
+        turn = self.get_object()
+        if not self.by.viewer.may_inspect(turn):
+            raise Http404
+        with_secrets = access.may_read_secrets(self.user, turn.conversation.adventure.world)
+        if (prompt := read_prompt(turn, with_secrets=with_secrets)) is None:
+            raise Http404
+        return Response(prompt)

@@ -1,1 +1,0 @@
-"""The whole database in one file, which either kind of database can read back."""

@@ -1,0 +1,1 @@
+"""Import and export. Start at `importing` and `exporting`."""

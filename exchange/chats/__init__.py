@@ -1,0 +1,1 @@
+"""Store an imported chat or story as an adventure."""

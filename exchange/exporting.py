@@ -1,0 +1,91 @@
+"""List the export formats, and export a world, an adventure or a persona in one of them.
+
+The caller checks that `maker`, the exporting user, may access the subject. Each writer leaves out
+what that user may not see. With no maker, as at the command line, nothing is left out.
+"""
+
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass
+from functools import partial
+from io import BytesIO
+from typing import Any, Generic, TypeVar
+
+from django.db.models import QuerySet
+
+from accounts.models import User
+from adventures import audit
+from adventures.models import Adventure, World
+from exchange.archives.writing import SUFFIX, write_archive
+from exchange.writers import character_cards, lorebooks, spreadsheets, stories
+from exchange.writers.base import Export, name_file
+from personas.cast import get_personas
+from personas.models import Persona
+from turns.database import long_work
+from turns.errors import Invalid, Missing
+
+S = TypeVar("S")
+
+Home = World | Adventure
+
+
+@dataclass(frozen=True)
+class Format(Generic[S]):
+    label: str
+    write: Callable[[S, User | None], Export]
+
+
+PERSONA_FORMATS: Mapping[str, Format[Persona]] = {
+    "v3-png": Format("Character card V3 (PNG)", partial(character_cards.write_png, version=3)),
+    "v3-json": Format("Character card V3 (JSON)", partial(character_cards.write_json, version=3)),
+    "v2-png": Format("Character card V2 (PNG)", partial(character_cards.write_png, version=2)),
+    "v2-json": Format("Character card V2 (JSON)", partial(character_cards.write_json, version=2)),
+}
+CARD_FORMATS: Mapping[str, Format[World | Adventure]] = {
+    "aidungeon": Format("AI Dungeon story cards", lorebooks.write_story_cards),
+    "world-info": Format("SillyTavern world info", lorebooks.write_world_info),
+    "csv": Format("Spreadsheet (CSV)", spreadsheets.write_csv),
+}
+STORY_FORMATS: Mapping[str, Format[Adventure]] = {
+    "markdown": Format("Markdown", stories.write_markdown),
+    "chat": Format("SillyTavern chat", stories.write_chat),
+}
+
+
+def _export_archive(home: Home, maker: User | None) -> Export:
+    file = BytesIO()
+    write_archive(file, home, maker=maker)
+    return Export(name_file(home, SUFFIX), "application/octet-stream", file.getvalue())
+
+
+ARCHIVE_FORMATS: Mapping[str, Format[Home]] = {
+    "archive": Format("Hearsay archive", _export_archive)
+}
+FORMAT_NAMES = (*ARCHIVE_FORMATS, *STORY_FORMATS, *CARD_FORMATS, *PERSONA_FORMATS)
+
+
+def get_formats(subject: Home | Persona) -> Mapping[str, Format[Any]]:
+    if isinstance(subject, Persona):
+        return PERSONA_FORMATS
+    stories = STORY_FORMATS if isinstance(subject, Adventure) else {}
+    return {**ARCHIVE_FORMATS, **stories, **CARD_FORMATS}
+
+
+def get_cast(home: Home) -> QuerySet[Persona]:
+    return home.personas.all() if isinstance(home, World) else get_personas(home.pk)
+
+
+@long_work()
+def export(home: Home, name: str, *, persona: str = "", maker: User | None) -> Export:
+    """Export a world or an adventure that the maker may reach, or one persona of its cast."""
+    subject = get_cast(home).filter(slug=persona).first() if persona else home
+    if subject is None:
+        raise Missing("There is no persona with that slug here.")
+    if name in PERSONA_FORMATS and not persona:
+        raise Invalid("persona", "A character card is of one persona. Give its slug.")
+    if name not in (formats := get_formats(subject)):
+        what = subject._meta.verbose_name
+        raise Invalid("format", f"The formats for this {what} are: {', '.join(formats)}.")
+    exported = formats[name].write(subject, maker)
+    if maker and isinstance(home, Adventure) and home.owner_id != maker.pk:
+        audit.record(maker, "export adventure", adventure=home, subject=name)
+    return exported

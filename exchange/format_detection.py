@@ -1,0 +1,43 @@
+"""Detect a file's format from its content, never its name, and read it."""
+
+from collections.abc import Callable, Sequence
+
+from exchange import limits
+from exchange.archives.reading import read_archive
+from exchange.bundles import Bundle
+from exchange.limits import BadFile
+from exchange.readers.charx import read_charx
+from exchange.readers.json_formats import read_json
+from exchange.readers.pictures import read_picture
+from exchange.readers.plain_text import read_story
+from exchange.readers.sillytavern_chats import read_chat
+from exchange.readers.spreadsheets import read_spreadsheet
+from exchange.uploads import Upload
+
+# Returns None for a file of another format, and raises `BadFile` for a bad one of its own.
+Reader = Callable[[Upload], Bundle | None]
+
+# For files whose `archive` is set. An archive that none of them knows is a folder of files.
+ARCHIVE_READERS: Sequence[Reader] = (read_charx,)
+# For the rest, most reliably detected first: pictures, JSON lines, JSON, spreadsheets, plain text.
+READERS: Sequence[Reader] = (
+    read_archive,
+    read_picture,
+    read_chat,
+    read_json,
+    read_spreadsheet,
+    read_story,
+)
+
+
+def read_upload(upload: Upload) -> Bundle | None:
+    """Return what the file holds, or None if it is an archive of other files."""
+    limits.check_size(upload.size, limits.FILE_LIMIT_MB, "The file")
+    if not upload.size:
+        raise BadFile("The file is empty.")
+    for read in ARCHIVE_READERS if upload.archive else READERS:
+        if bundle := read(upload):
+            return bundle
+    if upload.archive:
+        return None
+    raise BadFile("The file is in no format that Hearsay knows.")

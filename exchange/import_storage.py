@@ -1,0 +1,170 @@
+"""Write an import's rows as hidden, in short transactions, then publish them all in one."""
+
+from collections.abc import Iterator, Sequence
+from itertools import count
+from typing import TypeVar
+from uuid import uuid4
+
+from django.db import transaction
+from django.db.models import QuerySet
+from django.utils import timezone
+from django.utils.text import slugify
+
+from adventures.models import Adventure, Batch, Card, World
+from adventures.saves.purge import ABANDONED_AFTER, purge_some
+from exchange.bundles import Bundle, ImportOptions, Staged
+from exchange.import_plan import CARD_TRAITS, Plan, get_imports
+from personas.gossip.authored_rumors import follow_cast
+from personas.models.personas import NARRATOR_SLUG
+from personas.portraits import set_portrait
+from turns.database import brief_transaction
+from turns.errors import Conflict
+
+T = TypeVar("T")
+
+ROWS_PER_TRANSACTION = 50
+
+# Leaves room in a slug field for a number.
+STEM_LENGTH = 80
+
+
+def write_import(plan: Plan, bundle: Bundle, order: ImportOptions) -> Adventure | None:
+    """Store all of the plan or none of it, and return the adventure if the file makes one."""
+    _discard_abandoned()
+    is_new = plan.world.pk is None
+    wanted_slug = plan.world.slug or plan.world.name
+    try:
+        _begin(plan, bundle, is_new=is_new)
+        _write_cards(plan)
+        outgoing = _batch_replaced_cards(plan)
+        staged = bundle.step(plan.world, order) if bundle.step else Staged()
+        with transaction.atomic():
+            if is_new:
+                _publish_world(plan.world, wanted_slug)
+            else:
+                _publish_addition(plan, outgoing)
+            _publish_batch(plan, staged)
+    except Exception:
+        _discard(Batch.objects.filter(pk=plan.batch.pk))
+        raise
+    if outgoing:
+        _discard(Batch.objects.filter(pk=outgoing.pk))
+    return staged.adventure
+
+
+def split_rows(rows: Sequence[T]) -> Iterator[Sequence[T]]:
+    for start in range(0, len(rows), ROWS_PER_TRANSACTION):
+        yield rows[start : start + ROWS_PER_TRANSACTION]
+
+
+@transaction.atomic
+def _begin(plan: Plan, bundle: Bundle, *, is_new: bool) -> None:
+    world = plan.world
+    if is_new:
+        # Its real slug stays free, in case the import never ends.
+        world.slug, world.hidden = uuid4().hex, True
+        world.save_without_historical_record()  # type: ignore[attr-defined]
+        _write_cast(plan)
+        if bundle.opens_as_chat:
+            world.chat_with = plan.cast[0].persona
+    plan.batch.world = world
+    plan.batch.save()
+
+
+def _write_cast(plan: Plan) -> None:
+    personas = plan.world.personas.all()
+    for persona, portrait in plan.cast:
+        persona.world = plan.world
+        if persona.pk is None:
+            persona.slug = choose_slug(persona.slug or persona.name, personas, fallback="character")
+            persona.save()
+        elif stored := personas.select_for_update().filter(pk=persona.pk, locked=False).first():
+            for trait in CARD_TRAITS:
+                setattr(stored, trait, getattr(persona, trait))
+            stored.save()
+        if portrait:
+            set_portrait(persona, portrait)
+
+
+def _write_cards(plan: Plan) -> None:
+    for card in plan.cards:
+        card.world, card.batch = plan.world, plan.batch
+    for cards in split_rows(plan.cards):
+        with brief_transaction():
+            Card.objects.bulk_create(cards)
+
+
+def _batch_replaced_cards(plan: Plan) -> Batch | None:
+    """Put the cards that will be replaced in a batch of their own, which is still visible."""
+    if not plan.successors:
+        return None
+    outgoing = Batch.objects.create(world=plan.world, file_name=plan.batch.file_name, hidden=False)
+    for ids in split_rows(list(plan.successors)):
+        with brief_transaction():
+            Card.objects.filter(pk__in=ids).update(batch=outgoing)
+    return outgoing
+
+
+def _publish_world(world: World, wanted_slug: str) -> None:
+    world.slug = choose_slug(wanted_slug, World.with_hidden.all(), fallback="world")
+    world.hidden = False
+    world.save(update_fields=["slug", "hidden", "chat_with"])
+
+
+def _publish_addition(plan: Plan, outgoing: Batch | None) -> None:
+    world = World.objects.select_for_update(no_key=True).filter(pk=plan.world.pk).first()
+    if world is None or get_imports(world).count() != plan.imports_seen:
+        raise Conflict("Another import changed this world meanwhile. Try again.")
+    for name, text in plan.texts.items():
+        setattr(world, name, text)
+    world.save()
+    _write_cast(plan)
+    if outgoing:
+        stand_ins = Card.objects.filter(replaces__batch=outgoing)
+        for own_id, old_id in stand_ins.values_list("pk", "replaces"):
+            Card.objects.filter(pk=own_id).update(replaces=plan.successors[old_id])
+        Batch.objects.filter(pk=outgoing.pk).update(hidden=True)
+
+
+def _publish_batch(plan: Plan, staged: Staged) -> None:
+    Batch.objects.filter(pk=plan.batch.pk).update(hidden=False)
+    if plan.cards:
+        # The card cache is keyed by the newest change, and these cards were written a while ago.
+        Card.objects.filter(pk=plan.cards[0].pk).update(updated_at=timezone.now())
+    if adventure := staged.adventure:
+        adventure.hidden = False
+        adventure.save(update_fields=["hidden"])
+        follow_cast(adventure.pk)
+    if staged.publish:
+        staged.publish()
+
+
+def _discard_abandoned() -> None:
+    _discard(Batch.objects.filter(created_at__lt=timezone.now() - ABANDONED_AFTER))
+
+
+def _discard(batches: QuerySet[Batch]) -> None:
+    """Delete the hidden batches, with their cards and any unfinished world that they made."""
+    for batch in batches.filter(hidden=True):
+        cards = Card.with_hidden.filter(batch=batch)
+        for ids in split_rows(list(cards.values_list("pk", flat=True))):
+            with brief_transaction():
+                Card.with_hidden.filter(pk__in=ids).delete()
+        unfinished = World.with_hidden.filter(pk=batch.world_id, hidden=True)
+        for adventure in Adventure.objects.filter(world__in=unfinished):
+            while purge_some(str(adventure.pk)):
+                pass
+        with transaction.atomic():
+            batch.delete()
+            unfinished.delete()
+
+
+def choose_slug(name: str, rows: QuerySet, *, fallback: str) -> str:
+    """Make a slug, of a name in any script, that none of the rows has."""
+    stem = slugify(name, allow_unicode=True)[:STEM_LENGTH].strip("-") or fallback
+    taken = {
+        NARRATOR_SLUG,
+        *rows.filter(slug__startswith=stem).values_list("slug", flat=True),
+    }
+    slugs = (stem if number == 1 else f"{stem}-{number}" for number in count(1))
+    return next(slug for slug in slugs if slug not in taken)

@@ -1,0 +1,154 @@
+"""Import files: read, plan, store and report. The API and the command both call this."""
+
+import shutil
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass, field
+from pathlib import PurePosixPath
+from tempfile import SpooledTemporaryFile
+from typing import Any
+from zipfile import ZipFile, ZipInfo
+
+from adventures.models import Adventure, World
+from exchange import limits
+from exchange.bundles import Bundle, ImportOptions
+from exchange.field_limits import fit_bundle
+from exchange.format_detection import read_upload
+from exchange.import_plan import plan_import
+from exchange.import_storage import write_import
+from exchange.limits import BadFile
+from exchange.uploads import Upload, open_member
+from turns.database import long_work
+from turns.errors import Refused
+
+WARNINGS_SHOWN = 100
+TITLES_SHOWN = 12
+SPOOLED_MB = 8
+# What operating systems slip into a zipped folder.
+_SYSTEM_FILES = {"__macosx", ".ds_store", "thumbs.db", "desktop.ini"}
+
+
+@dataclass
+class Outcome:
+    """What came of one file, or in a dry run what would."""
+
+    file: str
+    # Why it was refused. Nothing of it was stored then.
+    error: str = ""
+    format: str = ""
+    name: str = ""
+    personas: list[str] = field(default_factory=list)
+    cards: int = 0
+    first_titles: list[str] = field(default_factory=list)
+    turns: int = 0
+    estimated_tokens: int = 0
+    warnings: list[str] = field(default_factory=list)
+    # Settings that are stored for export but not acted on.
+    kept: list[str] = field(default_factory=list)
+    # The world that had some of this already.
+    earlier: World | None = None
+    world: World | None = None
+    adventure: Adventure | None = None
+
+    def describe(self) -> dict[str, Any]:
+        return vars(self) | {
+            "earlier": self.earlier and self.earlier.slug,
+            "world": self.world and self.world.slug,
+            "adventure": self.adventure and str(self.adventure.pk),
+        }
+
+
+@long_work()
+def import_uploads(uploads: Iterable[Upload], order: ImportOptions) -> list[Outcome]:
+    """Import each file, and each file in a ZIP, by itself: all of it or nothing."""
+    return [outcome for upload in uploads for outcome in _import_upload(upload, order)]
+
+
+def summarize(outcomes: list[Outcome]) -> dict[str, Any]:
+    """Describe a single file's outcome, or add up several. `files` has each one."""
+    files = [outcome.describe() for outcome in outcomes]
+    if len(files) == 1:
+        return files[0] | {"files": files}
+    return {
+        "format": "several files",
+        "personas": [name for each in outcomes for name in each.personas],
+        "cards": sum(each.cards for each in outcomes),
+        "turns": sum(each.turns for each in outcomes),
+        "warnings": [
+            f"{each.file}: {text}"
+            for each in outcomes
+            for text in ([f"Refused. {each.error}"] if each.error else each.warnings)
+        ],
+        "files": files,
+    }
+
+
+def describe_refusal(outcomes: list[Outcome]) -> str:
+    """Return the causes if every file was refused, and otherwise nothing."""
+    if all(outcome.error for outcome in outcomes):
+        return "\n".join(f"{outcome.file}: {outcome.error}" for outcome in outcomes)
+    return ""
+
+
+def _import_upload(
+    upload: Upload, order: ImportOptions, *, zipped: bool = False
+) -> Iterator[Outcome]:
+    try:
+        if bundle := read_upload(upload):
+            yield _import_bundle(upload, bundle, order)
+        elif upload.archive and not zipped:
+            for member in _list_files(upload.archive):
+                yield from _import_member(upload.archive, member, order)
+        else:
+            raise BadFile("A ZIP inside a ZIP isn't opened. Import it by itself.")
+    except Refused as refusal:
+        yield Outcome(upload.name, error=str(refusal))
+
+
+def _list_files(archive: ZipFile) -> list[ZipInfo]:
+    members = [
+        member
+        for member in archive.infolist()
+        if member.filename
+        and not member.is_dir()
+        and _SYSTEM_FILES.isdisjoint(PurePosixPath(member.filename.lower()).parts)
+    ]
+    limits.check_count(len(members), limits.FILES_LIMIT, "files")
+    if not members:
+        raise BadFile("The ZIP archive holds no files.")
+    return members
+
+
+def _import_member(archive: ZipFile, member: ZipInfo, order: ImportOptions) -> Iterator[Outcome]:
+    with SpooledTemporaryFile(SPOOLED_MB * limits.MB) as copy:
+        try:
+            with open_member(archive, member) as stream:
+                shutil.copyfileobj(stream, copy)
+        except BadFile as refusal:
+            yield Outcome(member.filename, error=str(refusal))
+        else:
+            yield from _import_upload(Upload(member.filename, copy), order, zipped=True)
+
+
+def _import_bundle(upload: Upload, bundle: Bundle, order: ImportOptions) -> Outcome:
+    bundle.world["name"] = " ".join((bundle.world.get("name") or upload.title).split()) or "Import"
+    fit_bundle(bundle)
+    plan = plan_import(upload, bundle, order)
+    adventure = None if order.dry_run else write_import(plan, bundle, order)
+    warnings = plan.warnings + bundle.warnings
+    if (more := len(warnings) - WARNINGS_SHOWN) > 0:
+        warnings[WARNINGS_SHOWN:] = [f"There are {more:,} more warnings."]
+    return Outcome(
+        upload.name,
+        format=bundle.format,
+        name=plan.world.name,
+        personas=[member.persona.name for member in bundle.cast],
+        cards=len(bundle.cards),
+        first_titles=[str(card) for card in bundle.cards[:TITLES_SHOWN]],
+        turns=bundle.turns,
+        estimated_tokens=bundle.estimated_tokens,
+        warnings=warnings,
+        kept=sorted(bundle.kept),
+        earlier=plan.earlier,
+        world=plan.world if plan.world.pk else None,
+        adventure=adventure,
+    )

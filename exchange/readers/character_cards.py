@@ -1,0 +1,62 @@
+"""Character cards: V1, V2, V3 and Pygmalion."""
+
+from exchange.bundles import CastMember
+from exchange.field_limits import quote
+from exchange.readers import lorebooks
+from exchange.readers.fields import Fields
+from personas.models import Persona
+
+ARCHETYPE = "a character"
+_TEXTS = {
+    "description": ("description", "char_persona"),
+    "personality": ("personality",),
+    "scenario": ("scenario", "world_scenario"),
+    "greeting": ("first_mes", "char_greeting"),
+    "example_lines": ("mes_example", "example_dialogue"),
+    "system_prompt": ("system_prompt",),
+    "post_history_instructions": ("post_history_instructions",),
+}
+# These say who made a card and how to file it. They set nothing.
+_CREDITS = ("creator", "tags", "source", "creator_notes_multilingual", "metadata")
+
+
+def read_character(document: Fields) -> None:
+    """Read a card into a world that opens as a chat with its character."""
+    bundle = document.bundle
+    # V2 and V3 files often repeat the V1 fields beside `data`, which wins.
+    data = document.get_child("data").original
+    beside = document.copy_without("data", "spec", "spec_version", *data)
+    card = Fields({**beside, **data}, bundle)
+    persona = Persona(
+        name=card.get_line("name", "char_name", "nickname"),
+        nickname=card.get_line("nickname"),
+        archetype=ARCHETYPE,
+        alternate_greetings=card.get_texts("alternate_greetings"),
+        extras=card.copy_without("character_book"),
+        **{trait: card.get_text(*names) for trait, names in _TEXTS.items()},
+    )
+    if not persona.greeting.strip() and persona.alternate_greetings:
+        persona.greeting = persona.alternate_greetings.pop(0)
+    bundle.cast, bundle.opens_as_chat = [CastMember(persona)], True
+    bundle.world |= {
+        "name": persona.name,
+        "description": card.get_text("creator_notes", "creatorcomment"),
+    }
+    _read_book(card, persona)
+    card.get("assets", *_CREDITS)
+    card.get_child("extensions").note_unread(talkativeness=0.5)
+    card.note_unread(talkativeness=0.5)
+
+
+def _read_book(card: Fields, persona: Persona) -> None:
+    book = card.get_child("character_book")
+    if book.original:
+        lorebooks.add_entries(book, recursive=False)
+        persona.extras["character_book"] = book.copy_without("entries")
+        book.get("name", "description")
+        book.note_unread()
+    elif linked := card.get_child("extensions").get("world"):
+        card.bundle.warnings.append(
+            f"The card names the lorebook {quote(linked)} but doesn't hold it. "
+            "Import that file into the same world."
+        )

@@ -1,0 +1,118 @@
+"""A persona as a character card, with the lore that it knows as its book."""
+
+import base64
+import json
+from io import BytesIO
+from typing import Any
+
+from PIL import Image
+from PIL.PngImagePlugin import PngInfo
+
+from accounts.models import User
+from adventures.models import Adventure, World
+from exchange.readers.character_cards import ARCHETYPE
+from exchange.writers.base import Export, export_json, keep_unknown, list_cards, name_file, sees_all
+from exchange.writers.lorebooks import write_book_entry
+from personas.models import Persona
+from personas.portraits import SIDE_PIXELS
+
+BLANK_COLOR = "#6b5b4a"
+# The PNG chunk for each version. Programs that know only V2 find their own beside V3's.
+_CHUNKS = {2: "chara", 3: "ccv3"}
+# Every name under which some version holds what a persona has a field for.
+_PERSONA_FIELDS = frozenset(
+    (
+        *("name", "charname", "nickname", "description", "charpersona", "personality", "scenario"),
+        *("worldscenario", "firstmes", "chargreeting", "mesexample", "exampledialogue"),
+        *("systemprompt", "posthistoryinstructions", "alternategreetings", "characterbook"),
+    )
+)
+_BOOK_FIELDS = frozenset(("entries", "recursivescanning"))
+
+
+def write_json(persona: Persona, maker: User | None, *, version: int) -> Export:
+    card = _wrap(_write_data(persona, maker), version)
+    return export_json(persona, card, ending=f".v{version}.json")
+
+
+def write_png(persona: Persona, maker: User | None, *, version: int) -> Export:
+    data, chunks = _write_data(persona, maker), PngInfo()
+    for each in range(min(_CHUNKS), version + 1):
+        encoded = base64.b64encode(json.dumps(_wrap(data, each), ensure_ascii=False).encode())
+        chunks.add_text(_CHUNKS[each], encoded.decode())
+    file = BytesIO()
+    _load_picture(persona).save(file, "PNG", pnginfo=chunks)
+    return Export(name_file(persona, f".v{version}.png"), "image/png", file.getvalue())
+
+
+def _load_picture(persona: Persona) -> Image.Image:
+    if hasattr(persona, "portrait"):
+        return Image.open(BytesIO(persona.portrait.image))
+    return Image.new("RGB", (SIDE_PIXELS, SIDE_PIXELS), BLANK_COLOR)
+
+
+def _wrap(data: dict[str, Any], version: int) -> dict[str, Any]:
+    required: dict[str, Any] = {"group_only_greetings": []} if version >= max(_CHUNKS) else {}
+    return {
+        "spec": f"chara_card_v{version}",
+        "spec_version": f"{version}.0",
+        "data": required | data,
+    }
+
+
+def _write_data(persona: Persona, maker: User | None) -> dict[str, Any]:
+    world = persona.adventure.world if persona.adventure else persona.world
+    extras = keep_unknown(persona.extras if sees_all(maker, world) else {}, frozenset())
+    data = {
+        "name": persona.name,
+        "description": persona.description,
+        "personality": persona.personality or _describe_manner(persona),
+        "scenario": persona.scenario,
+        "first_mes": persona.greeting,
+        "mes_example": persona.example_lines,
+        "system_prompt": persona.system_prompt,
+        "post_history_instructions": persona.post_history_instructions,
+        "alternate_greetings": persona.alternate_greetings,
+        **dict.fromkeys(("creator_notes", "creator", "character_version"), ""),
+        "tags": [],
+        "extensions": {},
+    }
+    # What the specification requires must have its type, however the imported file had it.
+    for name, value in keep_unknown(extras, _PERSONA_FIELDS).items():
+        data[name] = _conform(value, like=data[name]) if name in data else value
+    if persona.world and persona.world.chat_with_id == persona.pk:
+        data["creator_notes"] = persona.world.description
+    if persona.nickname:
+        data["nickname"] = persona.nickname
+    if book := _write_book(persona, maker, extras.get("character_book")):
+        data["character_book"] = book
+    return data
+
+
+def _conform(value: Any, *, like: Any) -> Any:
+    if isinstance(like, list) and isinstance(value, str):
+        return [tag.strip() for tag in value.split(",") if tag.strip()]
+    if isinstance(like, str) and isinstance(value, int | float):
+        return str(value)
+    return value if isinstance(value, type(like)) else like
+
+
+def _describe_manner(persona: Persona) -> str:
+    """Make a personality of archetype, tone and attachment style, for which cards lack fields."""
+    traits = (persona.archetype, persona.tone, persona.attachment_style)
+    return "; ".join(trait for trait in traits if trait not in ("", ARCHETYPE))
+
+
+def _write_book(persona: Persona, maker: User | None, imported: Any) -> dict[str, Any]:
+    home: World | Adventure | None = persona.world or persona.adventure
+    readable = list_cards(home, maker) if home else []
+    cards = [card for card in readable if not card.known_to or persona.slug in card.known_to]
+    if not cards and not imported:
+        return {}
+    return {
+        "name": persona.name,
+        "extensions": {},
+        **keep_unknown(imported, _BOOK_FIELDS),
+        "recursive_scanning": any(card.fires_others for card in cards),
+        "entries": [write_book_entry(card, number) for number, card in enumerate(cards)],
+    }

@@ -1,0 +1,192 @@
+"""Write story cards for AI Dungeon, as SillyTavern world info, or for a character book."""
+
+import re
+from typing import Any
+
+from accounts.models import User
+from adventures.cards.regex_keys import is_pattern
+from adventures.models import Adventure, Card, World
+from exchange.readers.fields import normalize_name
+from exchange.readers.lorebooks import LOGICS
+from exchange.writers.base import Export, export_json, get_world, keep_unknown, list_cards, sees_all
+
+# Every name under which some format holds what a card has a field for.
+CARD_FIELDS = frozenset(
+    normalize_name(name)
+    for name in """
+    title name comment display_name card card_name card_title label
+    text content value entry body lore card_text description notes type
+    keys key keywords keyword trigger trigger_words secondary_keys keysecondary secondkey
+    selective selective_logic secondary_logic enabled disable constant always_on always_active
+    force_activation case_sensitive match_whole_words match_inside_words wildcards use_regex
+    scan_depth scan_characters search_range order insertion_order insertorder weight priority
+    probability use_probability sticky cooldown delay fires_others prevent_recursion
+    exclude_recursion delay_until_recursion known_to
+    """.split()  # noqa: SIM905 (word lists read best as text)
+)
+# SillyTavern's options that Hearsay only keeps: the name in a character book, and the default.
+_KEPT_OPTIONS: dict[str, tuple[str, Any]] = {
+    "position": ("position", 0),
+    "depth": ("depth", 4),
+    "role": ("role", None),
+    "group": ("group", ""),
+    "groupOverride": ("group_override", False),
+    "groupWeight": ("group_weight", 100),
+    "useGroupScoring": ("use_group_scoring", None),
+    "automationId": ("automation_id", ""),
+    "vectorized": ("vectorized", False),
+}
+_KEPT_NAMES = frozenset(map(normalize_name, _KEPT_OPTIONS))
+_PLACES = ("before_char", "after_char")
+_DECORATORS = re.compile(r"(?:\s*+@@.*\n)*+")
+# The decorators that became options, and are exported as those.
+_ACTED_ON = re.compile(
+    r"(?i)@@@?(?:scan_depth|activate(?:_only_after)?|probability|priority|additional_keys"
+    r"|exclude_keys|dont_activate(?:_after_match)?|keep_activate_after_match)\b"
+)
+_WILDCARD_MEANINGS = {"*": r"\w*", "?": r"\w"}
+_SPECIAL = re.compile(r"[\\^$.|?*+()\[\]{}/]")
+
+DEFAULT_TYPE = "other"
+# What a world has fields of its own for, and what would make the file pass for another format.
+_BOOK_FIELDS = frozenset(
+    (
+        *("name", "title", "description", "entries", "storycards", "prompt", "context", "lorebook"),
+        *("recursivescanning", "spec", "data", "kind", "type", "lorebookversion"),
+        "scenarioversion",
+    )
+)
+
+
+def write_world_entry(card: Card, number: int) -> dict[str, Any]:
+    unknown, extensions, options = _split_extras(card)
+    entry = {
+        "displayIndex": number,
+        **unknown,
+        **options,
+        "uid": number,
+        "key": _spell_keys(card, card.keys),
+        "keysecondary": _spell_keys(card, card.secondary_keys),
+        "comment": card.title,
+        "content": _write_content(card),
+        "constant": card.always_on,
+        "selective": True,
+        "disable": not card.enabled,
+        "order": card.order,
+        "caseSensitive": card.case_sensitive,
+        "matchWholeWords": not card.match_inside_words,
+        "scanDepth": card.scan_depth,
+        "excludeRecursion": card.exclude_recursion,
+        "preventRecursion": not card.fires_others,
+        "delayUntilRecursion": card.delay_until_recursion,
+        **_write_conditions(card),
+    }
+    if card.priority != card.order:
+        entry["priority"] = card.priority
+    return entry | ({"extensions": extensions} if extensions else {})
+
+
+def write_book_entry(card: Card, number: int) -> dict[str, Any]:
+    unknown, extensions, options = _split_extras(card)
+    return {
+        "id": number,
+        **unknown,
+        "keys": _spell_keys(card, card.keys),
+        "secondary_keys": _spell_keys(card, card.secondary_keys),
+        "name": card.title,
+        "comment": card.title,
+        "content": _write_content(card),
+        "constant": card.always_on,
+        "selective": bool(card.secondary_keys),
+        "enabled": card.enabled,
+        "insertion_order": card.order,
+        "priority": card.priority,
+        "case_sensitive": card.case_sensitive,
+        "use_regex": any(map(is_pattern, card.keys)),
+        "position": _PLACES[options["position"] != 0],
+        "extensions": {
+            "display_index": number,
+            **extensions,
+            **{_KEPT_OPTIONS[name][0]: value for name, value in options.items()},
+            "case_sensitive": card.case_sensitive,
+            "match_whole_words": not card.match_inside_words,
+            "scan_depth": card.scan_depth,
+            "exclude_recursion": card.exclude_recursion,
+            "prevent_recursion": not card.fires_others,
+            "delay_until_recursion": card.delay_until_recursion,
+            **_write_conditions(card),
+        },
+    }
+
+
+def _write_conditions(card: Card) -> dict[str, Any]:
+    return {
+        "selectiveLogic": LOGICS.index(card.secondary_logic),
+        "probability": card.probability,
+        "useProbability": True,
+        "sticky": card.sticky,
+        "cooldown": card.cooldown,
+        "delay": card.delay,
+    }
+
+
+def _split_extras(card: Card) -> tuple[dict[str, Any], dict[str, Any], dict[str, Any]]:
+    """Return the unknown fields, the unknown extensions, and SillyTavern's other options."""
+    fields = keep_unknown(card.extras, CARD_FIELDS)
+    extensions = keep_unknown(fields.pop("extensions", None), CARD_FIELDS)
+    given = {normalize_name(name): value for name, value in (fields | extensions).items()}
+    options = {
+        name: given.get(normalize_name(name), default)
+        for name, (_, default) in _KEPT_OPTIONS.items()
+    }
+    if isinstance(options["position"], str):
+        options["position"] = int(options["position"] == _PLACES[1])
+    return keep_unknown(fields, _KEPT_NAMES), keep_unknown(extensions, _KEPT_NAMES), options
+
+
+def _write_content(card: Card) -> str:
+    original = card.extras.get("content") if isinstance(card.extras, dict) else None
+    head = _DECORATORS.match(original) if isinstance(original, str) else None
+    lines = [line.strip() for line in head[0].split("\n")] if head else []
+    return "\n".join([*(line for line in lines if line and not _ACTED_ON.match(line)), card.text])
+
+
+def _spell_keys(card: Card, keys: list[str]) -> list[str]:
+    """SillyTavern has no wildcards, so a key with one becomes a regular expression."""
+
+    def spell(key: str) -> str:
+        if not card.wildcards or is_pattern(key) or _WILDCARD_MEANINGS.keys().isdisjoint(key):
+            return key
+        source = _SPECIAL.sub(lambda sign: _WILDCARD_MEANINGS.get(sign[0], rf"\{sign[0]}"), key)
+        source = source if card.match_inside_words else rf"(?<!\w){source}(?!\w)"
+        return f"/{source}/{'' if card.case_sensitive else 'i'}"
+
+    return list(map(spell, keys))
+
+
+def write_story_cards(home: World | Adventure, maker: User | None) -> Export:
+    entries = [
+        {
+            "useForCharacterCreation": False,
+            **keep_unknown(card.extras, CARD_FIELDS),
+            # With no space, which AI Dungeon would take for a part of the key.
+            "keys": ",".join(card.keys),
+            "value": card.text,
+            "type": card.type or DEFAULT_TYPE,
+            "title": card.title,
+            "description": card.notes,
+        }
+        for card in list_cards(home, maker)
+    ]
+    return export_json(home, entries, ending=".cards.json")
+
+
+def write_world_info(home: World | Adventure, maker: User | None) -> Export:
+    world, cards = get_world(home), list_cards(home, maker)
+    book = {
+        "name": home.name,
+        "description": world.description if world else "",
+        "entries": {str(n): write_world_entry(card, n) for n, card in enumerate(cards)},
+    }
+    unknown = keep_unknown(world.extras, _BOOK_FIELDS) if world and sees_all(maker, world) else {}
+    return export_json(home, book | unknown, ending=".world-info.json")

@@ -1,0 +1,1 @@
+"""Inspecting and editing memories, reports, account management, identity links and erasure."""

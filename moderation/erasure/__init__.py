@@ -1,0 +1,1 @@
+"""Permanently erasing a player from an adventure."""

@@ -1,0 +1,1 @@
+"""The `hearsay` command: server, worker, backups, upgrades and health checks."""

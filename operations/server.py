@@ -1,0 +1,63 @@
+"""Run Daphne in this process, and preload what the first reply would otherwise wait for."""
+
+import gc
+import sys
+from collections.abc import Callable
+from typing import Any
+
+from channels.routing import get_default_application
+from daphne.endpoints import build_endpoint_description_strings
+from daphne.server import Server
+from django.core.management import CommandError
+
+from inference.choice import get_story_model
+from inference.interface import get_window
+from inference.lazy_imports import import_sdk
+from prose.words import load_common_words
+from turns.database import release_connection
+
+WAITING_CONNECTIONS = 1024
+
+# Collect garbage little and often: a pass over 20,000 objects holds an action up for 20 ms.
+COLLECTION_THRESHOLDS = (2_000, 2, 200)
+# After each of its many small queries, an action may wait this long for a thread that does upkeep.
+THREAD_SWITCH_SECONDS = 0.001
+
+
+class WebServer(Server):
+    """Serves until Ctrl-C or SIGTERM, and calls `on_listening` with the port that it got."""
+
+    def __init__(self, host: str, port: int, on_listening: Callable[[int], None]) -> None:
+        [endpoint] = build_endpoint_description_strings(host=host, port=port)
+        super().__init__(
+            get_default_application(),
+            endpoints=[f"{endpoint}:backlog={WAITING_CONNECTIONS}"],
+            ready_callable=lambda: on_listening(self.listening_addresses[0][1]),
+        )
+        self.address = f"{host}:{port}"
+        self.listen_failure: Exception | None = None
+
+    def listen_error(self, failure: Any) -> None:
+        self.listen_failure = getattr(failure.value, "socketError", failure.value)
+        self.stop()
+
+    def run(self) -> None:
+        super().run()
+        if self.listen_failure:
+            raise CommandError(
+                f"Can't listen on {self.address} ({self.listen_failure}). "
+                "Choose another --port or --host."
+            )
+
+
+def warm_up() -> None:
+    model = get_story_model()
+    release_connection()
+    if not model.built_in:
+        get_window(model)
+    load_common_words()
+    import_sdk(model.name.partition(":")[0])
+    # A full collection would otherwise walk every module, in the middle of someone's action.
+    gc.freeze()
+    gc.set_threshold(*COLLECTION_THRESHOLDS)
+    sys.setswitchinterval(THREAD_SWITCH_SECONDS)

@@ -1,0 +1,106 @@
+"""Open a chat with its greeting, store a player's message, and let the character react."""
+
+from dataclasses import asdict
+
+from django.db import transaction
+
+from memory import bank
+from memory.models import Memory
+from memory.notebooks import command_effects
+from memory.scope import Scope
+from personas import feelings, temperament
+from personas.conversations import Meeting, get_conversation, is_group_chat, list_witnesses
+from personas.dialogue.reply_inputs import ReplyOptions
+from personas.executive import remark_choice
+from personas.models import Character
+from personas.prompt_text import build_scene_macros
+from turns import log
+from turns.database import atomic_with_retry
+from turns.models import Conversation, Player, Turn
+from turns.models.log import TURN_TEXT_LIMIT
+from turns.player_text import require_text
+from turns.replies import attempts, request_ids
+from turns.replies.request_ids import Accepted
+
+
+@atomic_with_retry
+def submit_line(
+    meeting: Meeting,
+    player: Player,
+    text: str,
+    *,
+    cues: ReplyOptions,
+    request_id: str | None,
+    greets: bool = False,
+) -> Accepted:
+    """Store what a player says in a chat. The same request again gives the same turn.
+
+    A character who `greets` has the first word in a new private chat.
+    """
+    character = meeting.character
+    conversation = log.lock(get_conversation(character, player, meeting.group).pk)
+    if greets and conversation.head_id is None and meeting.group is None:
+        greet(conversation, character, player)
+    turn = Turn(
+        mode=Turn.Mode.SAY,
+        text=require_text("text", text),
+        speaker=str(player),
+        player=player,
+        character=character,
+        audience=conversation.audience,
+    )
+    # A repeat may well allow more time than the first try did.
+    body = [text, asdict(cues) | {"timeout_seconds": None}]
+    if is_group_chat(conversation):
+        body.append(character.persona.slug)
+    request_ids.mark_request(turn, request_id, body)
+    if repeat := request_ids.accept_repeat(conversation, player, turn):
+        return repeat
+    attempts.require_idle(conversation, player)
+    witnesses = list_witnesses(conversation, character)
+    memory, *_ = bank.record_turns(conversation, [turn], witnesses, place=character.place)
+    react_to_message(character, memory, meeting.scope, player)
+    return Accepted(turn, attempts.begin(conversation, player, turn))
+
+
+def react_to_message(character: Character, memory: Memory, scope: Scope, player: Player) -> None:
+    """Update feelings, open the talk and apply memory commands, before the character answers."""
+    warmth = temperament.rate_warmth(memory.text)
+    feelings.react(character, memory, warmth, audiences=scope.audiences, player=player)
+    remark_choice.open_talk(character, player, memory)
+    if memory.valid:  # A message that is held for a moderator gives no command.
+        command_effects.apply_commands(memory, scope, character.persona.name)
+
+
+@transaction.atomic
+def open_chat(character: Character, player: Player) -> Conversation:
+    """Return the two's private chat. A new one starts with the character's greeting."""
+    conversation = log.lock(get_conversation(character, player).pk)
+    if conversation.head_id is None:
+        greet(conversation, character, player)
+    return conversation
+
+
+def greet(conversation: Conversation, character: Character, player: Player) -> None:
+    """Start an empty, locked chat with the first greeting, and keep the others as alternatives."""
+    persona = character.persona
+    macros = build_scene_macros([character], str(player), character.adventure_id, turn_id=None)
+    written = (persona.greeting, *persona.alternate_greetings)
+    greetings = dict.fromkeys(macros.expand(text).strip()[:TURN_TEXT_LIMIT] for text in written)
+    turns = [
+        Turn(
+            mode=Turn.Mode.REPLY,
+            text=text,
+            speaker=persona.name,
+            character=character,
+            audience=conversation.audience,
+        )
+        for text in greetings
+        if text
+    ]
+    if not turns:
+        return
+    [memory] = bank.record_turns(conversation, turns[:1], [character.mind], place=character.place)
+    if others := turns[1:]:
+        log.add_alternatives(turns[0], others)
+        bank.record_alternatives(memory, others)

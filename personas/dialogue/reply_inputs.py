@@ -1,0 +1,66 @@
+"""The inputs of a character's reply: who speaks, why, and with which options."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+
+from inference.prompts import Item
+from memory.models import Mind
+from memory.prompt_context import Lore
+from memory.recent_history import MemoryRow
+from memory.scope import Scope
+from personas.models import Character
+from prose.macros import Macros
+from turns.models import Conversation, Player, Turn
+from turns.replies.generation_settings import GenerationSettings
+
+DIALOGUE = "dialogue"
+
+
+@dataclass(frozen=True)
+class Occasion:
+    """Why a character speaks: to answer an action, or unprompted if there is none."""
+
+    conversation: Conversation
+    player: Player
+    audience: str
+    action: Turn | None = None
+    # With no action: what the line is to be, and the words that memories are recalled by.
+    direction: Item | None = None
+    subject: str = ""
+    purpose: str = DIALOGUE
+
+
+@dataclass(frozen=True)
+class ReplyOptions:
+    """A game's options for one reply. None of them becomes a memory."""
+
+    situation: str = ""
+    allowed_actions: tuple[str, ...] = ()
+    max_tokens: int | None = None
+    timeout_seconds: float | None = None
+    # The words of the reply so far, when the character is to go on from them.
+    begun: str = ""
+
+
+@dataclass(frozen=True)
+class SpeakerContext:
+    character: Character
+    scope: Scope
+    tuning: GenerationSettings
+    # The cards that this character may know, as fired by the latest lines.
+    find_lore: Callable[[Sequence[MemoryRow], Macros], Lore]
+    scan_depth: int
+    # Everyone who will read the reply.
+    players: Sequence[Player]
+    # Every mind that will hear it, the speaker's too.
+    witnesses: Sequence[Mind]
+    place: str = ""
+    company: Sequence[Character] = ()
+    # Where there is no narrator to take it, because the world is a chat with this character.
+    authors_note: str = ""
+    # Everyone in the adventure's cast, if they are loaded already.
+    cast_names: Sequence[str] = ()
+
+    @property
+    def player_names(self) -> list[str]:
+        return list(map(str, self.players))

@@ -1,0 +1,1 @@
+"""The Django admin, in which creators write worlds and moderators inspect memories."""

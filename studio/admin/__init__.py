@@ -1,0 +1,25 @@
+"""The admin's model pages. Importing each module registers its pages."""
+
+from studio.admin import (
+    cards,
+    imports,
+    invitations,
+    persona_logs,
+    personas,
+    reports,
+    users,
+    watch_lists,
+    worlds,
+)
+
+__all__ = [
+    "cards",
+    "imports",
+    "invitations",
+    "persona_logs",
+    "personas",
+    "reports",
+    "users",
+    "watch_lists",
+    "worlds",
+]

@@ -1,0 +1,1 @@
+"""The moderator's desk: admin pages for inspecting and correcting memories."""

@@ -1,0 +1,65 @@
+"""The page on which people make and revoke their API tokens."""
+
+from typing import Any
+
+from django import forms
+from django.contrib import messages
+from django.contrib.auth.decorators import login_required
+from django.http import HttpRequest, HttpResponse
+from django.shortcuts import get_object_or_404, redirect, render
+from django.views.decorators.cache import never_cache
+from django.views.decorators.http import require_POST
+
+from accounts.models import ApiToken, User
+from accounts.tokens import issue_token
+from adventures import access
+from adventures.models import World
+from web.views import get_user
+
+MOST_TOKENS = 100
+
+
+class TokenForm(forms.ModelForm):
+    world = forms.ModelChoiceField(World.objects.none(), required=False, empty_label="Every world")
+
+    class Meta:
+        model = ApiToken
+        fields = ("name", "world", "play_only")
+        help_texts = {
+            "name": "Where you will use it, such as “Discord bot”.",
+            "play_only": "It can start and play adventures, but can't author or moderate.",
+        }
+
+    def __init__(self, *args: Any, user: User, **kwargs: Any) -> None:
+        super().__init__(*args, **kwargs)
+        self.label_suffix = ""
+        self.user = user
+        played = World.objects.filter(pk__in=access.get_playable_adventures(user).values("world"))
+        self.fields["world"].queryset = access.get_listed_worlds(user) | played  # type: ignore[attr-defined]
+
+    def clean(self) -> None:
+        if self.user.api_tokens.count() >= MOST_TOKENS:
+            raise forms.ValidationError(f"You have {MOST_TOKENS} tokens. Revoke one first.")
+
+
+@login_required
+@never_cache
+def edit_tokens(request: HttpRequest) -> HttpResponse:
+    user, secret = get_user(request), None
+    form = TokenForm(request.POST if request.method == "POST" else None, user=user)
+    if form.is_valid():
+        new = form.instance
+        secret = issue_token(user, name=new.name, world_id=new.world_id, play_only=new.play_only)
+        form = TokenForm(user=user)
+    tokens = user.api_tokens.select_related("world").order_by("-pk")
+    context = {"tokens": tokens, "form": form, "secret": secret}
+    return render(request, "adventures/tokens.html", context)
+
+
+@login_required
+@require_POST
+def revoke_token(request: HttpRequest, token_id: int) -> HttpResponse:
+    token = get_object_or_404(get_user(request).api_tokens, pk=token_id)
+    token.delete()
+    messages.success(request, f"Revoked “{token.name or token}”.")
+    return redirect("tokens")

@@ -1,0 +1,164 @@
+"""The library, the play page and portraits. Once open, the play page talks to the APIs."""
+
+from typing import cast
+from uuid import UUID
+
+from django.contrib import messages
+from django.contrib.auth.decorators import login_required
+from django.core.paginator import Paginator
+from django.db.models import Q
+from django.http import HttpRequest, HttpResponse
+from django.shortcuts import get_object_or_404, redirect, render
+from django.utils.cache import patch_cache_control
+from django.views.decorators.csrf import ensure_csrf_cookie
+
+from accounts.models import User
+from adventures import access, lifecycle, profiles
+from adventures.group_chats.membership import get_chat
+from inference.choice import describe_story_model
+from personas.cast import get_personas
+from personas.models import Portrait
+from personas.portraits import CONTENT_TYPE
+from turns.errors import Refused
+from web.forms import PremiseForm, QuestionsForm, RenameForm, SearchForm
+
+ADVENTURES_PER_PAGE = 12
+
+CACHE_SECONDS = 365 * 24 * 60 * 60
+
+
+@login_required
+def show_library(request: HttpRequest) -> HttpResponse:
+    user = get_user(request)
+    adventures = access.get_playable_adventures(user).select_related("world")
+    search = SearchForm(request.GET)
+    if search.is_valid() and search.cleaned_data["q"]:
+        adventures = lifecycle.search_adventures(adventures, search.cleaned_data["q"])
+    pages = Paginator(adventures.order_by("-played_at", "pk"), ADVENTURES_PER_PAGE)
+    context = {
+        "page": pages.get_page(request.GET.get("page")),
+        "search": search,
+        "worlds": access.get_listed_worlds(user).order_by("name"),
+        "import_worlds": access.get_editable_worlds(user).only("slug", "name"),
+        "premise_form": PremiseForm(),
+        "model": describe_story_model(),
+    }
+    return render(request, "adventures/library.html", context)
+
+
+@login_required
+def start_world(request: HttpRequest, slug: str) -> HttpResponse:
+    user = get_user(request)
+    world = get_object_or_404(access.get_playable_worlds(user), slug=slug)
+    form = QuestionsForm(
+        request.POST if request.method == "POST" else None,
+        questions=lifecycle.list_questions(world),
+        profiles=user.profiles.all(),
+    )
+    if form.is_valid():
+        try:
+            if profile := form.cleaned_data.get("profile"):
+                adventure = profiles.start_as(profile, world, form.get_answers())
+            else:
+                adventure = lifecycle.start_adventure(user, world=world, answers=form.get_answers())
+        except Refused as refusal:
+            form.add_error(None, str(refusal))
+        else:
+            return redirect("play", adventure.pk)
+    return render(request, "adventures/start_world.html", {"world": world, "form": form})
+
+
+@login_required
+def start_premise(request: HttpRequest) -> HttpResponse:
+    form = PremiseForm(request.POST if request.method == "POST" else None)
+    if form.is_valid():
+        try:
+            adventure = lifecycle.start_adventure(
+                get_user(request), premise=form.cleaned_data["premise"]
+            )
+        except Refused as refusal:
+            form.add_error(None, str(refusal))
+        else:
+            return redirect("play", adventure.pk)
+    return render(request, "adventures/start_premise.html", {"form": form})
+
+
+@login_required
+@ensure_csrf_cookie
+def play(request: HttpRequest, adventure_id: UUID) -> HttpResponse:
+    adventure = access.get_playable_adventure(get_user(request), adventure_id)
+    npc = "" if "story" in request.GET else adventure.opens_with
+    if npc and get_personas(adventure.pk).filter(slug=npc).exists():
+        return redirect("chat", adventure.pk, npc)
+    return render(request, "adventures/play.html", {"adventure": adventure})
+
+
+@login_required
+@ensure_csrf_cookie
+def chat(request: HttpRequest, adventure_id: str, npc: str) -> HttpResponse:
+    """Show the play page for a private chat with one character."""
+    adventure = access.get_playable_adventure(get_user(request), adventure_id)
+    persona = get_object_or_404(get_personas(adventure.pk).filter(slug=npc)[:1])
+    return render(request, "adventures/play.html", {"adventure": adventure, "persona": persona})
+
+
+@login_required
+def rename(request: HttpRequest, adventure_id: UUID) -> HttpResponse:
+    adventure = get_object_or_404(access.get_owned_adventures(get_user(request)), pk=adventure_id)
+    form = RenameForm(
+        request.POST if request.method == "POST" else None, initial={"name": adventure.name}
+    )
+    if form.is_valid():
+        try:
+            lifecycle.rename_adventure(adventure, form.cleaned_data["name"])
+        except Refused as refusal:
+            form.add_error(None, str(refusal))
+        else:
+            return redirect("library")
+    return render(request, "adventures/rename.html", {"adventure": adventure, "form": form})
+
+
+@login_required
+def delete(request: HttpRequest, adventure_id: UUID) -> HttpResponse:
+    adventure = get_object_or_404(access.get_owned_adventures(get_user(request)), pk=adventure_id)
+    if request.method != "POST":
+        return render(request, "adventures/delete.html", {"adventure": adventure})
+    try:
+        lifecycle.delete_adventure(adventure)
+    except Refused as refusal:
+        messages.error(request, str(refusal))
+    else:
+        messages.success(request, f"Deleted “{adventure.name}”.")
+    return redirect("library")
+
+
+def get_user(request: HttpRequest) -> User:
+    """Return the account that `login_required` let in."""
+    return cast(User, request.user)
+
+
+@login_required
+def show_portrait(request: HttpRequest, persona_id: int, version: str) -> HttpResponse:
+    """Serve a portrait to those who may play with it. A new picture has a new address."""
+    user = get_user(request)
+    adventures = access.get_playable_adventures(user)
+    reachable = Portrait.objects.filter(
+        Q(persona__world__in=access.get_playable_worlds(user))
+        # A world that has gone back to draft can still be played by those who began in it.
+        | Q(persona__world__in=adventures.values("world"))
+        | Q(persona__adventure__in=adventures)
+    )
+    portrait = get_object_or_404(reachable, persona=persona_id, version=version)
+    response = HttpResponse(bytes(portrait.image), content_type=CONTENT_TYPE)
+    patch_cache_control(response, private=True, max_age=CACHE_SECONDS, immutable=True)
+    return response
+
+
+@login_required
+@ensure_csrf_cookie
+def show_group(request: HttpRequest, adventure_id: str, group: str) -> HttpResponse:
+    """Show the play page for a group chat."""
+    user = get_user(request)
+    adventure = access.get_playable_adventure(user, adventure_id)
+    chat = get_chat(access.get_acting_player(user, adventure), group)
+    return render(request, "adventures/play.html", {"adventure": adventure, "group_chat": chat})
