@@ -60,8 +60,8 @@ class AdventureConsumer(AsyncJsonWebsocketConsumer):
         return adventure_id
 
     async def dispatch(self, message: Any) -> None:
-        # Channels' own goes to a thread for each message, to close connections that `run_in_db_thread`
-        # has already given back.
+        # Channels' own goes to a thread for each message, to close connections that
+        # `run_in_db_thread` has already given back.
         await getattr(self, get_handler_name(message))(message)
 
     async def connect(self) -> None:
