@@ -10,9 +10,9 @@ import sys
 from importlib import import_module
 from pathlib import Path
 
-import old_names
 import pytest
 
+import old_names
 from tests.data_template import get_clean_environment
 
 RELEASED = Path(__file__).with_name("released_names.txt").read_text(encoding="utf-8").splitlines()

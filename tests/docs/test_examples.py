@@ -13,7 +13,7 @@ import playwright
 import pytest
 
 from inference.backends.openai_fields import parse_extra_fields
-from tests.docs.manual import DOCS, EXAMPLE, PAGES, list_examples, read
+from tests.docs.manual import EXAMPLE, PAGES, list_examples, read
 from tests.exchange.files import make_character, make_chunk, make_png, make_story_cards
 from tests.live_server import HEARSAY, TIMEOUT_SECONDS, LiveServer
 from tests.model_server import ModelServer
@@ -109,7 +109,6 @@ def test_every_example_is_run():
     found = {
         page.name: " ".join(kind for kind, code in EXAMPLE.findall(read(page)) if is_run_here(code))
         for page in PAGES
-        if page != DOCS / "architecture.md"
     }
 
     assert {page: kinds for page, kinds in found.items() if kinds} == RUN_HERE

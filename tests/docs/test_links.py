@@ -35,7 +35,7 @@ def test_links_lead_to_a_file_and_a_heading(page):
     assert broken == []
 
 
-@pytest.mark.parametrize("page", sorted({page.name for page in PAGES} - {"architecture.md"}))
+@pytest.mark.parametrize("page", sorted({page.name for page in PAGES}))
 def test_the_source_files_and_modules_that_it_names_exist(page):
     files = re.findall(r"\b\w+(?:/\w+)+\.py\b", read(page))
     modules = re.findall(r"\b(?:benchmarks|tests)(?:\.\w+)+", read(page))
@@ -44,9 +44,7 @@ def test_the_source_files_and_modules_that_it_names_exist(page):
     assert [p for p in paths if not ((ROOT / p).exists() or (ROOT / f"{p}.py").exists())] == []
 
 
-@pytest.mark.parametrize(
-    "page", sorted({page.name for page in PAGES} - {"glossary.md", "architecture.md"})
-)
+@pytest.mark.parametrize("page", sorted({page.name for page in PAGES} - {"glossary.md"}))
 def test_a_word_of_the_glossary_is_linked_where_it_is_first_used(page):
     # Headings, code, quotations and the labels of buttons don't count.
     prose = re.sub(r'^#.*|`[^`]*`|"[^"\n]*"|\*\*.*?\*\*', "", read_prose(page), flags=re.MULTILINE)
