@@ -1,26 +1,14 @@
 """From bytes to text, and from text to JSON, however the file was saved."""
 
-import codecs
 import json
 import math
 import re
-from typing import Any
+from typing import Any, NamedTuple
+
+import chardet
 
 from exchange.limits import NESTING_LIMIT, VALUES_LIMIT, BadFile, check_count
 
-SNIFF_BYTES = 4_096
-# UTF-32 comes first, because its little-endian mark begins with UTF-16's.
-_MARKS = (
-    (codecs.BOM_UTF32_LE, "utf-32"),
-    (codecs.BOM_UTF32_BE, "utf-32"),
-    (codecs.BOM_UTF16_LE, "utf-16"),
-    (codecs.BOM_UTF16_BE, "utf-16"),
-    (codecs.BOM_UTF8, "utf-8"),
-)
-_BINARY = re.compile(r"[\x00-\x08\x0e-\x19]")
-_BINARY_SHARE = 0.02
-# Western words never have so many accented letters in a row.
-_OTHER_SCRIPT = re.compile(rb"[\x80-\xff]{4,}")
 # As it comes when copied from a chat with a model.
 _FENCED = re.compile(r"\s*+```\w*\n(.*)\n```\s*+", re.DOTALL)
 # No database stores these: a NUL, or half of a surrogate pair.
@@ -28,16 +16,33 @@ _UNSTORABLE = re.compile("[\x00\ud800-\udfff]")
 _TOO_DEEP = f"The JSON is nested deeper than the limit of {NESTING_LIMIT} levels."
 
 
+class Decoded(NamedTuple):
+    text: str
+    # What may have been misread, for the user to check.
+    warnings: list[str]
+
+
+def decode(data: bytes) -> Decoded:
+    """Read text in the encoding that chardet finds, and end every line with a line feed."""
+    found = chardet.detect(
+        data, max_bytes=len(data) or 1, encoding_era=chardet.EncodingEra.MODERN_WEB
+    )
+    encoding = found["encoding"] or "utf-8"
+    text = clean_text(data.decode(encoding, "replace").lstrip("\ufeff").removesuffix("\x1a"))
+    warnings = []
+    if not encoding.lower().startswith(("utf", "ascii")):
+        warnings.append(
+            f"The file isn't valid UTF-8, and was read as {encoding}. "
+            "If its letters look wrong, save it as UTF-8 and import it again."
+        )
+    if (damage := text.find("\ufffd")) >= 0:
+        line = text.count("\n", 0, damage) + 1
+        warnings.append(f"Some characters are damaged, the first on line {line:,}.")
+    return Decoded(fenced[1] if (fenced := _FENCED.fullmatch(text)) else text, warnings)
+
+
 def decode_text(data: bytes) -> str:
-    """Read UTF-8, UTF-16, UTF-32 or Windows-1252, and end every line with a line feed."""
-    encoding = _guess_encoding(data)
-    try:
-        text = data.decode(encoding)
-    except UnicodeDecodeError as error:
-        text = _decode_windows(data, error)
-    _refuse_binary(text)
-    text = clean_text(text.lstrip("\ufeff").removesuffix("\x1a"))
-    return fenced[1] if (fenced := _FENCED.fullmatch(text)) else text
+    return decode(data).text
 
 
 def clean_text(text: str) -> str:
@@ -61,39 +66,6 @@ def parse_json(text: str) -> Any:
         raise BadFile(_TOO_DEEP) from error
     except ValueError as error:
         raise BadFile("The JSON holds a number with thousands of digits.") from error
-
-
-def _guess_encoding(data: bytes) -> str:
-    for mark, encoding in _MARKS:
-        if data.startswith(mark):
-            return encoding
-    # Without a mark, UTF-16 shows in the zero that goes with each Latin letter.
-    start = data[:SNIFF_BYTES]
-    even, odd = start[::2].count(0), start[1::2].count(0)
-    if max(even, odd) > len(start) / 8 and min(even, odd) < max(even, odd) / 4:
-        return "utf-16-be" if even > odd else "utf-16-le"
-    return "utf-8"
-
-
-def _refuse_binary(text: str) -> None:
-    start = text[:SNIFF_BYTES]
-    if len(_BINARY.findall(start)) > len(start) * _BINARY_SHARE:
-        raise BadFile("The file is neither text nor a picture or archive that Hearsay knows.")
-
-
-def _decode_windows(data: bytes, error: UnicodeDecodeError) -> str:
-    if error.encoding == "utf-8":
-        # Two bytes of Windows-1252 make a letter of UTF-8 only by chance, so the majority tells.
-        text = data.decode("utf-8", errors="replace")
-        _refuse_binary(text)
-        faults, plain = text.count("\ufffd"), len(text.encode("ascii", errors="ignore"))
-        if faults >= len(text) - plain - faults:
-            if sum(map(len, _OTHER_SCRIPT.findall(data))) > (len(data) - plain) / 2:
-                cause = "The text is in a regional encoding. Save it as UTF-8."
-                raise BadFile(cause, f"byte {error.start:,}")
-            return data.decode("cp1252", errors="replace")
-    state = "cut off" if error.end >= len(data) else "damaged"
-    raise BadFile(f"The {error.encoding.upper()} text is {state}.", f"byte {error.start:,}")
 
 
 def _clean_value(value: Any, levels_left: int) -> Any:

@@ -134,7 +134,7 @@ def _import_bundle(upload: Upload, bundle: Bundle, order: ImportOptions) -> Outc
     fit_bundle(bundle)
     plan = plan_import(upload, bundle, order)
     adventure = None if order.dry_run else write_import(plan, bundle, order)
-    warnings = plan.warnings + bundle.warnings
+    warnings = upload.warnings + plan.warnings + bundle.warnings
     if (more := len(warnings) - WARNINGS_SHOWN) > 0:
         warnings[WARNINGS_SHOWN:] = [f"There are {more:,} more warnings."]
     return Outcome(

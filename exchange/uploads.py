@@ -15,7 +15,7 @@ from typing import IO, Any
 from zipfile import BadZipFile, ZipFile, ZipInfo, is_zipfile
 
 from exchange import limits
-from exchange.decoding import clean_text, decode_text, parse_json
+from exchange.decoding import clean_text, decode, parse_json
 from exchange.limits import BadFile
 
 HEAD_BYTES = 16
@@ -32,6 +32,8 @@ class Upload:
     def __init__(self, name: str, file: IO[bytes]) -> None:
         self.name, self.file = clean_text(name), file
         self.size = file.seek(0, os.SEEK_END)
+        # Of reading it as text.
+        self.warnings: list[str] = []
 
     @property
     def title(self) -> str:
@@ -58,7 +60,8 @@ class Upload:
 
     @cached_property
     def text(self) -> str:
-        return decode_text(self.read())
+        text, self.warnings = decode(self.read())
+        return text
 
     @cached_property
     def json(self) -> Any:

@@ -52,15 +52,13 @@ _ENGLISH = re.compile(
 
 def read_chat(upload: Upload) -> Bundle | None:
     bundle = Bundle("SillyTavern chat")
-    text, is_damaged = _decode(upload)
+    text = upload.text
     if _LISTED.match(text) and isinstance(upload.json, list):
         text = "\n".join(map(json.dumps, upload.json))
     if not any(_is_chat_line(line[0]) for line in islice(_LINE.finditer(text), LINES_SNIFFED)):
         return None
     transcript = Transcript()
     for place, line in _list_lines(text):
-        if is_damaged and "\ufffd" in line:
-            bundle.warnings.append(f"Some characters are damaged ({place}).")
         try:
             _read_line(transcript, Fields(_parse_line(line), bundle, place))
         except BadFile as fault:
@@ -69,16 +67,6 @@ def read_chat(upload: Upload) -> Bundle | None:
         raise BadFile(" ".join(["The chat holds no messages.", *bundle.warnings[:1]]))
     _name_speakers(transcript)
     return bundle_transcript(bundle, transcript)
-
-
-def _decode(upload: Upload) -> tuple[str, bool]:
-    """A few bad bytes, as a crash leaves them, shouldn't cost a whole chat."""
-    try:
-        return upload.text, False
-    except BadFile:
-        if not upload.head.removeprefix(b"\xef\xbb\xbf").startswith(b"{"):
-            raise
-        return upload.read().decode("utf-8-sig", errors="replace"), True
 
 
 def _is_chat_line(line: str) -> bool:

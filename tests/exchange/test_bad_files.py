@@ -41,9 +41,7 @@ REFUSALS = {
     r"cut off before its end \(line 4": encode(CARD)[:58],
     r"JSON is damaged.*line 2, column 8": '{"a": 1,\n"name" "Odile"}',
     "Risu's sealed format": make_png(make_chunk(b"rcc||rccv1||abc")),
-    "neither text nor a picture": bytes(range(256)),
-    "UTF-8 text is cut off": "渡し守".encode()[:-1],
-    "Save it as UTF-8": "keys,text\nугорь,Угри идут.".encode("cp1251"),
+    "in no format that Hearsay knows": bytes(range(256)),
     r"JSON is damaged.*line 1, column 1": "// My card\n{}",
     "JSON, but no card": {"weather": "wet"},
     "holds no data": {"spec": "chara_card_v2"},
@@ -69,6 +67,36 @@ def test_json_reads_the_same_in_any_encoding(encoding):
     text = json.dumps(make_character(name="Zoë’s"), ensure_ascii=False, indent=1)
 
     assert read(text.replace("\n", "\r\n").encode(encoding)).cast[0].persona.name == "Zoë’s"
+
+
+@pytest.mark.parametrize(
+    ("encoding", "text"),
+    [
+        ("cp1250", "Żółta łódź"),
+        ("cp1251", "Угри идут."),
+        ("cp1252", "El señor toma café en la cabaña."),
+        ("cp932", "渡し守は川にいる。"),
+    ],
+)
+def test_a_regional_encoding_is_read_and_named(db, encoding, text):
+    outcome = bring(f"keys,text\na,{text}\n".encode(encoding))
+
+    assert outcome.world.cards.get().text == text
+    assert "isn't valid UTF-8, and was read as" in outcome.warnings[0]
+
+
+@pytest.mark.parametrize(
+    ("ending", "text", "warnings"),
+    [
+        ("守".encode()[:-1], "渡し\ufffd", ["Some characters are damaged, the first on line 2."]),
+        (bytes(50), "渡し", []),
+    ],
+    ids=["cut off", "padded with zeros"],
+)
+def test_utf8_with_a_damaged_end_is_still_utf8(db, ending, text, warnings):
+    outcome = bring("keys,text\na,渡し".encode() + ending)
+
+    assert (outcome.world.cards.get().text, outcome.warnings) == (text, warnings)
 
 
 @pytest.mark.parametrize(
