@@ -1,3 +1,5 @@
+import json
+
 import pytest
 from playwright.sync_api import expect
 
@@ -33,3 +35,17 @@ def test_a_card_is_previewed_imported_and_played(context, model):
     page.get_by_label("What is your name?").fill("Ana")
     page.keyboard.press("Enter")
     expect(page.get_by_text("Fare, Ana?").first).to_be_visible()
+
+
+def test_the_progress_bar_of_an_imported_chat_follows_the_upkeep(context, model):
+    lines = [{"name": "Odile", "mes": f"The water is calm at hour {n}."} for n in range(4)]
+    upkeep = {"pending": 1, "failed": 0, "import_percent": 98}
+    page = context.new_page()
+    page.route("**/upkeep", lambda route: route.fulfill(json=upkeep))
+    page.goto("/")
+    choose(page, "odile.jsonl", "\n".join(map(json.dumps, lines)).encode())
+    page.get_by_role("button", name="Import").click()
+
+    page.locator("#importer").get_by_role("link", name="Play").click()
+
+    expect(page.locator("#import-progress progress")).to_have_js_property("value", 98)

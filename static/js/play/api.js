@@ -5,7 +5,7 @@ const MEMORIES_PER_PAGE = 30;
 const ANSWER_AT_ONCE = { Prefer: "respond-async" };
 
 /** Return every call that the play page makes about a story, or a chat with `npc` or `group`. */
-export function createApi(adventureId, { npc, group }) {
+export function createApi(adventureId, { npc, group } = {}) {
   const adventure = `/api/v1/adventures/${adventureId}/`;
   const game = `/api/game/v1/adventures/${adventureId}/`;
   const cards = "/api/v1/cards/";
