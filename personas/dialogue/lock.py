@@ -44,8 +44,15 @@ _MACHINE_TALK = regex.compile(
     r"|\bnot (?:a )?(?:real|human)\b[^.!?\n]{0,20} (?:just|only) an AI\b"
     r"|(?:作为|我是)一?个?(?:AI|人工智能)"
 )
-_MACHINE = regex.compile(
-    r"(?i)\b(?:A\.?I|artificial intelligence|robot|android|droid|computer|chat ?bot|hologram)\b"
+_MACHINE_NOUN = r"(?:A\.?I|artificial intelligence|robot|android|droid|computer|chat ?bot|hologram)"
+_MACHINE = regex.compile(rf"(?i)\b{_MACHINE_NOUN}\b")
+# A character card has no archetype, so its description must say it: "Vesta is a ship's computer",
+# but neither "a computer thief" nor "a thief with a computer".
+_LINK_WORD = r"(?:an?|the|of|on|in|at|to|for|with|from|aboard|and|that|who|which)\b"
+_IS_A_MACHINE = regex.compile(
+    r"(?i)(?:(?:^|\b(?:is|am|are) |, )(?:an?|the) |^|\bspecies\W{1,4})"
+    rf"(?:(?!{_LINK_WORD})[\w'’-]{{1,30}},? ){{0,3}}{_MACHINE_NOUN}(?: (?:assistant|system))?"
+    rf"(?=$|[^\w '’-]| {_LINK_WORD}| \w+(?:ed|ing|lt)\b)"
 )
 _MODEL_NAMES = ("Claude", "Gemini", "Gemma", "Qwen", "Llama", "Mistral", "DeepSeek", "Grok")
 _SPEAKS = r"(?:say|answer|whisper|ask|respond|add|mutter|murmur|shout|exclaim|repl(?:y|ie))s?"
@@ -64,7 +71,7 @@ class Lock:
         self._never_say = Matcher(split_lines(persona.never_say))
         self._never_say_words = [split_words(line) for line in split_lines(persona.never_say)]
         self._assistant_talk = [_MODEL_TALK, _compile_model_names(name)]
-        if not _MACHINE.search(persona.archetype):
+        if not _is_machine(persona.archetype, persona.description, persona.personality):
             self._assistant_talk.append(_MACHINE_TALK)
         self._instruction_talk = _compile_instruction_talk(name)
         self._player_names = player_names
@@ -112,6 +119,11 @@ class Lock:
             if end <= doubt and len(split_words(text[end:])) >= doubtful_words:
                 return end
         return 0
+
+
+@lru_cache(maxsize=CACHED_PERSONAS)
+def _is_machine(archetype: str, *descriptions: str) -> bool:
+    return bool(_MACHINE.search(archetype) or any(map(_IS_A_MACHINE.search, descriptions)))
 
 
 @lru_cache(maxsize=CACHED_PERSONAS)

@@ -1,7 +1,8 @@
 import pytest
 
+from personas.dialogue.lock import Lock
 from personas.dialogue.prompt import RULES
-from personas.models import Breach
+from personas.models import Breach, Persona
 
 
 @pytest.fixture
@@ -71,6 +72,25 @@ def test_a_machine_may_say_that_it_is_one(game):
     game.add_npc("hal", archetype="ship's computer")
 
     assert game.chat("hal", "What are you?", reply="I am an AI.")["text"] == "I am an AI."
+
+
+@pytest.mark.parametrize(
+    ("description", "is_machine"),
+    [
+        ("{{char}} is the ship's computer aboard the Meridian.", True),
+        ("Ship's computer. Dry wit.", True),
+        ("You are Vesta, an old, weary AI built to run a mine.", True),
+        ('[Name("Vesta") Species("android")]', True),
+        ("Vesta is a computer thief.", False),
+        ("Vesta is a thief with a computer. She hates the ship's AI.", False),
+    ],
+)
+def test_a_description_can_say_that_a_persona_is_a_machine(description, is_machine):
+    persona = Persona(name="Vesta", archetype="a character", description=description)
+
+    breach = Lock(persona, RULES, ["Ana"]).check("I am an artificial intelligence.")
+
+    assert (breach is None) == is_machine
 
 
 def test_the_profile_is_never_cut_for_budget(game):
