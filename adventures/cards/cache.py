@@ -17,7 +17,13 @@ CACHED_EDITIONS = 32
 _TAKEN_AS_THEY_ARE = (
     *("text", "always_on", "secondary_logic", "case_sensitive", "match_inside_words", "wildcards"),
     *("scan_depth", "scan_characters", "priority", "order", "probability", "sticky", "cooldown"),
-    *("delay", "fires_others", "exclude_recursion", "delay_until_recursion"),
+    *(
+        "delay",
+        "fires_others",
+        "exclude_recursion",
+        "delay_until_recursion",
+        "phrases_inside_words",
+    ),
 )
 
 

@@ -1,5 +1,6 @@
 """A card and its firing conditions as a plain value, with no database."""
 
+import re
 from collections.abc import Iterable
 from dataclasses import dataclass
 from functools import cached_property
@@ -13,6 +14,9 @@ DEFAULT_SCAN_DEPTH = 5
 # Turns are seldom shorter on average, so this many of them fill a range given in characters.
 SHORT_TURN_CHARACTERS = 50
 CERTAIN_PERCENT = 100
+
+# SillyTavern looks for the edges of words only round one word, and knows only ASCII letters.
+_PHRASE_OR_OTHER_SCRIPT = re.compile(r"\S\s+\S|^[^\x00-\x7f]+$")
 
 SecondaryLogic = Literal["any", "all", "not_any", "not_all"]
 
@@ -44,6 +48,7 @@ class CardSpec:
     delay_until_recursion: int = 0
     # Players may not read it.
     secret: bool = False
+    phrases_inside_words: bool = False
 
     @cached_property
     def primary(self) -> tuple[Key, ...]:
@@ -88,5 +93,13 @@ class CardSpec:
         return Random(f"{seed} {self.id}").randrange(CERTAIN_PERCENT) < self.probability
 
     def _qualify(self, keys: Iterable[str]) -> tuple[Key, ...]:
-        manner = (self.case_sensitive, self.match_inside_words, self.wildcards)
-        return tuple(Key(key, *manner) for key in keys if key.strip())
+        return tuple(
+            Key(key, self.case_sensitive, self._matches_inside_words(key), self.wildcards)
+            for key in keys
+            if key.strip()
+        )
+
+    def _matches_inside_words(self, key: str) -> bool:
+        return self.match_inside_words or (
+            self.phrases_inside_words and _PHRASE_OR_OTHER_SCRIPT.search(key) is not None
+        )

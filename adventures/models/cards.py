@@ -72,6 +72,10 @@ class Card(models.Model):
     match_inside_words = models.BooleanField(
         default=False, help_text='As in AI Dungeon: the key "cat" is found in "scatter".'
     )
+    phrases_inside_words = models.BooleanField(
+        default=False,
+        help_text="As in SillyTavern: a phrase, or a key in a non-Latin script, is found in words.",
+    )
     wildcards = models.BooleanField(
         default=False, help_text="In a key, * stands for any letters and ? for one."
     )

@@ -57,6 +57,7 @@ def _convert_tavern_entry(original: Fields, *, scan_depth: int, recursive: bool 
         always_on=entry.get_flag("constant"),
         case_sensitive=entry.get_flag("case_sensitive"),
         match_inside_words=not entry.get_flag("match_whole_words", default=True),
+        phrases_inside_words=True,
         scan_depth=entry.get_number("scan_depth") or scan_depth or None,
         order=order,
         priority=entry.get_number("priority", default=order),

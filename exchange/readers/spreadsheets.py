@@ -23,7 +23,7 @@ KEYS = ("keys", "key", "keywords", "keyword", "triggers", "trigger", "trigger wo
 TEXT = ("text", "value", "content", "entry", "body", "lore", "card text", "description")
 _FLAGS = (
     *("enabled", "always_on", "case_sensitive", "match_inside_words", "wildcards"),
-    *("fires_others", "exclude_recursion"),
+    *("phrases_inside_words", "fires_others", "exclude_recursion"),
 )
 _NUMBERS = (
     *("priority", "order", "probability", "sticky", "cooldown", "delay", "delay_until_recursion"),

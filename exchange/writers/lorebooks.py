@@ -21,7 +21,7 @@ CARD_FIELDS = frozenset(
     force_activation case_sensitive match_whole_words match_inside_words wildcards use_regex
     scan_depth scan_characters search_range order insertion_order insertorder weight priority
     probability use_probability sticky cooldown delay fires_others prevent_recursion
-    exclude_recursion delay_until_recursion known_to
+    exclude_recursion delay_until_recursion known_to phrases_inside_words
     """.split()  # noqa: SIM905 (word lists read best as text)
 )
 # SillyTavern's options that Hearsay only keeps: the name in a character book, and the default.

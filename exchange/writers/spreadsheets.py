@@ -16,7 +16,13 @@ COLUMNS = (
     *("title", "keys", "text", "type", "notes", "enabled", "always_on", "known_to"),
     *("secondary_keys", "secondary_logic", "case_sensitive", "match_inside_words", "wildcards"),
     *("scan_depth", "scan_characters", "priority", "order", "probability", "sticky", "cooldown"),
-    *("delay", "fires_others", "exclude_recursion", "delay_until_recursion"),
+    *(
+        "delay",
+        "fires_others",
+        "exclude_recursion",
+        "delay_until_recursion",
+        "phrases_inside_words",
+    ),
 )
 UNKNOWN_COLUMNS_LIMIT = 100
 

@@ -100,7 +100,8 @@ class CardAdmin(AuthoringAdmin):
             for title, fields in {
                 "How keys match": (
                     ("secondary_keys", "secondary_logic"),
-                    ("case_sensitive", "match_inside_words", "wildcards"),
+                    ("case_sensitive", "wildcards"),
+                    ("match_inside_words", "phrases_inside_words"),
                     ("scan_depth", "scan_characters"),
                 ),
                 "Order, chance and timing": (

@@ -2,11 +2,12 @@ import pytest
 
 from adventures import lifecycle
 from adventures.cards.activation import Line
+from adventures.cards.cache import convert_card
 from adventures.cards.conditions import CardSpec
 from adventures.cards.triggers import Deck
 from adventures.models import World
 from prose.macros import Macros
-from tests.exchange.files import bring, make_character
+from tests.exchange.files import bring, make_character, read
 from tests.game import Caller, Game
 
 
@@ -51,6 +52,14 @@ def test_each_kind_of_key(key, options, found_in, not_in):
     names = Macros(user="Ana")
     assert fire([card(key, **options)], found_in, names=names) == [key]
     assert fire([card(key, **options)], not_in, names=names) == []
+
+
+def test_imported_keys_fire_where_they_do_in_sillytavern():
+    entry = {"uid": 0, "key": ["дракон", "dark elf", "orc"], "content": "Old foes."}
+    cards = list(map(convert_card, read({"entries": {"0": entry}}).cards))
+
+    texts = ("Я вижу дракона.", "A dark elfmaid.", "An orc.", "A torch.")
+    assert [bool(fire(cards, text)) for text in texts] == [True, True, True, False]
 
 
 def test_a_pattern_that_cant_be_used_is_explained_and_stops_no_other():

@@ -21,7 +21,14 @@ round_trips = settings(
     suppress_health_check=list(HealthCheck),
 )
 
-TAVERN_FIELDS = set(COLUMNS) - {"type", "notes", "known_to", "wildcards", "scan_characters"}
+TAVERN_FIELDS = set(COLUMNS) - {
+    "phrases_inside_words",
+    "type",
+    "notes",
+    "known_to",
+    "wildcards",
+    "scan_characters",
+}
 WORDS = st.text("ab é語'\"=+-@,;|{}[/\\\n", min_size=1, max_size=8).map(str.strip).filter(bool)
 LINES = WORDS.map(lambda text: " ".join(text.split()))
 TURNS = st.integers(0, 9)
