@@ -55,6 +55,8 @@ class Bundle:
     # Fields of the world that the file makes, if it makes one. The name defaults to the file's.
     world: dict[str, Any] = field(default_factory=dict)
     cast: list[CastMember] = field(default_factory=list)
+    # The persona fields that the file holds beyond those of a character card.
+    more_traits: tuple[str, ...] = ()
     # A new world opens as a private chat with the first of the cast.
     opens_as_chat: bool = False
     cards: list[Card] = field(default_factory=list)
@@ -69,3 +71,5 @@ class Bundle:
     warnings: list[str] = field(default_factory=list)
     # Settings that Hearsay keeps but doesn't act on, and how often each was met.
     kept: Counter[str] = field(default_factory=Counter)
+    # The file's name, for a character that has none.
+    file_title: str = ""

@@ -10,15 +10,12 @@ from functools import partial
 from io import BytesIO
 from typing import Any, Generic, TypeVar
 
-from django.db.models import QuerySet
-
 from accounts.models import User
 from adventures import audit
 from adventures.models import Adventure, World
 from exchange.archives.writing import SUFFIX, write_archive
 from exchange.writers import character_cards, lorebooks, spreadsheets, stories
-from exchange.writers.base import Export, name_file
-from personas.cast import get_personas
+from exchange.writers.base import Export, get_cast, name_file
 from personas.models import Persona
 from turns.database import long_work
 from turns.errors import Invalid, Missing
@@ -32,6 +29,8 @@ Home = World | Adventure
 class Format(Generic[S]):
     label: str
     write: Callable[[S, User | None], Export]
+    # What it leaves out, and what it does with secrets. The export page shows this.
+    note: str = ""
 
 
 PERSONA_FORMATS: Mapping[str, Format[Persona]] = {
@@ -41,13 +40,34 @@ PERSONA_FORMATS: Mapping[str, Format[Persona]] = {
     "v2-json": Format("Character card V2 (JSON)", partial(character_cards.write_json, version=2)),
 }
 CARD_FORMATS: Mapping[str, Format[World | Adventure]] = {
-    "aidungeon": Format("AI Dungeon story cards", lorebooks.write_story_cards),
-    "world-info": Format("SillyTavern world info", lorebooks.write_world_info),
-    "csv": Format("Spreadsheet (CSV)", spreadsheets.write_csv),
+    "aidungeon": Format(
+        "AI Dungeon story cards",
+        lorebooks.write_story_cards,
+        "Only titles, keys, texts, types and notes. It leaves out disabled cards and those that "
+        "not everyone knows, because AI Dungeon would use them all.",
+    ),
+    "world-info": Format(
+        "SillyTavern world info",
+        lorebooks.write_world_info,
+        "Every card and option. A card that not everyone knows is limited to the characters of "
+        "those names. SillyTavern ignores types, notes and a search range in characters.",
+    ),
+    "csv": Format("Spreadsheet (CSV)", spreadsheets.write_csv, "Every card and option."),
 }
 STORY_FORMATS: Mapping[str, Format[Adventure]] = {
-    "markdown": Format("Markdown", stories.write_markdown),
-    "chat": Format("SillyTavern chat", stories.write_chat),
+    "markdown": Format(
+        "Markdown",
+        stories.write_markdown,
+        "For reading. Your whispers and their answers are there for any reader to see. It leaves "
+        "out retries and who heard what, so it imports as a story with no cast and no secrets.",
+    ),
+    "chat": Format(
+        "SillyTavern chat",
+        stories.write_chat,
+        "With retries, and who heard or forgot each turn. SillyTavern shows whispers but hides "
+        "them from its model, and lets everyone hear the rest. It leaves out emotes and undone "
+        "turns, and an import makes all players one.",
+    ),
 }
 
 
@@ -68,10 +88,6 @@ def get_formats(subject: Home | Persona) -> Mapping[str, Format[Any]]:
         return PERSONA_FORMATS
     stories = STORY_FORMATS if isinstance(subject, Adventure) else {}
     return {**ARCHIVE_FORMATS, **stories, **CARD_FORMATS}
-
-
-def get_cast(home: Home) -> QuerySet[Persona]:
-    return home.personas.all() if isinstance(home, World) else get_personas(home.pk)
 
 
 @long_work()

@@ -12,6 +12,7 @@ from exchange.readers.pictures import read_picture
 from exchange.readers.plain_text import read_story
 from exchange.readers.sillytavern_chats import read_chat
 from exchange.readers.spreadsheets import read_spreadsheet
+from exchange.readers.yaml_characters import read_yaml_character
 from exchange.uploads import Upload
 
 # Returns None for a file of another format, and raises `BadFile` for a bad one of its own.
@@ -19,12 +20,13 @@ Reader = Callable[[Upload], Bundle | None]
 
 # For files whose `archive` is set. An archive that none of them knows is a folder of files.
 ARCHIVE_READERS: Sequence[Reader] = (read_charx,)
-# For the rest, most reliably detected first: pictures, JSON lines, JSON, spreadsheets, plain text.
+# For the rest, most reliably detected first.
 READERS: Sequence[Reader] = (
     read_archive,
     read_picture,
     read_chat,
     read_json,
+    read_yaml_character,
     read_spreadsheet,
     read_story,
 )

@@ -1,7 +1,6 @@
 """Decide what an import adds or updates, given what is there already. It writes nothing."""
 
-from collections import defaultdict
-from collections.abc import Callable, Hashable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -10,9 +9,12 @@ from django.db.models import Q, QuerySet
 from adventures.access import get_editable_worlds
 from adventures.models import Batch, Card, World
 from exchange.bundles import Bundle, CastMember, ImportOptions
+from exchange.card_pairing import cards_differ, pair_cards
 from exchange.field_limits import quote, shorten
 from exchange.limits import BadFile
+from exchange.slugs import choose_slug
 from exchange.uploads import Upload
+from personas.models import Persona
 from turns.models.players import NAME_LENGTH
 
 STORY_TEXTS = ("opening", *World.OVERRIDABLE)
@@ -21,26 +23,9 @@ CARD_TRAITS = (
     *("description", "personality", "scenario", "system_prompt", "post_history_instructions"),
     *("nickname", "example_lines", "greeting", "alternate_greetings", "extras"),
 )
-_CARD_CONTENT = [
-    each.name
-    for each in Card._meta.fields
-    if each.editable and not each.is_relation and not each.primary_key
-]
-
-Likeness = Callable[[Card], Hashable]
-
-# Keys by which two cards count as the same, most reliable first. An empty key matches nothing.
-_ANYWHERE: Sequence[Likeness] = (
-    lambda card: (card.title, tuple(card.keys), card.text),
-    # A lorebook and its copy inside a character card are often titled differently.
-    lambda card: (tuple(card.keys), card.text),
-    lambda card: card.title and (card.title, tuple(card.keys)),
-)
-_WITHIN_ONE_FILE: Sequence[Likeness] = (
-    lambda card: card.text,
-    lambda card: tuple(card.keys),
-    lambda card: card.title,
-)
+# Most formats have no field for these, so a file that leaves one empty doesn't clear it.
+_KEPT_UNLESS_GIVEN = ("known_to", "notes", "type")
+CARDS_NAMED = 5
 
 
 @dataclass
@@ -59,6 +44,8 @@ class Plan:
     # The new version of each replaced card, by the old one's id.
     successors: dict[int, Card] = field(default_factory=dict)
     warnings: list[str] = field(default_factory=list)
+    # The fields that an update of a persona replaces.
+    traits: Sequence[str] = CARD_TRAITS
 
 
 def plan_import(upload: Upload, bundle: Bundle, order: ImportOptions) -> Plan:
@@ -74,12 +61,37 @@ def plan_import(upload: Upload, bundle: Bundle, order: ImportOptions) -> Plan:
         return _plan_addition(Plan(earlier, batch, earlier), bundle, order)
     world = World(**bundle.world, owner=order.owner)
     plan = Plan(world, batch, earlier, cast=bundle.cast, cards=bundle.cards)
-    if earlier and order.repeat != "copy":
-        plan.warnings.append(
-            f"This file was imported before, as the world {quote(earlier)} ({earlier.slug}). "
-            "This makes a separate copy."
-        )
+    if not bundle.step:
+        _choose_slugs(plan, bundle)
+    if earlier:
+        _plan_copy(plan, order, f"the world {quote(earlier)} ({earlier.slug})")
     return plan
+
+
+def _plan_copy(plan: Plan, order: ImportOptions, earlier_copy: str) -> None:
+    """Warn that the file will be there twice. If an update was asked for, refuse instead."""
+    repeated = f"This file was imported before, as {earlier_copy}."
+    if order.repeat is None:
+        plan.warnings.append(f"{repeated} This makes a separate copy.")
+    elif order.repeat == "update":
+        refusal = f"{repeated} A chat, story or archive can't be updated, only imported as a copy."
+        if not order.dry_run:
+            raise BadFile(refusal)
+        plan.warnings.append(refusal)
+
+
+def _choose_slugs(plan: Plan, bundle: Bundle) -> None:
+    """Keep a secret card with its persona, if that will have another slug than in the file."""
+    personas = plan.world.personas.all() if plan.world.pk else Persona.objects.none()
+    present = {each.name.casefold(): each.slug for each in personas.order_by("-pk")}
+    for member in bundle.cast:
+        persona, written = member.persona, member.persona.slug
+        if any(member is each for each in plan.cast) and not persona.pk:
+            persona.slug = choose_slug(written or persona.name, personas, fallback="character")
+        else:
+            persona.slug = present[persona.name.casefold()]
+        for card in bundle.cards:
+            card.known_to = [persona.slug if slug == written else slug for slug in card.known_to]
 
 
 def get_imports(world: World) -> QuerySet[Batch]:
@@ -103,8 +115,7 @@ def _plan_transcript(plan: Plan, order: ImportOptions) -> Plan:
         plan.warnings.append(f"The chat joins its character in the world {quote(plan.world)}.")
     if imports.filter(digest=plan.batch.digest).exists():
         plan.earlier = plan.world
-        if order.repeat != "copy":
-            plan.warnings.append("This file was imported before. This makes a separate adventure.")
+        _plan_copy(plan, order, f"an adventure in {quote(plan.world)}")
     return plan
 
 
@@ -113,11 +124,23 @@ def _plan_addition(plan: Plan, bundle: Bundle, order: ImportOptions) -> Plan:
     _plan_texts(plan, bundle, order)
     if order.repeat == "copy":
         plan.cast, plan.cards = bundle.cast, bundle.cards
+        _choose_slugs(plan, bundle)
     else:
         update = order.repeat == "update"
         _plan_cast(plan, bundle, update=update)
+        _choose_slugs(plan, bundle)
         _plan_cards(plan, bundle, update=update)
+    is_shared = any(not card.known_to for card in plan.cards)
+    if _adds_persona(plan) and is_shared and plan.world.personas.exists():
+        plan.warnings.append(
+            "The character's lorebook becomes common knowledge in this world. "
+            "To limit a card, tick who knows it."
+        )
     return plan
+
+
+def _adds_persona(plan: Plan) -> bool:
+    return any(persona.pk is None for persona, _ in plan.cast)
 
 
 def _plan_texts(plan: Plan, bundle: Bundle, order: ImportOptions) -> None:
@@ -127,10 +150,12 @@ def _plan_texts(plan: Plan, bundle: Bundle, order: ImportOptions) -> None:
             continue
         if not present or order.repeat == "update":
             plan.texts[name] = text
-        else:
-            plan.earlier = plan.world
+        if present:
+            plan.earlier, label = plan.world, name.replace("_", " ")
             plan.warnings.append(
-                f"The world keeps its own {name.replace('_', ' ')}. Choose update to replace it."
+                f"Updating replaces the world's {label}. History keeps the old text."
+                if name in plan.texts
+                else f"The world keeps its own {label}. Choose update to replace it."
             )
 
 
@@ -147,6 +172,8 @@ def _plan_cast(plan: Plan, bundle: Bundle, *, update: bool) -> None:
             elif update:
                 member.persona.pk = persona.pk
                 plan.cast.append(member)
+                plan.traits = (*CARD_TRAITS, *bundle.more_traits)
+                _warn_of_lost_traits(plan, persona, member)
             else:
                 plan.warnings.append(
                     f"{quote(persona)} is already in this world, and stays unchanged. "
@@ -154,10 +181,30 @@ def _plan_cast(plan: Plan, bundle: Bundle, *, update: bool) -> None:
                 )
 
 
+def _warn_of_lost_traits(plan: Plan, old: Persona, new: CastMember) -> None:
+    replaced = [
+        name.replace("_", " ")
+        for name in plan.traits
+        if name != "extras" and getattr(old, name) not in ("", [], getattr(new.persona, name))
+    ]
+    if replaced:
+        plan.warnings.append(
+            f"Updating replaces these of {quote(old)}: {', '.join(replaced)}. "
+            "History keeps the old ones."
+        )
+    if new.portrait and hasattr(old, "portrait") and bytes(old.portrait.image) != new.portrait:
+        plan.warnings.append(f"Updating replaces the portrait of {quote(old)} for good.")
+
+
 def _plan_cards(plan: Plan, bundle: Bundle, *, update: bool) -> None:
     present = list(plan.world.cards.order_by("pk")) if bundle.cards else []
     namesakes = Batch.objects.filter(world=plan.world, file_name=plan.batch.file_name)
     batch_ids = set(namesakes.values_list("pk", flat=True))
+    if _adds_persona(plan):
+        # Two characters' books may each have an entry called "Home".
+        texts = {card.text for card in bundle.cards}
+        present = [card for card in present if card.text in texts]
+    present.sort(key=lambda card: card.batch_id not in batch_ids)
     pairs = pair_cards(
         bundle.cards, present, from_same_file=[c for c in present if c.batch_id in batch_ids]
     )
@@ -166,36 +213,34 @@ def _plan_cards(plan: Plan, bundle: Bundle, *, update: bool) -> None:
             plan.cards.append(card)
         elif update:
             old = pairs[position]
-            # No other program's file can say who knows a card, and a secret must stay one.
-            card.known_to = card.known_to or old.known_to
-            if any(getattr(card, name) != getattr(old, name) for name in _CARD_CONTENT):
+            for name in _KEPT_UNLESS_GIVEN:
+                setattr(card, name, getattr(card, name) or getattr(old, name))
+            if cards_differ(card, old) or card.extras != old.extras:
                 plan.cards.append(card)
                 plan.successors[old.pk] = card
     if pairs:
         plan.earlier = plan.world
-    if pairs and not update:
+    if update:
+        _warn_of_lost_edits(
+            plan, [old for n, old in pairs.items() if cards_differ(bundle.cards[n], old)]
+        )
+    elif pairs:
         plan.warnings.append(
             f"This world already has {len(pairs):,} of these cards. They stay unchanged, and "
             "aren't added again. Choose update or copy."
         )
 
 
-def pair_cards(
-    arriving: Sequence[Card], present: Sequence[Card], *, from_same_file: Sequence[Card]
-) -> dict[int, Card]:
-    """Map each imported card's position to the world's existing version of that card, if any."""
-    pairs: dict[int, Card] = {}
-    for likenesses, candidates in ((_ANYWHERE, present), (_WITHIN_ONE_FILE, from_same_file)):
-        for likeness in likenesses:
-            paired = set(pairs.values())
-            alike = defaultdict(list)
-            for card in reversed(candidates):
-                if card not in paired and (key := likeness(card)):
-                    alike[key].append(card)
-            for position, card in enumerate(arriving):
-                if position not in pairs and (matches := alike.get(likeness(card))):
-                    pairs[position] = matches.pop()
-    return pairs
+def _warn_of_lost_edits(plan: Plan, replaced: Sequence[Card]) -> None:
+    """Name the cards whose latest version someone wrote here, and not in a file."""
+    versions = Card.history.filter(world=plan.world).order_by("history_id")
+    latest = dict(versions.values_list("id", "history_type")) if replaced else {}
+    if edited := [card for card in replaced if not card.batch_id or latest.get(card.pk) == "~"]:
+        more = f" and {len(edited) - CARDS_NAMED:,} more" if edited[CARDS_NAMED:] else ""
+        titles = ", ".join(map(quote, edited[:CARDS_NAMED]))
+        plan.warnings.append(
+            f"Updating replaces the edits made here to {titles}{more}. History keeps them."
+        )
 
 
 def find_world_for_chat(bundle: Bundle, order: ImportOptions) -> World | None:

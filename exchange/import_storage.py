@@ -1,21 +1,22 @@
 """Write an import's rows as hidden, in short transactions, then publish them all in one."""
 
 from collections.abc import Iterator, Sequence
-from itertools import count
 from typing import TypeVar
 from uuid import uuid4
 
 from django.db import transaction
 from django.db.models import QuerySet
 from django.utils import timezone
-from django.utils.text import slugify
 
+from accounts.models import User
 from adventures.models import Adventure, Batch, Card, World
 from adventures.saves.purge import ABANDONED_AFTER, purge_some
 from exchange.bundles import Bundle, ImportOptions, Staged
-from exchange.import_plan import CARD_TRAITS, Plan, get_imports
+from exchange.field_limits import shorten
+from exchange.import_plan import Plan, get_imports
+from exchange.slugs import choose_slug
 from personas.gossip.authored_rumors import follow_cast
-from personas.models.personas import NARRATOR_SLUG
+from personas.models.history import keep_first_versions
 from personas.portraits import set_portrait
 from turns.database import brief_transaction
 from turns.errors import Conflict
@@ -23,9 +24,8 @@ from turns.errors import Conflict
 T = TypeVar("T")
 
 ROWS_PER_TRANSACTION = 50
-
-# Leaves room in a slug field for a number.
-STEM_LENGTH = 80
+# Of the reason that a version in History gives for itself.
+REASON_LENGTH = 100
 
 
 def write_import(plan: Plan, bundle: Bundle, order: ImportOptions) -> Adventure | None:
@@ -37,6 +37,7 @@ def write_import(plan: Plan, bundle: Bundle, order: ImportOptions) -> Adventure 
         _begin(plan, bundle, is_new=is_new)
         _write_cards(plan)
         outgoing = _batch_replaced_cards(plan)
+        _copy_versions(plan, order.owner)
         staged = bundle.step(plan.world, order) if bundle.step else Staged()
         with transaction.atomic():
             if is_new:
@@ -79,7 +80,7 @@ def _write_cast(plan: Plan) -> None:
             persona.slug = choose_slug(persona.slug or persona.name, personas, fallback="character")
             persona.save()
         elif stored := personas.select_for_update().filter(pk=persona.pk, locked=False).first():
-            for trait in CARD_TRAITS:
+            for trait in plan.traits:
                 setattr(stored, trait, getattr(persona, trait))
             stored.save()
         if portrait:
@@ -105,6 +106,23 @@ def _batch_replaced_cards(plan: Plan) -> Batch | None:
     return outgoing
 
 
+def _copy_versions(plan: Plan, importer: User | None) -> None:
+    """Give each successor the history of the card that it replaces, and a version of its own."""
+    reason = shorten(f"Imported from {plan.batch.file_name}", REASON_LENGTH)
+    for ids in split_rows(list(plan.successors)):
+        with brief_transaction():
+            keep_first_versions(Card.objects.filter(pk__in=ids))
+            versions = list(Card.history.filter(id__in=ids).order_by("history_id"))
+            for version in versions:
+                version.history_id, version.id = None, plan.successors[version.id].pk
+            Card.history.bulk_create(versions)
+            Card.history.bulk_history_create(
+                [plan.successors[pk] for pk in ids],
+                default_user=importer,
+                default_change_reason=reason,
+            )
+
+
 def _publish_world(world: World, wanted_slug: str) -> None:
     world.slug = choose_slug(wanted_slug, World.with_hidden.all(), fallback="world")
     world.hidden = False
@@ -120,6 +138,8 @@ def _publish_addition(plan: Plan, outgoing: Batch | None) -> None:
     world.save()
     _write_cast(plan)
     if outgoing:
+        if Card.objects.filter(batch=outgoing, updated_at__gt=plan.batch.created_at).exists():
+            raise Conflict("Someone edited one of these cards meanwhile. Try again.")
         stand_ins = Card.objects.filter(replaces__batch=outgoing)
         for own_id, old_id in stand_ins.values_list("pk", "replaces"):
             Card.objects.filter(pk=own_id).update(replaces=plan.successors[old_id])
@@ -149,6 +169,7 @@ def _discard(batches: QuerySet[Batch]) -> None:
         cards = Card.with_hidden.filter(batch=batch)
         for ids in split_rows(list(cards.values_list("pk", flat=True))):
             with brief_transaction():
+                Card.history.filter(id__in=ids).delete()
                 Card.with_hidden.filter(pk__in=ids).delete()
         unfinished = World.with_hidden.filter(pk=batch.world_id, hidden=True)
         for adventure in Adventure.objects.filter(world__in=unfinished):
@@ -157,14 +178,3 @@ def _discard(batches: QuerySet[Batch]) -> None:
         with transaction.atomic():
             batch.delete()
             unfinished.delete()
-
-
-def choose_slug(name: str, rows: QuerySet, *, fallback: str) -> str:
-    """Make a slug, of a name in any script, that none of the rows has."""
-    stem = slugify(name, allow_unicode=True)[:STEM_LENGTH].strip("-") or fallback
-    taken = {
-        NARRATOR_SLUG,
-        *rows.filter(slug__startswith=stem).values_list("slug", flat=True),
-    }
-    slugs = (stem if number == 1 else f"{stem}-{number}" for number in count(1))
-    return next(slug for slug in slugs if slug not in taken)

@@ -48,6 +48,8 @@ class Outcome:
     earlier: World | None = None
     world: World | None = None
     adventure: Adventure | None = None
+    # Whether `earlier` can be updated. A chat, a story or an archive can only be copied.
+    can_update: bool = False
 
     def describe(self) -> dict[str, Any]:
         return vars(self) | {
@@ -149,6 +151,7 @@ def _import_bundle(upload: Upload, bundle: Bundle, order: ImportOptions) -> Outc
         warnings=warnings,
         kept=sorted(bundle.kept),
         earlier=plan.earlier,
+        can_update=plan.earlier is not None and bundle.step is None,
         world=plan.world if plan.world.pk else None,
         adventure=adventure,
     )

@@ -13,6 +13,7 @@ _CALL = re.compile(r"(?s)\s*(//|\w+)(?:::|\s?:|\s|(?<=//)|$)(.*)")
 _DICE = re.compile(r"(?i)(?:(\d{0,3})d)?(\d{1,6})([+-]\d{1,6})?")
 _UNESCAPED_COMMA = re.compile(r"(?<!\\),")
 _PLAYER = re.compile(r"(?i)\{\{user\}\}|<user>")
+_CHARACTER = re.compile(r"(?i)\{\{\s*+(?:char|bot)\s*+\}\}|<(?:char|bot)>")
 _HIDDEN_KEY = re.compile(r"(?i)\{\{hidden_key:([^{}]*+)\}\}")
 
 
@@ -82,6 +83,11 @@ def has_macros(text: str) -> bool:
 
 def names_player(text: str) -> bool:
     return _PLAYER.search(text) is not None
+
+
+def name_character(text: str, name: str) -> str:
+    """Return the text with the name in place of `{{char}}`, and every other macro as it is."""
+    return _CHARACTER.sub(lambda _: name, text)
 
 
 def reveal_hidden_keys(text: str) -> str:

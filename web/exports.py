@@ -9,6 +9,7 @@ from django.shortcuts import get_object_or_404, render
 from adventures import access
 from adventures.models import World
 from exchange import exporting
+from exchange.writers.base import get_cast
 from web.views import get_user
 
 
@@ -30,10 +31,11 @@ def _render_exports(
 ) -> HttpResponse:
     context = {
         "home": home,
+        "world": world,
         "route": route,
         "key": key,
         "with_secrets": access.may_read_secrets(get_user(request), world),
-        "cast": exporting.get_cast(home).order_by("name"),
+        "cast": get_cast(home).order_by("name"),
         "archive_formats": exporting.ARCHIVE_FORMATS,
         "story_formats": {} if home is world else exporting.STORY_FORMATS,
         "card_formats": exporting.CARD_FORMATS,

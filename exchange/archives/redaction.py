@@ -12,7 +12,7 @@ from turns.audience import for_player
 from turns.models import Group, Player, Source, Turn
 
 # What shows on a page or in the context inspector. A new field is secret until it is named here.
-_OPEN_FIELDS = {
+OPEN_FIELDS = {
     World: {
         *("id", "slug", "name", "description", "opening", *World.OVERRIDABLE),
         *("state", "places", "chat_with", "layout"),
@@ -56,7 +56,7 @@ def blank_secrets(model: type[Model], row: dict[str, Any]) -> None:
     if model is Card and row["adventure_id"]:
         return
     for attname, field in get_fields(model).items():
-        is_open = model not in _OPEN_FIELDS or field.name in _OPEN_FIELDS[model]
+        is_open = model not in OPEN_FIELDS or field.name in OPEN_FIELDS[model]
         if not is_open or field.name in _SECRET_FIELDS.get(model, ()):
             row[attname] = field.get_default()
 

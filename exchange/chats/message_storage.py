@@ -18,6 +18,7 @@ from moderation.watch_lists import screen_memories
 from personas.models import Character
 from turns.database import brief_transaction
 from turns.models import Conversation, Player, Provenance, Turn
+from turns.models.log import NARRATOR
 
 # What one transaction writes at most, counting each witness's copy.
 BATCH_ROWS = 400
@@ -34,6 +35,34 @@ class Destination:
     cast: Mapping[str, Character]
     minds: Sequence[Mind]
 
+    def find_audience(self, message: Message) -> str:
+        return self.player.audience if message.secret else self.conversation.audience
+
+
+@dataclass
+class Witness:
+    """One mind's thread for one audience, while it is being written."""
+
+    thread: Thread
+    # What the file calls the mind.
+    names: set[str]
+    # Of the last message that it heard.
+    depth: int = -1
+    position: int = -1
+
+    def hears(self, message: Message, audience: str) -> bool:
+        is_there = message.witnesses is None or not self.names.isdisjoint(message.witnesses)
+        return is_there and audience == self.thread.audience
+
+    def has_forgotten(self, message: Message) -> bool:
+        return message.hidden or not self.names.isdisjoint(message.forgotten_by)
+
+    def place(self, depth: int) -> int:
+        """Return a message's position in the thread. Its swipes share it."""
+        self.position += depth != self.depth
+        self.depth = depth
+        return self.position
+
 
 class Swipe(NamedTuple):
     """One of a message's alternative texts. Each becomes a turn."""
@@ -49,29 +78,40 @@ class Swipe(NamedTuple):
 
 def store_messages(audience: Destination, messages: Sequence[Message], *, watch_list: str) -> None:
     conversation = audience.conversation
-    threads = Thread.objects.bulk_create(
-        Thread(
-            mind=mind,
-            conversation=conversation,
-            audience=conversation.audience,
-            version=backfill.UNRATED_VERSION,
-        )
-        for mind in audience.minds
-    )
+    witnesses = _list_witnesses(audience, messages)
     path: list[int] = []
-    for swipes in _batch(_list_swipes(audience, messages), copies=len(threads) + 1):
+    for swipes in _batch(_list_swipes(audience, messages), copies=len(audience.minds) + 1):
         with brief_transaction():
             ids = _insert_turns(audience, swipes)
             path += (pk for pk, swipe in zip(ids, swipes, strict=True) if swipe.active)
             turns = dict(zip(ids, swipes, strict=True))
             _link_turns(turns, messages, path)
             _keep_remainders(conversation, turns)
-            for thread in threads:
-                _insert_memories(audience, thread, turns)
+            for witness in witnesses:
+                _insert_memories(audience, witness, turns)
             if watch_list:
                 memories = Memory.objects.filter(turn__in=ids).select_related("provenance")
                 screen_memories(conversation.adventure_id, list(memories), watch_list)
     Conversation.objects.filter(pk=conversation.pk).update(head=path[-1])
+
+
+def _list_witnesses(audience: Destination, messages: Sequence[Message]) -> list[Witness]:
+    """Create a thread for each mind and audience that has a message to hold."""
+    witnesses, audiences = [], sorted(set(map(audience.find_audience, messages)))
+    for mind in audience.minds:
+        names = {name for name, character in audience.cast.items() if character.mind == mind}
+        for readers in audiences:
+            thread = Thread(
+                mind=mind,
+                conversation=audience.conversation,
+                audience=readers,
+                version=backfill.UNRATED_VERSION,
+            )
+            witness = Witness(thread, names or {NARRATOR})
+            if any(witness.hears(each, audience.find_audience(each)) for each in messages):
+                witnesses.append(witness)
+    Thread.objects.bulk_create(witness.thread for witness in witnesses)
+    return witnesses
 
 
 def _list_swipes(audience: Destination, messages: Sequence[Message]) -> Iterator[Swipe]:
@@ -101,14 +141,14 @@ def _insert_turns(audience: Destination, swipes: Sequence[Swipe]) -> list[int]:
     conversation = audience.conversation
 
     def find_character(message: Message) -> int | None:
-        if message.is_action:
+        if message.is_action and not message.addressee:
             return conversation.character_id
-        character = audience.cast.get(message.speaker)
+        character = audience.cast.get(message.addressee if message.is_action else message.speaker)
         return character.pk if character else None
 
     return insert_rows(
-        Turn(conversation=conversation, audience=conversation.audience, player=audience.player),
-        ("depth", "active", "mode", "speaker", "text", "at", "character"),
+        Turn(conversation=conversation, player=audience.player),
+        ("depth", "active", "mode", "speaker", "text", "at", "character", "addressee", "audience"),
         [
             (
                 s.depth,
@@ -118,6 +158,8 @@ def _insert_turns(audience: Destination, swipes: Sequence[Swipe]) -> list[int]:
                 s.text,
                 s.at,
                 find_character(s.message),
+                s.message.addressee,
+                audience.find_audience(s.message),
             )
             for s in swipes
         ],
@@ -145,22 +187,32 @@ def _keep_remainders(conversation: Conversation, turns: Mapping[int, Swipe]) -> 
     insert_rows(Remainder(conversation=conversation), ("turn", "fields"), rows)
 
 
-def _insert_memories(audience: Destination, thread: Thread, turns: Mapping[int, Swipe]) -> None:
+def _insert_memories(audience: Destination, witness: Witness, turns: Mapping[int, Swipe]) -> None:
+    thread = witness.thread
+    heard = {
+        pk: swipe
+        for pk, swipe in turns.items()
+        if witness.hears(swipe.message, audience.find_audience(swipe.message))
+    }
     provenance_ids = insert_rows(
         Provenance(adventure_id=audience.conversation.adventure_id),
         ("turn", "withdrawn", "forgotten"),
-        [(pk, not swipe.active, swipe.message.hidden) for pk, swipe in turns.items()],
+        [
+            (pk, not swipe.active, witness.has_forgotten(swipe.message))
+            for pk, swipe in heard.items()
+        ],
     )
     rows = []
-    for (pk, swipe), provenance_id in zip(turns.items(), provenance_ids, strict=True):
+    for (pk, swipe), provenance_id in zip(heard.items(), provenance_ids, strict=True):
         message = swipe.message
         player_id = audience.player.pk if message.is_action else None
         # To the narrator of a solo story, the player is "you".
         speaker = "" if message.is_action and thread.mind.is_narrator else swipe.speaker
+        is_valid = swipe.active and not witness.has_forgotten(message)
         rows.append(
             (
-                *(pk, provenance_id, swipe.depth, swipe.active and not message.hidden),
-                *(str(message.mode), speaker, player_id, swipe.at),
+                *(pk, provenance_id, witness.place(swipe.depth), is_valid),
+                *(str(message.mode), speaker, message.addressee, player_id, swipe.at),
                 *(swipe.text, backfill.sketch_gist(swipe.text)),
             )
         )
@@ -168,7 +220,7 @@ def _insert_memories(audience: Destination, thread: Thread, turns: Mapping[int, 
         Memory(mind=thread.mind, thread=thread, version=backfill.UNRATED_VERSION),
         (
             *("turn", "provenance", "position", "valid"),
-            *("mode", "speaker", "player", "at"),
+            *("mode", "speaker", "addressee", "player", "at"),
             *("text", "gist"),
         ),
         rows,

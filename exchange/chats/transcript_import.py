@@ -14,8 +14,8 @@ from adventures.unclaimed_imports import choose_owner
 from exchange.bundles import Bundle, CastMember, ImportOptions, Staged
 from exchange.chats.message_storage import Destination, store_messages
 from exchange.chats.transcripts import Message, Transcript, split_message
-from exchange.import_storage import choose_slug
 from exchange.readers.character_cards import ARCHETYPE
+from exchange.slugs import choose_slug
 from inference.tokens import count_tokens
 from memory import backfill
 from memory.backfill import estimate_tokens
@@ -118,7 +118,7 @@ def bundle_transcript(bundle: Bundle, transcript: Transcript) -> Bundle:
         CastMember(Persona(name=name, archetype=ARCHETYPE, scenario=transcript.scenario))
         for name in speakers[:CAST_LIMIT]
     ]
-    bundle.opens_as_chat = len(speakers) == 1
+    bundle.opens_as_chat = len(speakers) == 1 and not transcript.is_story
     bundle.is_transcript = True
     bundle.turns = len(transcript.messages)
     sample = transcript.messages[:: bundle.turns // SAMPLED_MESSAGES + 1]

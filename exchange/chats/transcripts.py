@@ -1,6 +1,7 @@
 """A chat or a story as read from a file, before it is stored."""
 
 from collections import Counter
+from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from datetime import datetime
 from typing import Any
@@ -23,6 +24,12 @@ class Message:
     # Its author hid it from the model.
     hidden: bool = False
     fields: dict[str, Any] = field(default_factory=dict)
+    # Only Hearsay's own export of a story holds the rest. With no witnesses, everyone was there.
+    addressee: str = ""
+    witnesses: Sequence[str] | None = None
+    forgotten_by: Sequence[str] = ()
+    # A whisper, or the answer to one.
+    secret: bool = False
 
     @property
     def text(self) -> str:
@@ -44,11 +51,17 @@ class Transcript:
     header: dict[str, Any] = field(default_factory=dict)
 
     def list_speakers(self) -> list[str]:
-        """Return the characters, the most talkative first."""
+        """Return the characters, the most talkative first and the silent last."""
         replies = [each for each in self.messages if not each.is_action]
         heard = Counter(each.speaker for each in replies if not each.hidden)
         names = [name for name, _ in heard.most_common()] or [self.partner_name]
-        return [name for name in names if name not in ("", NARRATOR)]
+        names += (name for each in self.messages for name in each.witnesses or ())
+        return [name for name in dict.fromkeys(names) if name not in ("", NARRATOR)]
+
+    @property
+    def is_story(self) -> bool:
+        """Whether it is known to be a story, even if it has only one character."""
+        return any(each.witnesses is not None for each in self.messages)
 
 
 def split_message(message: Message) -> list[Message]:

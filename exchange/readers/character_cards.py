@@ -1,18 +1,20 @@
 """Character cards: V1, V2, V3 and Pygmalion."""
 
 from exchange.bundles import CastMember
+from exchange.extension import EXTENSION, UPDATED_TRAITS, read_persona_extension, remove_extension
 from exchange.field_limits import quote
 from exchange.readers import lorebooks
 from exchange.readers.fields import Fields
 from personas.models import Persona
 
 ARCHETYPE = "a character"
-_TEXTS = {
+# Each text of a persona, and its names in the files of one program or another.
+TEXTS = {
     "description": ("description", "char_persona"),
     "personality": ("personality",),
     "scenario": ("scenario", "world_scenario"),
-    "greeting": ("first_mes", "char_greeting"),
-    "example_lines": ("mes_example", "example_dialogue"),
+    "greeting": ("first_mes", "char_greeting", "first_message", "greeting"),
+    "example_lines": ("mes_example", "example_dialogue", "example_messages", "example_dialogs"),
     "system_prompt": ("system_prompt",),
     "post_history_instructions": ("post_history_instructions",),
 }
@@ -32,10 +34,21 @@ def read_character(document: Fields) -> None:
         nickname=card.get_line("nickname"),
         archetype=ARCHETYPE,
         alternate_greetings=card.get_texts("alternate_greetings"),
-        extras=card.copy_without("character_book"),
-        **{trait: card.get_text(*names) for trait, names in _TEXTS.items()},
+        extras=remove_extension(card.copy_without("character_book")),
+        **{trait: card.get_text(*names) for trait, names in TEXTS.items()},
     )
-    if not persona.greeting.strip() and persona.alternate_greetings:
+    if not persona.name:
+        persona.name = bundle.file_title or "Unnamed"
+        bundle.warnings.append("The character has no name, and is named after the file.")
+    # text-generation-webui's one text. Beside a description it is some other program's field.
+    if not persona.description:
+        persona.description = card.get_text("context")
+        persona.extras.pop("context", None)
+    extensions = card.get_child("extensions")
+    if (own := extensions.get_child(EXTENSION)).original:
+        read_persona_extension(persona, own)
+        bundle.more_traits = tuple(name for name in UPDATED_TRAITS if name in own.original)
+    elif not persona.greeting.strip() and persona.alternate_greetings:
         persona.greeting = persona.alternate_greetings.pop(0)
     bundle.cast, bundle.opens_as_chat = [CastMember(persona)], True
     bundle.world |= {
@@ -44,14 +57,14 @@ def read_character(document: Fields) -> None:
     }
     _read_book(card, persona)
     card.get("assets", *_CREDITS)
-    card.get_child("extensions").note_unread(talkativeness=0.5)
+    extensions.note_unread(talkativeness=0.5)
     card.note_unread(talkativeness=0.5)
 
 
 def _read_book(card: Fields, persona: Persona) -> None:
     book = card.get_child("character_book")
     if book.original:
-        lorebooks.add_entries(book, recursive=False)
+        lorebooks.add_entries(book, recursive=False, owner=persona.nickname or persona.name)
         persona.extras["character_book"] = book.copy_without("entries")
         book.get("name", "description")
         book.note_unread()

@@ -18,6 +18,8 @@ _SPECS: dict[str, Format] = {
     "chara_card_v3": ("Character card V3", character_cards.read_character),
     "lorebook_v3": ("Character book", lorebooks.read_wrapped_book),
 }
+_GREETINGS = {"firstmes", "firstmessage"}
+_PLAIN_CHARACTERS = ({"name", "description", "personality"}, {"name", "context", "greeting"})
 ENTRIES_SAMPLED = 20
 # A story may open with a bracket too, as in "[Chapter 1]" or "{{char}} wakes".
 _JSON_START = re.compile(r'(?:\s*+//.*+)*+\s*+(?:\{(?!\{)|\[\s*+(?:[\[\]{"]|[\d.-]++\s*+,|$))')
@@ -33,14 +35,10 @@ def read_json(upload: Upload) -> Bundle | None:
 
 def read_document(document: Any, upload: Upload) -> Bundle:
     """Read the JSON that a file is, or that a picture or an archive holds."""
-    bundle = Bundle(format="")
+    bundle = Bundle(format="", file_title=upload.title)
     fields = Fields(document if isinstance(document, dict) else {"entries": document}, bundle)
     bundle.format, read = _recognize(document, Fields(fields.original, bundle))
     read(fields)
-    for persona, _ in bundle.cast:
-        if not persona.name:
-            persona.name = upload.title or "Unnamed"
-            bundle.warnings.append("The character has no name, and is named after the file.")
     return bundle
 
 
@@ -71,9 +69,9 @@ def _recognize(document: Any, fields: Fields) -> Format:
         return "Character book", lorebooks.read_character_book
     if "charname" in names:
         return "Pygmalion character", character_cards.read_character
-    if "firstmes" in names or {"name", "description", "personality"} <= names:
+    if _GREETINGS & names or any(fields <= names for fields in _PLAIN_CHARACTERS):
         return "Character card V1", character_cards.read_character
-    if "firstmes" in _list_names([data]):
+    if _GREETINGS & _list_names([data]):
         return _SPECS["chara_card_v2"]
     raise BadFile("The file is JSON, but no card, lorebook, scenario or chat that Hearsay knows.")
 

@@ -6,6 +6,7 @@ from collections.abc import Callable, Iterable
 from adventures.models import Card
 from adventures.models.cards import TIMER_TURNS_LIMIT
 from exchange.bundles import Bundle
+from exchange.extension import remove_extension
 from exchange.readers.fields import Fields, split_keys
 
 _DECORATOR = re.compile(r"\s*+@@(@?)(\w+)[ \t]*+(.*)\n?")
@@ -62,7 +63,7 @@ def add_cards(bundle: Bundle, entries: Iterable[Fields], convert: Callable[[Fiel
     for entry in entries:
         card = convert(entry)
         if card.text.strip():
-            card.extras = dict(entry.original)
+            card.extras = remove_extension(entry.original)
             bundle.cards.append(card)
         else:
             empty.append(entry.place)

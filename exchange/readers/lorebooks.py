@@ -3,9 +3,12 @@
 import re
 from functools import partial
 
+from adventures.cards.regex_keys import is_pattern
 from adventures.models import Card
+from exchange.extension import CHARACTER_FILTER, EXTENSION, read_card_extension
 from exchange.readers.fields import Fields, split_keys
 from exchange.readers.lorebook_entries import add_cards, apply_decorators, describe_world
+from prose.macros import name_character
 
 DEFAULT_ORDER = 100
 # By SillyTavern's number for each.
@@ -27,18 +30,24 @@ def read_wrapped_book(document: Fields) -> None:
     read_character_book(document.get_child("data"))
 
 
-def add_entries(book: Fields, *, recursive: bool) -> None:
-    """Add a book's entries. `recursive` is the default if the book doesn't set it."""
+def add_entries(book: Fields, *, recursive: bool, owner: str = "") -> None:
+    """Add a book's entries. `recursive` is the default if the book doesn't set it.
+
+    `owner` is the character whose book it is, and whom `{{char}}` stands for in it.
+    """
     said = book.get("recursive_scanning") is not None
     convert = partial(
         _convert_tavern_entry,
+        owner=owner,
         scan_depth=book.get_number("scan_depth"),
         recursive=book.get_flag("recursive_scanning") if said else recursive or None,
     )
     add_cards(book.bundle, book.get_children("entries"), convert)
 
 
-def _convert_tavern_entry(original: Fields, *, scan_depth: int, recursive: bool | None) -> Card:
+def _convert_tavern_entry(
+    original: Fields, *, owner: str, scan_depth: int, recursive: bool | None
+) -> Card:
     # Inside a character card, SillyTavern moves its own options to `extensions`.
     extensions = original.get_child("extensions").original
     options = {name: value for name, value in extensions.items() if value is not None}
@@ -73,8 +82,22 @@ def _convert_tavern_entry(original: Fields, *, scan_depth: int, recursive: bool 
     # SillyTavern sets this on every entry, even on plain words.
     if entry.get_flag("use_regex") and not is_from_tavern:
         card.keys = [_mark_pattern(key, card) for key in card.keys]
+    apply_decorators(card, entry.bundle)
+    if (own := entry.get_child(EXTENSION)).original:
+        read_card_extension(card, own)
+        if card.known_to:
+            entry.get(CHARACTER_FILTER)
+    elif owner:
+        _name_owner(card, owner)
     entry.note_unread(position="before_char", depth=4, group_weight=100)
-    return apply_decorators(card, entry.bundle)
+    return card
+
+
+def _name_owner(card: Card, owner: str) -> None:
+    """In a world, `{{char}}` would stand for whichever character reads the card."""
+    card.text = name_character(card.text, owner)
+    for keys in (card.keys, card.secondary_keys):
+        keys[:] = [key if is_pattern(key) else name_character(key, owner) for key in keys]
 
 
 def _read_conditions(card: Card, entry: Fields) -> None:

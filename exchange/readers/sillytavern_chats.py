@@ -16,10 +16,13 @@ from exchange.bundles import Bundle
 from exchange.chats.transcript_import import bundle_transcript
 from exchange.chats.transcripts import MESSAGES_LIMIT, Message, Transcript
 from exchange.decoding import parse_json
+from exchange.extension import EXTENSION
 from exchange.limits import BadFile
 from exchange.readers.fields import Fields
 from exchange.uploads import Upload
+from inference.output_filter import remove_reasoning
 from prose.cleaning import clean_text
+from prose.macros import SOMEONE, Macros
 from turns.models import Turn
 from turns.models.log import NARRATOR
 from turns.models.players import NAME_LENGTH
@@ -28,12 +31,14 @@ LINES_SNIFFED = 10
 SWIPES_LIMIT = 1_000
 # What newer versions write in the header in place of both names.
 NO_NAME = "unused"
+_REASONING_REMOVED = "Left out of the replies: a model's reasoning, between tags such as <think>."
 
 _LINE = re.compile(r"(?m)^.*\S.*$")
 _CHAT_FIELD = re.compile(r'"(?:mes|user_name|chat_metadata)"\s*:')
 # The same objects in one JSON list, as converters leave them.
 _LISTED = re.compile(r'\s*+\[\s*+\{[^{}]{0,2000}"(?:mes|is_user|user_name|chat_metadata)"\s*:')
-_STORED = ("name", "is_user", "is_system", "mes", "swipes", "swipe_id", "send_date")
+_STORED = ("name", "is_user", "is_system", "mes", "swipes", "swipe_id", "send_date", EXTENSION)
+_PLAYER_MODES = (Turn.Mode.DO, Turn.Mode.SAY, Turn.Mode.WHISPER, Turn.Mode.STORY)
 
 # As seconds this would be in the year 5138, so a larger number is milliseconds.
 SECONDS_LIMIT = 10**11
@@ -66,6 +71,7 @@ def read_chat(upload: Upload) -> Bundle | None:
     if not transcript.messages:
         raise BadFile(" ".join(["The chat holds no messages.", *bundle.warnings[:1]]))
     _name_speakers(transcript)
+    _expand_macros(transcript)
     return bundle_transcript(bundle, transcript)
 
 
@@ -121,15 +127,15 @@ def _read_header(transcript: Transcript, header: Fields) -> None:
 
 def _read_message(line: Fields) -> Message:
     fields = {name: value for name, value in line.original.items() if name not in _STORED}
-    texts, chosen = _read_swipes(line, fields)
     is_user = line.get_flag("is_user")
+    texts, chosen = _read_swipes(line, fields, is_reply=not is_user)
     extra = line.get("extra")
     is_narration = not is_user and isinstance(extra, dict) and extra.get("type") == "narrator"
     if (at := read_date(written := line.get("send_date"))) is None and written is not None:
         line.bundle.warnings.append(
             f"The date can't be read, so a near one is used ({line.place})."
         )
-    return Message(
+    message = Message(
         Turn.Mode.SAY if is_user else Turn.Mode.REPLY,
         NARRATOR if is_narration else _read_name(line, "name"),
         texts,
@@ -138,9 +144,28 @@ def _read_message(line: Fields) -> Message:
         line.get_flag("is_system"),
         fields,
     )
+    if (own := line.get_child(EXTENSION)).original:
+        _read_extension(message, own)
+    return message
 
 
-def _read_swipes(line: Fields, fields: dict[str, Any]) -> tuple[list[str], int]:
+def _read_extension(message: Message, own: Fields) -> None:
+    if (mode := own.get_line("mode")) in (
+        _PLAYER_MODES if message.is_action else [Turn.Mode.OPENING]
+    ):
+        message.mode = mode
+    # The export put a Do between asterisks. An edit made since then wins.
+    if (typed := _read_words(own.get("text"))) and typed.strip("* ") == message.text.strip("* "):
+        message.texts[message.chosen] = typed
+    message.addressee = _read_name(own, "addressee")
+    if "witnesses" in own.original:
+        message.witnesses = _read_names(own, "witnesses")
+        message.forgotten_by = _read_names(own, "forgotten_by")
+        message.secret = own.get_flag("secret")
+        message.hidden &= not message.secret
+
+
+def _read_swipes(line: Fields, fields: dict[str, Any], *, is_reply: bool) -> tuple[list[str], int]:
     """Return the alternatives that have words, and which is shown. `swipe_info` is kept in step."""
     shown, given = _read_words(line.get("mes")), line.get("swipes")
     swipes = list(map(_read_words, given)) if isinstance(given, list) else []
@@ -151,6 +176,10 @@ def _read_swipes(line: Fields, fields: dict[str, Any]) -> tuple[list[str], int]:
         chosen = swipes.index(shown) if shown in swipes else len(swipes)
     # An edit changes `mes`, and in older versions not the swipe that it came from.
     swipes[chosen : chosen + 1] = [shown] if shown else swipes[chosen : chosen + 1]
+    if is_reply and (replies := [remove_reasoning(text).strip() for text in swipes]) != swipes:
+        swipes = replies
+        if _REASONING_REMOVED not in line.bundle.warnings[:1]:
+            line.bundle.warnings.insert(0, _REASONING_REMOVED)
     worded = [number for number, text in enumerate(swipes) if text]
     if not worded:
         raise BadFile("It has no words.")
@@ -171,6 +200,10 @@ def _read_name(line: Fields, field: str) -> str:
     return clean_text(line.get_line(field))[:NAME_LENGTH]
 
 
+def _read_names(line: Fields, field: str) -> list[str]:
+    return [" ".join(clean_text(name).split())[:NAME_LENGTH] for name in line.get_texts(field)]
+
+
 def _name_speakers(transcript: Transcript) -> None:
     """The player goes by their latest name, and a character by its first spelling."""
     own_names = (m.speaker for m in reversed(transcript.messages) if m.is_action and m.speaker)
@@ -183,6 +216,16 @@ def _name_speakers(transcript: Transcript) -> None:
             name = message.speaker or transcript.partner_name or NARRATOR
             plain = unicodedata.normalize("NFKC", name).casefold()
             message.speaker = spellings.setdefault(plain, name)
+
+
+def _expand_macros(transcript: Transcript) -> None:
+    """In a character's own message `{{char}}` is that character, and elsewhere the main one."""
+    main = next(iter(transcript.list_speakers()), NARRATOR)
+    for message in transcript.messages:
+        if message.witnesses is None:
+            char = main if message.is_action or message.speaker == NARRATOR else message.speaker
+            macros = Macros(char, transcript.player_name or SOMEONE)
+            message.texts = [macros.expand(text).strip() or text for text in message.texts]
 
 
 def read_date(value: object) -> datetime | None:

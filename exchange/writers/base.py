@@ -4,6 +4,7 @@ import json
 from collections.abc import Mapping, Set
 from typing import Any, NamedTuple
 
+from django.db.models import QuerySet
 from django.utils.text import slugify
 
 from accounts.models import User
@@ -11,12 +12,18 @@ from adventures.access import may_read_secrets
 from adventures.cards.cache import get_cards
 from adventures.models import Adventure, Card, World
 from exchange.readers.fields import normalize_name
+from personas.cast import get_personas
+from personas.models import Persona
 
 STEM_LENGTH = 60
 
 
 def get_world(home: World | Adventure) -> World | None:
     return home if isinstance(home, World) else home.world
+
+
+def get_cast(home: World | Adventure) -> QuerySet[Persona]:
+    return home.personas.all() if isinstance(home, World) else get_personas(home.pk)
 
 
 def sees_all(maker: User | None, world: World | None) -> bool:

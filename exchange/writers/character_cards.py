@@ -10,7 +10,10 @@ from PIL.PngImagePlugin import PngInfo
 
 from accounts.models import User
 from adventures.models import Adventure, World
-from exchange.readers.character_cards import ARCHETYPE
+from exchange.archives.redaction import OPEN_FIELDS
+from exchange.extension import EXTENSION, PERSONA_FIELDS
+from exchange.readers.character_cards import ARCHETYPE, TEXTS
+from exchange.readers.fields import normalize_name
 from exchange.writers.base import Export, export_json, keep_unknown, list_cards, name_file, sees_all
 from exchange.writers.lorebooks import write_book_entry
 from personas.models import Persona
@@ -22,9 +25,8 @@ _CHUNKS = {2: "chara", 3: "ccv3"}
 # Every name under which some version holds what a persona has a field for.
 _PERSONA_FIELDS = frozenset(
     (
-        *("name", "charname", "nickname", "description", "charpersona", "personality", "scenario"),
-        *("worldscenario", "firstmes", "chargreeting", "mesexample", "exampledialogue"),
-        *("systemprompt", "posthistoryinstructions", "alternategreetings", "characterbook"),
+        *("name", "charname", "nickname", "alternategreetings", "characterbook"),
+        *(normalize_name(name) for names in TEXTS.values() for name in names),
     )
 )
 _BOOK_FIELDS = frozenset(("entries", "recursivescanning"))
@@ -62,8 +64,9 @@ def _wrap(data: dict[str, Any], version: int) -> dict[str, Any]:
 
 def _write_data(persona: Persona, maker: User | None) -> dict[str, Any]:
     world = persona.adventure.world if persona.adventure else persona.world
-    extras = keep_unknown(persona.extras if sees_all(maker, world) else {}, frozenset())
-    data = {
+    with_secrets = sees_all(maker, world)
+    extras = keep_unknown(persona.extras if with_secrets else {}, frozenset())
+    data: dict[str, Any] = {
         "name": persona.name,
         "description": persona.description,
         "personality": persona.personality or _describe_manner(persona),
@@ -80,6 +83,8 @@ def _write_data(persona: Persona, maker: User | None) -> dict[str, Any]:
     # What the specification requires must have its type, however the imported file had it.
     for name, value in keep_unknown(extras, _PERSONA_FIELDS).items():
         data[name] = _conform(value, like=data[name]) if name in data else value
+    own = _write_extension(persona, with_secrets=with_secrets)
+    data["extensions"] = data["extensions"] | {EXTENSION: own}
     if persona.world and persona.world.chat_with_id == persona.pk:
         data["creator_notes"] = persona.world.description
     if persona.nickname:
@@ -87,6 +92,12 @@ def _write_data(persona: Persona, maker: User | None) -> dict[str, Any]:
     if book := _write_book(persona, maker, extras.get("character_book")):
         data["character_book"] = book
     return data
+
+
+def _write_extension(persona: Persona, *, with_secrets: bool) -> dict[str, Any]:
+    names = (name for name in PERSONA_FIELDS if with_secrets or name in OPEN_FIELDS[Persona])
+    stand_in = "" if persona.personality else _describe_manner(persona)
+    return {name: getattr(persona, name) for name in names} | {"stand_in_personality": stand_in}
 
 
 def _conform(value: Any, *, like: Any) -> Any:

@@ -6,9 +6,20 @@ from typing import Any
 from accounts.models import User
 from adventures.cards.regex_keys import is_pattern
 from adventures.models import Adventure, Card, World
+from exchange.extension import CHARACTER_FILTER, EXTENSION, write_card_extension
 from exchange.readers.fields import normalize_name
 from exchange.readers.lorebooks import LOGICS
-from exchange.writers.base import Export, export_json, get_world, keep_unknown, list_cards, sees_all
+from exchange.writers.base import (
+    Export,
+    export_json,
+    get_cast,
+    get_world,
+    keep_unknown,
+    list_cards,
+    sees_all,
+)
+from personas.models.personas import NARRATOR_SLUG
+from turns.models.log import NARRATOR
 
 # Every name under which some format holds what a card has a field for.
 CARD_FIELDS = frozenset(
@@ -48,12 +59,13 @@ _WILDCARD_MEANINGS = {"*": r"\w*", "?": r"\w"}
 _SPECIAL = re.compile(r"[\\^$.|?*+()\[\]{}/]")
 
 DEFAULT_TYPE = "other"
-# What a world has fields of its own for, and what would make the file pass for another format.
+# What a world has fields of its own for, what would make the file pass for another format, and
+# SillyTavern's outdated copy of the entries.
 _BOOK_FIELDS = frozenset(
     (
         *("name", "title", "description", "entries", "storycards", "prompt", "context", "lorebook"),
         *("recursivescanning", "spec", "data", "kind", "type", "lorebookversion"),
-        "scenarioversion",
+        *("scenarioversion", "originaldata"),
     )
 )
 
@@ -83,14 +95,15 @@ def write_world_entry(card: Card, number: int) -> dict[str, Any]:
     }
     if card.priority != card.order:
         entry["priority"] = card.priority
-    return entry | ({"extensions": extensions} if extensions else {})
+    return entry | {"extensions": extensions | _write_extension(card)}
 
 
 def write_book_entry(card: Card, number: int) -> dict[str, Any]:
     unknown, extensions, options = _split_extras(card)
     return {
-        "id": number,
         **unknown,
+        # SillyTavern keeps only one of the entries that share an id.
+        "id": number,
         "keys": _spell_keys(card, card.keys),
         "secondary_keys": _spell_keys(card, card.secondary_keys),
         "name": card.title,
@@ -115,8 +128,14 @@ def write_book_entry(card: Card, number: int) -> dict[str, Any]:
             "prevent_recursion": not card.fires_others,
             "delay_until_recursion": card.delay_until_recursion,
             **_write_conditions(card),
+            **_write_extension(card),
         },
     }
+
+
+def _write_extension(card: Card) -> dict[str, Any]:
+    spelled = _spell_keys(card, [*card.keys, *card.secondary_keys])
+    return {EXTENSION: write_card_extension(card, spelled)}
 
 
 def _write_conditions(card: Card) -> dict[str, Any]:
@@ -165,6 +184,7 @@ def _spell_keys(card: Card, keys: list[str]) -> list[str]:
 
 
 def write_story_cards(home: World | Adventure, maker: User | None) -> Export:
+    """Leave out disabled and limited cards, which AI Dungeon would turn into common knowledge."""
     entries = [
         {
             "useForCharacterCreation": False,
@@ -177,16 +197,28 @@ def write_story_cards(home: World | Adventure, maker: User | None) -> Export:
             "description": card.notes,
         }
         for card in list_cards(home, maker)
+        if card.enabled and not card.known_to
     ]
     return export_json(home, entries, ending=".cards.json")
 
 
 def write_world_info(home: World | Adventure, maker: User | None) -> Export:
     world, cards = get_world(home), list_cards(home, maker)
+    names = dict(get_cast(home).values_list("slug", "name")) | {NARRATOR_SLUG: NARRATOR}
     book = {
         "name": home.name,
         "description": world.description if world else "",
-        "entries": {str(n): write_world_entry(card, n) for n, card in enumerate(cards)},
+        "entries": {
+            str(n): write_world_entry(card, n) | _write_filter(card, names)
+            for n, card in enumerate(cards)
+        },
     }
     unknown = keep_unknown(world.extras, _BOOK_FIELDS) if world and sees_all(maker, world) else {}
     return export_json(home, book | unknown, ending=".world-info.json")
+
+
+def _write_filter(card: Card, names: dict[str, str]) -> dict[str, Any]:
+    if not card.known_to:
+        return {}
+    readers = [names.get(slug, slug) for slug in card.known_to]
+    return {CHARACTER_FILTER: {"isExclude": False, "names": readers, "tags": []}}

@@ -11,13 +11,16 @@ from django.db.models import QuerySet
 from accounts.models import User
 from adventures.models import Adventure
 from adventures.sharing.viewers import Viewer, find_main_player, mask_secret_turn
+from exchange.extension import EXTENSION
 from exchange.writers.base import Export, name_file
 from memory.models import Memory
 from turns import log
+from turns.audience import EVERYONE
 from turns.models import Conversation, Player, Turn
 from turns.models.log import NARRATOR
 from turns.player_text import phrase_action
 
+_CHAT_MODES = (Turn.Mode.SAY, Turn.Mode.REPLY)
 _PHRASED_MODES = (Turn.Mode.DO, Turn.Mode.SAY, Turn.Mode.WHISPER)
 # Emphasis is how role-play is written, so it stays. Tags, links and pictures become plain text.
 _ACTIVE_MARKUP = re.compile(r"[\\<\[]")
@@ -39,7 +42,7 @@ def write_chat(adventure: Adventure, maker: User | None) -> Export:
     lead = find_main_player(adventure, maker)
     conversation = _find_conversation(adventure, lead)
     remainders: dict[int | None, Any] = dict(conversation.remainders.values_list("turn", "fields"))
-    hidden = _find_forgotten(conversation)
+    witnesses = _find_witnesses(conversation)
     lines = [_write_header(adventure, conversation, lead, remainders.get(None))]
     seen = conversation.turns.filter(spare=False).order_by("pk")
     for turn, swipes in _list_swipes(list(_read_turns(seen, adventure, maker))):
@@ -47,7 +50,8 @@ def write_chat(adventure: Adventure, maker: User | None) -> Export:
         # Extensions keep copies of the words there, which an edit must not leave behind.
         is_intact = imported and all(each.revision == 1 for each in swipes)
         fields = remainders[imported.pk] if imported and is_intact else {}
-        lines.append(_write_message(turn, swipes, fields) | {"is_system": turn.pk in hidden})
+        hearing = _write_hearing(turn, conversation, witnesses[turn.pk, turn.audience])
+        lines.append(_write_message(turn, swipes, fields) | hearing)
     content = "".join(json.dumps(line, ensure_ascii=False) + "\n" for line in lines)
     return Export(name_file(adventure, ".jsonl"), "application/jsonl", content.encode())
 
@@ -58,7 +62,9 @@ def _read_turns(turns: QuerySet[Turn], adventure: Adventure, maker: User | None)
     for turn in turns.exclude(text="").iterator():
         if viewer and not viewer.may_read(turn.audience):
             vars(turn).update(
-                mask_secret_turn(turn.mode, turn.speaker, turn.addressee), mode=Turn.Mode.STORY
+                mask_secret_turn(turn.mode, turn.speaker, turn.addressee),
+                mode=Turn.Mode.STORY,
+                audience=EVERYONE,
             )
         if turn.text:
             yield turn
@@ -103,11 +109,34 @@ def _write_header(
     }
 
 
-def _find_forgotten(conversation: Conversation) -> set[int]:
-    """Return the turns that every witness has forgotten, which SillyTavern calls hidden."""
-    memories = Memory.objects.filter(thread__conversation=conversation)
-    rows = list(memories.values_list("turn", "provenance__forgotten"))
-    return {pk for pk, _ in rows} - {pk for pk, forgotten in rows if not forgotten}
+def _find_witnesses(conversation: Conversation) -> dict[tuple[int, str], dict[str, bool]]:
+    """Map a turn and an audience to each witness's name, and whether they have forgotten it."""
+    rows = Memory.objects.filter(thread__conversation=conversation, turn__isnull=False).values_list(
+        "turn", "thread__audience", "mind__character__persona__name", "provenance__forgotten"
+    )
+    witnesses: dict[tuple[int, str], dict[str, bool]] = defaultdict(dict)
+    for turn_id, audience, name, forgotten in rows.iterator():
+        witnesses[turn_id, audience][name or NARRATOR] = forgotten
+    return witnesses
+
+
+def _write_hearing(
+    turn: Turn, conversation: Conversation, witnesses: dict[str, bool]
+) -> dict[str, Any]:
+    """Say how a turn was spoken and who heard it. SillyTavern can only hide it from everyone."""
+    is_secret = turn.audience != conversation.audience
+    own: dict[str, Any] = {} if turn.mode in _CHAT_MODES else {"mode": turn.mode}
+    if turn.mode == Turn.Mode.DO:
+        own["text"] = turn.text
+    if conversation.kind == Conversation.Kind.STORY:
+        own |= {
+            "addressee": turn.addressee,
+            "secret": is_secret,
+            "witnesses": sorted(witnesses),
+            "forgotten_by": sorted(name for name, forgotten in witnesses.items() if forgotten),
+        }
+    is_forgotten = bool(witnesses) and all(witnesses.values())
+    return {"is_system": is_secret or is_forgotten} | ({EXTENSION: own} if own else {})
 
 
 def _list_swipes(turns: Sequence[Turn]) -> Iterator[tuple[Turn, list[Turn]]]:

@@ -37,14 +37,18 @@ def test_a_card_is_previewed_imported_and_played(context, model):
     expect(page.get_by_text("Fare, Ana?").first).to_be_visible()
 
 
-def test_the_progress_bar_of_an_imported_chat_follows_the_upkeep(context, model):
+def test_an_imported_chat_offers_no_update_and_shows_its_progress(context, model):
     lines = [{"name": "Odile", "mes": f"The water is calm at hour {n}."} for n in range(4)]
     upkeep = {"pending": 1, "failed": 0, "import_percent": 98}
     page = context.new_page()
     page.route("**/upkeep", lambda route: route.fulfill(json=upkeep))
     page.goto("/")
-    choose(page, "odile.jsonl", "\n".join(map(json.dumps, lines)).encode())
+    chat = "\n".join(map(json.dumps, lines)).encode()
+    choose(page, "odile.jsonl", chat)
     page.get_by_role("button", name="Import").click()
+    choose(page, "odile.jsonl", chat)
+    expect(page.get_by_text("can't be updated")).to_be_visible()
+    expect(page.get_by_label("Update what is there").last).to_be_hidden()
 
     page.locator("#importer").get_by_role("link", name="Play").click()
 

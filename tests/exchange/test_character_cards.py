@@ -33,6 +33,8 @@ def make_icon(uri):
         make_character(3),
         make_character()["data"],
         make_character() | {"name": "Stale", "first_mes": "Stale"},
+        {"name": "Odile", "description": "Keeps the ferry.", "firstMessage": "Fare, {{user}}?"},
+        "# Mine\nname: Odile\ngreeting: Fare, {{user}}?\ncontext: |-\n  Keeps the ferry.\n",
         {
             "char_name": "Odile",
             "char_persona": "Keeps the ferry.",
@@ -45,6 +47,21 @@ def test_every_version_of_a_card_gives_the_same_persona(card):
 
     assert (persona.name, persona.description) == ("Odile", "Keeps the ferry.")
     assert persona.greeting == "Fare, {{user}}?"
+
+
+@pytest.mark.parametrize(
+    "card",
+    [
+        {"name": "No", "firstMessage": "Yes?", "exampleMessages": ["Hm.", "Ha."]},
+        "name: No\ngreeting: Yes?\nscenario: null\nexample_dialogue: |-\n  Hm.\n  Ha.",
+    ],
+    ids=["json", "yaml"],
+)
+def test_other_programs_names_for_a_greeting_and_examples_are_read(card):
+    persona = read_persona(card)
+
+    assert (persona.name, persona.greeting, persona.scenario) == ("No", "Yes?", "")
+    assert persona.example_lines == "Hm.\nHa."
 
 
 def test_sloppy_fields_are_read_as_they_were_meant():

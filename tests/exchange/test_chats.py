@@ -166,6 +166,17 @@ def test_quirks_of_real_chats(db):
     ]
 
 
+def test_macros_and_reasoning_are_cleaned_as_in_play(db):
+    swipes = ["<think>Hm.</think>", "<think>Be curt.</think>\n{{char}} nods at {{user}}."]
+    lines = [said("Ana", "Hello, <BOT>."), said("Odile", swipes[1], swipes=swipes, swipe_id=1)]
+
+    outcome = bring(write_chat(*lines))
+
+    turns = get_chat(outcome).turns.order_by("pk")
+    assert [turn.text for turn in turns] == ["Hello, Odile.", "Odile nods at Ana."]
+    assert "reasoning" in outcome.warnings[0]
+
+
 def test_a_list_of_messages_is_a_chat_and_letter_case_makes_no_second_speaker():
     bundle = read([said("Odile", "One."), said("ODILE", "Two.")])
     assert (bundle.turns, bundle.opens_as_chat) == (2, True)

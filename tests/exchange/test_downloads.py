@@ -7,7 +7,7 @@ from django.core.management import CommandError, call_command
 from django.test import Client
 
 from adventures.models import Adventure, AuditEntry, World
-from exchange.exporting import FORMAT_NAMES
+from exchange.exporting import CARD_FORMATS, FORMAT_NAMES, STORY_FORMATS
 from tests.game import Caller
 
 
@@ -38,6 +38,16 @@ def test_the_export_pages_link_to_a_download_of_every_format(game):
             assert re.fullmatch(
                 r"""attachment; filename(="|\*=utf-8'')\w?[-\w%.]+"?""", disposition
             )
+
+
+def test_the_export_page_says_what_each_format_leaves_out(game, client):
+    client.force_login(game.caller.user)
+
+    page = html.unescape(client.get(f"/adventures/{game.id}/export/").text)
+
+    notes = [each.note for each in (CARD_FORMATS | STORY_FORMATS).values()]
+    assert all(note and note in page for note in notes)
+    assert "These files hold the world's secrets" in page
 
 
 def test_a_stranger_is_turned_away_and_a_moderator_is_logged(game, stranger):

@@ -21,15 +21,7 @@ round_trips = settings(
     suppress_health_check=list(HealthCheck),
 )
 
-TAVERN_FIELDS = set(COLUMNS) - {
-    "phrases_inside_words",
-    "type",
-    "notes",
-    "known_to",
-    "wildcards",
-    "scan_characters",
-}
-WORDS = st.text("ab é語'\"=+-@,;|{}[/\\\n", min_size=1, max_size=8).map(str.strip).filter(bool)
+WORDS = st.text("ab é語*?'\"=+-@,;|{}[/\\\n", min_size=1, max_size=8).map(str.strip).filter(bool)
 LINES = WORDS.map(lambda text: " ".join(text.split()))
 TURNS = st.integers(0, 9)
 CARDS = st.builds(
@@ -39,10 +31,14 @@ CARDS = st.builds(
     keys=st.lists(LINES, max_size=3),
     secondary_keys=st.lists(LINES, max_size=2),
     secondary_logic=st.sampled_from(Card.Logic.values),
-    scan_depth=st.none() | st.integers(1, 9),
+    type=LINES,
+    notes=WORDS,
+    known_to=st.sampled_from([[], ["odile"], ["narrator", "odile"]]),
+    **dict.fromkeys(("scan_depth", "scan_characters"), st.none() | st.integers(1, 9)),
     extras=st.fixed_dictionaries({"zz_plugin": WORDS}),
     **dict.fromkeys(("priority", "order"), st.integers(-9, 9)),
     **dict.fromkeys(("probability", "sticky", "cooldown", "delay", "delay_until_recursion"), TURNS),
+    **dict.fromkeys(("wildcards", "phrases_inside_words", "exclude_recursion"), st.booleans()),
     **dict.fromkeys(
         ("enabled", "always_on", "case_sensitive", "match_inside_words", "fires_others"),
         st.booleans(),
@@ -69,9 +65,8 @@ def test_cards_come_back_the_same_from_each_format(db, written):
         persona = world.personas.create(slug="odile", name="Odile", archetype="ferrywoman")
         files = [
             (export_cards(world, "csv"), COLUMNS),
-            (export_cards(world, "world-info"), TAVERN_FIELDS),
-            (export_cards(world, "aidungeon"), ("title", "text", "notes")),
-            (PERSONA_FORMATS["v3-json"].write(persona, None).content, TAVERN_FIELDS),
+            (export_cards(world, "world-info"), COLUMNS),
+            (PERSONA_FORMATS["v3-json"].write(persona, None).content, COLUMNS),
         ]
         transaction.set_rollback(True)
     for content, fields in files:
@@ -120,7 +115,45 @@ def test_no_cell_starts_like_a_formula(db):
 def test_a_wildcard_becomes_a_pattern_for_sillytavern(db):
     world = World.objects.create(slug="marsh", name="Marsh")
     world.cards.create(keys=["st. ann*"], text="A saint.", wildcards=True)
-    assert read(export_cards(world, "world-info")).cards[0].keys == [r"/(?<!\w)st\. ann\w*(?!\w)/i"]
+    [entry] = json.loads(export_cards(world, "world-info"))["entries"].values()
+    assert entry["key"] == [r"/(?<!\w)st\. ann\w*(?!\w)/i"]
+
+
+def test_no_other_program_gets_a_secret_as_common_knowledge(db):
+    world = World.objects.create(slug="marsh", name="Marsh")
+    world.personas.create(slug="odile", name="Old Odile")
+    world.cards.create(text="Open.")
+    world.cards.create(text="Secret.", known_to=["odile"])
+    world.cards.create(text="Off.", enabled=False)
+
+    entries = json.loads(export_cards(world, "world-info"))["entries"].values()
+    assert [(e.get("characterFilter", {}).get("names"), e["disable"]) for e in entries] == [
+        (None, False),
+        (["Old Odile"], False),
+        (None, True),
+    ]
+    assert [each["value"] for each in json.loads(export_cards(world, "aidungeon"))] == ["Open."]
+
+
+def test_an_export_holds_no_outdated_copy_of_a_card(db):
+    entry = {"uid": 0, "key": ["oar"], "content": "An oar."}
+    first = bring({"entries": {"0": entry}, "originalData": {"entries": [{"content": "STALE"}]}})
+    first.world.cards.update(notes="STALE", known_to=["STALE"])
+    world = bring(export_cards(first.world, "world-info")).world
+
+    world.cards.update(notes="", known_to=[])
+
+    assert [name for name in CARD_FORMATS if b"STALE" in export_cards(world, name)] == []
+
+
+def test_a_card_added_to_an_imported_book_gets_an_id_of_its_own(db):
+    entries = [{"id": n, "keys": [f"k{n}"], "content": "Lore."} for n in (1, 2, 3)]
+    world = bring(make_character(character_book={"entries": entries})).world
+    world.cards.create(text="New.")
+
+    card = json.loads(PERSONA_FORMATS["v2-json"].write(world.chat_with, None).content)
+
+    assert len({entry["id"] for entry in card["data"]["character_book"]["entries"]}) == 4
 
 
 def test_a_player_exports_none_of_a_creators_secrets(db):
@@ -129,11 +162,12 @@ def test_a_player_exports_none_of_a_creators_secrets(db):
     world.cards.create(keys=["oar"], text="An oar.", notes="SECRET", **hidden)
     world.cards.create(keys=["a"], text="SECRET", known_to=["odile"])
     world.cards.create(keys=["b"], text="SECRET", enabled=False)
-    persona = world.personas.create(slug="odile", name="Odile", goals="SECRET", **hidden)
+    persona = world.personas.create(slug="odile", name="Odile", **hidden)
+    persona.goals = persona.private_knowledge = persona.gossip = persona.never_say = "SECRET"
     player = User.objects.create_user("player")
 
     files = [export_cards(world, name, player) for name in CARD_FORMATS]
     files.append(PERSONA_FORMATS["v3-json"].write(persona, player).content)
 
     assert all(b"An oar." in file and b"SECRET" not in file for file in files)
-    assert export_cards(world, "aidungeon").count(b"SECRET") == 4
+    assert export_cards(world, "csv").count(b"SECRET") == 4

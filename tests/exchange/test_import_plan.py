@@ -1,5 +1,5 @@
 from adventures.models import Card
-from exchange.import_plan import pair_cards
+from exchange.card_pairing import pair_cards
 
 
 def test_a_card_from_another_file_is_known_by_its_keys_and_text_whatever_its_title():

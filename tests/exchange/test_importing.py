@@ -9,10 +9,12 @@ from django.test import Client
 from django.utils import timezone
 
 from accounts.models import User
+from adventures.authoring.version_history import get_records, revert
 from adventures.cards.cache import get_cards, get_deck
 from adventures.lifecycle import start_adventure
-from adventures.models import Batch, Card, World
+from adventures.models import Adventure, Batch, Card, World
 from exchange import import_storage
+from exchange.exporting import export
 from personas.models import Persona
 from tests.exchange.files import (
     bring,
@@ -24,6 +26,7 @@ from tests.exchange.files import (
 )
 from tests.game import Caller, Game
 
+CHAT = '{"name": "Odile", "mes": "Fare?"}'
 BOOK = {"entries": [{"keys": ["toll"], "content": "The toll is one eel."}]}
 
 
@@ -143,6 +146,80 @@ def test_an_update_keeps_secrets_and_a_player_s_own_version(world):
 
     assert world.cards.get(text="Abandoned.").known_to == ["narrator"]
     assert not get_cards(world.pk, adventure.pk).filter(text="Abandoned.").exists()
+
+
+def test_an_update_warns_of_an_edit_and_keeps_it_in_the_history(world):
+    card = world.cards.get(title="Isle 0")
+    card.text, card.notes = "Terns, not gulls.", "Ask a birder."
+    card.save()
+
+    preview = bring(make_story_cards(), "isles.json", repeat="update", dry_run=True)
+    bring(make_story_cards(), "isles.json", repeat="update")
+
+    assert preview.warnings == [
+        "Updating replaces the edits made here to “Isle 0”. History keeps them."
+    ]
+    card = world.cards.get(title="Isle 0")
+    imported, edited, first = get_records(card)
+    assert imported.text == first.text == card.text == "Gulls nest on isle 0."
+    assert (card.notes, Card.history.count()) == ("Ask a birder.", 3)
+    assert bring(revise_isles(), "isles.json", repeat="update", dry_run=True).warnings == []
+    revert(card, edited.history_id)
+    assert card.text == "Terns, not gulls."
+
+
+def test_an_edit_made_during_an_update_is_not_lost(world, monkeypatch):
+    def edit(*args):
+        card = world.cards.get(title="Isle 0")
+        card.text = "Terns."
+        card.save()
+
+    monkeypatch.setattr(import_storage, "_copy_versions", edit)
+
+    assert "edited" in bring(revise_isles(), "isles.json", repeat="update").error
+    assert "Terns." in list_texts(world)
+
+
+def test_an_update_says_which_texts_of_a_persona_or_a_world_it_replaces(db):
+    world = bring(make_character()).world
+    world.opening = "Mine."
+    world.save()
+
+    files = (make_character(description="Retired."), {"scenarioVersion": 1, "prompt": "Theirs."})
+    persona, opening = (bring(each, world=world, repeat="update") for each in files)
+
+    assert "of “Odile”: description. History" in persona.warnings[0]
+    assert "replaces the world's opening" in opening.warnings[0]
+    assert opening.can_update
+    assert world.history.filter(opening="Mine.").exists()
+
+
+@pytest.mark.parametrize("kind", ["chat", "chat into a world", "archive"])
+def test_what_cannot_be_updated_is_not_copied_in_its_place(world, kind):
+    content = export(world, "archive", maker=None).content if kind == "archive" else CHAT
+    order = {"world": world if kind == "chat into a world" else None, "repeat": "update"}
+    bring(content, **order)
+    counts = World.objects.count(), Adventure.objects.count()
+
+    preview, outcome = bring(content, dry_run=True, **order), bring(content, **order)
+
+    assert not preview.can_update
+    assert "can't be updated" in outcome.error
+    assert preview.warnings == [outcome.error]
+    assert (World.objects.count(), Adventure.objects.count()) == counts
+
+
+def test_two_characters_in_one_world_each_keep_their_own_lore(db):
+    def make(name, trade):
+        entry = {"comment": "Trade", "keys": ["trade"], "content": f"{{{{char}}}} is a {trade}."}
+        return make_character(name=name, character_book={"entries": [entry]})
+
+    world = bring(make("Odile", "smuggler")).world
+
+    outcome = bring(make("Bram", "baker"), world=world, repeat="update")
+
+    assert list_texts(world) == ["Bram is a baker.", "Odile is a smuggler."]
+    assert "common knowledge" in outcome.warnings[0]
 
 
 @pytest.mark.parametrize(

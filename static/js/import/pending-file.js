@@ -25,7 +25,7 @@ export class PendingFile {
     const outcomes = await this.#send("Reading", { world, dry_run: true, repeat: "update" });
     const { repeat, earlier, model, cost } = this.parts;
     this.isReady = outcomes.length > 0;
-    const worlds = new Set(outcomes.map((outcome) => outcome.earlier).filter(Boolean));
+    const worlds = new Set(outcomes.filter((each) => each.can_update).map((each) => each.earlier));
     repeat.hidden = worlds.size === 0;
     earlier.textContent = `Already imported into ${[...worlds].join(", ")}`;
     const tokens = outcomes.reduce((sum, outcome) => sum + outcome.estimated_tokens, 0);
