@@ -5,7 +5,7 @@ from django.contrib.auth.models import Group
 from django.http import HttpRequest
 from unfold.admin import ModelAdmin
 
-from accounts.models import ApiToken, User
+from accounts.models import User
 
 # Access follows from a user's role, so groups would only mislead.
 admin.site.unregister(Group)
@@ -19,15 +19,3 @@ class OwnerAdmin(ModelAdmin):
 
     has_view_permission = has_add_permission = has_module_permission
     has_change_permission = has_delete_permission = has_module_permission
-
-
-@admin.register(ApiToken)
-class ApiTokenAdmin(OwnerAdmin):
-    """Deleting a token revokes it. Each account makes its own at `/tokens/`."""
-
-    list_display = ["hint", "name", "user", "world", "play_only", "created_at"]
-    readonly_fields = ["hint", "name", "user", "world", "play_only", "created_at"]
-    search_fields = ["hint", "user__username"]
-
-    def has_add_permission(self, request: HttpRequest, obj: Any = None) -> bool:
-        return False

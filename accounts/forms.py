@@ -10,3 +10,7 @@ class NewAccountForm(UserCreationForm):
         fields = ["username"]
         widgets = {"username": TextInput(attrs={"autocomplete": "username"})}
         help_texts = {"username": "Letters, digits and @ . + - _"}
+
+    def refuse_taken_name(self) -> None:
+        """For when the name was taken while the password was hashed, as by a double click."""
+        self.add_error("username", "That name was taken a moment ago. If that was you, sign in.")

@@ -17,9 +17,11 @@ MOST_DAYS = 90
 SECRET_BYTES = 24
 
 
-def invite(owner: User, role: str, *, days: int, note: str) -> tuple[Invitation, str]:
+def invite(
+    owner: User, role: str, *, days: int, note: str, secret: str = ""
+) -> tuple[Invitation, str]:
     """Return a new invitation and its secret, which can't be read back later."""
-    secret = secrets.token_urlsafe(SECRET_BYTES)
+    secret = secret or secrets.token_urlsafe(SECRET_BYTES)
     invitation = Invitation.objects.create(
         digest=hash_secret(secret),
         role=role,

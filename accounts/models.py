@@ -129,3 +129,14 @@ class Invitation(models.Model):
 
     def __str__(self) -> str:
         return f"Invitation {self.pk} ({self.role})"
+
+
+class Submission(models.Model):
+    """A form that was sent and carried out, so that sending it again does nothing more."""
+
+    digest = models.CharField(max_length=SHA256_HEX_LENGTH, unique=True)
+    location = models.TextField(blank=True, help_text="Where its answer led.")
+    at = models.DateTimeField(auto_now_add=True, db_index=True)
+
+    def __str__(self) -> str:
+        return f"Submission {self.pk}"

@@ -19,10 +19,15 @@ HINT_CHARACTERS = 8
 
 
 def issue_token(
-    user: User, *, name: str = "", world_id: int | None = None, play_only: bool = False
+    user: User,
+    *,
+    name: str = "",
+    world_id: int | None = None,
+    play_only: bool = False,
+    secret: str = "",
 ) -> str:
     """Return a new token for the user. It can't be read back later."""
-    token = TOKEN_PREFIX + secrets.token_urlsafe(TOKEN_BYTES)
+    token = TOKEN_PREFIX + (secret or secrets.token_urlsafe(TOKEN_BYTES))
     ApiToken.objects.create(
         user=user,
         digest=hash_secret(token),

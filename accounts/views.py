@@ -1,3 +1,4 @@
+from functools import wraps
 from http import HTTPStatus
 from typing import Any
 
@@ -5,13 +6,20 @@ from django.conf import settings
 from django.contrib.auth import login
 from django.contrib.auth import views as auth_views
 from django.contrib.messages.views import SuccessMessageMixin
-from django.http import Http404, HttpRequest, HttpResponse
+from django.db import IntegrityError
+from django.http import Http404, HttpRequest, HttpResponse, HttpResponseBase
 from django.shortcuts import redirect, render
 from django.urls import reverse_lazy
 from django.views.decorators.cache import never_cache
 
 from accounts import invitations
 from accounts.forms import NewAccountForm
+from accounts.sign_in_limits import View
+
+NOT_FOR_PLAYERS = (
+    "The admin is for moderators, creators and owners, and you are signed in as a player. "
+    "An owner of this site can change your role."
+)
 
 
 class SignInView(auth_views.LoginView):
@@ -48,14 +56,17 @@ def accept_invitation(request: HttpRequest, secret: str) -> HttpResponse:
     if (invitation := invitations.find_invitation(secret)) is None:
         return explain_spent_link(request)
     form = NewAccountForm(request.POST or None)
+    context = {"form": form, "invitation": invitation}
     if not form.is_valid():
-        context = {"form": form, "invitation": invitation}
         return render(request, "accounts/accept_invitation.html", context)
     user = form.save(commit=False)
     try:
         invitations.accept(invitation, user)
     except invitations.InvitationSpent:
         return explain_spent_link(request)
+    except IntegrityError:
+        form.refuse_taken_name()
+        return render(request, "accounts/accept_invitation.html", context)
     login(request, user)
     return redirect(settings.LOGIN_REDIRECT_URL)
 
@@ -69,7 +80,25 @@ def sign_up(request: HttpRequest) -> HttpResponse:
     if not settings.SIGN_UP_OPEN:
         raise Http404
     form = NewAccountForm(request.POST or None)
-    if not form.is_valid():
-        return render(request, "accounts/sign_up.html", {"form": form})
-    login(request, form.save())
-    return redirect(settings.LOGIN_REDIRECT_URL)
+    if form.is_valid():
+        try:
+            user = form.save()
+        except IntegrityError:
+            form.refuse_taken_name()
+        else:
+            login(request, user)
+            return redirect(settings.LOGIN_REDIRECT_URL)
+    return render(request, "accounts/sign_up.html", {"form": form})
+
+
+def turn_players_away(admin_login: View) -> View:
+    """Tell someone who is signed in why the admin is closed, in place of asking who they are."""
+
+    @wraps(admin_login)
+    def guarded(request: HttpRequest, *args: Any, **kwargs: Any) -> HttpResponseBase:
+        if request.method == "GET" and request.user.is_authenticated and not request.user.is_staff:
+            context = {"title": "Not for players", "detail": NOT_FOR_PLAYERS}
+            return render(request, "error.html", context, status=HTTPStatus.FORBIDDEN)
+        return admin_login(request, *args, **kwargs)
+
+    return guarded

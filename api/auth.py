@@ -7,7 +7,7 @@ from drf_spectacular.extensions import OpenApiAuthenticationExtension
 from ninja.errors import AuthenticationError
 from ninja.security import HttpBearer, SessionAuth
 from rest_framework.authentication import BaseAuthentication
-from rest_framework.exceptions import AuthenticationFailed
+from rest_framework.exceptions import NotAuthenticated
 
 from accounts.models import User
 from accounts.tokens import find_user
@@ -61,7 +61,7 @@ class BearerAuthentication(BaseAuthentication):
             return None
         if user := authenticate_token(request, token):
             return user, None
-        raise AuthenticationFailed(BAD_TOKEN)
+        raise NotAuthenticated(BAD_TOKEN)
 
     def authenticate_header(self, request: HttpRequest) -> str:
         return "Bearer"

@@ -9,7 +9,7 @@ from django.core.exceptions import RequestDataTooBig
 from django.http import Http404, HttpResponse, JsonResponse
 from rest_framework.exceptions import APIException, ValidationError
 
-from adventures.play.turn import HELD
+from adventures.report_holds import HELD
 from inference.budget import PromptTooLong
 from inference.interface import Failure
 from turns.errors import NO_DATABASE, Invalid, Refused

@@ -36,6 +36,7 @@ UNFOLD = {
     "SITE_FAVICONS": [{"rel": "icon", "href": lambda request: static("favicon.svg")}],
     "COLORS": {"base": PAPER_TO_INK, "primary": RED},
     "STYLES": [lambda request: static("css/fonts.css"), lambda request: static("css/admin.css")],
+    "SCRIPTS": [lambda request: static("js/single-click.js")],
     "DASHBOARD_CALLBACK": "studio.desk.dashboard.fill_dashboard",
     "SIDEBAR": {"navigation": "studio.sidebar.list_sections"},
 }

@@ -3,9 +3,10 @@ from django.urls import include, path
 from django.views.generic import RedirectView
 
 from accounts.sign_in_limits import limit_sign_ins
+from accounts.views import turn_players_away
 from operations import prometheus, views
 
-admin.site.login = limit_sign_ins(admin.site.login)  # type: ignore[method-assign, assignment]
+admin.site.login = turn_players_away(limit_sign_ins(admin.site.login))  # type: ignore[method-assign, assignment]
 
 urlpatterns = [
     path("healthz", views.report_health, name="health"),

@@ -12,6 +12,7 @@ from inference.choice import describe_story_model, forget_servers, get_story_mod
 from inference.embedding.choice import describe_embedder
 from inference.forms import ModelChoiceForm
 from inference.models import ModelChoice
+from inference.signals import model_settings_saved
 
 
 @sensitive_post_parameters()
@@ -27,6 +28,7 @@ def edit_model_settings(request: HttpRequest) -> HttpResponse:
         choice = form.build_choice()
         # Saved even if the test fails, since the page can't hand a typed key back for a new try.
         choice.save()
+        model_settings_saved.send(ModelChoice, user=request.user)
         forget_servers()
         messages.success(request, "The model settings are saved.")
         if "test" in request.POST:

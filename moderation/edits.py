@@ -11,7 +11,9 @@ from django.db import models
 from adventures import audit
 from memory import manual_edits
 from memory.models import Memory, Mind, Note, Summary
+from moderation import report_queue
 from moderation.inspection import Inspection, name_mind
+from moderation.restore_check import require_restored
 from turns.audience import EVERYONE
 from turns.database import atomic_with_retry
 from turns.errors import Missing, Refused
@@ -53,12 +55,32 @@ def require_readable(inspection: Inspection, memories: Collection[Memory]) -> No
 @atomic_with_retry
 def mark_memories(
     inspection: Inspection, memories: Sequence[Memory], mark: str, *, reason: str
-) -> None:
+) -> int:
+    """Mark all of them or none, and return how many weren't so already."""
+    rows = Memory.objects.filter(pk__in=[memory.pk for memory in memories])
     if mark in (Mark.FORGET, Mark.RESTORE):
-        manual_edits.set_forgotten(memories, mark == Mark.FORGET)
+        differing = rows.exclude(provenance__forgotten=mark == Mark.FORGET)
     else:
-        manual_edits.set_pinned(memories, mark == Mark.PIN)
-    _log_memories(inspection, mark, memories, reason)
+        differing = rows.exclude(pinned=mark == Mark.PIN)
+    changing = set(differing.values_list("provenance", flat=True))
+    if mark == Mark.FORGET:
+        changing |= report_queue.claim_forgetting([memory.provenance_id for memory in memories])
+    changed = [memory for memory in memories if memory.provenance_id in changing]
+    if mark in (Mark.FORGET, Mark.RESTORE):
+        manual_edits.set_forgotten(changed, mark == Mark.FORGET)
+    else:
+        manual_edits.set_pinned(changed, mark == Mark.PIN)
+    for memory in memories if mark == Mark.RESTORE else ():
+        require_restored(inspection, memory.provenance_id, _name_memory(memory))
+    _log_memories(inspection, mark, changed, reason)
+    return len(changed)
+
+
+def count_held(memories: Collection[Memory]) -> int:
+    """Count those that now wait for a moderator, such as for a watched word."""
+    return Memory.objects.filter(
+        pk__in=[each.pk for each in memories], provenance__held=True
+    ).count()
 
 
 @atomic_with_retry
@@ -88,10 +110,16 @@ def plant_memories(
 
 
 @atomic_with_retry
-def mark_note(inspection: Inspection, note: Note, mark: str, *, reason: str) -> None:
-    manual_edits.set_note_forgotten(note, mark == Mark.FORGET)
+def mark_note(inspection: Inspection, note: Note, mark: str, *, reason: str) -> bool:
+    """Forget or restore a line, and say whether it wasn't so already."""
+    differs = Note.objects.exclude(provenance__forgotten=mark == Mark.FORGET).contains(note)
     subject = f"Line {note.pk} of {name_mind(note.thread.mind)}"
-    _log(inspection, f"{mark} notebook line", [subject], reason)
+    if differs:
+        manual_edits.set_note_forgotten(note, mark == Mark.FORGET)
+        _log(inspection, f"{mark} notebook line", [subject], reason)
+    if mark == Mark.RESTORE:
+        require_restored(inspection, note.provenance_id, subject)
+    return differs
 
 
 @atomic_with_retry
@@ -117,6 +145,10 @@ def discard_summary(inspection: Inspection, summary: Summary, *, reason: str) ->
     _log(inspection, "discard summary", [_name_summary(summary)], reason)
 
 
+def _name_memory(memory: Memory) -> str:
+    return f"Memory {memory.pk} of {name_mind(memory.mind)}"
+
+
 def _name_summary(summary: Summary) -> str:
     return f"{summary.block.title} of {name_mind(summary.thread.mind)}"
 
@@ -124,8 +156,7 @@ def _name_summary(summary: Summary) -> str:
 def _log_memories(
     inspection: Inspection, verb: str, memories: Sequence[Memory], reason: str
 ) -> None:
-    subjects = [f"Memory {memory.pk} of {name_mind(memory.mind)}" for memory in memories]
-    _log(inspection, f"{verb} memory", subjects, reason)
+    _log(inspection, f"{verb} memory", [_name_memory(memory) for memory in memories], reason)
 
 
 def _log(inspection: Inspection, action: str, subjects: Sequence[str], reason: str) -> None:

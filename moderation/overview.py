@@ -11,6 +11,7 @@ from django.utils import timezone
 from accounts.models import User
 from adventures import access, audit
 from adventures.models import Adventure, AuditEntry
+from moderation import report_queue
 from turns import jobs
 from turns.models import Job, ModelCall, Turn
 
@@ -53,6 +54,7 @@ class Overview:
     by_purpose: list[Spending]
     pending_jobs: int
     failed_jobs: int
+    waiting_reports: int = 0
 
 
 def read_overview(user: User, days: int = USUAL_DAYS) -> Overview:
@@ -79,6 +81,7 @@ def read_overview(user: User, days: int = USUAL_DAYS) -> Overview:
         by_purpose=_sum_spending(calls, F("purpose"), apart_by="purpose"),
         pending_jobs=get_jobs(user, JobState.PENDING).count(),
         failed_jobs=get_jobs(user, JobState.FAILED).count(),
+        waiting_reports=report_queue.count_waiting(user),
     )
 
 

@@ -1,8 +1,10 @@
 """Report a turn, list the reports, and approve or reject them."""
 
 from collections.abc import Collection
+from uuid import UUID
 
-from django.db.models import Exists, OuterRef, QuerySet, Subquery
+from django.db.models import Exists, OuterRef, Q, QuerySet, Subquery, Value
+from django.db.models.functions import Coalesce, NullIf
 from django.utils import timezone
 
 from accounts.models import User
@@ -19,34 +21,61 @@ _AUDITED_AS = {Report.Status.APPROVED: "approve report", Report.Status.REJECTED:
 
 
 def get_queue(user: User) -> QuerySet[Report]:
-    """Return the reports that the user may decide, each with the words that it is about."""
+    """Return the reports that the user may decide, each with its words as they are now."""
     memories = Memory.objects.filter(provenance__reports=OuterRef("pk")).order_by("pk")
+    # One mind's copy can be corrected alone, and approving would release that too.
+    reworded = memories.exclude(text=OuterRef("text"))
+    alone = memories.filter(turn=None)
     return (
-        Report.objects.filter(Exists(memories), adventure__in=access.get_overseen_adventures(user))
+        _get_decidable(user)
         .annotate(
-            text=Subquery(memories.values("text")[:1]),
-            speaker=Subquery(memories.exclude(speaker="").values("speaker")[:1]),
+            edited_text=Subquery(reworded.values("text")[:1]),
+            speaker=Coalesce(
+                Subquery(memories.exclude(speaker="").values("speaker")[:1]),
+                NullIf("turn__speaker", Value("")),
+            ),
+            holder=Subquery(alone.values("mind__character__persona__name")[:1]),
         )
         .select_related("adventure__world", "adventure__owner", "decided_by")
     )
 
 
+def count_waiting(user: User) -> int:
+    return _get_decidable(user).filter(status=Report.Status.WAITING).count()
+
+
+def _get_decidable(user: User) -> QuerySet[Report]:
+    memories = Memory.objects.filter(provenance__reports=OuterRef("pk"))
+    return Report.objects.filter(
+        ~Q(text="") | Exists(memories), adventure__in=access.get_overseen_adventures(user)
+    )
+
+
 @atomic_with_retry
 def report_turn(turn: Turn, reason: str) -> Report:
-    """Hold a turn in every mind for a moderator. Reporting it again only changes the reason."""
+    """Hold a turn in every mind for a moderator. A report that already waits gets the reason."""
     reason = require_text("reason", reason, limit=REASON_LENGTH)
     conversation = log.lock(turn.conversation_id)
-    report, _ = Report.objects.update_or_create(
-        turn=turn,
-        kind=Report.Kind.PLAYER,
-        status=Report.Status.WAITING,
-        defaults={"adventure_id": conversation.adventure_id, "reason": reason},
-    )
     heard = turn.memories.exclude(origin=Memory.Origin.GLIMPSED)
     provenance_ids = list(heard.values_list("provenance", flat=True))
-    report.provenances.add(*provenance_ids)
+    report = file_player_report(conversation.adventure_id, turn.pk, provenance_ids, reason)
     report_holds.follow_reports(provenance_ids)
     events.announce_change(conversation, turn_id=turn.pk)
+    return report
+
+
+def file_player_report(
+    adventure_id: UUID, turn_id: int, provenance_ids: Collection[int], reason: str
+) -> Report:
+    """Queue a player's complaint, on the turn's waiting report if it has one."""
+    waiting = Report.objects.filter(turn=turn_id, status=Report.Status.WAITING).select_for_update()
+    report = waiting.filter(kind=Report.Kind.PLAYER).first() or waiting.first()
+    if report is None:
+        text = report_holds.read_text(provenance_ids)
+        report = Report(adventure_id=adventure_id, turn_id=turn_id, text=text)
+    report.kind, report.reason = Report.Kind.PLAYER, reason
+    report.save()
+    report.provenances.add(*provenance_ids)
     return report
 
 
@@ -55,7 +84,7 @@ def decide(user: User, report_ids: Collection[int], status: Report.Status, reaso
 
     Approving releases the memories, and rejecting forgets them. Either can overturn the other.
     """
-    allowed = get_queue(user).values_list("pk", flat=True)
+    allowed = _get_decidable(user).values_list("pk", flat=True)
     ids = [pk for batch in in_batches(report_ids) for pk in allowed.filter(pk__in=batch)]
     # One transaction each, so that a long list doesn't hold up play.
     return sum(_decide_one(user, pk, status, reason) for pk in sorted(ids))
@@ -67,8 +96,11 @@ def _decide_one(user: User, report_id: int, status: Report.Status, reason: str) 
     if (report := undecided.select_for_update().first()) is None:
         return False
     provenance_ids = list(report.provenances.values_list("pk", flat=True))
-    if Report.Status.REJECTED in (report.status, status):
-        provenance.set_forgotten(provenance_ids, status == Report.Status.REJECTED)
+    if status == Report.Status.REJECTED:
+        report.forgot.set(report.provenances.filter(forgotten=False))
+        provenance.set_forgotten(provenance_ids, True)
+    else:
+        undo_forgetting(report, provenance_ids)
     undecided.update(status=status, decided_by=user, decided_at=timezone.now())
     report_holds.follow_reports(provenance_ids)
     audit.record(
@@ -77,3 +109,18 @@ def _decide_one(user: User, report_id: int, status: Report.Status, reason: str) 
     if report.turn:
         events.announce_change(report.turn.conversation, turn_id=report.turn_id)
     return True
+
+
+def undo_forgetting(report: Report, provenance_ids: Collection[int]) -> None:
+    """Bring back those of these that its rejection forgot. What a person forgot stays so."""
+    ids = list(report.forgot.filter(pk__in=provenance_ids).values_list("pk", flat=True))
+    report.forgot.remove(*ids)
+    provenance.set_forgotten(ids, False)
+
+
+def claim_forgetting(provenance_ids: Collection[int]) -> set[int]:
+    """Keep these forgotten even if their rejection is overturned. Return those it applies to."""
+    rows = Report.forgot.through.objects.filter(provenance__in=provenance_ids)
+    claimed = set(rows.values_list("provenance", flat=True))
+    rows.delete()
+    return claimed

@@ -1,15 +1,19 @@
 """A site owner's changes to accounts: roles, caps, invitations, deletion. One owner must remain."""
 
 from collections.abc import Collection
+from datetime import UTC, datetime, time
 
 from django.db import transaction
+from django.db.models import F, Sum
 from django.urls import reverse
+from django.utils import timezone
 
 from accounts import allowances, invitations
-from accounts.models import Invitation, Role, User
+from accounts.models import Allowance, ApiToken, Invitation, Role, User
 from adventures import audit, lifecycle
 from adventures.models import World
 from turns.errors import Conflict, Invalid
+from turns.models import ModelCall
 
 
 def check_account(user: User, *, role: str, is_active: bool, moderates: Collection[World]) -> None:
@@ -46,10 +50,31 @@ def change_account(
 @transaction.atomic
 def cap_account(owner: User, user: User, daily_tokens: int | None) -> None:
     """Set how many model tokens an account may use in a day. None lifts the cap."""
-    if daily_tokens != allowances.get_cap(user):
+    if daily_tokens != (before := allowances.get_cap(user)):
         cap = "none" if daily_tokens is None else f"{daily_tokens:,}"
         audit.record(owner, "cap daily tokens", subject=f"{user}: {cap}")
         allowances.set_cap(user, daily_tokens)
+        if before is None:
+            allowances.spend(Allowance.objects.filter(user=user), _sum_todays_calls(user))
+
+
+def count_used_today(user: User) -> int:
+    if allowance := Allowance.objects.filter(user=user).first():
+        return allowances.count_used(allowance)
+    return _sum_todays_calls(user)
+
+
+def _sum_todays_calls(user: User) -> int:
+    midnight = datetime.combine(timezone.now().date(), time.min, UTC)
+    calls = ModelCall.objects.filter(adventure__owner=user, at__gte=midnight)
+    return calls.aggregate(sum=Sum(F("input_tokens") + F("output_tokens"), default=0))["sum"]
+
+
+@transaction.atomic
+def revoke_token(by: User, token: ApiToken) -> None:
+    if by.is_staff:
+        audit.record(by, "revoke token", subject=f"{token.user}: {token}")
+    token.delete()
 
 
 @transaction.atomic
@@ -67,9 +92,11 @@ def delete_account(owner: User, user: User) -> None:
 
 
 @transaction.atomic
-def invite(owner: User, *, role: str, days: int, note: str = "") -> tuple[Invitation, str]:
+def invite(
+    owner: User, *, role: str, days: int, note: str = "", secret: str = ""
+) -> tuple[Invitation, str]:
     """Return a new invitation and the path of its link."""
-    invitation, secret = invitations.invite(owner, role, days=days, note=note)
+    invitation, secret = invitations.invite(owner, role, days=days, note=note, secret=secret)
     audit.record(owner, "invite", subject=str(invitation))
     return invitation, reverse("accept-invitation", args=[secret])
 

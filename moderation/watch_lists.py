@@ -11,6 +11,7 @@ from accounts.models import User
 from adventures import audit, report_holds
 from adventures.models import Report, World
 from memory.models import Memory
+from moderation import report_queue
 from personas.models.personas import split_lines
 from prose.matching import Matcher
 
@@ -21,8 +22,9 @@ CACHED_LISTS = 64
 def set_watch_list(user: User, world: World, watch_list: str) -> None:
     """Change a world's list. It applies to memories that form or are reworded from now on."""
     world.watch_list = "\n".join(dict.fromkeys(split_lines(watch_list)))
-    World.objects.filter(pk=world.pk).update(watch_list=world.watch_list)
-    audit.record(user, "change watch list", world=world, subject=world.name)
+    differing = World.objects.filter(pk=world.pk).exclude(watch_list=world.watch_list)
+    if differing.update(watch_list=world.watch_list):
+        audit.record(user, "change watch list", world=world, subject=world.name)
 
 
 def screen_memories(adventure_id: UUID, memories: Sequence[Memory], watch_list: str) -> None:
@@ -33,6 +35,7 @@ def screen_memories(adventure_id: UUID, memories: Sequence[Memory], watch_list: 
     reworded = {memory.provenance_id for memory in memories if memory.provenance.held}
     if reworded:
         _withdraw_watch_reports(reworded)
+        _lift_rejections(reworded & {memory.provenance_id for memory in memories if memory.text})
     copies: dict[tuple[int | None, str], list[int]] = defaultdict(list)
     for memory in memories if watch_list else ():
         if memory.origin != Memory.Origin.GLIMPSED:
@@ -40,7 +43,7 @@ def screen_memories(adventure_id: UUID, memories: Sequence[Memory], watch_list: 
     caught: set[int] = set()
     for (turn_id, text), provenance_ids in copies.items():
         if words := _get_matcher(watch_list).find(text):
-            _file_watch_report(adventure_id, turn_id, words, provenance_ids)
+            _file_watch_report(adventure_id, turn_id, text, words, provenance_ids)
             caught.update(provenance_ids)
     held = report_holds.follow_reports(reworded | caught) if reworded or caught else ()
     for memory in memories:
@@ -57,14 +60,34 @@ def _withdraw_watch_reports(provenance_ids: set[int]) -> None:
             report.delete()
 
 
+def _lift_rejections(provenance_ids: set[int]) -> None:
+    """A rejection was of the old words. If a player had reported them, the new ones wait again."""
+    rejected = Report.objects.filter(status=Report.Status.REJECTED)
+    for report in rejected.filter(provenances__in=provenance_ids).distinct():
+        ids = list(report.provenances.filter(pk__in=provenance_ids).values_list("pk", flat=True))
+        if report.kind == Report.Kind.PLAYER and not report.turn_id:
+            continue  # It came held in an archive, and only a moderator releases it.
+        report_queue.undo_forgetting(report, ids)
+        report.provenances.remove(*ids)
+        if not report.turn_id and not report.provenances.exists():
+            # With no turn and no memory, erasing its player could never find the words it keeps.
+            report.delete()
+        elif report.turn_id and report.kind == Report.Kind.PLAYER:
+            report_queue.file_player_report(report.adventure_id, report.turn_id, ids, report.reason)
+
+
 def _file_watch_report(
-    adventure_id: UUID, turn_id: int | None, words: set[str], provenance_ids: list[int]
+    adventure_id: UUID, turn_id: int | None, text: str, words: set[str], provenance_ids: list[int]
 ) -> None:
     if turn_id is None and (approved := _find_approved_source(provenance_ids, words)):
         approved.provenances.add(*provenance_ids)
         return
     report = Report.objects.create(
-        adventure_id=adventure_id, turn_id=turn_id, kind=Report.Kind.WATCH_LIST, words=sorted(words)
+        adventure_id=adventure_id,
+        turn_id=turn_id,
+        text=text,
+        kind=Report.Kind.WATCH_LIST,
+        words=sorted(words),
     )
     report.provenances.add(*provenance_ids)
 

@@ -3,7 +3,7 @@
 from http import HTTPStatus
 
 from django.contrib.auth import login
-from django.db import transaction
+from django.db import IntegrityError, transaction
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect, render
 from django.views.decorators.cache import never_cache
@@ -42,6 +42,10 @@ def join(request: HttpRequest, secret: str) -> HttpResponse:
                 login(request, _join_with_new_account(link, account_form, form))
         except Refused as refusal:
             form.add_error(refusal.field if isinstance(refusal, Invalid) else None, str(refusal))
+        except IntegrityError:
+            if user:
+                raise
+            account_form.refuse_taken_name()
         else:
             return redirect("play", link.adventure_id)
     adventure = link.adventure

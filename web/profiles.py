@@ -6,12 +6,14 @@ from django.http import HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
 from django.views.decorators.http import require_POST
 
+from accounts.submissions import submit_once
 from personas.models import Profile
 from web.forms import ProfileForm
 from web.views import get_user
 
 
 @login_required
+@submit_once
 def edit_profiles(request: HttpRequest, profile_id: int | None = None) -> HttpResponse:
     """List the profiles, above a form for one of them or for a new one."""
     user = get_user(request)

@@ -5,15 +5,18 @@ from typing import Any
 from django import forms
 from django.contrib import messages
 from django.contrib.auth.decorators import login_required
+from django.db import transaction
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
 from django.views.decorators.cache import never_cache
 from django.views.decorators.http import require_POST
 
+from accounts import submissions
 from accounts.models import ApiToken, User
-from accounts.tokens import issue_token
-from adventures import access
+from accounts.tokens import TOKEN_PREFIX, find_user, issue_token
+from adventures import access, audit
 from adventures.models import World
+from moderation import user_accounts
 from web.views import get_user
 
 MOST_TOKENS = 100
@@ -48,18 +51,31 @@ def edit_tokens(request: HttpRequest) -> HttpResponse:
     user, secret = get_user(request), None
     form = TokenForm(request.POST if request.method == "POST" else None, user=user)
     if form.is_valid():
-        new = form.instance
-        secret = issue_token(user, name=new.name, world_id=new.world_id, play_only=new.play_only)
+        secret = _issue_once(request, form.instance)
         form = TokenForm(user=user)
     tokens = user.api_tokens.select_related("world").order_by("-pk")
     context = {"tokens": tokens, "form": form, "secret": secret}
     return render(request, "adventures/tokens.html", context)
 
 
+@transaction.atomic
+def _issue_once(request: HttpRequest, new: ApiToken) -> str | None:
+    """Return the form's token, the same if the form is sent again, unless it is revoked by now."""
+    user, claim = get_user(request), submissions.claim(request)
+    if claim.is_repeat:
+        token = TOKEN_PREFIX + claim.secret
+        return token if find_user(token) else None
+    if user.is_staff:
+        audit.record(user, "make token", subject=new.name)
+    return issue_token(
+        user, name=new.name, world_id=new.world_id, play_only=new.play_only, secret=claim.secret
+    )
+
+
 @login_required
 @require_POST
 def revoke_token(request: HttpRequest, token_id: int) -> HttpResponse:
     token = get_object_or_404(get_user(request).api_tokens, pk=token_id)
-    token.delete()
+    user_accounts.revoke_token(get_user(request), token)
     messages.success(request, f"Revoked “{token.name or token}”.")
     return redirect("tokens")

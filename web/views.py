@@ -13,6 +13,7 @@ from django.utils.cache import patch_cache_control
 from django.views.decorators.csrf import ensure_csrf_cookie
 
 from accounts.models import User
+from accounts.submissions import submit_once
 from adventures import access, lifecycle, profiles
 from adventures.group_chats.membership import get_chat
 from inference.choice import describe_story_model
@@ -47,6 +48,7 @@ def show_library(request: HttpRequest) -> HttpResponse:
 
 
 @login_required
+@submit_once
 def start_world(request: HttpRequest, slug: str) -> HttpResponse:
     user = get_user(request)
     world = get_object_or_404(access.get_playable_worlds(user), slug=slug)
@@ -69,6 +71,7 @@ def start_world(request: HttpRequest, slug: str) -> HttpResponse:
 
 
 @login_required
+@submit_once
 def start_premise(request: HttpRequest) -> HttpResponse:
     form = PremiseForm(request.POST if request.method == "POST" else None)
     if form.is_valid():

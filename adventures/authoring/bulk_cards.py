@@ -3,11 +3,13 @@
 from typing import Any
 
 from django.db import transaction
-from django.db.models import QuerySet
+from django.db.models import Count, QuerySet
 from django.utils import timezone
 
+from accounts.models import User
+from adventures import audit
 from adventures.authoring.duplication import name_copy
-from adventures.models import Card
+from adventures.models import Card, World
 from personas.models.history import is_authored, keep_first_versions
 from turns.database import brief_transaction, in_batches
 
@@ -41,7 +43,11 @@ def duplicate_cards(cards: QuerySet[Card]) -> int:
 
 
 @transaction.atomic
-def delete_cards(cards: QuerySet[Card]) -> int:
+def delete_cards(cards: QuerySet[Card], *, by: User | None = None) -> int:
     """Delete cards with their history. A player's own version of one stays in their adventure."""
+    if by:
+        worlds = World.objects.filter(cards__in=cards.values("pk")).annotate(lost=Count("cards"))
+        for world in worlds:
+            audit.record(by, "delete cards", world=world, subject=f"{world.lost:,} of {world}")
     Card.history.filter(id__in=cards.values("pk")).delete()
     return cards.delete()[0]

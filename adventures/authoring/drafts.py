@@ -12,6 +12,7 @@ from accounts.models import User
 from adventures.authoring.draft_schemas import (
     CardDraft,
     CardsDraft,
+    LinkDraft,
     PersonaDraft,
     Proposal,
     StarterDraft,
@@ -104,13 +105,19 @@ def save_proposal(proposal: Proposal, world: World | None, *, by: User) -> World
     for persona in proposal.personas:
         taken.add(slug := choose_slug(persona.name, taken.__contains__))
         named[persona.name] = Persona.objects.create(world=world, slug=slug, **persona.model_dump())
+    loose = find_loose_links(proposal)
     for link in proposal.links:
-        teller, hearer = named.get(link.teller), named.get(link.hearer)
-        # The creator may have turned down either of the two.
-        if teller and hearer and teller != hearer:
+        if link not in loose:
             terms = link.model_dump(exclude={"teller", "hearer"})
-            Link.objects.update_or_create(teller=teller, hearer=hearer, defaults=terms)
+            ends = {"teller": named[link.teller], "hearer": named[link.hearer]}
+            Link.objects.update_or_create(**ends, defaults=terms)
     return world
+
+
+def find_loose_links(proposal: Proposal) -> list[LinkDraft]:
+    """Return the links that don't join two of its personas, and so aren't saved."""
+    names = {persona.name for persona in proposal.personas}
+    return [link for link in proposal.links if len({link.teller, link.hearer} & names) <= 1]
 
 
 def _describe(world: World) -> str:

@@ -14,6 +14,7 @@ from django.shortcuts import get_object_or_404
 from django.utils.text import capfirst
 
 from adventures.models import Card, World
+from adventures.state.definition_rows import describe_state
 from personas.authoring import require_unlocked
 from personas.models import Persona
 
@@ -72,7 +73,8 @@ class Change:
 
     @property
     def pieces(self) -> list[Piece]:
-        return compare_texts(format_value(self.old), format_value(self.new))
+        describe = describe_state if self.field == "state" else format_value
+        return compare_texts(describe(self.old), describe(self.new))
 
 
 @dataclass(frozen=True)

@@ -63,6 +63,12 @@ def check_cards(cards: Sequence[CardSpec], *, room_tokens: int) -> Iterator[Find
             if fault := index.faults.get(key):
                 message = f"The key “{key.text}” can't be used: {fault}."
                 yield Finding(Kind.NEVER_FIRES, card.title, message, card.id)
+            elif "," in key.text and not is_pattern(key.text):
+                message = (
+                    f"“{key.text}” is one key, which fires only on that whole phrase. "
+                    "To make it several, put each on a line of its own."
+                )
+                yield Finding(Kind.NEVER_FIRES, card.title, message, card.id)
             elif matches[key] >= FEWEST_ORDINARY_MATCHES and not card.secondary:
                 message = f"The key “{key.text}” is found in almost any turn. Choose a rarer one."
                 yield Finding(Kind.FIRES_ON_EVERYTHING, card.title, message, card.id)

@@ -29,6 +29,10 @@ class Report(models.Model):
     provenances = models.ManyToManyField(
         Provenance, related_name="reports", help_text="Those of the memories that it is about."
     )
+    forgot = models.ManyToManyField(
+        Provenance, related_name="+", help_text="Those that only its rejection made forgotten."
+    )
+    text = models.TextField(blank=True, help_text="The words as they were when it was filed.")
     kind = models.CharField(max_length=10, choices=Kind)
     reason = models.CharField(max_length=REASON_LENGTH, blank=True, help_text="The player's.")
     words = models.JSONField(default=list, blank=True, help_text="Those of the watch list.")

@@ -51,7 +51,8 @@ def retry(conversation: Conversation, by: UndoPermissions | None = None) -> Acce
         if spare := log.get_alternatives(reply).filter(spare=True).first():
             log.reactivate_reply(conversation, spare)
             return Accepted(action)
-    return Accepted(action, attempts.begin(conversation, action.player, action, replaces=reply))
+    attempt = attempts.begin(conversation, action.player, action, replaces=reply, is_retry=True)
+    return Accepted(action, attempt)
 
 
 @atomic_with_retry

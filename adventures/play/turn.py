@@ -26,6 +26,7 @@ from adventures.play import narrator
 from adventures.play.read_ahead import read_ahead_after
 from adventures.play.scenes import Scene, StoryState, load_story, read_scene
 from adventures.play.stage import find_scope, set_stage
+from adventures.report_holds import require_released
 from adventures.state.services import move_to, plan_action
 from inference.budget import PromptTooLong
 from inference.interface import ModelError
@@ -51,7 +52,6 @@ from turns.replies.streaming import Stopped
 
 # With a longer queue for the database, the replies under way could no longer renew their leases.
 LONGEST_QUEUE_SECONDS = 5
-HELD = "held"
 NO_CUES = ReplyOptions()
 
 _ADDRESSING_MODES = (Turn.Mode.SAY, Turn.Mode.WHISPER, Turn.Mode.DO)
@@ -73,15 +73,6 @@ class Action:
 class AcceptedAction(Accepted):
     # The story as the action left it. None if a reply that comes first may still change it.
     story: StoryState | None = None
-
-
-class ActionHeld(attempts.ReplyFailed):
-    def __init__(self) -> None:
-        super().__init__(
-            HELD,
-            "Nobody can answer this until a moderator approves it. "
-            "You can reword it and retry, undo it, or play on.",
-        )
 
 
 async def start_turn(
@@ -164,7 +155,7 @@ async def answer(
     A group chat has no narrator, so there one of its characters joins in.
     """
     # Only a watch list can hold a new action, and only a retry can be of a reported one.
-    if attempt.replaces_id or (adventure.world and adventure.world.watch_list):
+    if attempt.is_retry or (adventure.world and adventure.world.watch_list):
         await run_in_db_thread(require_released, attempt.action)
     if character := attempt.action.character:
         stage = partial(set_stage, adventure, character, story=story)
@@ -224,12 +215,6 @@ async def speak(
         line = await reply_writer.stream_line(brief, live)
     turn = await run_in_db_thread(lambda: store(line, line.find_echoes()))
     return Answer([turn], line.call.warnings)
-
-
-def require_released(action: Turn) -> None:
-    """Refuse to answer an action held for a moderator, since its words may not be in a prompt."""
-    if action.provenances.filter(held=True).exists():
-        raise ActionHeld
 
 
 def _store_with_witnesses(

@@ -224,6 +224,9 @@ def _copy_reports(copier: Copier, forker: Viewer) -> None:
     readable = [pk for pk, audience in reports if forker.may_read(audience or EVERYONE)]
     copier.copy(Report.objects.all(), only=readable)
     copier.copy(Report.provenances.through.objects.filter(report__adventure=adventure))
+    copier.copy(Report.forgot.through.objects.filter(report__adventure=adventure))
+    # A report keeps its words, which stay behind if its memories did.
+    Report.objects.filter(adventure=copier.ids[Adventure][adventure.pk], provenances=None).delete()
     # A moderator may have decided between the copying of a memory and that of its report.
     reported = Provenance.objects.filter(reports__adventure=copier.ids[Adventure][adventure.pk])
     for batch in in_batches(set(reported.values_list("pk", flat=True))):

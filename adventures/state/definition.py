@@ -7,6 +7,7 @@ from django.core.exceptions import ValidationError
 from pydantic import Field, StrictBool, model_validator
 from pydantic import ValidationError as PydanticError
 
+from adventures.state.definition_rows import LABELS, TABLES, name_row
 from adventures.state.values import (
     NUMBER_LIMIT,
     SHARED_TOKENS,
@@ -140,12 +141,7 @@ def validate_definition(written: object) -> None:
     try:
         definition = Definition.model_validate(written)
     except PydanticError as error:
-        faults = [
-            f"{'.'.join(map(str, fault['loc'])) or 'state'}: "
-            f"{fault['msg'].removeprefix('Value error, ')}."
-            for fault in error.errors()
-        ]
-        raise ValidationError(faults) from error
+        raise ValidationError([_describe_fault(fault) for fault in error.errors()]) from error
     choices = "|".join(choice for field in definition.fields.values() for choice in field.choices)
     for what, size, limit in (
         ("A player's sheet", definition.start_sheet().measure(), SHEET_TOKENS),
@@ -154,3 +150,11 @@ def validate_definition(written: object) -> None:
     ):
         if size > limit:
             raise ValidationError(f"{what} takes {size:,} tokens. The limit is {limit:,}.")
+
+
+def _describe_fault(fault: Mapping[str, Any]) -> str:
+    path = [str(step) for step in fault["loc"]]
+    depth = 2 if path and path[0] in TABLES else 1
+    row = name_row(".".join(path[:depth])) if path else "The starting state"
+    parts = [LABELS.get(step, step) for step in path[depth : depth + 1] if step != "[key]"]
+    return f"{', '.join([row, *parts])}: {fault['msg'].removeprefix('Value error, ')}."

@@ -10,7 +10,8 @@ from pydantic import BaseModel, Field
 
 from adventures import access
 from adventures.models import Adventure
-from adventures.play.turn import HELD, start_turn
+from adventures.play.turn import start_turn
+from adventures.report_holds import HELD
 from api.game.base import (
     OWN_PLAYER,
     Body,

@@ -10,7 +10,7 @@ from rest_framework.permissions import SAFE_METHODS
 from rest_framework.request import Request
 from rest_framework.response import Response
 
-from adventures import access, lifecycle
+from adventures import access, lifecycle, report_holds
 from adventures.models import Adventure, World
 from adventures.play.model_settings import choose_tuning
 from adventures.sharing.undo_permissions import UndoPermissions
@@ -182,6 +182,11 @@ class Adventures(
         viewer = Viewer(self.user, self.get_object())
         conversation = viewer.get_conversation(self.read_query(ConversationQuery)["conversation"])
         described = describe_conversation(conversation, viewer.player)
+        if described["failure"] and described["failure"]["code"] == report_holds.HELD:
+            # A decision or an edit may have come since the reply was refused.
+            action = log.get_retryable_action(conversation)
+            why = action and report_holds.explain_hold(action)
+            described["failure"] = why and {"code": report_holds.HELD, "detail": why}
         by = UndoPermissions(viewer, viewer.player)
         if (reply := log.get_last_reply(conversation)) and not by.may_retry(reply.answers or reply):
             described["alternatives"] = None

@@ -3,6 +3,7 @@
 from typing import Any
 
 import pydantic
+from django.contrib import messages
 from django.shortcuts import get_object_or_404
 from drf_spectacular.types import OpenApiTypes
 from drf_spectacular.utils import extend_schema
@@ -151,7 +152,18 @@ class Studio(Resource):
         if "world" not in body:
             access.require_world_maker(self.user)
         world = drafts.save_proposal(proposal, body.get("world"), by=self.user)
-        return Response({"id": world.pk, "slug": world.slug}, status.HTTP_201_CREATED)
+        warnings = [
+            f"The link from {link.teller} to {link.hearer} wasn't saved, "
+            "because it doesn't join two of the accepted personas."
+            for link in drafts.find_loose_links(proposal)
+        ]
+        if self.user.grant.token_id is None:
+            # The studio opens the world's page next, which shows these.
+            messages.success(request, f"Saved the draft in “{world}”.")
+            for warning in warnings:
+                messages.warning(request, warning)
+        saved = {"id": world.pk, "slug": world.slug, "warnings": warnings}
+        return Response(saved, status.HTTP_201_CREATED)
 
     @extend_schema(request=TextsSerializer, responses=OpenApiTypes.OBJECT)
     @action(detail=False, methods=["post"])

@@ -109,7 +109,7 @@ class Cards(Versioned):
         return cards.select_related("world", "adventure")
 
     def perform_destroy(self, instance: Card) -> None:
-        delete_cards(Card.objects.filter(pk=instance.pk))
+        delete_cards(Card.objects.filter(pk=instance.pk), by=self.user)
 
     @extend_schema(request=BulkSerializer, responses=OpenApiTypes.OBJECT)
     @action(detail=False, methods=["post"])
@@ -123,7 +123,7 @@ class Cards(Versioned):
             case "duplicate":
                 count = duplicate_cards(cards)
             case "delete":
-                count = delete_cards(cards)
+                count = delete_cards(cards, by=self.user)
             case "retype":
                 count = change_cards(cards, type=body["type"])
             case switch:

@@ -37,6 +37,7 @@ class OverviewSerializer(serializers.Serializer):
     by_purpose = SpendingSerializer(many=True)
     pending_jobs = serializers.IntegerField()
     failed_jobs = serializers.IntegerField()
+    waiting_reports = serializers.IntegerField()
 
 
 class ModeratedSerializer(serializers.ModelSerializer):

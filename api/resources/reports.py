@@ -25,7 +25,11 @@ _LOOKUPS = {
 
 
 class ReportSerializer(serializers.ModelSerializer):
-    text = serializers.CharField(read_only=True, help_text="What is held.")
+    edited_text = serializers.CharField(
+        read_only=True,
+        allow_null=True,
+        help_text="What it holds now, if that was edited since. Empty if it was erased.",
+    )
     speaker = serializers.CharField(read_only=True, allow_null=True)
     world = serializers.CharField(source="adventure.world.slug", default=None, read_only=True)
     decided_by = serializers.CharField(source="decided_by.username", default=None, read_only=True)
@@ -33,9 +37,10 @@ class ReportSerializer(serializers.ModelSerializer):
     class Meta:
         model = Report
         fields = (
-            *("id", "kind", "status", "text", "speaker", "reason", "words", "at"),
+            *("id", "kind", "status", "text", "edited_text", "speaker", "reason", "words", "at"),
             *("world", "adventure", "turn", "decided_by", "decided_at"),
         )
+        read_only_fields = ("text",)
 
 
 class ReportQuery(serializers.Serializer):

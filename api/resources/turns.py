@@ -12,7 +12,7 @@ from rest_framework.request import Request
 from rest_framework.response import Response
 
 from adventures import access
-from adventures.models import Step
+from adventures.models import Report, Step
 from adventures.play import history
 from adventures.sharing.undo_permissions import UndoPermissions
 from adventures.sharing.viewers import Viewer, mask_secret_turn
@@ -49,6 +49,9 @@ class TurnSerializer(serializers.ModelSerializer):
     held = serializers.BooleanField(
         read_only=True, help_text="It stays out of the prompts unless a moderator approves it."
     )
+    rejected = serializers.BooleanField(
+        read_only=True, help_text="It is held because a moderator has turned it down."
+    )
     private = serializers.SerializerMethodField(
         help_text="Fewer may hear it than are in its conversation: a whisper, or the reply to one."
     )
@@ -58,7 +61,7 @@ class TurnSerializer(serializers.ModelSerializer):
         fields = (
             *("id", "conversation", "depth", "mode", "speaker", "text", "line", "revision", "at"),
             *("npc", "addressee", "emote", "action", "target", "unprompted", "private"),
-            *("inspectable", "changes", "echo", "held"),
+            *("inspectable", "changes", "echo", "held", "rejected"),
             *("player", "mine", "editable", "veiled"),
         )
 
@@ -70,7 +73,10 @@ class TurnSerializer(serializers.ModelSerializer):
     def to_representation(self, turn: Turn) -> dict[str, Any]:
         if self.get_veiled(turn):
             vars(turn).update(
-                mask_secret_turn(turn.mode, turn.speaker, turn.addressee), echo=False, held=False
+                mask_secret_turn(turn.mode, turn.speaker, turn.addressee),
+                echo=False,
+                held=False,
+                rejected=False,
             )
         return super().to_representation(turn)
 
@@ -139,6 +145,7 @@ class Turns(Resource, mixins.ListModelMixin, mixins.RetrieveModelMixin, mixins.D
         )
         withdrawn = Provenance.objects.filter(turn=OuterRef("pk"), withdrawn=True)
         held = withdrawn.filter(held=True)
+        rejected = held.filter(reports__status=Report.Status.REJECTED)
         turns = Turn.objects.filter(conversation__adventure=viewer.adventure, active=True)
         if self.action == "list":
             conversation_id = self.read_query(ConversationQuery)["conversation"]
@@ -150,7 +157,7 @@ class Turns(Resource, mixins.ListModelMixin, mixins.RetrieveModelMixin, mixins.D
         return (
             turns.exclude(text="")
             .annotate(recorded=Exists(recorded), echo=Exists(withdrawn.filter(held=False)))
-            .annotate(held=Exists(held))
+            .annotate(held=Exists(held), rejected=Exists(rejected))
             .select_related("conversation")
             .prefetch_related(Prefetch("steps", steps), "character__persona")
         )

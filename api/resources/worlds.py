@@ -92,8 +92,12 @@ class Worlds(Versioned):
     def get_serializer_class(self) -> type[WorldSerializer]:
         return WorldSerializer if self.action == "list" else WorldDetailSerializer
 
-    def perform_create(self, serializer: Any) -> None:
+    def create(self, request: Request, *args: Any, **kwargs: Any) -> Response:
+        # Before the body is checked, which would say whether a draft has that slug.
         access.require_world_maker(self.user)
+        return super().create(request, *args, **kwargs)
+
+    def perform_create(self, serializer: Any) -> None:
         serializer.save(owner=self.user)
 
     def perform_destroy(self, instance: World) -> None:

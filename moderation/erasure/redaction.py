@@ -47,6 +47,8 @@ class Redactor:
         for batch in in_batches(doomed):
             self._read_doomed(batch)
         self._any.learn(footprint.get_turns().values_list("text", flat=True).iterator())
+        reported = Report.objects.filter(turn__in=footprint.get_turns())
+        self._any.learn(reported.values_list("text", flat=True))
         for traces in (self._shared, self._any):
             traces.learn([player.appearance])
             traces.learn_names(footprint.names)
@@ -89,7 +91,7 @@ class Redactor:
         arrivals.filter(text=f"{self._footprint.player} is here.").delete()
         records: list[tuple[QuerySet[Any], list[str]]] = [
             (AuditEntry.objects.filter(adventure=adventure), ["subject", "reason"]),
-            (Report.objects.filter(adventure=adventure), ["reason"]),
+            (Report.objects.filter(adventure=adventure), ["reason", "text"]),
             (Breach.objects.filter(character__adventure=adventure), ["evidence", "text"]),
             (Job.objects.filter(adventure=adventure).exclude(error=""), ["error"]),
             (failed, ["detail"]),

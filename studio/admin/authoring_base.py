@@ -9,11 +9,14 @@ from django.db import models, transaction
 from django.http import Http404, HttpRequest, HttpResponse, QueryDict
 from django.shortcuts import redirect
 from django.template.response import TemplateResponse
+from django.utils.decorators import method_decorator
 from unfold.widgets import UnfoldAdminTextareaWidget
 
+from accounts.submissions import submit_once
 from adventures.authoring import version_history
 from adventures.authoring.deletion import find_affected_adventures
 from studio.admin.base import CreatorAdmin, get_user, get_worlds
+from studio.admin.edit_conflicts import read_seen_digests
 from turns.errors import Refused
 
 VERSIONS_PER_PAGE = 20
@@ -42,6 +45,19 @@ class AuthoringAdmin(CreatorAdmin):
             # Two saves take turns, so that the second sees what the first wrote.
             subject.refresh_from_db(from_queryset=self.model.objects.select_for_update(no_key=True))
         return subject
+
+    @method_decorator(submit_once)
+    def changeform_view(
+        self, request: HttpRequest, object_id: str | None = None, *args: Any, **kwargs: Any
+    ) -> HttpResponse:
+        if (
+            object_id
+            and read_seen_digests(request.POST)
+            and not self.get_object(request, object_id)
+        ):
+            # It was deleted meanwhile. What was typed comes back in the form for a new one.
+            object_id = None
+        return super().changeform_view(request, object_id, *args, **kwargs)
 
     def require_creator(self, request: HttpRequest) -> None:
         if not self.has_change_permission(request):

@@ -1,33 +1,41 @@
 """Story cards: a list that stays quick with thousands, and a form with the rare parts folded."""
 
+import re
 from typing import Any
 
 from django import forms
 from django.contrib import admin, messages
 from django.contrib.admin.helpers import ACTION_CHECKBOX_NAME
 from django.db.models import QuerySet
-from django.http import HttpRequest, HttpResponse
+from django.http import HttpRequest, HttpResponse, QueryDict
+from django.shortcuts import redirect
+from django.utils.decorators import method_decorator
 from django.utils.text import Truncator
 from unfold.widgets import UnfoldAdminTextInputWidget
 
+from accounts.submissions import submit_once
 from adventures.authoring.bulk_cards import change_cards, delete_cards, duplicate_cards
 from adventures.models import Card, World
 from personas.models.personas import NARRATOR_SLUG
 from studio.admin.authoring_base import AuthoringAdmin
-from studio.admin.base import get_worlds
+from studio.admin.base import get_user, get_worlds
 from studio.admin.edit_conflicts import MergingForm
 from studio.admin.fields import KeysField, KnownToField, WorldFilter
 from turns.models.players import NAME_LENGTH
 
 EXCERPT_LENGTH = 90
+ID = re.compile(r"[0-9]{1,18}")
+ROW_ID = re.compile(r"form-\d+-id")
+ROW_CELL = re.compile(r"((?:initial-)?form-)(\d+)(-\w+)")
+KEY_FIELDS = {"keys", "secondary_keys"}
 
 
 class CardForm(MergingForm):
     keys = KeysField(
-        help_text="One to a line. The card is sent when one comes up in the last few turns. "
-        "A key is a word, a phrase, or a regular expression written as /pattern/flags."
+        help_text="One to a line, or with commas between. The card is sent when one comes up in "
+        "the last few turns. A key is a word, a phrase, or a /regular expression/."
     )
-    secondary_keys = KeysField(help_text="One to a line. They narrow down when the card fires.")
+    secondary_keys = KeysField(help_text="They narrow down when the card fires.")
     known_to = KnownToField(help_text="With nobody ticked, it is common knowledge.")
 
     class Meta:
@@ -39,6 +47,8 @@ class CardForm(MergingForm):
         }
 
     def prepare_fields(self) -> None:
+        for name in KEY_FIELDS:
+            self.fields[name].stored = getattr(self.instance, name)  # type: ignore[attr-defined]
         readers = {slug: slug for slug in self.instance.known_to} | {NARRATOR_SLUG: "The narrator"}
         if world := self._find_world():
             readers |= dict(world.personas.order_by("name").values_list("slug", "name"))
@@ -55,7 +65,7 @@ class CardForm(MergingForm):
     def clean(self) -> dict[str, Any]:
         # A space beside a key counts only where keys match inside words.
         if not self.cleaned_data.get("match_inside_words"):
-            for name in self.cleaned_data.keys() & {"keys", "secondary_keys"}:
+            for name in self.cleaned_data.keys() & KEY_FIELDS:
                 self.cleaned_data[name] = [key.strip() for key in self.cleaned_data[name]]
         return super().clean()
 
@@ -123,6 +133,34 @@ class CardAdmin(AuthoringAdmin):
     def get_readonly_fields(self, request: HttpRequest, obj: Any = None) -> tuple[str, ...]:
         return ("world",) if obj else ()
 
+    def changelist_view(self, request: HttpRequest, extra_context: Any = None) -> HttpResponse:
+        if "_save" in request.POST and self.has_change_permission(request):
+            request.POST = self._drop_deleted_rows(request)  # type: ignore[assignment]
+        return super().changelist_view(request, extra_context)
+
+    def _drop_deleted_rows(self, request: HttpRequest) -> QueryDict:
+        """Renumber the list's rows without those deleted meanwhile, which would fail them all."""
+        ids = {
+            key: pk
+            for key, pk in request.POST.items()
+            if ROW_ID.fullmatch(key) and ID.fullmatch(str(pk))
+        }
+        found = self.get_queryset(request).filter(pk__in=ids.values()).values_list("pk", flat=True)
+        existing = set(map(str, found))
+        kept = [key.split("-")[1] for key, pk in ids.items() if pk in existing]
+        if len(kept) == len(ids):
+            return request.POST
+        messages.warning(request, f"Cards that someone deleted meanwhile: {len(ids) - len(kept)}.")
+        numbers = {old: new for new, old in enumerate(kept)}
+        posted = QueryDict(mutable=True)
+        for key, values in request.POST.lists():
+            if (cell := ROW_CELL.fullmatch(key)) is None:
+                posted.setlist(key, values)
+            elif cell[2] in numbers:
+                posted.setlist(f"{cell[1]}{numbers[cell[2]]}{cell[3]}", values)
+        posted["form-TOTAL_FORMS"] = posted["form-INITIAL_FORMS"] = str(len(kept))
+        return posted
+
     def get_changelist_form(self, request: HttpRequest, **kwargs: Any) -> Any:
         return super().get_changelist_form(request, form=RowForm, **kwargs)
 
@@ -139,7 +177,7 @@ class CardAdmin(AuthoringAdmin):
         return Truncator(card.text[: EXCERPT_LENGTH * 2]).chars(EXCERPT_LENGTH)
 
     def delete_model(self, request: HttpRequest, obj: Card) -> None:
-        delete_cards(Card.objects.filter(pk=obj.pk))
+        delete_cards(Card.objects.filter(pk=obj.pk), by=get_user(request))
 
     @admin.action(description="Enable")
     def enable(self, request: HttpRequest, cards: QuerySet[Card]) -> None:
@@ -150,8 +188,10 @@ class CardAdmin(AuthoringAdmin):
         messages.success(request, f"Cards disabled: {change_cards(cards, enabled=False):,}.")
 
     @admin.action(description="Duplicate")
-    def duplicate(self, request: HttpRequest, cards: QuerySet[Card]) -> None:
+    @method_decorator(submit_once)
+    def duplicate(self, request: HttpRequest, cards: QuerySet[Card]) -> HttpResponse:
         messages.success(request, f"Cards duplicated: {duplicate_cards(cards):,}.")
+        return redirect(request.get_full_path())
 
     @admin.action(description="Change type…")
     def retype(self, request: HttpRequest, cards: QuerySet[Card]) -> HttpResponse | None:
@@ -165,7 +205,7 @@ class CardAdmin(AuthoringAdmin):
     def delete_selected(self, request: HttpRequest, cards: QuerySet[Card]) -> HttpResponse | None:
         if "post" not in request.POST:
             return self._confirm(request, cards, "Delete")
-        messages.success(request, f"Cards deleted: {delete_cards(cards):,}.")
+        messages.success(request, f"Cards deleted: {delete_cards(cards, by=get_user(request)):,}.")
         return None
 
     def _confirm(

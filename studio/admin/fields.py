@@ -1,5 +1,6 @@
 """Fields and filters that the studio's pages share."""
 
+from collections.abc import Collection
 from typing import Any
 
 from django import forms
@@ -8,13 +9,17 @@ from django.db.models import QuerySet
 from django.http import HttpRequest
 from unfold.widgets import UnfoldAdminCheckboxSelectMultipleWidget, UnfoldAdminTextareaWidget
 
+from adventures.cards.regex_keys import is_pattern
+from exchange.readers.fields import split_keys
 from studio.admin.base import get_worlds
 
 
 class KeysField(forms.CharField):
-    """A list of keys, one to a line, so that a key may hold a comma."""
+    """A list of keys, shown one to a line. Commas part them too, except inside a /pattern/."""
 
     widget = UnfoldAdminTextareaWidget({"rows": 3})
+    # A key that was stored with a comma in it stays whole while its line is left alone.
+    stored: Collection[str] = ()
 
     def __init__(self, **kwargs: Any) -> None:
         super().__init__(required=False, strip=False, **kwargs)
@@ -23,7 +28,11 @@ class KeysField(forms.CharField):
         return "\n".join(value) if isinstance(value, list) else value
 
     def clean(self, value: Any) -> list[str]:
-        return [key for key in super().clean(value).splitlines() if key.strip()]
+        keys = []
+        for line in super().clean(value).splitlines():
+            parts = [line] if line in self.stored or is_pattern(line.strip()) else split_keys(line)
+            keys += parts if len(parts) == 1 else [part.strip() for part in parts]
+        return keys
 
 
 class PassagesField(forms.CharField):

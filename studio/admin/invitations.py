@@ -1,14 +1,17 @@
 from typing import Any
 
 from django import forms
-from django.contrib import admin
+from django.contrib import admin, messages
 from django.db.models import Exists, OuterRef, QuerySet
 from django.http import HttpRequest
+from django.shortcuts import redirect
 from django.template.response import TemplateResponse
+from django.urls import reverse
 from unfold import widgets
 
+from accounts import submissions
 from accounts.admin import OwnerAdmin
-from accounts.invitations import DEFAULT_DAYS, MOST_DAYS, get_open_invitations
+from accounts.invitations import DEFAULT_DAYS, MOST_DAYS, find_invitation, get_open_invitations
 from accounts.models import Invitation
 from moderation import user_accounts
 from studio.admin.base import get_user
@@ -49,16 +52,24 @@ class InvitationAdmin(OwnerAdmin):
         return invitation.is_open
 
     def save_model(self, request: HttpRequest, obj: Any, form: Any, change: bool) -> None:
-        saved, obj.path = user_accounts.invite(get_user(request), **form.cleaned_data)
-        obj.pk, obj.expires_at = saved.pk, saved.expires_at
+        claim = submissions.claim(request)
+        if not claim.is_repeat:
+            user_accounts.invite(get_user(request), secret=claim.secret, **form.cleaned_data)
+        obj.secret = claim.secret
+
+    def log_addition(self, request: HttpRequest, obj: Any, message: Any) -> Any:
+        """The audit log has it, once."""
 
     def response_add(self, request: HttpRequest, obj: Any, post_url_continue: Any = None) -> Any:
         """Show the link at once: a message would leave it in a cookie or in the session table."""
+        if (invitation := find_invitation(obj.secret)) is None:
+            messages.warning(request, "That invitation has been used or revoked.")
+            return redirect("admin:accounts_invitation_changelist")
         context = self.admin_site.each_context(request) | {
             "title": "Invitation link",
             "opts": self.opts,
-            "invitation": obj,
-            "link": request.build_absolute_uri(obj.path),
+            "invitation": invitation,
+            "link": request.build_absolute_uri(reverse("accept-invitation", args=[obj.secret])),
         }
         return TemplateResponse(request, "admin/people/invitation_link.html", context)
 

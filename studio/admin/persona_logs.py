@@ -14,6 +14,7 @@ from studio.admin.base import StaffAdmin, get_user
 class LogAdmin(StaffAdmin):
     ordering = ("-pk",)
     list_display_links = None
+    empty_text = "There is nothing here from the adventures that you can read."
 
     def has_change_permission(self, request: HttpRequest, obj: Any = None) -> bool:
         return False

@@ -5,7 +5,8 @@ from typing import Any
 from django import forms
 from django.contrib import admin, messages
 from django.db.models import QuerySet
-from django.http import HttpRequest
+from django.http import HttpRequest, HttpResponse
+from django.shortcuts import redirect
 from django.template.defaultfilters import truncatechars
 from django.urls import reverse
 from django.utils.html import format_html
@@ -71,27 +72,36 @@ class ReportAdmin(StaffAdmin):
     actions = ("approve", "reject")
     list_display = ("excerpt", "cause", "world", "player", "at", "standing")
     list_filter = (StatusFilter, "kind", ("adventure__world", admin.RelatedOnlyFieldListFilter))
-    search_fields = ("reason", "turn__text", "adventure__name")
+    search_fields = ("text", "edited_text", "speaker", "holder", "reason", "adventure__name")
+    empty_text = "No report is here. Reported turns and watched words come to this list."
     ordering = ("pk",)
-    readonly_fields = ("held_text", "cause", "story", "world", "player", "at", "decided")
+    readonly_fields = ("held_text", "edit", "cause", "story", "world", "player", "at", "decided")
     fieldsets = ((None, {"fields": readonly_fields}), ("Decision", {"fields": ("decision", "why")}))
 
     def get_queryset(self, request: HttpRequest) -> QuerySet[Report]:
         return report_queue.get_queue(get_user(request))
 
-    @display(description="What is held")
+    @display(description="What was reported")
     def held_text(self, report: Any) -> str:
-        return ": ".join(filter(None, [report.speaker, report.text or "(erased)"]))
+        whose = f"{report.holder} remembers" if report.holder else report.speaker
+        return ": ".join(filter(None, [whose, report.text or "(erased)"]))
 
-    @display(description="What is held")
-    def excerpt(self, report: Report) -> str:
-        return truncatechars(self.held_text(report), EXCERPT_CHARACTERS)
+    @display(description="Edited since")
+    def edit(self, report: Any) -> str:
+        return "No" if report.edited_text is None else report.edited_text or "(erased)"
+
+    @display(description="What was reported")
+    def excerpt(self, report: Any) -> str:
+        reported = truncatechars(self.held_text(report), EXCERPT_CHARACTERS)
+        if report.edited_text is None:
+            return reported
+        edited = truncatechars(self.edit(report), EXCERPT_CHARACTERS)
+        return format_html("{}<br><em>Edited since: {}</em>", reported, edited)
 
     @display(description="Why it is here")
     def cause(self, report: Report) -> str:
-        if report.kind == Report.Kind.PLAYER:
-            return f"Reported: {report.reason}"
-        return f"Watch list: {', '.join(report.words)}"
+        causes = {"Reported": report.reason, "Watch list": ", ".join(report.words)}
+        return " · ".join(f"{cause}: {detail}" for cause, detail in causes.items() if detail)
 
     @display(description="Adventure")
     def story(self, report: Report) -> str:
@@ -125,7 +135,15 @@ class ReportAdmin(StaffAdmin):
 
     def save_model(self, request: HttpRequest, obj: Report, form: Any, change: bool) -> None:
         status, why = Status(form.cleaned_data["decision"]), form.cleaned_data["why"]
-        report_queue.decide(get_user(request), [obj.pk], status, why)
+        if report_queue.decide(get_user(request), [obj.pk], status, why):
+            messages.success(request, f"{obj} is {status}.")
+        else:
+            messages.info(request, f"{obj} was {status} already.")
+
+    def response_change(self, request: HttpRequest, obj: Report, *args: Any) -> HttpResponse:
+        if "_continue" in request.POST:
+            return redirect(request.get_full_path())
+        return self.response_post_save_change(request, obj)
 
     @admin.action(description="Approve: let it be remembered", permissions=["change"])
     def approve(self, request: HttpRequest, queryset: QuerySet[Report]) -> None:

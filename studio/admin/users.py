@@ -4,15 +4,20 @@ from typing import Any
 
 from django import forms
 from django.contrib import admin
+from django.contrib.admin.utils import unquote
 from django.contrib.auth import admin as auth_admin
 from django.db.models import QuerySet
-from django.http import HttpRequest
+from django.http import HttpRequest, HttpResponse
+from django.utils.decorators import method_decorator
+from django.views.decorators.debug import sensitive_post_parameters
 from unfold import forms as unfold_forms
 from unfold import widgets
 
 from accounts import allowances
 from accounts.admin import OwnerAdmin
 from accounts.models import Role, User
+from accounts.submissions import submit_once
+from adventures import audit
 from adventures.models import World
 from moderation import user_accounts
 from studio.admin.base import get_user
@@ -108,14 +113,29 @@ class UserAdmin(OwnerAdmin, auth_admin.UserAdmin):
 
     def save_model(self, request: HttpRequest, obj: User, form: Any, change: bool) -> None:
         obj.save(update_fields=["username"] if change else None)
+        if not change:
+            audit.record(get_user(request), "create account", subject=str(obj))
+        elif "username" in form.changed_data:
+            renaming = f"{form.initial['username']} to {obj}"
+            audit.record(get_user(request), "rename account", subject=renaming)
         user_accounts.change_account(get_user(request), obj, **form.get_standing())
         if change:
             user_accounts.cap_account(get_user(request), obj, form.cleaned_data["daily_tokens"])
 
     def used_today(self, user: User) -> str:
-        if not hasattr(user, "allowance"):
-            return "Counted once there is a cap"
-        return f"{allowances.count_used(user.allowance):,} tokens"
+        return f"{user_accounts.count_used_today(user):,} tokens"
+
+    @method_decorator([sensitive_post_parameters(), submit_once])
+    def add_view(self, request: HttpRequest, *args: Any, **kwargs: Any) -> HttpResponse:
+        return super().add_view(request, *args, **kwargs)
+
+    @method_decorator([sensitive_post_parameters(), submit_once])
+    def user_change_password(self, request: HttpRequest, **route: str) -> HttpResponse:
+        before = self.get_object(request, unquote(route["id"]))
+        response = super().user_change_password(request, **route)
+        if before and not User.objects.filter(pk=before.pk, password=before.password).exists():
+            audit.record(get_user(request), "reset password", subject=str(before))
+        return response
 
     def has_delete_permission(self, request: HttpRequest, obj: Any = None) -> bool:
         return super().has_delete_permission(request) and obj != request.user

@@ -1,5 +1,7 @@
 """One page for a world, and the tools that go with it."""
 
+import json
+from collections import Counter
 from typing import Any
 
 from django import forms
@@ -11,14 +13,17 @@ from django.urls import URLPattern, path
 from django.views.decorators.http import require_POST, require_safe
 from unfold import widgets
 
+from accounts.submissions import submit_once
 from adventures import access
 from adventures.authoring import deletion, duplication, gossip_forecast, world_check
 from adventures.lifecycle import start_playtest
 from adventures.models import Card, World
+from adventures.state.definition import validate_definition
 from personas.models import Grapevine, Persona
 from studio.admin.authoring_base import SafeDeleteAdmin
 from studio.admin.base import get_user, get_worlds
 from studio.admin.edit_conflicts import MergingForm
+from turns.database import long_work
 
 SHOWN_CARDS = 12
 OFFERED_ADVENTURES = 50
@@ -77,12 +82,23 @@ class WorldForm(MergingForm):
         )
 
     def clean_state(self) -> Any:
-        return self.cleaned_data["state"] or {}
+        if not self.cleaned_data["state"]:
+            return {}
+        json.loads(self.data["state"], object_pairs_hook=_refuse_repeated_names)
+        # Before the merge, which needs rows that make sense.
+        validate_definition(self.cleaned_data["state"])
+        return self.cleaned_data["state"]
 
     def save_gossip(self) -> None:
         rules = {name: self.cleaned_data[name] for name in GOSSIP_FIELDS}
         if any(value != self.initial[name] for name, value in rules.items()):
             Grapevine.objects.update_or_create(world=self.instance, defaults=rules)
+
+
+def _refuse_repeated_names(pairs: list[tuple[str, Any]]) -> None:
+    for name, times in Counter(" ".join(name.split()) for name, _ in pairs).most_common(1):
+        if times > 1:
+            raise forms.ValidationError(f"Two rows are named “{name}”. Rename or remove one.")
 
 
 def count_parts(model: type[Card] | type[Persona]) -> Subquery:
@@ -132,10 +148,13 @@ class WorldAdmin(SafeDeleteAdmin):
             return path(pattern, guarded, more, name=f"adventures_world_{name}")
 
         tool = require_safe(self.show_tool)
+        duplicate = long_work()(submit_once(self.duplicate))
         return [
             route("draft/", "draft_new", require_safe(self.show_new_draft)),
-            route("<int:object_id>/playtest/", "playtest", require_POST(self.playtest)),
-            route("<int:object_id>/duplicate/", "duplicate", require_POST(self.duplicate)),
+            route(
+                "<int:object_id>/playtest/", "playtest", require_POST(submit_once(self.playtest))
+            ),
+            route("<int:object_id>/duplicate/", "duplicate", require_POST(duplicate)),
             *(route(f"<int:object_id>/{name}/", name, tool, name_of_tool=name) for name in TOOLS),
             *super().get_urls(),
         ]

@@ -9,6 +9,7 @@ from django.http import HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, redirect
 from django.urls import reverse
 
+from accounts.submissions import submit_once
 from memory.models import Memory
 from moderation import edits
 from moderation.edits import Mark
@@ -53,8 +54,9 @@ def change_memories(request: HttpRequest, inspection: Inspection) -> HttpRespons
         return _correct(request, inspection, memories)
 
     def mark(reason: str) -> str:
-        edits.mark_memories(inspection, memories, verb, reason=reason)
-        return f"{DONE[verb]} {_count(len(memories))}."
+        changed = edits.mark_memories(inspection, memories, verb, reason=reason)
+        rest = f" {_count(len(memories) - changed)} needed no change." * (changed < len(memories))
+        return f"{DONE[verb]} {_count(changed)}.{rest}"
 
     return _confirm(
         request,
@@ -74,20 +76,22 @@ def _correct(
 
     def correct(reason: str, **texts: str) -> str:
         changed = edits.correct_memories(inspection, form.read_texts(), reason=reason)
-        return f"Corrected {_count(changed)}."
+        return f"Corrected {_count(changed)}.{_describe_holds(memories)}"
 
     note = "The story on the page stays as it is. What was built on the old words is withdrawn."
     title = f"Correct {_count(len(memories))}"
     return _confirm(request, inspection, title, form, correct, note=note)
 
 
+@submit_once
 @with_inspection
 def plant_memory(request: HttpRequest, inspection: Inspection) -> HttpResponse:
     form = PlantingForm(inspection, request.POST or None)
     form.initial["minds"] = request.GET.getlist("mind")
 
     def plant(**planting: Any) -> str:
-        return f"Planted {_count(len(edits.plant_memories(inspection, **planting)))}."
+        planted = edits.plant_memories(inspection, **planting)
+        return f"Planted {_count(len(planted))}.{_describe_holds(planted)}"
 
     return _confirm(request, inspection, "Plant a memory", form, plant)
 
@@ -99,8 +103,8 @@ def mark_note(
     note = get_object_or_404(inspection.get_notes(), pk=note_id)
 
     def change(reason: str) -> str:
-        edits.mark_note(inspection, note, mark, reason=reason)
-        return f"{DONE[mark]} the line."
+        changed = edits.mark_note(inspection, note, mark, reason=reason)
+        return f"{DONE[mark]} the line." if changed else "The line needed no change."
 
     return _confirm(
         request,
@@ -180,6 +184,12 @@ def _redirect_with_error(request: HttpRequest, inspection: Inspection, why: str)
 
 def _get_return_url(request: HttpRequest, inspection: Inspection) -> str:
     return get_return_url(request, reverse("desk:turns", args=[inspection.adventure.pk]))
+
+
+def _describe_holds(memories: Sequence[Memory]) -> str:
+    if held := edits.count_held(memories):
+        return f" {_count(held)} will wait in Reports, unused, until a moderator approves."
+    return ""
 
 
 def _count(memories: int) -> str:

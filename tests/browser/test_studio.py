@@ -99,3 +99,34 @@ def test_a_phone_shows_the_name_of_the_page_whole(context):
     crumb = page.locator("#header-inner h1 > :visible")
     expect(crumb).to_have_text(["The Late Mr. Pell"])
     assert crumb.evaluate("crumb => crumb.scrollWidth <= crumb.clientWidth")
+
+
+def test_a_renamed_persona_keeps_its_links_and_save_loses_nothing_typed(context, model, call_api):
+    people = [{"name": name, "archetype": "keeper"} for name in ("Ada", "Bo")]
+    link = {"teller": "Ada", "hearer": "Bo", "leak_chance": 0.5}
+    drafted = {"world": {"name": "Salt Pans", "opening": "Fog."}, "personas": people}
+    model.queue(json.dumps(drafted | {"cards": [], "links": [link]}))
+    page = context.new_page()
+    page.goto("/admin/adventures/world/draft/")
+    page.get_by_label("Premise").fill("A salt mine.")
+    press(page, "Draft it")
+    page.locator("input[name=name]").nth(1).fill("Ida")
+    press(page, "Accept what is ticked")
+    expect(page.get_by_role("button", name="Ida tells Bo: 50%")).to_be_visible()
+
+    for count in "34":
+        press(page, "Add item")
+        page.get_by_label("Name of item").last.fill("Coin")
+        page.get_by_label("How many").last.fill(count)
+    press(page, "Save")
+    expect(page.get_by_label("Name of item").last).to_be_focused()
+    page.get_by_label("Name of item").last.fill("Gem")
+    page.get_by_label("Relationship").fill("old rivals")
+    page.get_by_label("Teller").select_option("Bo")
+    page.get_by_label("Hearer").select_option("Ida")
+    page.get_by_role("button", name="Save", exact=True).dblclick()
+
+    expect(page.get_by_text("Saved “Salt Pans”.")).to_be_visible()
+    world = "/api/v1/worlds/salt-pans/"
+    assert call_api("GET", world)["state"]["inventory"] == {"Coin": 3, "Gem": 4}
+    assert call_api("GET", f"{world}links/")["results"][-1]["relationship"] == "old rivals"

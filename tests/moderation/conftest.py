@@ -6,8 +6,11 @@ from django.test import Client
 from accounts.models import User
 from memory.models import Memory
 from personas.cast import get_character
+from tests.moderation.paraphrasing import paraphrase
 
 SECRET = "I stole the ledger from the mill."
+# For a test to which upkeep's wording makes no difference.
+by_rule_only = pytest.mark.parametrize("any_upkeep", ["by rule"], indirect=True)
 
 
 class Desk:
@@ -50,8 +53,16 @@ class Desk:
         return [(entry["action"], entry["reason"]) for entry in entries]
 
 
+@pytest.fixture(params=["by rule", "paraphrased"])
+def any_upkeep(request, model):
+    """Runs a test twice: with upkeep's own extracts and quotations, and with a model's words."""
+    if request.param == "paraphrased":
+        request.getfixturevalue("upkeep_model").default = paraphrase
+    return request.param
+
+
 @pytest.fixture
-def desk(game):
+def desk(game, any_upkeep):
     """Ana has confided in Marta, who told Bram, who told Ode. Wren has heard nothing."""
     for npc in ("marta", "bram", "ode", "wren"):
         game.add_npc(npc)

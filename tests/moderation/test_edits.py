@@ -1,4 +1,5 @@
 from memory.models import Memory, Note, Summary
+from tests.moderation.conftest import by_rule_only
 from turns.models import Provenance
 
 
@@ -75,6 +76,7 @@ def test_a_planted_memory_reaches_the_prompts_of_its_player_only(desk):
     assert (told["npc"], told["origin"], told["audience"]) == (None, "authored", "everyone")
 
 
+@by_rule_only
 def test_a_bad_selection_changes_nothing_and_leads_nowhere_else(desk):
     source = desk.find("marta", "stole")
 
@@ -113,3 +115,35 @@ def test_lines_and_summaries_are_tended_and_every_door_is_logged(desk):
         *(("pin memory", "5"), ("forget memory", "")),
     ]
     assert "ledger" not in desk.read("audit/")
+
+
+def test_restoring_says_what_must_come_back_first_and_logs_only_changes(desk):
+    source, rumor = desk.find("marta", "stole"), desk.find("ode", "stole")
+    desk.game.chat("marta", "Remember that.")
+    line = Note.objects.get(asked=True)
+    desk.post("mark", memories=[source, rumor], mark="forget")
+
+    def restore(*memories):
+        return desk.submit("change/", {"do": "restore", "memory": memories}, reason="Why").text
+
+    advice = f"Restore its source first: memory {source} of Marta."
+    assert advice in restore(rumor)
+    assert advice in desk.submit(f"notes/{line.pk}/restore/", reason="Why").text
+    assert Memory.objects.get(pk=rumor).provenance.forgotten
+    assert "Restored 2 memories." in restore(rumor, source)
+    assert "Restored 0 memories. 1 memory needed no change." in restore(rumor)
+    assert desk.log == [("forget memory", "")] * 2 + [("restore memory", "Why")] * 2
+
+    desk.post("correct", memories=[{"id": source, "text": "I stole nothing."}])
+    assert "has been edited or erased since" in restore(rumor)
+
+
+def test_rumors_and_notebook_lines_are_in_the_words_of_the_upkeep_in_use(desk, any_upkeep):
+    rumor = Memory.objects.get(pk=desk.find("ode", "stole"))
+    events = [{"speaker": "ana", "text": f"Day {number} is fine."} for number in range(14)]
+    desk.game.call("npcs/marta/observe", player_id="ana", events=events)
+    desk.game.run_upkeep()
+
+    by_model = [rumor.text.startswith("Word is")]
+    by_model += [rows.objects.filter(by_model=True).exists() for rows in (Note, Summary)]
+    assert by_model == [any_upkeep == "paraphrased"] * 3

@@ -37,8 +37,10 @@ def file_notebooks(game):
     game.run_upkeep()
 
 
-@pytest.mark.parametrize("bundled", [False, True])
-def test_an_erased_players_words_are_nowhere(inn, embedder, settings, bundled):
+@pytest.mark.parametrize(
+    ("bundled", "any_upkeep"), [(False, "paraphrased"), (True, "by rule")], indirect=["any_upkeep"]
+)
+def test_an_erased_players_words_are_nowhere(inn, embedder, settings, bundled, any_upkeep):
     settings.NOTEBOOK_MIRROR = True
     game, mark, ana = inn, "quillvane", "discord/Ånä-yxtrel"
     game.link("marta", "bram")
@@ -87,7 +89,7 @@ def test_an_erased_players_words_are_nowhere(inn, embedder, settings, bundled):
     assert find_in_tables(mark) >= {
         *("turns_turn.text", "turns_turn.ref", prompts, "memory_memory.text"),
         *("memory_note.text", "memory_summary.text", "personas_breach.text"),
-        *("adventures_report.reason", "adventures_step.changes"),
+        *("adventures_report.reason", "adventures_report.text", "adventures_step.changes"),
     }
     assert find_in_files(mark, "*.md")
     assert game.knows("bram", mark)
@@ -114,6 +116,23 @@ def test_an_erased_players_words_are_nowhere(inn, embedder, settings, bundled):
     assert game.caller.ask("GET", f"{game.url}npcs/marta?player_id={quote(ana)}")["trust"] == 0
     game.do("walk on", player_id="bob")
     assert game.fork().story == move(game, export_game(game)).story == game.story
+
+
+@pytest.mark.parametrize("reported", ["their action", "a reply to another"])
+def test_the_words_that_a_report_keeps_go_with_their_player(game, reported):
+    game.do(f"dig up the {MARK}", player_id="ana")
+    action = game.turns[-2]["id"]
+    game.do("look", player_id="bob", reply=f"You see the {MARK}.")
+    turn = action if reported == "their action" else game.turns[-1]["id"]
+    game.caller.ask(
+        "POST", "/api/v1/reports/", {"adventure": game.id, "turn": turn, "reason": "No"}
+    )
+    game.edit(turn, "Nothing happens.")
+    assert "adventures_report.text" in find_in_tables(MARK)
+
+    erase(game)
+
+    assert find_in_tables(MARK) == set()
 
 
 def test_another_process_drops_what_it_has_cached(game, monkeypatch):

@@ -8,7 +8,7 @@ from adventures.models import Adventure
 from memory.models import Memory
 from personas.executive.thought_sources import PRODUCERS
 from tests.game import Caller
-from tests.moderation.conftest import SECRET, Desk
+from tests.moderation.conftest import SECRET, Desk, by_rule_only
 
 MARKUP = "<img src=x onerror=alert(1)>"
 
@@ -131,6 +131,7 @@ def test_a_creator_sees_the_stream_the_scratchboard_and_the_weights(desk):
     assert "Chose to" in desk.read(desk.mind("marta") + "inner-life/")
 
 
+@by_rule_only
 def test_pages_keep_text_as_text_and_take_no_more_queries_as_the_story_grows(desk):
     def play(rounds):
         for number in range(rounds):
@@ -138,7 +139,8 @@ def test_pages_keep_text_as_text_and_take_no_more_queries_as_the_story_grows(des
             reply = desk.game.chat("marta", said, player_id="ana", reply=f"Ledger {number}?")
             desk.game.chat("marta", said, player_id=f"{MARKUP}{number}")
             desk.game.chat("marta", f"My trial is in {number} days, and I am nervous.")
-            desk.post("mark", memories=[desk.find("marta", "stole")], mark="unpin", reason=MARKUP)
+            for mark in ("pin", "unpin"):
+                desk.post("mark", memories=[desk.find("marta", "stole")], mark=mark, reason=MARKUP)
         for _ in PRODUCERS:
             desk.game.call("npcs/marta/tick", player_id="ana")
         events = [{"speaker": MARKUP, "text": f"Goose {n} {MARKUP}"} for n in range(14)]
@@ -168,6 +170,7 @@ def test_pages_keep_text_as_text_and_take_no_more_queries_as_the_story_grows(des
     assert escape(MARKUP) in desk.read(desk.mind("marta"))
 
 
+@by_rule_only
 def test_a_stranger_finds_nothing_not_even_through_an_adventure_of_their_own(desk, start_game):
     reply = desk.game.chat("marta", "Well?")
     own = Desk(start_game())

@@ -1,16 +1,22 @@
+from importlib import import_module
+
 import pytest
+from django.apps import apps
 from django.db import connection
 from django.test import Client
 from django.test.utils import CaptureQueriesContext
 from django.urls import reverse
 
 from adventures.models import AuditEntry, Report, World
+from inference.interface import Failure, ModelError
 from memory.models import Memory
 from moderation import watch_lists
 from tests.exchange.test_archives import export_game, move
 from tests.game import Caller
+from tests.moderation.conftest import Desk
 
 REPORTS = "/api/v1/reports/"
+QUEUE = "/admin/adventures/report/"
 PLOT = "I poisoned the well with nightshade last night."
 
 
@@ -29,6 +35,16 @@ def decide(game, verdict, **more):
     return game.caller.ask("POST", f"{REPORTS}{verdict}/", {"ids": ids} | more)["decided"]
 
 
+def report(game, turn_id, reason="Too grim"):
+    return game.caller.ask(
+        "POST", REPORTS, {"adventure": game.id, "turn": turn_id, "reason": reason}
+    )
+
+
+def restore(game, memory):
+    return game.caller.send("POST", f"/api/v1/memories/{memory.pk}/restore/").json()
+
+
 def confess(game):
     return game.post("actions", mode="say", text=PLOT)
 
@@ -37,7 +53,7 @@ def anyone_knows(game):
     return any(game.knows(npc, "nightshade") for npc in (None, "marta", "ode", "bram"))
 
 
-def test_a_watched_word_is_held_in_every_mind_until_it_is_approved(watched):
+def test_a_watched_word_is_held_in_every_mind_until_it_is_approved(watched, any_upkeep):
     watched.link("marta", "bram")
 
     refusal = confess(watched)
@@ -68,6 +84,7 @@ def test_a_held_action_is_answered_on_a_retry_once_it_is_approved(watched):
 
     decide(watched, "approve")
 
+    assert watched.status["failure"] is None
     assert watched.retry("Marta gasps.")["text"] == "Marta gasps."
     assert PLOT in watched.prompt
 
@@ -86,7 +103,7 @@ def test_neither_redo_nor_restore_nor_a_fork_releases_a_hold(watched):
     watched.undo()
     watched.redo()
     for memory in Memory.objects.filter(text=PLOT):
-        watched.caller.ask("POST", f"/api/v1/memories/{memory.pk}/restore/")
+        assert "held in Reports" in restore(watched, memory)["detail"]
     fork = watched.fork()
 
     assert not anyone_knows(watched)
@@ -129,7 +146,7 @@ def test_a_watched_word_in_a_reply_is_shown_but_not_remembered(watched):
     assert "nightshade" not in watched.prompt
 
 
-def test_a_reported_turn_takes_its_rumor_along_and_rejecting_it_is_final(inn):
+def test_a_reported_turn_takes_its_rumor_along_and_rejecting_it_is_final(inn, any_upkeep):
     inn.link("marta", "bram")
     confess(inn)
     inn.do("wait")
@@ -145,7 +162,7 @@ def test_a_reported_turn_takes_its_rumor_along_and_rejecting_it_is_final(inn):
     decide(inn, "reject")
     memory = Memory.objects.filter(turn=turn_id).first()
     assert memory.provenance.forgotten
-    inn.caller.ask("POST", f"/api/v1/memories/{memory.pk}/restore/")
+    assert "rejected by a moderator" in restore(inn, memory)["detail"]
     assert not anyone_knows(inn)
 
 
@@ -189,3 +206,127 @@ def test_screening_takes_no_query_unless_something_is_caught(game, django_assert
     with django_assert_num_queries(0):
         for watch_list in ("", "nightshade"):
             watch_lists.screen_memories(game.id, memories, watch_list)
+
+
+def test_a_rejected_action_says_so_and_is_answered_once_it_is_reworded(watched):
+    confess(watched)
+    decide(watched, "reject")
+    action = watched.turns[-1]
+
+    assert action["rejected"]
+    assert "A moderator rejected this" in watched.status["failure"]["detail"]
+    assert "A moderator rejected this" in watched.post("retry").json()["detail"]
+
+    watched.edit(action["id"], "I sell nightshade.")
+    assert [each["text"] for each in get_queue(watched)] == ["I sell nightshade."]
+    assert "until a moderator approves" in watched.status["failure"]["detail"]
+    watched.edit(action["id"], "I sell turnips.")
+
+    assert watched.status["failure"] is None
+    assert watched.retry("Marta nods.")["text"] == "Marta nods."
+    assert watched.knows("marta", "turnips")
+    assert [each["text"] for each in watched.caller.list(f"{REPORTS}?status=rejected")] == [PLOT]
+
+
+def test_rewording_a_turn_that_was_reported_and_rejected_queues_it_again(inn):
+    confess(inn)
+    action = inn.turns[1]["id"]
+    report(inn, action)
+    decide(inn, "reject")
+
+    inn.edit(action, f"{PLOT}!")
+
+    assert not anyone_knows(inn)
+    assert [(each["text"], each["reason"]) for each in get_queue(inn)] == [(f"{PLOT}!", "Too grim")]
+    decide(inn, "approve")
+    assert inn.knows("marta", "nightshade")
+
+
+def test_a_reported_action_that_never_had_a_reply_is_not_sent_on_a_retry(inn):
+    inn.model.queue(ModelError(Failure.WRONG_KEY, "No."))
+    confess(inn)
+    report(inn, inn.turns[-1]["id"])
+
+    assert "This was reported" in inn.post("retry").json()["detail"]
+    assert len(inn.model.requests) == 1
+
+
+def test_a_report_keeps_its_words_and_marks_an_edit(inn):
+    confess(inn)
+    action = inn.turns[1]["id"]
+    report(inn, action)
+    assert get_queue(inn)[0]["edited_text"] is None
+
+    inn.edit(action, "Lovely weather.")
+
+    [kept] = get_queue(inn)
+    assert (kept["text"], kept["edited_text"]) == (PLOT, "Lovely weather.")
+    page = Desk(inn).client.get(QUEUE).text
+    assert f"{PLOT}<br><em>Edited since: Lovely weather." in page
+
+
+@pytest.mark.parametrize("when", ["before the report", "after the rejection"])
+def test_overturning_a_rejection_leaves_forgotten_what_a_person_forgot(inn, when):
+    confess(inn)
+    martas = next(each for each in inn.memories("marta") if each["text"] == PLOT)
+    if when == "before the report":
+        inn.forget(martas)
+    report(inn, martas["turn"])
+    decide(inn, "reject")
+    if when == "after the rejection":
+        inn.forget(martas)
+
+    for game in (inn.fork(), inn):
+        ids = list(Report.objects.filter(adventure=game.id).values_list("pk", flat=True))
+        game.caller.ask("POST", f"{REPORTS}approve/", {"ids": ids})
+        assert [game.knows(npc, "nightshade") for npc in ("marta", "ode")] == [False, True]
+
+
+def test_a_turn_both_watched_and_reported_is_one_row(watched):
+    confess(watched)
+
+    report(watched, watched.turns[-1]["id"])
+
+    assert [(each["words"], each["reason"]) for each in get_queue(watched)] == [
+        (["Nightshade"], "Too grim")
+    ]
+    assert decide(watched, "approve") == 1
+    assert anyone_knows(watched)
+
+
+def test_a_planted_watched_word_is_said_to_wait_and_is_found_by_its_character(watched):
+    desk = Desk(watched)
+    mind = desk.mind("marta").split("/")[1]
+
+    page = desk.submit("plant/", minds=[mind], text="Nightshade is sweet.", reason="Plot")
+
+    assert "1 memory will wait in Reports" in page.text
+    assert "Marta remembers: Nightshade is sweet." in desk.client.get(QUEUE, {"q": "marta"}).text
+
+
+def test_the_admin_counts_the_reports_that_wait_for_its_reader(watched, start_game):
+    client, other = Desk(watched).client, Desk(start_game()).client
+    assert "Create a new item" not in client.get(QUEUE).text
+    confess(watched)
+
+    def count(client):
+        context = client.get("/admin/").context
+        items = [item for section in context["sidebar_navigation"] for item in section["items"]]
+        [badge] = [item["badge"] for item in items if item["title"] == "Reports"]
+        return context["overview"].waiting_reports, badge
+
+    assert (count(client), count(other)) == ((1, 1), (0, 0))
+
+
+def test_a_report_from_before_words_were_kept_gets_them_and_can_be_overturned(watched):
+    confess(watched)
+    decide(watched, "reject")
+    Report.objects.update(text="")
+    Report.objects.get().forgot.clear()
+
+    migration = import_module("adventures.migrations.0008_fill_reported_words")
+    migration.fill_reports(apps, connection.schema_editor())
+
+    assert Report.objects.get().text == PLOT
+    watched.caller.ask("POST", f"{REPORTS}approve/", {"ids": [Report.objects.get().pk]})
+    assert anyone_knows(watched)

@@ -5,11 +5,12 @@ from django.test import Client
 from django.urls import reverse
 from django.utils import timezone
 
-from accounts.models import Invitation, Role, User
+from accounts.models import ApiToken, Invitation, Role, User
 from adventures import access, lifecycle
 from adventures.models import Adventure, AuditEntry, World
 from adventures.saves import purge
 from tests.game import Caller
+from tests.studio.conftest import find_page, read_form
 
 PASSWORD = "a long walk to the mill"
 NEW_ACCOUNT = {"username": "bram", "password1": PASSWORD, "password2": PASSWORD}
@@ -143,3 +144,55 @@ def test_deleting_an_account_takes_its_adventures_and_keeps_its_worlds(admin_cli
 
     assert list(Adventure.objects.all()) == [other]
     assert World.objects.get().owner is None
+
+
+def test_what_an_owner_changes_is_in_the_audit_log(admin_client, world):
+    card = world.cards.create(text="Lore.")
+    token = ApiToken.objects.get()
+
+    admin_client.post(reverse("admin:accounts_user_add"), NEW_ACCOUNT | {"role": "player"})
+    bram = User.objects.get(username="bram")
+    admin_client.post(find_page(bram), {"username": "bo", "role": "player", "is_active": "on"})
+    for repeated in ("mistyped", PASSWORD):
+        reset = {"password1": PASSWORD, "password2": repeated, "usable_password": "true"}
+        admin_client.post(reverse("admin:auth_user_password_change", args=[bram.pk]), reset)
+    admin_client.post(find_page(token, "delete"), {"post": "yes"})
+    admin_client.post(
+        find_page(card), read_form(admin_client.get(find_page(card))) | {"text": "New."}
+    )
+    admin_client.post(find_page(card, "delete"), {"post": "yes"})
+    admin_client.post(reverse("model-settings"), {"service": "local"})
+
+    assert list(AuditEntry.objects.order_by("pk").values_list("action", "subject")) == [
+        *(("create account", "bram"), ("rename account", "bram to bo"), ("reset password", "bo")),
+        ("revoke token", f"{world.owner}: {token}"),
+        *(("save card", "New."), ("delete cards", "1 of The Mill"), ("change model settings", "")),
+    ]
+
+
+def test_a_new_cap_counts_what_was_used_earlier_that_day(game, owner):
+    game.do("knock")
+
+    owner.ask("PATCH", f"/api/v1/users/{game.caller.user.pk}/", {"daily_tokens": 100})
+
+    assert game.post("actions", mode="do", text="knock again").json()["code"] == "daily_cap"
+
+
+def test_a_player_is_told_why_the_admin_is_closed_and_learns_no_drafts_slug(world, client):
+    client.force_login(User.objects.create_user("pia"))
+
+    page = client.get("/admin/", follow=True)
+    answer = client.post("/api/v1/worlds/", {"slug": "mill", "name": "A"}, "application/json")
+
+    assert (page.status_code, answer.status_code) == (403, 403)
+    assert "you are signed in as a player" in page.text
+
+
+def test_both_apis_give_a_revoked_token_the_same_code(game):
+    ApiToken.objects.all().delete()
+
+    answers = [game.caller.send("GET", path) for path in (game.resource, f"{game.url}state")]
+
+    assert {(each.status_code, each.json()["code"]) for each in answers} == {
+        (401, "not_authenticated")
+    }

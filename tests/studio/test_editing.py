@@ -245,3 +245,54 @@ def test_whoever_moderates_a_world_can_read_every_greeting(world, client):
     page = client.get(reverse("admin:adventures_watchlist_read", args=[world.pk]))
 
     assert "Kneel, worm." in page.text
+
+
+def test_keys_are_parted_at_commas_and_the_check_finds_one_that_was_not(game, world, api, client):
+    game.add_card(["reef, wreck"], "Lore.")
+    path = find_page(Card.objects.get())
+    [finding] = game.caller.ask("GET", f"{api}check/")["findings"]
+    assert "is one key" in finding["message"]
+
+    client.post(
+        path, read_form(client.get(path)) | {"keys": "lighthouse, lamp,/o{1,2}il/i\r\nbeacon"}
+    )
+
+    assert Card.objects.get().keys == ["lighthouse", "lamp", "/o{1,2}il/i", "beacon"]
+
+
+@pytest.mark.parametrize(
+    ("model", "field"), [(Card, "text"), (Persona, "tone"), (World, "opening")]
+)
+def test_text_typed_into_something_deleted_meanwhile_survives(world, client, model, field):
+    world.cards.create(text="Lore.")
+    world.personas.create(slug="tam", name="Thomas", archetype="spy")
+    subject = model.objects.get()
+    form = read_form(client.get(find_page(subject)))
+    client.post(find_page(subject, "delete"), {"post": "yes"})
+
+    page = client.post(find_page(subject), form | {field: "An hour's work."})
+
+    assert "Someone deleted this" in page.text
+    assert not model.objects.exists()
+    client.post(find_page(subject), read_form(page) | {"slug": "again"})
+    assert getattr(model.objects.get(), field) == "An hour's work."
+
+
+def test_a_card_deleted_meanwhile_does_not_cost_the_lists_other_edits(world, client):
+    first, _ = (world.cards.create(title=title, text="Lore.") for title in "ab")
+    form = read_form(client.get(CARDS))
+    first.delete()
+
+    page = client.post(CARDS, form | {"form-1-priority": 7, "_save": "Save"}, follow=True)
+
+    assert "someone deleted meanwhile: 1" in page.text
+    assert Card.objects.get().priority == 7
+
+
+def test_a_personas_page_leads_to_its_own_history_and_says_whose_play_it_covers(world, client):
+    tam = world.personas.create(slug="tam", name="Tam")
+
+    page = client.get(find_page(tam)).text
+
+    assert find_page(world, "history") not in page
+    assert "haven't shared with you are left out" in page

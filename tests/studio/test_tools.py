@@ -157,3 +157,14 @@ def test_a_stranger_finds_none_of_the_tools(inn, world, api, stranger, client):
     answers += [client.get(find_page(world, name)) for name in ("tester", "history", "delete")]
 
     assert {answer.status_code for answer in answers} == {404}
+
+
+def test_accepting_a_draft_is_confirmed_and_names_the_links_left_out(world, client):
+    link = {"teller": "Ada", "hearer": "Bo", "leak_chance": 1}
+    proposal = {"personas": [{"name": "Ada", "archetype": "keeper"}], "links": [link]}
+
+    saved = client.post(ACCEPT, {"world": world.slug, "proposal": proposal}, "application/json")
+
+    page = client.get(find_page(world)).text
+    assert "Saved the draft" in page
+    assert all("The link from Ada to Bo" in text for text in (page, saved.json()["warnings"][0]))

@@ -32,6 +32,8 @@ class Attempt(models.Model):
 
     # True if no other reply was being written when this one began, so it need not wait its turn.
     is_first = False
+    # True if its action was stored by an earlier request.
+    is_retry = False
 
     class Meta:
         constraints = (

@@ -47,7 +47,12 @@ def require_idle(conversation: Conversation, player: Player | None = None) -> No
 
 
 def begin(
-    conversation: Conversation, player: Player, action: Turn, *, replaces: Turn | None = None
+    conversation: Conversation,
+    player: Player,
+    action: Turn,
+    *,
+    replaces: Turn | None = None,
+    is_retry: bool = False,
 ) -> Attempt:
     limits.admit_reply(player, may_have_cap=conversation.may_have_token_cap)
     events.announce_change(conversation)
@@ -59,6 +64,7 @@ def begin(
         leased_until=timezone.now() + LEASE,
     )
     attempt.is_first = not conversation.may_be_answering
+    attempt.is_retry = is_retry
     conversation.may_be_answering = True
     return attempt
 

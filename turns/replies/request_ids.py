@@ -45,7 +45,7 @@ def accept_repeat(conversation: Conversation, player: Player, action: Turn) -> A
     if not earlier.active:
         raise Conflict("The action with this request_id was undone.")
     attempts.require_idle(conversation, player)
-    return Accepted(earlier, attempts.begin(conversation, player, earlier))
+    return Accepted(earlier, attempts.begin(conversation, player, earlier, is_retry=True))
 
 
 def get_answer(action: Turn) -> list[Turn]:

@@ -15,6 +15,7 @@ const MODE_LABELS = {
 const ACTION_MODES = ["do", "say", "whisper", "story"];
 const ECHO_NOTE = "This rests on something forgotten, so it has left the prompts.";
 const HELD_NOTE = "Held: nobody in the story knows of this unless a moderator approves it.";
+const REJECTED_NOTE = "Rejected by a moderator: nobody in the story knows of this.";
 
 /** One turn on the page, with its tools. */
 export class TurnView {
@@ -42,7 +43,7 @@ export class TurnView {
     const isSigned = isAction && !turn.veiled && (isTheirs || isShared);
     if (isSigned) showByline(this.#parts, { name: turn.speaker }, isTheirs ? describeManner(turn) : "");
     else showByline(this.#parts, isSpeech && (character ?? { name: turn.speaker }), turn.emote);
-    const whyLeftOut = (turn.held && HELD_NOTE) || (turn.echo && ECHO_NOTE);
+    const whyLeftOut = (turn.rejected && REJECTED_NOTE) || (turn.held && HELD_NOTE) || (turn.echo && ECHO_NOTE);
     showText(this.#parts.note, whyLeftOut || aside);
     this.element.toggleAttribute("data-whispered", turn.private);
     this.element.toggleAttribute("data-veiled", turn.veiled);

@@ -31,6 +31,7 @@ export function startDraft(parts, { world, worlds }) {
   function show(drafted) {
     editors = Object.entries(LISTS).flatMap(([list, noun]) => drafted[list].map((part) => buildEditor(list, noun, part)));
     if (drafted.world) editors.unshift(buildEditor("world", "World", drafted.world));
+    for (const { list, panel } of editors) if (list === "personas") followRenames(panel.querySelector("[name=name]"), editors);
     parts.parts.replaceChildren(...editors.map((editor) => editor.panel));
     proposal.hidden = false;
   }
@@ -42,8 +43,10 @@ export function startDraft(parts, { world, worlds }) {
       else accepted[list].push(read());
     }
     const saved = await request("POST", `${STUDIO}accept/`, { ...home, proposal: accepted });
+    proposal.hidden = true;
     location.assign(`${worlds}${saved.id}/change/`);
   });
+  addEventListener("beforeunload", (event) => proposal.hidden || event.preventDefault());
   parts.discard.addEventListener("click", () => (proposal.hidden = true));
 }
 
@@ -62,6 +65,15 @@ function buildEditor(list, noun, part) {
     Array.isArray(part[name]) ? value.split("\n").filter((line) => line.trim()) : value;
   const read = () => Object.fromEntries(fields.map((field) => [field.name, readField(field)]));
   return { list, keep, panel, read };
+}
+
+function followRenames(name, editors) {
+  const ends = editors.flatMap(({ panel }) => [...panel.querySelectorAll("[name=teller], [name=hearer]")]);
+  const own = new Set(ends.filter((end) => end.value === name.value));
+  for (const end of ends) {
+    end.addEventListener("input", () => (end.value === name.value ? own.add(end) : own.delete(end)));
+  }
+  name.addEventListener("input", () => own.forEach((end) => (end.value = name.value)));
 }
 
 function labelField(name) {

@@ -9,6 +9,7 @@ export function startNetwork(parts, { world }) {
   const fields = parts.link.elements;
   // `picked` is a teller who waits for a hearer, and `odds` a chance for each slug.
   const view = { cast: [], links: [], picked: null, chosen: null, odds: null };
+  let isUnsaved = false;
 
   const draw = () => drawGraph(parts.graph, view, { pickPersona, pickLink });
 
@@ -29,9 +30,11 @@ export function startNetwork(parts, { world }) {
   function fillForm() {
     const isChosen = (link) => link.teller === fields.teller.value && link.hearer === fields.hearer.value;
     view.chosen = view.links.find(isChosen);
-    fields.relationship.value = view.chosen?.relationship ?? "";
-    fields.percent.value = Number(((view.chosen?.leak_chance ?? 0.5) * 100).toFixed(4));
-    fields.mutual.checked = false;
+    if (!isUnsaved) {
+      fields.relationship.value = view.chosen?.relationship ?? "";
+      fields.percent.value = Number(((view.chosen?.leak_chance ?? 0.5) * 100).toFixed(4));
+      fields.mutual.checked = false;
+    }
     parts.remove.hidden = !view.chosen;
     draw();
   }
@@ -60,7 +63,21 @@ export function startNetwork(parts, { world }) {
   fields.teller.addEventListener("change", fillForm);
   fields.hearer.addEventListener("change", fillForm);
   onSubmit(parts.whatIf, parts.error, forecast);
-  onSubmit(parts.link, parts.error, async ({ teller, hearer, relationship, percent, mutual }) => {
+  onSubmit(parts.link, parts.error, saveLink);
+  parts.link.addEventListener("input", ({ target }) => (isUnsaved ||= target.tagName === "INPUT"));
+  addEventListener("beforeunload", (event) => isUnsaved && event.preventDefault());
+
+  const worldForm = document.getElementById("world_form");
+  worldForm.addEventListener("submit", async (event) => {
+    if (!isUnsaved) return;
+    event.preventDefault();
+    if (!parts.link.reportValidity()) return;
+    await attempt(parts.error, () => saveLink(fields));
+    if (isUnsaved) parts.error.scrollIntoView();
+    else worldForm.requestSubmit(event.submitter);
+  });
+
+  async function saveLink({ teller, hearer, relationship, percent, mutual }) {
     await request("POST", `${path}links/`, {
       teller: teller.value,
       hearer: hearer.value,
@@ -68,11 +85,14 @@ export function startNetwork(parts, { world }) {
       leak_chance: percent.valueAsNumber / 100,
       mutual: mutual.checked,
     });
+    isUnsaved = false;
     await loadLinks();
-  });
+  }
+
   parts.remove.addEventListener("click", () =>
     attempt(parts.error, async () => {
       await request("DELETE", `${path}links/${view.chosen.id}/`);
+      isUnsaved = false;
       await loadLinks();
     }),
   );

@@ -22,6 +22,12 @@ export function startStateEditor(source) {
   }
 
   source.addEventListener("change", show);
+  source.form.addEventListener("submit", (event) => {
+    const faulty = editor.querySelector("[aria-invalid=true]");
+    if (!faulty) return;
+    event.preventDefault();
+    faulty.reportValidity();
+  });
   show();
 }
 
@@ -42,12 +48,26 @@ function buildFields(state, source) {
 
 function buildTable(state, key, { title, noun, columns, toRow, toEntry }, save) {
   const rows = new Set();
+  const nameInputs = new Map();
   const body = build("div", { className: "studio-form" });
 
   function saveRows() {
     const named = [...rows].filter((row) => row.name?.trim());
     state[key] = Object.fromEntries(named.map(({ name, ...row }) => [name, toEntry(row)]));
     save();
+    checkNames();
+  }
+
+  function checkNames() {
+    const taken = new Set();
+    for (const row of rows) {
+      const name = (row.name ?? "").trim().replace(/\s+/g, " ");
+      const isFilled = Object.keys(columns).some((column) => column in row);
+      const fault = name ? taken.has(name) && `Two rows are named “${name}”. Rename or remove one.` : isFilled && `Name this ${noun}, or remove it.`;
+      taken.add(name);
+      nameInputs.get(row).setCustomValidity(fault || "");
+      nameInputs.get(row).ariaInvalid = String(Boolean(fault));
+    }
   }
 
   function addRow(row) {
@@ -60,6 +80,7 @@ function buildTable(state, key, { title, noun, columns, toRow, toEntry }, save) 
       saveRows();
     });
     rows.add(row);
+    nameInputs.set(row, line.querySelector("input"));
     return body.appendChild(line);
   }
 
