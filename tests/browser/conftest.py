@@ -19,11 +19,52 @@ OWNER = "owner"
 PASSWORD = "a long walk to the lighthouse"
 
 
+class WatchedBrowser:
+    """Notes script errors, policy breaches, missing files and other hosts, on every page."""
+
+    def __init__(self, chromium, site_url):
+        self.problems = []
+        self._chromium = chromium
+        self._site_url = site_url
+
+    def new_context(self, **options):
+        context = self._chromium.new_context(**{"base_url": self._site_url} | options)
+        context.set_default_timeout(PATIENCE_MS)
+        context.on("console", self._note_console)
+        context.on("response", self._note_response)
+        context.on("request", self._note_request)
+        context.on("weberror", lambda error: self.problems.append(error.error.message))
+        return context
+
+    def _note_console(self, message):
+        # The browser also logs refused requests, which some tests cause on purpose.
+        if message.type == "error" and not message.text.startswith("Failed to load resource"):
+            self.problems.append(message.text)
+
+    def _note_response(self, response):
+        if response.status >= 400 and "/static/" in response.url:
+            self.problems.append(f"{response.status} {response.url}")
+
+    def _note_request(self, request):
+        if not request.url.startswith(self._site_url):
+            self.problems.append(f"Another host: {request.url}")
+
+
 @pytest.fixture(scope="package")
-def browser():
+def browser(server):
     expect.set_options(timeout=PATIENCE_MS)
     with sync_playwright() as playwright:
-        yield playwright.chromium.launch(executable_path=find_chromium())
+        chromium = playwright.chromium.launch(executable_path=find_chromium())
+        yield WatchedBrowser(chromium, server.url)
+
+
+@pytest.fixture(autouse=True)
+def problems(browser):
+    """Fail the test if any page had a problem, whoever opened it."""
+    yield browser.problems
+    found = browser.problems.copy()
+    browser.problems.clear()
+    assert found == []
 
 
 @pytest.fixture(scope="package")
@@ -72,31 +113,10 @@ def call_api(server, owner_cookies):
 
 
 @pytest.fixture
-def context(browser, server, owner_cookies):
-    """The owner's browser. A script error or a breach of the content policy fails the test."""
-    problems = []
-
-    def note_console(message):
-        # The browser also logs refused requests, which some tests cause on purpose.
-        if message.type == "error" and not message.text.startswith("Failed to load resource"):
-            problems.append(message.text)
-
-    def note_response(response):
-        if response.status >= 400 and "/static/" in response.url:
-            problems.append(f"{response.status} {response.url}")
-
-    def note_request(request):
-        if not request.url.startswith(server.url):
-            problems.append(f"Another host: {request.url}")
-
-    with browser.new_context(base_url=server.url, storage_state=owner_cookies) as context:
-        context.set_default_timeout(PATIENCE_MS)
-        context.on("console", note_console)
-        context.on("response", note_response)
-        context.on("request", note_request)
-        context.on("weberror", lambda error: problems.append(str(error.error)))
+def context(browser, owner_cookies):
+    """The owner's browser."""
+    with browser.new_context(storage_state=owner_cookies) as context:
         yield context
-    assert problems == []
 
 
 @pytest.fixture

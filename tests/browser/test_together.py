@@ -7,7 +7,7 @@ from uuid import uuid4
 import pytest
 from playwright.sync_api import expect
 
-from tests.browser.conftest import PASSWORD, PATIENCE_MS
+from tests.browser.conftest import PASSWORD
 from tests.browser.play_page import PlayPage
 from tests.model_server import Reply
 
@@ -27,12 +27,9 @@ def adventure_id(call_api):
 
 
 @pytest.fixture
-def guest(browser, server, adventure_id):
+def guest(browser, adventure_id):
     """A browser with no account yet, which keeps every frame that its sockets receive."""
-    errors = []
-    with browser.new_context(base_url=server.url) as context:
-        context.set_default_timeout(PATIENCE_MS)
-        context.on("weberror", lambda error: errors.append(str(error.error)))
+    with browser.new_context() as context:
         guest = PlayPage(context.new_page(), adventure_id)
         guest.frames = []
 
@@ -41,7 +38,6 @@ def guest(browser, server, adventure_id):
 
         guest.page.on("websocket", listen)
         yield guest
-    assert errors == []
 
 
 def test_two_friends_share_a_story_and_keep_their_secrets(play, guest, model, call_api):
