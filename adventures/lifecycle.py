@@ -5,7 +5,6 @@ from textwrap import shorten
 from typing import Any
 
 from django.db import transaction
-from django.db.models import Exists, OuterRef, Q, QuerySet
 
 from accounts.models import User
 from adventures.models import Adventure, World
@@ -23,7 +22,6 @@ from personas.dialogue import chat_messages
 from personas.prompt_text import build_scene_macros
 from prose.macros import names_player
 from prose.sentences import split_pages
-from turns.audience import EVERYONE
 from turns.models import Conversation, Player, Turn
 from turns.models.log import NARRATOR, TURN_TEXT_LIMIT
 from turns.models.players import NAME_LENGTH
@@ -67,12 +65,11 @@ def start_adventure(
         opening, title, overrides = fill_answers(world.opening, answers).strip(), world.name, {}
     else:
         opening = require_text("premise", premise)
-        title = shorten(opening, TITLE_LENGTH, placeholder="…").removeprefix("…")
-        overrides = {"plot_essentials": opening}
+        title, overrides = _make_title(opening), {"plot_essentials": opening}
     adventure = Adventure.objects.create(
         owner=owner,
         world=world,
-        name=_check_name(name or title or opening[:TITLE_LENGTH]),
+        name=_check_name(name or title),
         answers=answers,
         overrides=overrides,
         layout=layout or (world.layout if world else Adventure.Layout.CACHED),
@@ -107,6 +104,26 @@ def _record_opening(adventure: Adventure, player: Player, opening: str) -> None:
     bank.record_turns(adventure.story, turns, scene.witnesses, place=scene.place)
 
 
+def follow_premise(adventure: Adventure, opening: Turn, text: str) -> None:
+    """Give a premise's new words to the plot essentials and the name, unless those were changed."""
+    if adventure.world_id:
+        return
+    premise = adventure.get_text("plot_essentials")
+    owner = adventure.players.filter(user=adventure.owner_id).first()
+    macros = build_scene_macros([], str(owner), adventure.pk, turn_id=None)
+    changes = {}
+    if opening.text in (premise, macros.expand(premise)):
+        changes["plot_essentials"] = text
+    if text and adventure.name == _make_title(opening.text):
+        changes["name"] = _make_title(text)
+    change_settings(adventure, changes)
+
+
+def _make_title(premise: str) -> str:
+    title = shorten(premise, TITLE_LENGTH, placeholder="…").removeprefix("…")
+    return title or premise[:TITLE_LENGTH]
+
+
 def rename_adventure(adventure: Adventure, name: str) -> None:
     adventure.name = _check_name(name)
     adventure.save(update_fields=["name"])
@@ -134,15 +151,6 @@ def delete_adventure(adventure: Adventure) -> None:
     """Hide the adventure at once. Its rows go in the background, however many there are."""
     Adventure.objects.filter(pk=adventure.pk).update(hidden=True, world=None)
     purge.purge_soon(adventure.pk)
-
-
-def search_adventures(adventures: QuerySet[Adventure], text: str) -> QuerySet[Adventure]:
-    turns = Turn.objects.filter(
-        conversation__adventure=OuterRef("pk"), active=True, audience=EVERYONE, text__icontains=text
-    )
-    return adventures.filter(
-        Q(name__icontains=text) | Q(world__name__icontains=text) | Exists(turns)
-    )
 
 
 def _check_name(name: str) -> str:

@@ -12,6 +12,7 @@ from memory.recall.search import Cue, Hit, recall
 from memory.recall.terms import find_terms
 from memory.recent_history import MemoryRow, read_memories
 from memory.scope import Scope
+from turns.audience import EVERYONE
 from turns.models import Conversation
 
 FEWEST_CANDIDATES = 8
@@ -60,8 +61,8 @@ def fill_memories(
     for hit in hits:
         reasons.setdefault(hit.memory, hit.why)
 
-    in_story = {
-        thread.pk
+    story_audiences = {
+        thread.pk: thread.audience
         for thread in threads
         if thread.conversation and thread.conversation.kind == Conversation.Kind.STORY
     }
@@ -69,7 +70,7 @@ def fill_memories(
     subject = " ".join([cue.text, cue.place, *cue.people])
     offered = {}
     for memory, why in reasons.items():
-        when = _say_when(memory, in_story=memory.thread_id in in_story)
+        when = _say_when(memory, story_audiences.get(memory.thread_id))
         words = " ".join(excerpt(memory.line.removeprefix("> "), subject, longest).split())
         # Gossip travels by turns, so the clock's time says nothing about a rumor.
         text = f"- {words}" if memory.origin == Memory.Origin.RUMOR else f"- ({when}) {words}"
@@ -116,6 +117,8 @@ def _read_fresh_rumors(scope: Scope, threads: Sequence[Thread]) -> list[MemoryRo
     return [MemoryRow(*row[1:]) for row in nlargest(FRESH_RUMORS, latest[:RECENT_RUMORS])]
 
 
-def _say_when(memory: MemoryRow, *, in_story: bool) -> str:
-    """A story has no calendar, so its time is told in turns."""
-    return f"turn {memory.position}" if in_story else f"{memory.at:%Y-%m-%d %H:%M}"
+def _say_when(memory: MemoryRow, story_audience: str | None) -> str:
+    """A story has no calendar, so its time is told in turns. Whispers aren't counted among them."""
+    if story_audience is None:
+        return f"{memory.at:%Y-%m-%d %H:%M}"
+    return f"turn {memory.position}" if story_audience == EVERYONE else "whispered"

@@ -1,7 +1,7 @@
 """Split text into words, in any script, and rate how rare a word is."""
 
 import unicodedata
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from functools import cache
 
 import regex
@@ -23,7 +23,7 @@ _INVISIBLE = regex.compile(r"\p{Default_Ignorable_Code_Point}")
 # Unicode normalization takes quadratic time in a run of marks, and no language stacks this many.
 _EXCESS_MARKS = regex.compile(r"(\p{Grapheme_Extend}{30})\p{Grapheme_Extend}+")
 # The syllables of which Korean particles, honorifics and the copula are made.
-_PARTICLE_SYLLABLES = (
+PARTICLE_SYLLABLES = (
     "은는이가을를의에서게께한테와과도만로으랑부터까지처럼보다"
     "나야아여요님씨들라고며든조차마저밖뿐하입니였었예인"
 )
@@ -33,6 +33,7 @@ LANGUAGES = ("en", "es", "fr", "de", "pt", "it", "ru", "zh", "ja")
 # On the Zipf scale, where 4 is ten times in a million words and 5 is a hundred.
 RARE_ZIPF = 4.0
 EVERYDAY_ZIPF = 5.5
+GRAMMAR_ZIPF = 6.0
 
 
 def split_words(text: str) -> list[str]:
@@ -76,9 +77,9 @@ def _normalize(text: str) -> str:
 def _tokenize(normalized: str) -> list[str]:
     tokens = []
     for token in _TOKEN.findall(normalized):
-        if token[-1] in _PARTICLE_SYLLABLES:
+        if token[-1] in PARTICLE_SYLLABLES:
             # Syllable by syllable, so that a noun splits alike with and without its particle.
-            stem = token.rstrip(_PARTICLE_SYLLABLES) or token[0]
+            stem = token.rstrip(PARTICLE_SYLLABLES) or token[0]
             tokens += [stem, *token[len(stem) :]]
         else:
             tokens.append(token)
@@ -94,13 +95,24 @@ def rate_rarity(word: str) -> float:
 @cache
 def load_common_words() -> dict[str, float]:
     """Return the Zipf frequency of each word that isn't rare."""
-    import wordfreq  # Slow to import, and only replies need it.
-
     common: dict[str, float] = {}
-    lists = wordfreq.available_languages("small")
     for language in LANGUAGES:
-        for centibels, words in enumerate(wordfreq.read_cBpack(lists[language])):
-            zipf = wordfreq.cB_to_zipf(-centibels)
-            if zipf > RARE_ZIPF:
-                common.update((word, max(zipf, common.get(word, 0))) for word in words)
+        for word, zipf in _read_words(language, above_zipf=RARE_ZIPF):
+            common[word] = max(zipf, common.get(word, 0))
     return common
+
+
+@cache
+def load_foreign_words() -> frozenset[str]:
+    """Return the articles and other very frequent words of other languages that English lacks."""
+    frequent = {word for each in LANGUAGES for word, _ in _read_words(each, GRAMMAR_ZIPF)}
+    return frozenset(frequent - {word for word, _ in _read_words("en", EVERYDAY_ZIPF)})
+
+
+def _read_words(language: str, above_zipf: float) -> Iterator[tuple[str, float]]:
+    import wordfreq  # Slow to import, and only play needs it.
+
+    path = wordfreq.available_languages("small")[language]
+    for centibels, words in enumerate(wordfreq.read_cBpack(path)):
+        if (zipf := wordfreq.cB_to_zipf(-centibels)) > above_zipf:
+            yield from ((word, zipf) for word in words)

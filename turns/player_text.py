@@ -6,23 +6,13 @@ from itertools import dropwhile
 
 import regex
 
+from prose import english
 from prose.cleaning import clean_text
-from prose.words import split_words
+from prose.words import load_foreign_words, split_words
 from turns.errors import Invalid
 from turns.models.log import TURN_TEXT_LIMIT
 
 # A bare command gets its "You" only on evidence that it is English and starts with a verb.
-_COMMON_VERBS = frozenset(
-    """accept accuse agree answer apologize approach ask attack begin block bow break bring buy call
-    cast catch check climb close continue crawl cry dance dig dive do dodge draw drink drop duck eat
-    enter escape examine explore feel fight find flee follow get give go grab greet head help hide
-    hit hold hug inspect investigate jump keep kick kill kiss kneel knock laugh leave lie light
-    listen lock look make move nod offer open order pay peek pick play pray pretend pull punch push
-    put read refuse relax rest return ride ring run say scream search sell shake shoot shout show
-    shrug sigh sing sit sleep smell smile sneak speak stab stand start stay steal step stop swim
-    take talk tell thank think throw touch try turn unlock use visit wait wake walk watch wave
-    whisper write yell""".split()
-)
 _OBJECT_OPENERS = frozenset("the my myself your his her him their them".split())
 _PREPOSITIONS = frozenset(
     """about above across after along around at before behind below beneath beside by down for from
@@ -34,6 +24,7 @@ _NOT_VERBS = _PREPOSITIONS | frozenset(
     perhaps please she since so suddenly then they until we what when where while who why
     yes""".split()
 )
+_MODALS = frozenset("can could may might must shall should will would".split())
 _SECOND_PERSON = {
     "i": "you",
     "i am": "you are",
@@ -54,6 +45,7 @@ _PRONOUN = regex.compile(
 _SENTENCE_START = regex.compile(r"(?<=^|[.!?][\"”]? )")
 _FIRST_PERSON_START = regex.compile(r"I['’ ]|i(?:['’]| am )")
 _QUOTED = regex.compile(r'["“]([^"“”]+)["”]')
+_OWN_MARKUP = regex.compile(r'^\*|\*$|["“”]')
 _LACKS_FULL_STOP = regex.compile(r"(?<=[\p{Cased}\d])")
 
 # Characters that take no room on a page, and so can't make a text by themselves.
@@ -71,12 +63,37 @@ def phrase_action(mode: str, text: str, *, speaker: str | None = None, to: str =
     if mode not in ("say", "whisper"):
         raise ValueError(f"An action in the mode {mode!r} has no phrasing.")
 
-    words = _add_full_stop(quoted[1] if (quoted := _QUOTED.fullmatch(text)) else text)
+    if stays_as_typed(mode, text):
+        words, speaker = text, speaker or "You"
+    else:
+        words = _add_full_stop(quoted[1] if (quoted := _QUOTED.fullmatch(text)) else text)
     addressee = f" to {to}" if to else ""
     if not speaker:
         return f'You {mode}{addressee}, "{words}"'
     manner = f"whispering{addressee}" if mode == "whisper" else addressee.strip()
     return f"{speaker} ({manner}): {words}" if manner else f"{speaker}: {words}"
+
+
+def stays_as_typed(mode: str, text: str) -> bool:
+    """Say whether speech has gestures or quotes of its own, and so can't be put in quotes."""
+    return (
+        mode in ("say", "whisper")
+        and not _QUOTED.fullmatch(text)
+        and bool(_OWN_MARKUP.search(text))
+    )
+
+
+def list_typed_words(line: str) -> list[str]:
+    """Return the words of a phrased action, less any that the phrasing may have put there."""
+    added = {
+        "say",
+        "whisper",
+        "to",
+        "re",
+        *regex.findall(r"\w+", " ".join(_SECOND_PERSON.values())),
+    }
+    words = regex.findall(r"\w+", line)
+    return [word for word in words if word.lower() not in added]
 
 
 def _phrase_do_action(text: str) -> str:
@@ -91,23 +108,37 @@ def _phrase_do_action(text: str) -> str:
         return _add_full_stop("Y" + text[1:])
     if _FIRST_PERSON_START.match(text) or (words[0] == "i" and _is_command(words[1:])):
         return _add_full_stop(_swap_person(text))
-    if _is_command(words):
+    if _is_command(words) and not (text[0].isupper() and _starts_with_subject(words)):
         return _add_full_stop(_swap_person(f"{text[0].lower()}{text[1:]}", subject="You "))
     return text
 
 
 def _is_command(words: list[str]) -> bool:
     first, second, *_ = [*words, "", ""]
-    if first in _NOT_VERBS:
+    if first in _NOT_VERBS or first in _MODALS or second in ("is", "was", "has"):
         return False
-    if first in _COMMON_VERBS or first == "don't":
-        return second not in ("is", "was", "has")
     if first.endswith("ly") and _is_command(words[1:3]):
         return True
     is_inflected = first.endswith(("s", "ed", "ing")) and not first.endswith("ss")
     # As in "dry off by the fire", more than one may come before the object.
     has_object = next(dropwhile(_PREPOSITIONS.__contains__, words[1:]), "") in _OBJECT_OPENERS
-    return first.isascii() and not is_inflected and has_object
+    if first == "don't" or (first.isascii() and not is_inflected and has_object):
+        return True
+    if not english.is_base_verb(first):
+        return False
+    if second in load_foreign_words() and not english.is_noun(second):
+        return False
+    return not english.is_adverb(first) or english.is_everyday_verb(first)
+
+
+def _starts_with_subject(words: list[str]) -> bool:
+    """Tell "Bob smiles" and "Mark and I leave" from "Pick flowers"."""
+    first, second, third, *_ = [*words, "", ""]
+    if (second, third) == ("and", "i"):
+        return True
+    if not english.is_noun(first) or not english.is_inflected_verb(second):
+        return False
+    return third in _OBJECT_OPENERS or not english.is_everyday_verb(first)
 
 
 def _swap_person(text: str, *, subject: str = "") -> str:

@@ -16,6 +16,7 @@ from accounts.models import User
 from accounts.submissions import submit_once
 from adventures import access, lifecycle, profiles
 from adventures.group_chats.membership import get_chat
+from adventures.search import search_adventures
 from inference.choice import describe_story_model
 from personas.cast import get_personas
 from personas.models import Portrait
@@ -34,7 +35,7 @@ def show_library(request: HttpRequest) -> HttpResponse:
     adventures = access.get_playable_adventures(user).select_related("world")
     search = SearchForm(request.GET)
     if search.is_valid() and search.cleaned_data["q"]:
-        adventures = lifecycle.search_adventures(adventures, search.cleaned_data["q"])
+        adventures = search_adventures(adventures, search.cleaned_data["q"], user)
     pages = Paginator(adventures.order_by("-played_at", "pk"), ADVENTURES_PER_PAGE)
     context = {
         "page": pages.get_page(request.GET.get("page")),

@@ -4,13 +4,13 @@ from random import Random
 
 from django.utils import timezone
 
-from adventures.group_chats.addressee import find_addressee
 from adventures.models import Adventure
 from memory import bank
 from personas.conversations import Meeting, list_chat_characters
 from personas.dialogue import chat_messages
 from personas.executive import group_initiative, speech_limits
 from personas.models import Character, GroupChat
+from prose.addressee import choose_addressee
 from turns import limits, log
 from turns.database import atomic_with_retry
 from turns.errors import Conflict, Invalid
@@ -28,6 +28,7 @@ def submit_line(
     text: str,
     *,
     to: str | None = None,
+    default_to: str | None = None,
     request_id: str | None = None,
 ) -> Accepted:
     """Store a line for all in the group. It comes with an attempt only if someone will answer."""
@@ -41,9 +42,10 @@ def submit_line(
 
     company = list_chat_characters(conversation.pk)
     turn.audience = conversation.audience
-    if character := _find_addressee(company, turn.text, to):
+    if character := _find_addressee(company, turn.text, to, default_to):
         attempts.require_idle(conversation, player)
-        turn.character, turn.addressee = character, character.persona.name if to else ""
+        is_chosen = character.persona.slug in (to, default_to)
+        turn.character, turn.addressee = character, character.persona.name if is_chosen else ""
     memories = bank.record_turns(conversation, [turn], [each.mind for each in company])
     Adventure.objects.filter(pk=adventure.pk).update(played_at=timezone.now())
     if character:
@@ -83,11 +85,14 @@ def _list_speakers(line: Turn) -> list[int | None]:
     return [character if mode == Turn.Mode.REPLY else None for mode, character in latest]
 
 
-def _find_addressee(company: list[Character], text: str, to: str | None) -> Character | None:
+def _find_addressee(
+    company: list[Character], text: str, to: str | None, default_to: str | None
+) -> Character | None:
     by_slug = {each.persona.slug: each for each in company}
     if to is None:
         names = {slug: each.persona.name for slug, each in by_slug.items()}
-        return by_slug.get(find_addressee(text, names) or "")
+        found = choose_addressee(text, names, default_to)
+        return by_slug[found.slug] if found else None
     if to not in by_slug:
         raise Invalid("to", f"This group has no character {to}.")
     return by_slug[to]

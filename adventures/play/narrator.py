@@ -107,7 +107,7 @@ def split_handover(text: str, scene: Scene) -> tuple[str, Character | None]:
 
 def _read_draft(brief: Brief, draft: Draft) -> Reply:
     names = brief.player_names
-    narration, speaker = split_handover(draft.call.text, brief.scene)
+    narration, tags = split_tags(draft.call.text, (HANDOVER_TAG,))
     story, found = reply_tags.split_tags(narration)
     labels = brief.labels
     own = labels.read_own_part(story)
@@ -116,8 +116,7 @@ def _read_draft(brief: Brief, draft: Draft) -> Reply:
         return show_so_far(text, player_names=names)[1]
 
     # A line that the narrator starts as a character is left for that character to say.
-    if own.next_speaker and not is_cut(own.text):
-        speaker = brief.scene.find_character(own.next_speaker)
+    name = own.next_speaker if own.next_speaker and not is_cut(own.text) else tags.get(HANDOVER_TAG)
     text = tidy_reply(
         own.text,
         player_names=names,
@@ -132,9 +131,18 @@ def _read_draft(brief: Brief, draft: Draft) -> Reply:
         if not (is_cut(story[:at]) or labels.read_own_part(story[:at]).next_speaker)
     ]
     proposals = [] if draft.stopped else [reply_tags.read_proposal(tag) for tag in kept]
-    return Reply(
-        text, next(filter(None, reversed(proposals)), []), None if draft.stopped else speaker, draft
-    )
+    proposed: list[Change] = next(filter(None, reversed(proposals)), [])
+    if not name or draft.stopped:
+        return Reply(text, proposed, None, draft)
+    # A draft with no story stores no changes.
+    return Reply(text, proposed, _find_speaker(brief, name, proposed if text else []), draft)
+
+
+def _find_speaker(brief: Brief, name: str, proposed: list[Change]) -> Character | None:
+    """Look for the character where the narration ends, and then where it began."""
+    moves = [str(change.value) for change in proposed if change.section == "location"]
+    scenes = [*(read_scene(brief.adventure, place) for place in moves), brief.scene]
+    return next(filter(None, (scene.find_character(name) for scene in scenes)), None)
 
 
 def _is_refused(brief: Brief, draft: Draft) -> bool:

@@ -16,7 +16,6 @@ from collections.abc import Awaitable, Callable
 from dataclasses import asdict, dataclass
 from functools import partial
 
-import regex
 from django.db import transaction
 from django.utils import timezone
 
@@ -39,6 +38,7 @@ from personas.dialogue import chat_messages, reply_writer
 from personas.dialogue.reply_inputs import DIALOGUE, Occasion, ReplyOptions
 from personas.executive import speech_limits
 from personas.models import Character
+from prose.addressee import choose_addressee
 from turns import log, players
 from turns.database import atomic_with_retry, run_in_db_thread
 from turns.errors import Conflict, Invalid, TooMany
@@ -55,7 +55,6 @@ LONGEST_QUEUE_SECONDS = 5
 NO_CUES = ReplyOptions()
 
 _ADDRESSING_MODES = (Turn.Mode.SAY, Turn.Mode.WHISPER, Turn.Mode.DO)
-_OPENING_NAME = regex.compile(r"\W*([^,，、:]{1,60})[,，、:]")
 
 
 @dataclass(frozen=True)
@@ -67,6 +66,8 @@ class Action:
     to: str | None = None
     # Where the action takes the scene.
     place: str | None = None
+    # Who answers a Say that speaks to nobody by name.
+    default_to: str | None = None
 
 
 @dataclass(frozen=True)
@@ -110,7 +111,9 @@ async def start_turn(
 def submit_action(adventure: Adventure, player: Player, action: Action) -> Accepted:
     """Step 1: store an action in the story. The same request again gives the same turn."""
     turn = Turn(mode=action.mode, text=_check_text(action), player=player, speaker=str(player))
-    request_ids.mark_request(turn, action.request_id, asdict(action))
+    # Left out, so that a request that was stored before this field existed still matches.
+    body = {name: value for name, value in asdict(action).items() if name != "default_to"}
+    request_ids.mark_request(turn, action.request_id, body)
     conversation = log.lock(adventure.story_id)
     if repeat := request_ids.accept_repeat(conversation, player, turn):
         return repeat
@@ -120,8 +123,9 @@ def submit_action(adventure: Adventure, player: Player, action: Action) -> Accep
     story = load_story(adventure, player)
     effect = plan_action(adventure, turn, story.shared)
     scene = read_scene(adventure, action.place or effect.place)
-    if character := _find_addressee(adventure, scene, action):
-        turn.character, turn.addressee = character, character.persona.name
+    character, is_spoken_to = _find_addressee(adventure, scene, action)
+    if character:
+        turn.character, turn.addressee = character, character.persona.name if is_spoken_to else ""
     memories = _store_with_witnesses(
         conversation, turn, player, scene, solo=len(story.readers) == 1
     )
@@ -230,20 +234,24 @@ def _store_with_witnesses(
     return memories
 
 
-def _find_addressee(adventure: Adventure, scene: Scene, action: Action) -> Character | None:
-    """Return whom the action names, or else whose name a player's speech opens with."""
+def _find_addressee(
+    adventure: Adventure, scene: Scene, action: Action
+) -> tuple[Character | None, bool]:
+    """Return who is to answer, and whether they are spoken to rather than only spoken of."""
     if action.to is None:
         if action.mode == Turn.Mode.WHISPER:
             raise Invalid("to", "Say who the whisper is to.")
-        opening = _OPENING_NAME.match(action.text) if action.mode == Turn.Mode.SAY else None
-        return scene.find_character(opening[1]) if opening else None
+        names = {each.persona.slug: each.persona.name for each in scene.present}
+        speech = action.mode == Turn.Mode.SAY
+        found = choose_addressee(action.text, names, action.default_to) if speech else None
+        return (scene.find_character(found.slug), found.is_spoken_to) if found else (None, False)
     if action.mode not in _ADDRESSING_MODES:
         raise Invalid("to", "Only Say, Whisper and Do can be addressed to someone.")
     by_slug = {each.persona.slug: each for each in adventure.cast}
     character = by_slug.get(action.to) or get_character(adventure.pk, action.to)
     if character not in scene.present:
         raise Conflict(f"{character} isn't here, but at {character.place}.")
-    return character
+    return character, True
 
 
 def _check_text(action: Action) -> str:

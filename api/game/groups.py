@@ -55,6 +55,9 @@ class GroupIn(Body):
 class GroupLineIn(Body):
     text: str = Field(examples=["Marta, who has the key?"])
     to: Slug | None = Field(default=None, description="The NPC who is to answer.")
+    default_to: Slug | None = Field(
+        default=None, description="Who answers a line with no `to` that speaks to nobody by name."
+    )
     request_id: RequestId | None = None
     player_id: ExternalId | None = None
 
@@ -147,7 +150,13 @@ async def say_in_group(
         chat = membership.get_chat(player, group)
         refuse_codes(text=body.text)
         return adventure, message_send.submit_line(
-            adventure, chat, player, body.text, to=body.to, request_id=body.request_id
+            adventure,
+            chat,
+            player,
+            body.text,
+            to=body.to,
+            default_to=body.default_to,
+            request_id=body.request_id,
         )
 
     line, live = await start_turn(accept)

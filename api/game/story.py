@@ -33,6 +33,9 @@ class ActionIn(PlayerIn):
     to: Annotated[str, Field(max_length=SLUG_LENGTH)] | None = Field(
         default=None, description="The slug of an NPC who is here, and is to answer."
     )
+    default_to: Annotated[str, Field(max_length=SLUG_LENGTH)] | None = Field(
+        default=None, description="Who answers a `say` with no `to` that speaks to nobody by name."
+    )
     place: Annotated[str, Field(max_length=NAME_LENGTH)] | None = Field(
         default=None, description="Where this action takes the scene."
     )
@@ -80,7 +83,12 @@ async def act(
         adventure, player = enter(request, adventure_id, body.player_id or player_id)
         refuse_codes(text=body.text, place=body.place)
         action = turn.Action(
-            body.mode, body.text or "", body.request_id, body.to or None, body.place
+            body.mode,
+            body.text or "",
+            body.request_id,
+            body.to or None,
+            body.place,
+            body.default_to,
         )
         return adventure, turn.submit_action(adventure, player, action)
 

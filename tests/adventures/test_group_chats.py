@@ -3,15 +3,12 @@ from random import Random
 
 import pytest
 
-from adventures.group_chats.addressee import find_addressee
 from adventures.models import Guest
 from personas.executive import group_initiative
 from personas.models import GroupChat
 from tests.exchange.test_archives import export_game, move
 from tests.game import Game
 from turns.models import LinkCode, ModelCall, Turn
-
-NAMES = {"marta": "Marta Finch", "will": "Will", "vane": "Dr. Vane", "ode": "Old Ode", "li": "李明"}
 
 
 class Table:
@@ -43,25 +40,6 @@ def table(inn):
 @pytest.fixture
 def eager(monkeypatch):
     monkeypatch.setitem(group_initiative.EAGERNESS, "calm", group_initiative.Eagerness(1, 1, 1))
-
-
-@pytest.mark.parametrize(
-    ("text", "slug"),
-    [
-        ("Marta, who has the key?", "marta"),
-        ("what do you think, marta?", "marta"),
-        ("hey ode", "ode"),
-        ("Marta is wrong, @ode.", "ode"),
-        ("Is Marta right, Dr. Vane?", "vane"),
-        ("I wonder what Finch makes of it", "marta"),
-        ("李明你好", "li"),
-        ("I will write an ode.", None),
-        ("Old habits. That is Marta's cup.", None),
-        ("Write to bo@marta.example or @martable", None),
-    ],
-)
-def test_a_line_is_meant_for_whoever_it_names_most_plainly(text, slug):
-    assert find_addressee(text, NAMES) == slug
 
 
 def test_the_chance_of_joining_in_grows_only_once_the_players_have_had_their_say():
@@ -208,3 +186,8 @@ def test_bad_input_is_refused_by_name(table):
         game.post("npcs/bram/chat", text="Hi", player_id="ana", group=table.id).status_code == 409
     )
     assert table.lines == []
+
+
+def test_a_typed_name_beats_the_one_left_over_from_the_last_line(table):
+    assert table.ask("And you, Marta?", "Yes.", default_to="ode")["npc"] == "marta"
+    assert table.ask("And you?", "No.", default_to="ode")["npc"] == "ode"

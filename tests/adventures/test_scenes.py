@@ -166,3 +166,43 @@ def test_a_fork_keeps_each_mind_apart(game):
     assert fork.caller.ask("GET", fork.url + "npcs/marta")["trust"] > 0
     fork.whisper("marta", "Well?")
     assert "ledger" in fork.prompt
+
+
+def test_a_name_in_speech_chooses_who_answers_as_it_does_in_a_group(game):
+    game.add_npc("mei", name="小梅", place="the inn")
+
+    assert game.act("say", "小梅你去过灯塔吗")["npc"] == "mei"
+    assert game.act("say", "Where is the key, Marta?", default_to="ode")["npc"] == "marta"
+    assert game.act("say", "And then?", default_to="ode")["npc"] == "ode"
+    assert game.act("say", "Bram, are you there?")["npc"] is None
+    assert game.act("say", "I wonder what Marta thinks")["npc"] == "marta"
+    assert game.turns[-2]["line"] == 'You say, "I wonder what Marta thinks."'
+
+
+@pytest.mark.parametrize(
+    "ending",
+    [
+        '[speak: Bram] <state>{"location":"the bakery"}</state>',
+        '<state>{"location":"bakery"}</state> [speak: Bram]',
+        '<state>{"location":"the bakery"}</state>\nBram: Hello.',
+    ],
+)
+def test_narration_hands_over_to_someone_at_the_place_where_it_ends(game, ending):
+    game.model.queue(f"The smell draws you across the lane. {ending}")
+
+    reply = game.do("follow my nose", reply="A bun?")
+
+    assert (reply["npc"], reply["text"]) == ("bram", "A bun?")
+
+
+def test_a_recalled_whisper_is_not_dated_to_the_start_of_the_story(game):
+    game.do("wait")
+    game.whisper("marta", "I took the astrolabe.", player_id="ana")
+    game.configure(context_tokens=1000)
+    for _ in range(6):
+        game.whisper("marta", "The rain goes on and on over the roofs. " * 12, player_id="ana")
+
+    game.whisper("marta", "What did I say of the astrolabe?", player_id="ana")
+
+    [line] = [each for each in game.prompt.splitlines() if each[:2] == "- " and "I took" in each]
+    assert line.startswith("- (whispered)")

@@ -12,6 +12,12 @@ from turns.player_text import phrase_action
         ("open the door", "You open the door."),
         ("Open the door!", "You open the door!"),
         ("You open the door", "You open the door."),
+        ("whistle", "You whistle."),
+        ("mend a pot", "You mend a pot."),
+        ("Sharpen a knife", "You sharpen a knife."),
+        ("Pick flowers", "You pick flowers."),
+        ("take hat", "You take hat."),
+        ("back away", "You back away."),
         ("*wave*", "You wave."),
         ("I open my bag", "You open your bag."),
         ("i open my bag", "You open your bag."),
@@ -49,6 +55,13 @@ def test_a_deed_reads_in_the_second_person(typed, line):
         "Marta and I leave.",
         "Suddenly the lamp dies.",
         "opens the door",
+        "pose la lampe",
+        "Bob smiles",
+        "Rain falls.",
+        "Light fills the room",
+        "Mark and I leave",
+        "can I open it?",
+        "well that was close",
         "I give you my sword.",
         '"Hello," I say.',
     ],
@@ -70,6 +83,14 @@ def test_a_deed_that_could_be_mangled_stays_as_typed(typed):
 def test_an_action_reads_one_way_to_its_player_and_another_to_others(mode, typed, to, own, seen):
     assert phrase_action(mode, typed, to=to) == own
     assert phrase_action(mode, typed, to=to, speaker="Ana") == seen
+
+
+@pytest.mark.parametrize(
+    "typed", ['*narrows eyes* "where\'d you get that"', "*waves* hello", '"No," I say. "Never."']
+)
+def test_speech_with_its_own_gestures_or_quotes_stays_as_typed(typed):
+    assert phrase_action("say", typed, speaker="Ana") == f"Ana: {typed}"
+    assert phrase_action("whisper", typed, to="Bo") == f"You (whispering to Bo): {typed}"
 
 
 def test_another_mode_is_refused():
