@@ -6,7 +6,9 @@ conversation's lock, since another player may act at any moment. Without `by`, n
 
 from django.shortcuts import get_object_or_404
 
+from adventures import lifecycle
 from adventures.sharing.undo_permissions import UndoPermissions, find_undone_action
+from adventures.state.services import keep_supported_changes
 from memory import bank
 from turns import log
 from turns.database import atomic_with_retry
@@ -85,7 +87,9 @@ def edit_turn(
     if revision not in (None, turn.revision):
         raise Conflict("This turn was edited elsewhere since you opened it.")
     if text != turn.text:
-        bank.reword_turn(conversation, turn, text)
+        if turn.mode == Turn.Mode.REPLY:
+            keep_supported_changes(turn, text)
+        _reword(conversation, turn, text)
     return turn
 
 
@@ -93,7 +97,7 @@ def edit_turn(
 def erase_turn(turn: Turn, by: UndoPermissions | None = None) -> None:
     conversation = _lock_idle(turn.conversation)
     _require_rewordable(conversation, turn, by)
-    bank.reword_turn(conversation, turn, "")
+    _reword(conversation, turn, "")
 
 
 def stop(conversation: Conversation, player: Player) -> None:
@@ -101,6 +105,12 @@ def stop(conversation: Conversation, player: Player) -> None:
     is_private = conversation.kind == Conversation.Kind.PRIVATE
     for attempt_id in attempts.request_stop(conversation, None if is_private else player):
         runner.stop_now(attempt_id)
+
+
+def _reword(conversation: Conversation, turn: Turn, text: str) -> None:
+    if turn.mode == Turn.Mode.OPENING and conversation.kind == Conversation.Kind.STORY:
+        lifecycle.follow_premise(conversation.adventure, turn, text)
+    bank.reword_turn(conversation, turn, text)
 
 
 def _lock_idle(conversation: Conversation) -> Conversation:

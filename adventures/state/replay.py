@@ -21,13 +21,15 @@ def play_step(
 
     For a reply's step, `counted` holds the outcomes of the action that it answers.
     """
-    changes = [Change.model_validate(change) for change in step.changes]
+    asked = [Change.model_validate(change) for change in step.changes]
+    changes = [change for change in asked if not change.taken_back]
     if counted is None:
         state, outcomes = apply_changes(state, changes, definition, manual=step.manual)
     else:
         state, outcomes = apply_proposal(
             state, subtract_counted_changes(changes, counted), definition
         )
+    outcomes += [Outcome(change=c, text=c.subject, rejected=True) for c in asked if c.taken_back]
     step.outcomes = [outcome.model_dump() for outcome in outcomes]
     step.shared, step.sheet = state.shared.model_dump_json(), state.sheet.model_dump_json()
     return state

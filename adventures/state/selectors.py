@@ -85,14 +85,16 @@ def _read_sheet(adventure: Adventure, snapshot: str | None) -> Sheet:
 
 
 class Note(NamedTuple):
-    kind: Literal["roll", "change", "rejected", "manual"]
+    kind: Literal["roll", "change", "rejected", "manual", "taken_back"]
     text: str
 
 
 def list_notes(step: Step) -> list[Note]:
     notes = [Note("roll", str(Roll.model_validate(step.roll)))] if step.roll else []
     for outcome in step.outcomes:
-        if outcome["rejected"]:
+        if outcome["change"].get("taken_back"):
+            notes.append(Note("taken_back", outcome["text"]))
+        elif outcome["rejected"]:
             notes.append(Note("rejected", outcome["text"]))
         else:
             by_hand = step.manual and step.player_id is not None

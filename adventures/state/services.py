@@ -11,8 +11,10 @@ from adventures.models import Adventure, Rulebook, Step
 from adventures.models.state import BEFORE_THE_STORY
 from adventures.play.scenes import list_places
 from adventures.state import action_parser, selectors
+from adventures.state.carried_corrections import carry_corrections
 from adventures.state.definition import Definition
 from adventures.state.dice import Roll, find_skill
+from adventures.state.edited_replies import review_changes
 from adventures.state.replay import list_outcomes, play_step, replay_from
 from adventures.state.rules import Outcome, apply_changes
 from adventures.state.values import TEXT_LIMIT, Change, Shared, State
@@ -90,14 +92,28 @@ def move_to(adventure: Adventure, turn: Turn, place: str) -> None:
     _add_manual_step(adventure, story, story.turns.get(pk=turn.pk), None, [change])
 
 
+def keep_supported_changes(reply: Turn, text: str) -> None:
+    """Before a reply gets new words, mark which of its changes those words take back."""
+    if step := Step.objects.filter(turn=reply, manual=False).first():
+        changes = [Change.model_validate(change) for change in step.changes]
+        step.changes = _dump(review_changes(changes, reply.text, text))
+        # Rewording drops all the changes of a step that isn't of the new revision.
+        step.revision = reply.revision + 1
+        step.save(update_fields=["changes", "revision"])
+
+
 def follow_path(story: Conversation, turns: Sequence[Turn]) -> None:
     """Bring the state in line with turns that joined the path, left it, or were reworded."""
     for turn in turns:
         if turn.revision > 1:
             _derive_again(story.adventure, turn)
+    first = min(turns, key=lambda turn: turn.depth)
+    depth = first.depth
+    if not first.is_action and carry_corrections(turns, first):
+        depth -= 1
     on_path = Exists(Turn.objects.filter(pk=OuterRef("turn"), active=True))
     if Step.objects.filter(turn__in=turns).update(active=on_path):
-        replay_from(story.adventure, min(turn.depth for turn in turns))
+        replay_from(story.adventure, depth)
 
 
 def _plan(

@@ -74,6 +74,13 @@ class Change(StateModel):
     relative: bool = False
     # For "my sword", which is gained only by a player who doesn't hold it at that point.
     unless_held: bool = False
+    # The reply that proposed it was edited, and no longer tells of it.
+    taken_back: bool = False
+
+    @property
+    def subject(self) -> str:
+        """The name of the item, stat or quest, or else the new place, name or class."""
+        return self.name or str(self.value or "")
 
 
 def list_changes(sections: Mapping[str, Any], *, relative: bool = False) -> list[Change]:

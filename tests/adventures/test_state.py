@@ -276,6 +276,67 @@ def test_editing_an_old_turn_derives_it_again_and_keeps_corrections(game):
     assert (state["stats"], state["location"]) == ({"hp": 8}, "the mill")
 
 
+GIFT = "The smith hands you a brass lantern and leads you to teh mill, but his dog bites."
+
+
+@pytest.fixture
+def gift(game):
+    changes = {"inventory": {"brass lantern": 1}, "stats": {"hp": -1}, "location": "the mill"}
+    return game.do("ask", reply=propose(GIFT, **changes))["turn_id"]
+
+
+def test_fixing_a_typo_in_a_reply_keeps_its_changes(game, gift):
+    game.do("trade", reply=propose(inventory={"brass lantern": -1, "pie": 1}))
+    before = read(game)
+
+    game.edit(gift, GIFT.replace("teh", "the"))
+
+    assert read(game) == before
+    assert before["inventory"] == {"coin": 3, "pie": 1}
+
+
+def test_an_edit_takes_back_only_what_it_no_longer_names_and_says_so(game, gift):
+    before = read(game)
+
+    game.edit(gift, GIFT.replace("lantern", "button"))
+    edited = game.edit(gift, GIFT.replace("lantern", "coin"))
+    assert read(game) == before | {"inventory": {"coin": 3}}
+    assert ("taken_back", "brass lantern") in list_notes(edited)
+
+    game.edit(gift, GIFT)
+    assert read(game) == before
+
+
+def test_replacing_a_reply_also_takes_back_what_it_never_named(game, gift):
+    game.edit(gift, "Nobody is home.")
+
+    assert (read(game)["stats"], read(game)["location"]) == ({"hp": 8}, "the gate")
+
+
+def test_a_correction_outlasts_retry_and_paging_and_the_new_reply_builds_on_it(game):
+    first = game.do("fight", reply=propose(stats={"hp": -2}))
+    correct(game, stats={"hp": 7}, inventory={"map": 1})
+    corrected = read(game)
+
+    game.model.queue(ModelError(Failure.UNAVAILABLE, "Down."))
+    game.post("retry")
+    assert read(game) == corrected
+
+    game.retry("Nothing happens.")
+    assert read(game) == corrected
+    assert "map" in game.prompt
+    game.retry(propose(stats={"hp": -1}))
+    assert read(game.fork()) == read(game) == corrected | {"stats": {"hp": 6}}
+
+    game.call("choose", turn_id=first["turn_id"])
+    assert read(game) == corrected
+    assert list_notes(game.turns[1]) == []
+    game.undo()
+    assert read(game)["inventory"] == {"coin": 3}
+    game.redo()
+    assert read(game) == corrected
+
+
 def test_picking_up_ones_own_thing_is_judged_again_after_an_edit(game):
     game.do("drop all my coins")
     game.do("pick up my coin")
