@@ -13,6 +13,7 @@ from memory.prompt_memories import fill_memories
 from memory.recall.search import Cue
 from memory.recent_history import MemoryRow, get_last_position, read_recent
 from memory.scope import Scope
+from memory.summaries.pinned import PinnedSummaries, reserve_pinned
 from memory.summaries.selection import select_summaries
 from turns.prepared import prepared
 
@@ -30,6 +31,8 @@ FEWEST_STEPPED_MEMORY_TOKENS = 220
 STEPPED_LOOSE_MEMORIES_PART = 0.1
 SUMMARY_STEP_TOKENS = 16
 LARGEST_SUMMARY_SHARE = 0.35
+# Of the room that is left after the always-on cards, what pinned summaries may take first.
+LARGEST_PINNED_SHARE = 0.5
 # When a stepped window is full it shrinks to this, and undo may drain it to half of that.
 WINDOW_AFTER_STEP = 0.4
 
@@ -163,6 +166,8 @@ def fill_context(
     always = lore.arrange(take_what_fits(lore.always, room)[0])
     context.always = always
     shared_room = room - sum_tokens(always)
+    pinned = reserve_pinned(reading.summarized, int(shared_room * LARGEST_PINNED_SHARE))
+    shared_room -= pinned.tokens
     allotted = _allot(lines, lore.fired, shared_room, budget, stepped)
     is_all_there = len(reading.threads) == len(reading.here)
     # While the whole story fits, no room is kept for a summary or memories.
@@ -179,9 +184,11 @@ def fill_context(
         fits = sum_tokens(lines) <= room_for_all
         context.recent.items = list(lines) if fits else take_newest(lines, allotted["recent"])
     cuts = _find_cuts(reading, lines, context.recent.items)
-    context.summary.items = _summarize(reading, cuts, allotted["summary"])
+    context.summary.items = _summarize(reading, cuts, allotted["summary"], pinned)
+    context.summary.dropped = pinned.dropped
     if any(cuts.values()) or not is_all_there:
-        tokens = allotted["memories"] + allotted["summary"] - sum_tokens(context.summary.items)
+        unused = allotted["summary"] + pinned.tokens - sum_tokens(context.summary.items)
+        tokens = allotted["memories"] + unused
         tokens = allotted["memories"] if stepped else min(tokens, allotted["memories"] * 2)
         tokens = min(tokens, room - context.tokens - sum_tokens(always))
         fill_memories(
@@ -260,19 +267,24 @@ def _find_cuts(
     return cuts | {m.thread_id: m.position + 1 for m in reading.recent if m.id in left_out}
 
 
-def _summarize(reading: LoadedHistory, cuts: Mapping[int, int], tokens: int) -> list[Item]:
+def _summarize(
+    reading: LoadedHistory, cuts: Mapping[int, int], tokens: int, pinned: PinnedSummaries
+) -> list[Item]:
     ends = {thread.pk: cuts.get(thread.pk, thread.length) for thread in reading.summarized}
-    told = [thread for thread in reading.summarized if ends[thread.pk]]
+    told = [each for each in reading.summarized if ends[each.pk] or pinned.by_thread[each.pk]]
     items: list[Item] = []
     for number, thread in enumerate(told):
-        share = (tokens - sum_tokens(items)) // (len(told) - number)
-        items += select_summaries(
+        reserved = pinned.by_thread[thread.pk]
+        selected = select_summaries(
             thread.pk,
             ends[thread.pk],
-            share,
+            tokens // (len(told) - number),
             recent=[memory for memory in reading.recent if memory.thread_id == thread.pk],
             may_have_pinned=thread.may_have_pinned_summary,
+            reserved=reserved,
         )
+        tokens -= sum_tokens(selected) - sum_tokens(reserved.values())
+        items += selected
     return items
 
 

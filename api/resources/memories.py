@@ -15,7 +15,7 @@ from memory.models import Memory, Mind
 from memory.recall.search import MAX_HITS, Cue, recall
 from memory.recent_history import MemoryRow
 from memory.scope import Scope
-from moderation import edits
+from moderation import corrections_at_risk, edits
 from moderation.inspection import Inspection
 from moderation.search import match_origin
 from personas.models import Rumor
@@ -86,6 +86,19 @@ class MemorySerializer(serializers.ModelSerializer):
         return rumor.chain if (rumor := _get_rumor(memory)) else []
 
 
+class MemoryDetailSerializer(MemorySerializer):
+    corrections_at_risk = serializers.SerializerMethodField(
+        help_text="What leaves the prompts if this is corrected, forgotten or restored."
+    )
+
+    class Meta:
+        model = Memory
+        fields = (*MemorySerializer.Meta.fields, "corrections_at_risk")
+
+    def get_corrections_at_risk(self, memory: Memory) -> list[str]:
+        return corrections_at_risk.list_for_memories([memory])
+
+
 def _get_rumor(memory: Memory) -> Rumor | None:
     return getattr(memory, "rumor", None) if memory.origin == Memory.Origin.RUMOR else None
 
@@ -113,7 +126,9 @@ class MemoryQuery(MindQuery):
 
 class Memories(Forgettable):
     queryset = Memory.objects.none()
-    serializer_class = MemorySerializer
+
+    def get_serializer_class(self) -> type[MemorySerializer]:
+        return MemorySerializer if self.action == "list" else MemoryDetailSerializer
 
     def get_queryset(self) -> QuerySet[Memory]:
         readable = access.get_readable_worlds(self.user).filter(
@@ -160,7 +175,7 @@ class Memories(Forgettable):
             return self.get_paginated_response(self.get_serializer(page, many=True).data)
 
         # The filters come after the ranking, so it has to reach past one page.
-        hits = recall(scope, Cue(query["search"]), limit=MAX_HITS)
+        hits = recall(scope, Cue(query["search"]), limit=MAX_HITS, matches_only=True)
         readable = memories.filter(Q(secret=False) | Q(revealed=True))
         found = readable.in_bulk([hit.memory.id for hit in hits])
         best = [hit for hit in hits if hit.memory.id in found][:SEARCH_RESULTS]

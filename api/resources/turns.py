@@ -18,20 +18,25 @@ from adventures.sharing.undo_permissions import UndoPermissions
 from adventures.sharing.viewers import Viewer, mask_secret_turn
 from adventures.state.selectors import list_notes
 from api.resources.base import ConversationQuery, Resource, Strict
+from memory.models import Memory
+from moderation import corrections_at_risk
 from moderation.identity.link_codes import refuse_codes
 from turns import log
 from turns.models import Conversation, PromptRecord, Provenance, Turn
-from turns.player_text import phrase_action
+from turns.player_text import phrase_action, stays_as_typed
 from turns.replies.prompt_records import read_prompt
 
 
 class StateChangeSerializer(serializers.Serializer):
-    kind = serializers.ChoiceField(["roll", "change", "rejected", "manual"])
+    kind = serializers.ChoiceField(["roll", "change", "rejected", "manual", "taken_back"])
     text = serializers.CharField()
 
 
 class TurnSerializer(serializers.ModelSerializer):
     line = serializers.SerializerMethodField(help_text="How it reads in the story.")
+    as_typed = serializers.SerializerMethodField(
+        help_text="Speech with gestures or quotes of its own, to show under its speaker's name."
+    )
     inspectable = serializers.SerializerMethodField()
     mine = serializers.SerializerMethodField(help_text="It is your action, or answers one.")
     editable = serializers.SerializerMethodField(help_text="You may reword or erase it.")
@@ -62,7 +67,7 @@ class TurnSerializer(serializers.ModelSerializer):
             *("id", "conversation", "depth", "mode", "speaker", "text", "line", "revision", "at"),
             *("npc", "addressee", "emote", "action", "target", "unprompted", "private"),
             *("inspectable", "changes", "echo", "held", "rejected"),
-            *("player", "mine", "editable", "veiled"),
+            *("player", "mine", "editable", "veiled", "as_typed"),
         )
 
     @property
@@ -95,6 +100,9 @@ class TurnSerializer(serializers.ModelSerializer):
     def get_private(self, turn: Turn) -> bool:
         return turn.audience != turn.conversation.audience
 
+    def get_as_typed(self, turn: Turn) -> bool:
+        return stays_as_typed(turn.mode, turn.text)
+
     def get_line(self, turn: Turn) -> str:
         if self.get_veiled(turn) or turn.mode not in (
             Turn.Mode.DO,
@@ -102,12 +110,26 @@ class TurnSerializer(serializers.ModelSerializer):
             Turn.Mode.WHISPER,
         ):
             return turn.text
-        speaker = None if self.get_mine(turn) else turn.speaker
+        speaker = None if self.get_mine(turn) and not self.get_as_typed(turn) else turn.speaker
         return phrase_action(turn.mode, turn.text, speaker=speaker, to=turn.addressee)
 
     @extend_schema_field(StateChangeSerializer(many=True))
     def get_changes(self, turn: Turn) -> list[dict[str, str]]:
         return [note._asdict() for step in turn.steps.all() for note in list_notes(step)]
+
+
+class TurnDetailSerializer(TurnSerializer):
+    corrections_at_risk = serializers.SerializerMethodField(
+        help_text="What leaves the prompts if this is edited or erased."
+    )
+
+    class Meta:
+        model = Turn
+        fields = (*TurnSerializer.Meta.fields, "corrections_at_risk")
+
+    def get_corrections_at_risk(self, turn: Turn) -> list[str]:
+        readable = Memory.objects.filter(self.by.viewer.reads("thread__audience"))
+        return corrections_at_risk.list_for_turn(turn, readable) if self.get_editable(turn) else []
 
 
 class EditSerializer(Strict):
@@ -123,8 +145,10 @@ class Turns(Resource, mixins.ListModelMixin, mixins.RetrieveModelMixin, mixins.D
     """
 
     queryset = Turn.objects.none()
-    serializer_class = TurnSerializer
     ordered_by = "depth"
+
+    def get_serializer_class(self) -> type[TurnSerializer]:
+        return TurnSerializer if self.action == "list" else TurnDetailSerializer
 
     @cached_property
     def by(self) -> UndoPermissions:

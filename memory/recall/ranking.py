@@ -36,6 +36,8 @@ SCENE_DETAIL = 0.5
 # With less evidence than this of every kind, a memory has plainly nothing to do with the cue.
 RELEVANT_EVIDENCE = 0.3
 RELEVANT_SIMILARITY = 0.2
+# A person's search needs more: a word that is nowhere comes up to 0.25 from some short line.
+MATCHING_SIMILARITY = 0.3
 
 
 class Ranking(NamedTuple):
@@ -84,6 +86,12 @@ def rank_memories(shelf: Candidates, cue: Cue, meaning: Meaning) -> Ranking:
             parts[name] = parts.get(name, 0) + weights * part
         relevant |= scene >= RELEVANT_EVIDENCE
     return Ranking(parts, relevant)
+
+
+def find_matches(ranking: Ranking, meaning: Meaning) -> NDArray[np.bool_]:
+    """Mark the rows that have a word, speaker or date of the cue, or are near it in meaning."""
+    named = add_up(ranking.parts[name] for name in ("keywords", "speaker", "date"))
+    return (named > 0) | (meaning.similarity >= MATCHING_SIMILARITY)
 
 
 def score_neighbours(scores: Scores, lines: NDArray[np.int64]) -> Scores:

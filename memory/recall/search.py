@@ -9,7 +9,14 @@ from memory.recall.candidates import Candidates, load_candidates
 from memory.recall.cue import Cue
 from memory.recall.duplicates import skip_repeats
 from memory.recall.meaning_scores import measure_meaning
-from memory.recall.ranking import Ranking, add_up, find_best, find_speakers, rank_memories
+from memory.recall.ranking import (
+    Ranking,
+    add_up,
+    find_best,
+    find_matches,
+    find_speakers,
+    rank_memories,
+)
 from memory.recall.reasons import explain_rows
 from memory.recent_history import MemoryRow, read_memories
 from memory.scope import Scope
@@ -42,12 +49,14 @@ def recall(
     threads: Sequence[Thread] | None = None,
     before: Mapping[int, int] | None = None,
     for_prompt: bool = False,
+    matches_only: bool = False,
 ) -> list[Hit]:
     """Return the memories in the scope that have to do with the cue, best first.
 
     `threads` are the scope's, if freshly read. `before` gives for a thread's id the position from
     which its memories are in the prompt already, and so are skipped. `for_prompt` also skips
-    repeats and weak hits. Caches keep what is read, so don't call it on uncommitted memories.
+    repeats and weak hits. `matches_only` is for a person's search, which may well find nothing.
+    Caches keep what is read, so don't call it on uncommitted memories.
     """
     limit, before = min(limit, MAX_HITS), before or {}
     threads = list(scope.get_threads().select_related("mind")) if threads is None else threads
@@ -58,6 +67,8 @@ def recall(
     meaning = measure_meaning(shelf, cue.phrase_subject(find_speakers(shelf, cue)))
     ranking = rank_memories(shelf, cue, meaning)
     eligible = shelf.columns["wanted"] & ranking.relevant if for_prompt else shelf.columns["wanted"]
+    if matches_only:
+        eligible = eligible & find_matches(ranking, meaning)
     rows = find_best(add_up(ranking.parts.values()) * eligible, MAX_HITS)
     ranked = dict(zip(shelf.columns["id"][rows].tolist(), rows.tolist(), strict=True))
 

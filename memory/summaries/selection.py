@@ -1,6 +1,6 @@
 """Pick the summaries for a prompt: chapters for the distant past, scenes for the recent past."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
 from inference.prompts import BREAK_TOKENS, Item
@@ -34,25 +34,38 @@ def select_summaries(
     *,
     recent: Sequence[MemoryRow] = (),
     may_have_pinned: bool = True,
+    reserved: Mapping[Block, Item] | None = None,
 ) -> list[Item]:
     """Tell a thread from its start up to position `end`.
 
     `recent` is the end of the thread, oldest first, if that has just been read.
+    The `reserved` summaries have room of their own, and stand in for the turns that they cover.
     """
+    reserved = reserved or {}
     if end <= 0 or tokens <= BREAK_TOKENS:
-        return []
+        return [reserved[block] for block in sorted(reserved, key=lambda block: block.start)]
     pinned = _list_pinned(thread_id) if may_have_pinned else []
-    stretches = merge_to_fit(_read_stretches(thread_id, end, pinned, recent), tokens)
+    untold = [
+        stretch
+        for stretch in _read_stretches(thread_id, end, pinned, recent)
+        if not any(block.start <= stretch.start and stretch.end <= block.end for block in reserved)
+    ]
+    stretches = merge_to_fit(untold, tokens)
     texts = condense_evenly(
         [stretch.text for stretch in stretches],
         tokens,
         [PINNED_WEIGHT if stretch.pinned else 1 for stretch in stretches],
     )
-    return [
-        Item(text, f"Turns {stretch.start}–{stretch.end - 1}", stretch.why)
+    items = [(block.start, item) for block, item in reserved.items()] + [
+        (stretch.start, Item(text, label_turns(stretch.start, stretch.end), stretch.why))
         for stretch, text in zip(stretches, texts, strict=True)
         if text
     ]
+    return [item for _, item in sorted(items, key=lambda pair: pair[0])]
+
+
+def label_turns(start: int, end: int) -> str:
+    return f"Turns {start}–{end - 1}"
 
 
 def merge_to_fit(stretches: Sequence[Stretch], tokens: int) -> list[Stretch]:

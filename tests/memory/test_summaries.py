@@ -105,6 +105,59 @@ def test_a_correction_reaches_the_prompt_and_is_never_silently_overwritten(game)
     ]
 
 
+@pytest.mark.parametrize("layout", ["classic", "cached"])
+@pytest.mark.parametrize(("actions", "context"), [(8, 8000), (8, 1000), (26, 1000)])
+def test_a_correction_is_sent_whole_however_recent_its_turns(game, layout, actions, context):
+    game.configure(layout=layout, context_tokens=context)
+    play(game, actions)
+    game.run_upkeep()
+    words = "You swore to guard the Ember Crown. " + "It was a calm and quiet day. " * 12
+
+    change(game, read_tree(game)["entries"][0]["summary"], text=words)
+    reply = game.do("rest")
+
+    assert game.prompt.count(words.strip()) == 1
+    assert game.inspect(reply)["total_tokens"] <= context
+
+
+def test_the_inspector_says_which_corrections_had_no_room(game):
+    play(game, 20)
+    game.run_upkeep()
+    for entry in read_tree(game)["entries"][:2]:
+        change(game, entry["summary"], text=" ".join(f"Day {n} was calm." for n in range(200)))
+
+    context = game.inspect(game.do("rest"))
+
+    sent = [item["why"] for section in context["sections"] for item in section["items"]]
+    assert "Scene 2, pinned, shortened to fit" in sent
+    assert "no room of its own (Scene 1, pinned)" in [item["why"] for item in context["dropped"]]
+    assert context["total_tokens"] <= 1000
+
+
+def test_a_memory_names_the_correction_that_forgetting_it_would_take_out(game):
+    play(game, 8)
+    game.run_upkeep()
+    change(game, read_tree(game)["entries"][0]["summary"], text="You swore an oath.")
+
+    inside, after = (
+        game.caller.ask("GET", f"/api/v1/memories/{game.memories()[position]['id']}/")
+        for position in (2, 14)
+    )
+
+    assert inside["corrections_at_risk"] == ["The pinned summary of Scene 1 (Narrator)"]
+    assert after["corrections_at_risk"] == []
+
+
+def test_the_journal_finds_nothing_for_a_word_that_is_nowhere(game, embedder):
+    game.do("pat the hound")
+    play(game, 8)
+    game.run_upkeep()
+
+    for word in ("zeppelin", "giraffe", "volcano", "banana"):
+        assert game.memories(search=word) == []
+    assert [each["text"] for each in game.memories(search="puppy")] == ["pat the hound"]
+
+
 def test_the_journal_opens_down_to_the_turns(game):
     play(game, 26)
     game.run_upkeep()
