@@ -26,10 +26,11 @@ def describe_conversation(conversation: Conversation, player: Player) -> dict[st
 
 
 def _describe_alternatives(conversation: Conversation) -> dict[str, Any] | None:
-    if reply := log.get_last_reply(conversation):
-        ids = list(log.get_alternatives(reply).values_list("pk", flat=True))
-        return {"ids": ids, "index": ids.index(reply.pk)}
-    return None
+    reply = log.get_last_reply(conversation)
+    if not reply or not (ids := list(log.get_alternatives(reply).values_list("pk", flat=True))):
+        return None
+    # An erased reply is no page. From where it stood, the others are earlier pages.
+    return {"ids": ids, "index": ids.index(reply.pk) if reply.pk in ids else len(ids)}
 
 
 def _describe_failure(conversation: Conversation, player: Player) -> dict[str, str] | None:

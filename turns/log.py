@@ -6,7 +6,7 @@ Every function that writes needs a transaction and a conversation that came from
 from collections.abc import Sequence
 
 from django.db import connection
-from django.db.models import Exists, F, OuterRef, QuerySet
+from django.db.models import Exists, F, OuterRef, Q, QuerySet
 
 from accounts.models import Allowance
 from turns import events, provenance
@@ -70,8 +70,11 @@ def get_retryable_action(conversation: Conversation) -> Turn | None:
 
 
 def get_alternatives(reply: Turn) -> QuerySet[Turn]:
-    """Return the reply and its retries, oldest first."""
-    siblings = Turn.objects.filter(parent=reply.parent_id, answers=reply.answers_id)
+    """Return the reply and its retries, oldest first, less those with every word erased."""
+    rest = Turn.objects.filter(parent=OuterRef("pk"), answers=OuterRef("answers"), erased=False)
+    siblings = Turn.objects.filter(
+        Q(erased=False) | Exists(rest), parent=reply.parent_id, answers=reply.answers_id
+    )
     return siblings.filter(conversation=reply.conversation_id, mode=reply.mode).order_by("pk")
 
 

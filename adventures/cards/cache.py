@@ -90,7 +90,7 @@ def convert_card(card: Card) -> conditions.CardSpec:
     return conditions.CardSpec(
         id=card.pk,
         title=str(card),
-        keys=tuple(card.keys),
+        keys=tuple(card.keys) if any(map(str.strip, card.keys)) else (card.title,),
         secondary_keys=tuple(card.secondary_keys),
         secret=card.is_secret,
         **{name: getattr(card, name) for name in _TAKEN_AS_THEY_ARE},

@@ -56,6 +56,7 @@ def _store(floor: RemarkPermit, line: Line) -> Turn | None:
         if (
             conversation.head_id != floor.head_id
             or attempts.get_writing(conversation.pk).exists()
+            or attempts.is_awaiting_retry(conversation)
             or speech_limits.is_overtaken(floor.attention)
         ):
             reply_writer.count_usage(line.brief.occasion, line.call)

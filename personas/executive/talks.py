@@ -17,6 +17,7 @@ from personas.executive.tick_choice import (
 from personas.executive.tick_context import TickContext
 from personas.models import Attention, Talk, Thought
 from turns import jobs
+from turns.replies import attempts
 
 # `met_at` only has to tell minutes apart, which spares most ticks a write.
 MEETING_PRECISION_SECONDS = 60
@@ -106,6 +107,9 @@ def close(talk: Talk) -> bool:
 
 
 def _may_speak(moment: TickContext, attention: Attention, talk: Talk, *, goodbye: bool) -> bool:
+    # A line now would pass for the missing reply, and hide the failure and its Retry.
+    if attempts.is_awaiting_retry(talk.conversation):
+        return False
     calls_per_hour = moment.surroundings.calls_per_hour
     return speech_limits.may_speak(attention, talk, calls_per_hour=calls_per_hour, goodbye=goodbye)
 

@@ -4,9 +4,10 @@ const SIGNED_OUT = "You are signed out. Reload the page to sign in again.";
 
 /** A request that failed. Its message is written for the player. */
 export class RequestFailed extends Error {
-  constructor(message, { status = 0, fieldErrors = {} } = {}) {
+  constructor(message, { status = 0, code = "", fieldErrors = {} } = {}) {
     super(message);
     this.status = status;
+    this.code = code;
     this.fieldErrors = fieldErrors;
   }
 }
@@ -39,7 +40,7 @@ export async function request(method, url, body, headers = {}, timeoutMs = REQUE
   if (response.ok) return answer;
   if (status === 401) throw new RequestFailed(SIGNED_OUT, { status });
   const message = answer?.detail ?? `The server answered with an error (${status}). Try again.`;
-  throw new RequestFailed(message, { status, fieldErrors: answer?.errors ?? {} });
+  throw new RequestFailed(message, { status, code: answer?.code, fieldErrors: answer?.errors ?? {} });
 }
 
 /** Return a page's `next` link as a path. Behind a proxy, the server may not know its own origin. */

@@ -1,3 +1,5 @@
+import pytest
+
 from adventures.models import Adventure
 from inference.interface import Failure, ModelError
 from memory.models import Memory
@@ -135,3 +137,42 @@ def test_deleting_an_adventure_removes_its_rows_and_spares_its_fork(game):
     assert Adventure.objects.count() == 1
     assert Turn.objects.count() == Memory.objects.count() == Provenance.objects.count() == 3
     assert fork.retry("Still here.")["text"] == "Still here."
+
+
+def test_an_erased_reply_is_no_page_among_the_alternatives(game):
+    first = game.do("knock", reply="One.")["turn_id"]
+    second = game.retry("Two.")["turn_id"]
+
+    game.erase(second)
+    assert game.status["alternatives"] == {"ids": [first], "index": 1}
+
+    game.call("choose", turn_id=first)
+    assert game.status["alternatives"] == {"ids": [first], "index": 0}
+
+
+@pytest.mark.parametrize("premise", ["A dragon guards the pass.", "A dragon hunts {{user}}."])
+def test_the_narrator_reads_only_the_new_words_of_an_edited_premise(game, premise):
+    started = game.caller.ask("POST", "/api/v1/adventures/", {"premise": premise})
+    story = type(game)(game.model, game.caller, None, started["id"])
+
+    story.edit(story.turns[0]["id"], "A troll guards the bridge.")
+    reply = story.do("wait")
+    assert "dragon" not in story.prompt
+    assert story.read_section(reply, "plot_essentials") == "A troll guards the bridge."
+
+    story.configure(plot_essentials="Trolls fear goats.")
+    story.erase(story.turns[0]["id"])
+    story.do("wait")
+    assert "bridge" not in story.prompt
+    assert "Trolls fear goats." in story.prompt
+
+
+def test_a_turn_names_the_corrected_memories_that_an_edit_would_replace(game):
+    path = f"{game.resource}turns/{game.turns[0]['id']}/"
+    assert game.caller.ask("GET", path)["corrections_at_risk"] == []
+
+    [memory] = game.memories()
+    game.caller.ask("PATCH", f"/api/v1/memories/{memory['id']}/", {"text": "The gate is red."})
+
+    at_risk = game.caller.ask("GET", path)["corrections_at_risk"]
+    assert at_risk == ["The corrected memory of this turn (Narrator)"]

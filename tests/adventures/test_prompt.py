@@ -122,3 +122,13 @@ def test_the_prompt_never_passes_the_budget(start_game, seed):
         game.configure(context_tokens=budget, layout=rng.choice(["classic", "cached"]))
         reply = game.act("story", write(80), reply=write(400))
         assert count_tokens(game.prompt) <= game.inspect(reply)["total_tokens"] <= budget
+
+
+def test_a_card_with_no_keys_fires_on_its_title(game):
+    game.add_card([], "It burned in May.", title="Old Mill")
+    game.add_card(["ferry"], "It sails at nine.", title="Mill")
+
+    game.do("look at the old mill")
+
+    assert "It burned in May." in game.prompt
+    assert "It sails at nine." not in game.prompt

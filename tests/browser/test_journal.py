@@ -91,7 +91,13 @@ def test_a_corrected_summary_waits_for_a_decision_when_its_turns_change(journal)
     correct(journal, scene, "I hid my treasure.")
     expect(scene).to_contain_text("Pinned")
 
+    journal.panel.get_by_role("button", name="Scene 1").click()
+    press(find_memory(journal, "astrolabe"), "Forget")
+    expect(journal.page.get_by_role("dialog")).to_contain_text("pinned summary of Scene 1")
+    journal.confirm("Cancel")
+
     journal.use_tool(journal.turns.nth(3), "Erase")
+    expect(journal.page.get_by_role("dialog")).to_contain_text("pinned summary of Scene 1")
     journal.confirm("Erase")
     expect(outdated).to_contain_text("I hid my treasure.")
     expect(outdated).to_contain_text("astrolabe")
@@ -101,7 +107,7 @@ def test_a_corrected_summary_waits_for_a_decision_when_its_turns_change(journal)
 
     press(scene, "Write again")
     journal.confirm("Write again")
-    expect(scene).to_contain_text("astrolabe")
+    expect(scene.locator(".remembered").first).to_contain_text("astrolabe")
 
 
 def test_what_is_open_or_half_typed_survives_becoming_part_of_a_chapter(journal, narrate):

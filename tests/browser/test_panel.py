@@ -82,3 +82,18 @@ def test_every_tab_fits_on_a_phone(play):
 
     for tab in play.page.get_by_role("tab").all():
         expect(tab).to_be_in_viewport(ratio=1)
+
+
+def test_the_inspector_lets_go_of_a_reply_that_is_undone(play, model):
+    model.queue("First.", "Second.", "Third.")
+    for deed in ("knock", "wait", "listen"):
+        play.take_turn(deed)
+    play.use_tool(play.turns.nth(4), "Inspect")
+    excerpt = play.panel.locator("[data-part=excerpt]")
+    expect(excerpt).to_have_text("Second.")
+
+    play.press("Undo")
+    expect(play.turns).to_have_count(5)
+    play.press("Undo")
+
+    expect(excerpt).to_have_text("First.")

@@ -78,6 +78,21 @@ def test_a_failed_reply_says_why_and_can_be_retried(play, model):
 
     play.expect_story("Rain falls.", "You knock.", "The door opens.")
     expect(play.alert).to_have_count(0)
+    expect(play.find_control("Retry")).to_be_focused()
+
+
+def test_the_refusal_to_act_during_a_reply_goes_when_the_reply_ends(play, model):
+    finish = Event()
+    model.queue(Reply("The bell rings twice.", hold=finish))
+    play.send("wait")
+    expect(play.live_reply).to_contain_text("The bell rings")
+    play.send("knock")
+    expect(play.alert).to_contain_text("still being written")
+
+    finish.set()
+
+    expect(play.alert).to_have_count(0)
+    expect(play.box).to_have_value("knock")
 
 
 def test_a_failed_load_is_an_error_and_not_an_empty_story(tab):

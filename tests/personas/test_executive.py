@@ -390,3 +390,13 @@ def test_a_sweep_that_is_out_of_time_serves_a_conversation_first(inn, monkeypatc
     character_ticks.tick_attended()
 
     assert {str(each.character.adventure_id) for each in Executive.objects.all()} == {inn.id}
+
+
+def test_nobody_speaks_up_over_a_failed_reply(game):
+    conversation = game.chat("marta", "Hello.")["conversation"]
+    game.model.queue(ModelError(Failure.UNAVAILABLE, "Down."))
+    game.post("npcs/marta/chat", text="Any news of the mill?", player_id="ana")
+
+    assert not any(speaks(tick(game, 20)) for _ in range(30))
+
+    assert Conversation.objects.get(pk=conversation).head.text == "Any news of the mill?"

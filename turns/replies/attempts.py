@@ -37,6 +37,12 @@ def get_live_attempt(action: Turn) -> Attempt | None:
     return writing.filter(leased_until__gte=timezone.now()).first()
 
 
+def is_awaiting_retry(conversation: Conversation) -> bool:
+    """Say whether the path ends with an action whose reply failed."""
+    failed = conversation.attempts.filter(status=Attempt.Status.FAILED)
+    return conversation.head_id is not None and failed.filter(action=conversation.head_id).exists()
+
+
 def require_idle(conversation: Conversation, player: Player | None = None) -> None:
     """Refuse while a reply is being written to that player, or with no player to anyone."""
     for attempt in get_writing(conversation.pk) if conversation.may_be_answering else ():

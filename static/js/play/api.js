@@ -53,10 +53,11 @@ export function createApi(adventureId, { npc, group } = {}) {
     readContext: (id) => request("GET", `${adventure}turns/${id}/context/`),
 
     act(action) {
-      const { text, to, request_id } = action;
+      const { text, to, default_to, request_id } = action;
       const send = (route, body) => request("POST", game + route, body, ANSWER_AT_ONCE);
       if (npc) return send(`npcs/${npc}/chat`, { text, request_id, player_id: null });
-      return group ? send(`groups/${group}/lines`, { text, to, request_id }) : send("actions", action);
+      if (group) return send(`groups/${group}/lines`, { text, to, default_to, request_id });
+      return send("actions", action);
     },
     retry: () => command("retry", {}, ANSWER_AT_ONCE),
     stop: () => command("stop"),
@@ -112,6 +113,7 @@ export function createApi(adventureId, { npc, group } = {}) {
       }
       return { memories: found, hasMore: path !== null };
     },
+    readMemory: (id) => request("GET", `${memories}${id}/`),
     changeMemory: (id, changes) => request("PATCH", `${memories}${id}/`, changes),
     forgetMemory: (id) => request("POST", `${memories}${id}/forget/`),
     restoreMemory: (id) => request("POST", `${memories}${id}/restore/`),

@@ -1,11 +1,20 @@
 import { showText } from "../dom.js";
 import { confirmAction } from "./confirm.js";
+import { confirmRisk, describeRisk } from "./corrections.js";
 import { makeRequestId } from "./draft.js";
 import { openReport } from "./report.js";
+
+const IN_PROGRESS = "reply_in_progress";
+const NOT_SAVED = "Not saved, because a reply was being written. Save again once it has ended.";
 
 /** Return what a player can do to a conversation. A refusal shows in `errorLine`. */
 export function createCommands({ api, conversation, scroller, errorLine }) {
   let running = false;
+  let refusal = null;
+
+  conversation.addEventListener("change", () => {
+    if (refusal?.code === IN_PROGRESS && conversation.isIdle) showText(errorLine, "");
+  });
 
   /** Tell whether the call succeeded. A second press while one is under way does nothing. */
   async function run(call) {
@@ -16,6 +25,7 @@ export function createCommands({ api, conversation, scroller, errorLine }) {
       await call();
       return true;
     } catch (error) {
+      refusal = error;
       showText(errorLine, error.message);
       return false;
     } finally {
@@ -45,16 +55,21 @@ export function createCommands({ api, conversation, scroller, errorLine }) {
     /** Throws on failure, so that the editor can show the reason beside the text. */
     async edit({ id, revision }, text) {
       try {
+        if (!(await confirmRisk(await api.readTurn(id), "Save"))) return false;
         await api.editTurn(id, { text, revision });
+      } catch (error) {
+        throw error.code === IN_PROGRESS ? new Error(NOT_SAVED) : error;
       } finally {
         await conversation.refreshTurn(id);
       }
     },
 
     async erase({ id }) {
+      // If this read fails, erasing will too, and says why.
+      const risk = await api.readTurn(id).then(describeRisk, () => "");
       const confirmed = await confirmAction({
         question: "Erase this turn?",
-        detail: "It leaves the story for good. The turns after it stay.",
+        detail: `It leaves the story for good. The turns after it stay. ${risk}`,
         verb: "Erase",
       });
       if (confirmed && (await run(() => api.eraseTurn(id)))) conversation.refreshTurn(id);

@@ -10,6 +10,8 @@ export function runComposer({ composer: form, addressing, whisperMode }, { draft
   const { text: box, mode: modes, to } = form.elements;
   const [nobody] = to.options;
   let offered;
+  // A name that is left over from the last line gives way to one that is typed.
+  let isLeftOver = false;
 
   function showDraft() {
     box.value = draft.text;
@@ -40,13 +42,16 @@ export function runComposer({ composer: form, addressing, whisperMode }, { draft
   async function send() {
     const { text, mode, requestId } = draft;
     const addressee = (!addressing.hidden && to.value) || null;
-    if (!(await commands.act({ mode, text, to: addressee, request_id: requestId }))) return;
+    const whom = isLeftOver && mode === "say" ? { default_to: addressee } : { to: addressee };
+    if (!(await commands.act({ mode, text, ...whom, request_id: requestId }))) return;
+    isLeftOver = true;
     // Whatever was typed while the request was under way is the start of the next action.
     draft.change({ text: draft.text.startsWith(text) ? draft.text.slice(text.length) : draft.text });
     showDraft();
   }
 
   form.addEventListener("input", ({ target }) => {
+    if (target === to) isLeftOver = false;
     draft.change({ text: box.value, mode: modes.value, to: target === to ? to.value : draft.to });
     showMode();
   });
@@ -67,6 +72,7 @@ export function runComposer({ composer: form, addressing, whisperMode }, { draft
   if (matchMedia("(pointer: fine)").matches) box.focus();
 
   return (mode, slug) => {
+    isLeftOver = false;
     draft.change({ mode, to: slug });
     showDraft();
     box.focus();

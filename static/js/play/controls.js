@@ -20,9 +20,10 @@ export function runControls(parts, { conversation, commands }) {
     if (stopHadFocus && !isAwaiting) parts.send.focus();
 
     const count = status?.alternatives?.ids.length ?? 0;
-    parts.pager.hidden = !isIdle || count < 2;
+    const isErased = status?.alternatives?.index === count;
+    parts.pager.hidden = !isIdle || (count < 2 && !isErased);
     if (parts.pager.hidden) return;
-    parts.pagerText.textContent = `${status.alternatives.index + 1} of ${count}`;
+    parts.pagerText.textContent = isErased ? "Erased" : `${status.alternatives.index + 1} of ${count}`;
     setAvailable(parts.previous, findAlternative(-1) !== undefined);
     setAvailable(parts.next, findAlternative(1) !== undefined);
   }
@@ -30,7 +31,11 @@ export function runControls(parts, { conversation, commands }) {
   for (const name of ["carryOn", "retry", "undo", "redo", "stop"]) {
     onPress(parts[name], () => commands[name]());
   }
-  onPress(parts.retryFailed, () => commands.retry());
+  onPress(parts.retryFailed, () => {
+    // The failure's own button is about to go.
+    parts.retry.focus();
+    commands.retry();
+  });
   onPress(parts.previous, () => commands.choose(findAlternative(-1)));
   onPress(parts.next, () => commands.choose(findAlternative(1)));
 

@@ -18,7 +18,7 @@ export class Draft {
   change({ text = this.text, mode = this.mode, to = this.to }) {
     Object.assign(this, { text, mode, to, requestId: makeRequestId() });
     try {
-      if (text) localStorage.setItem(this.#storageKey, JSON.stringify(this));
+      if (text || mode === "whisper") localStorage.setItem(this.#storageKey, JSON.stringify(this));
       else localStorage.removeItem(this.#storageKey);
     } catch {
       // Storage is blocked or full: the draft lasts as long as the page.

@@ -1,6 +1,6 @@
 import { build } from "../dom.js";
 
-const PREFIXES = { rejected: "Refused · ", manual: "By hand · " };
+const PREFIXES = { rejected: "Refused · ", manual: "By hand · ", taken_back: "Taken back by an edit · " };
 
 /** Return a list item for each roll, change and refusal. */
 export function buildChanges(changes) {

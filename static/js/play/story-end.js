@@ -32,7 +32,10 @@ export function showStoryEnd(parts, { conversation, scene, npc }) {
     cancelAnimationFrame(frame);
     frame = requestAnimationFrame(draw);
   });
-  parts.reload.addEventListener("click", () => conversation.reload());
+  parts.reload.addEventListener("click", () => {
+    parts.viewport.focus({ preventScroll: true });
+    conversation.reload();
+  });
 }
 
 function drawWaiting({ waiting, waitingText, waitingProgress }, progress) {

@@ -2,7 +2,7 @@ import { cloneTemplate, findParts, isComposing, showText } from "../dom.js";
 
 const CHANGED_ELSEWHERE = "This turn was changed elsewhere. Save again to replace that change.";
 
-/** Edit a text in place. Resolves once it is saved or cancelled; a failure keeps the text. */
+/** Edit a text in place. Resolves once it is saved or cancelled; a failure or `false` from `save` keeps the text. */
 export function openTextEditor(container, { label, getCurrent, save }) {
   const form = cloneTemplate("text-editor-template");
   const { text, cancel, error } = findParts(form);
@@ -26,8 +26,7 @@ export function openTextEditor(container, { label, getCurrent, save }) {
     form.addEventListener("submit", async (event) => {
       event.preventDefault();
       try {
-        if (text.value !== getCurrent().text) await save(base, text.value);
-        close();
+        if (text.value === getCurrent().text || (await save(base, text.value)) !== false) close();
       } catch (failure) {
         const isSame = base.revision === getCurrent().revision;
         showText(error, isSame ? failure.message : CHANGED_ELSEWHERE);

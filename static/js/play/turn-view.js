@@ -40,8 +40,9 @@ export class TurnView {
     const aside = isSpeech && turn.private ? "Only you hear this." : "";
     const isAction = ACTION_MODES.includes(turn.mode);
     const isTheirs = isAction && turn.player !== null && !turn.mine;
-    const isSigned = isAction && !turn.veiled && (isTheirs || isShared);
-    if (isSigned) showByline(this.#parts, { name: turn.speaker }, isTheirs ? describeManner(turn) : "");
+    const isSigned = isAction && !turn.veiled && (isTheirs || isShared || turn.as_typed);
+    const isAsTyped = isTheirs || turn.as_typed;
+    if (isSigned) showByline(this.#parts, { name: turn.speaker }, isAsTyped ? describeManner(turn) : "");
     else showByline(this.#parts, isSpeech && (character ?? { name: turn.speaker }), turn.emote);
     const whyLeftOut = (turn.rejected && REJECTED_NOTE) || (turn.held && HELD_NOTE) || (turn.echo && ECHO_NOTE);
     showText(this.#parts.note, whyLeftOut || aside);
@@ -60,7 +61,7 @@ export class TurnView {
     if (unchanged) return;
     this.element.dataset.mode = turn.mode;
     this.element.ariaLabel = isSpeech || isTheirs ? turn.speaker : (MODE_LABELS[turn.mode] ?? turn.speaker);
-    this.#parts.prose.replaceChildren(...renderMarkdown(isTheirs ? phraseTheirs(turn) : turn.line));
+    this.#parts.prose.replaceChildren(...renderMarkdown(isAsTyped ? phraseTheirs(turn) : turn.line));
   }
 
   setTabStop(isStop) {
@@ -88,7 +89,7 @@ function describeManner({ mode, addressee }) {
 }
 
 /** Under its player's name, an action reads as it was typed. */
-function phraseTheirs({ mode, text, veiled }) {
-  const isSpoken = ["say", "whisper"].includes(mode) && !veiled;
+function phraseTheirs({ mode, text, veiled, as_typed }) {
+  const isSpoken = ["say", "whisper"].includes(mode) && !veiled && !as_typed;
   return isSpoken && !/^["“]/.test(text) ? `"${text}"` : text;
 }

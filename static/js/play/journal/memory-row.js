@@ -1,4 +1,5 @@
 import { build, cloneTemplate, findParts, showText } from "../../dom.js";
+import { confirmRisk } from "../corrections.js";
 import { RowTools } from "./row-tools.js";
 
 /** One memory, as its gist or in full, with its tools. */
@@ -15,14 +16,15 @@ export class MemoryRow {
     this.#holder = holder;
     const { expand, pin, forget, restore } = this.#parts;
     const change = (changes) => api.changeMemory(this.#memory.id, changes);
+    const agree = async (verb) => confirmRisk(await api.readMemory(this.#memory.id), verb);
     this.#tools = new RowTools(this.#parts, onChange);
     this.#tools.onPress(pin, () => change({ pinned: !this.#memory.pinned }));
-    this.#tools.onPress(forget, () => api.forgetMemory(this.#memory.id));
-    this.#tools.onPress(restore, () => api.restoreMemory(this.#memory.id));
+    this.#tools.onPress(forget, async () => (await agree("Forget")) && api.forgetMemory(this.#memory.id));
+    this.#tools.onPress(restore, async () => (await agree("Restore")) && api.restoreMemory(this.#memory.id));
     this.#tools.onCorrect({
       label: "Text of this memory",
       getCurrent: () => this.#memory,
-      save: (_, text) => change({ text }),
+      save: async (_, text) => (await agree("Save")) && change({ text }),
     });
     expand.addEventListener("click", () => {
       this.#inFull = !this.#inFull;
@@ -62,7 +64,8 @@ export class MemoryRow {
   }
 }
 
-function describeOrigin({ origin, confidence, position, place }) {
+function describeOrigin({ origin, confidence, position, place, turn, private: isPrivate }) {
   if (origin === "rumor") return ["Rumor", `${Math.round(confidence * 100)}% sure`];
-  return [`Turn ${position}`, place];
+  if (turn === null) return [origin === "read" ? "Read" : "Added", place];
+  return [isPrivate ? "In private" : `Turn ${position}`, place];
 }

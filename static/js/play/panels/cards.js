@@ -44,7 +44,7 @@ export class CardsView {
     item.classList.toggle("off", !card.enabled);
     title.textContent = card.title || "Untitled";
     origin.textContent = describeOrigin(card);
-    keys.textContent = card.always_on ? "Always on" : card.keys.join(" · ");
+    keys.textContent = describeKeys(card);
     // A world's card may give its mystery away, so it shows only when opened.
     showText(text, card.adventure && card.text);
     if (card.hidden) {
@@ -63,6 +63,11 @@ export class CardsView {
     add.focus();
     await this.show();
   }
+}
+
+function describeKeys({ always_on, keys, title }) {
+  if (always_on) return "Always on";
+  return keys.join(" · ") || title || "Never used: it needs a key or a title";
 }
 
 function describeOrigin({ enabled, replaces, adventure, hidden }) {

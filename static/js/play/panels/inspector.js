@@ -19,7 +19,8 @@ export class InspectorView {
     this.#conversation = conversation;
     this.#parts = findParts(root);
     conversation.addEventListener("change", () => {
-      const isStale = !this.#pinned && this.#findNewest()?.id !== this.#turnId;
+      const isKept = this.#pinned && conversation.turns.some(({ id }) => id === this.#turnId);
+      const isStale = !isKept && this.#findNewest()?.id !== this.#turnId;
       if (isStale && !root.closest("[hidden]")) this.show();
     });
   }
