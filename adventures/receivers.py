@@ -1,6 +1,8 @@
 from collections.abc import Sequence
 from typing import Any
 
+from django.contrib.auth import SESSION_KEY
+from django.contrib.sessions.models import Session
 from django.db.models.signals import post_delete, post_save
 from django.dispatch import receiver
 
@@ -40,3 +42,9 @@ def follow_account(instance: User, **kwargs: Any) -> None:
 @receiver(post_delete, sender=ApiToken)
 def follow_revocation(instance: ApiToken, **kwargs: Any) -> None:
     events.recheck_sockets(instance.user_id)
+
+
+@receiver(post_delete, sender=Session)
+def follow_sign_out(instance: Session, **kwargs: Any) -> None:
+    if user_id := instance.get_decoded().get(SESSION_KEY):
+        events.recheck_sockets(user_id)

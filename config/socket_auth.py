@@ -29,6 +29,11 @@ class SocketAuthMiddleware:
         self._by_session = SameOriginMiddleware(AuthMiddlewareStack(application))
 
     async def __call__(self, scope: Any, receive: Any, send: Any) -> Any:
+        host = dict(scope["headers"]).get(b"host")
+        if host is not None and not _is_allowed(host.decode("latin-1")):
+            # A refused handshake can carry no message.
+            logger.warning("A socket was refused. %s", UNKNOWN_HOST)
+            return await WebsocketDenier()(scope, receive, send)
         if (token := _read_token(scope)) is None:
             return await self._by_session(scope, receive, send)
         if (user := await run_in_db_thread(_admit, token)) is None:
@@ -74,9 +79,6 @@ class SameOriginMiddleware(BaseMiddleware):
         headers = dict(scope["headers"])
         origin, host = (headers.get(name, b"").decode("latin-1") for name in (b"origin", b"host"))
         if not is_same_origin(origin, host):
-            if not _is_allowed(host):
-                # A refused handshake can carry no message.
-                logger.warning("A socket was refused. %s", UNKNOWN_HOST)
             return await WebsocketDenier()(scope, receive, send)
         return await super().__call__(scope, receive, send)
 

@@ -43,6 +43,11 @@ def recheck_player(player: Player) -> None:
     _recheck(name_channel_group(player.adventure_id, player.audience))
 
 
+def recheck_adventure(adventure_id: UUID) -> None:
+    """The same for everyone who follows an adventure's story."""
+    _recheck(name_channel_group(adventure_id, EVERYONE))
+
+
 def share_draft(reply_id: int, text: str) -> None:
     """Store a reply's text so far in Redis, for a page that joins through another process."""
     if settings.REDIS_URL:

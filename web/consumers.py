@@ -4,6 +4,7 @@ import asyncio
 import time
 from collections.abc import Collection
 from dataclasses import asdict, replace
+from datetime import datetime
 from typing import Annotated, Any, Literal
 from uuid import UUID
 
@@ -11,9 +12,10 @@ from channels.consumer import get_handler_name
 from channels.generic.websocket import AsyncJsonWebsocketConsumer
 from django.http import Http404
 from django.urls import path
+from django.utils import timezone
 from pydantic import BaseModel, Field, ValidationError
 
-from accounts import tokens
+from accounts import sessions, tokens
 from accounts.models import User
 from adventures import access, character_ticks
 from adventures.sharing.membership import name_member
@@ -29,6 +31,7 @@ SEND_TIMEOUT_SECONDS = 10
 REPEAT_SECONDS = 1
 # The group in which presence travels, named as an audience is.
 MEMBERS = "members"
+SIGNED_OUT = 4401
 NOT_FOUND = 4404
 TOO_SLOW = 4408
 TOO_BIG = 4413
@@ -53,6 +56,9 @@ class AdventureConsumer(AsyncJsonWebsocketConsumer):
     announced: Presence | None = None
     announced_at = 0.0
     closed = False
+    # None for a token, and once the session has ended.
+    session_expiry: datetime | None = None
+    refusal_code = NOT_FOUND
 
     @property
     def adventure_id(self) -> UUID:
@@ -90,7 +96,7 @@ class AdventureConsumer(AsyncJsonWebsocketConsumer):
         except ValidationError:
             frame = Frame()
         if not await self.admit(frame):
-            await self.shut(NOT_FOUND)
+            await self.shut(self.refusal_code)
             return
         if self.presence != self.announced or time.monotonic() - self.announced_at > REPEAT_SECONDS:
             await self.announce()
@@ -104,7 +110,7 @@ class AdventureConsumer(AsyncJsonWebsocketConsumer):
 
     async def recheck(self, message: dict[str, Any]) -> None:
         if not self.closed and not await self.admit(Frame()):
-            await self.shut(NOT_FOUND)
+            await self.shut(self.refusal_code)
 
     async def hear_presence(self, message: dict[str, Any]) -> None:
         theirs, mine = Presence(**message["presence"]), self.presence
@@ -128,6 +134,8 @@ class AdventureConsumer(AsyncJsonWebsocketConsumer):
 
     async def pass_on(self, event: dict[str, Any]) -> None:
         """Send an event, or give up on a client that has stopped reading."""
+        if self.session_expiry and self.session_expiry <= timezone.now():
+            await self.recheck({})
         if self.closed:
             return
         try:
@@ -175,6 +183,12 @@ class AdventureConsumer(AsyncJsonWebsocketConsumer):
     def take_frame(self, frame: Frame) -> Collection[str]:
         """Return the audiences that this socket may hear: none, if access is refused."""
         user: Any = self.scope["user"]
+        if user.is_authenticated and "session" in self.scope:
+            self.session_expiry = sessions.find_expiry(self.scope["session"].session_key, user.pk)
+            if self.session_expiry is None:
+                # The page connects again, for its browser may have a new session by now.
+                self.refusal_code = SIGNED_OUT
+                return ()
         if (player := _find_player(user, self.adventure_id)) is None:
             return ()
         audiences = access.list_audiences(user, player)
@@ -205,9 +219,6 @@ class AdventureConsumer(AsyncJsonWebsocketConsumer):
 
 def _find_player(user: User, adventure_id: UUID) -> Player | None:
     if not user.is_authenticated or not tokens.is_current(user.grant):
-        return None
-    # A session's account was read when the socket opened, and may since have been switched off.
-    if user.grant.token_id is None and not User.objects.filter(pk=user.pk, is_active=True).exists():
         return None
     try:
         return access.get_acting_player(user, access.get_playable_adventure(user, adventure_id))

@@ -1,7 +1,8 @@
 """A game's calls, as the server takes them: past most of the middleware."""
 
 import pytest
-from channels.testing import HttpCommunicator
+from channels.testing import HttpCommunicator, WebsocketCommunicator
+from django.test import AsyncClient
 
 from config.asgi import application
 from operations.hosts import UNKNOWN_HOST
@@ -35,3 +36,21 @@ async def test_an_unknown_route_answers_with_a_problem(game):
     status, headers, _ = await call(game, "nowhere")
 
     assert (status, headers[b"Content-Type"]) == (404, b"application/problem+json")
+
+
+async def test_plain_http_is_sent_to_https_as_elsewhere(game, settings):
+    settings.SECURE_SSL_REDIRECT = True
+
+    response = await AsyncClient().get(game.url + "state", headers=game.caller.headers)
+
+    assert response.status_code == 301
+
+
+@pytest.mark.parametrize(("host", "admitted"), [("localhost", True), ("elsewhere.example", False)])
+async def test_a_socket_with_a_token_checks_the_host_name_too(game, host, admitted):
+    sent = {"host": host, "authorization": game.caller.headers["Authorization"]}
+    headers = [(name.encode(), value.encode()) for name, value in sent.items()]
+    socket = WebsocketCommunicator(application, f"/ws/adventures/{game.id}/", headers=headers)
+
+    assert (await socket.connect(20))[0] == admitted
+    await socket.disconnect(timeout=20)
