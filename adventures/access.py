@@ -139,10 +139,18 @@ def get_acting_player(user: User, adventure: Adventure, player_id: str | None = 
 
     The owner speaks for any id, and a new one is created. Everyone else is only themselves.
     """
+    player = get_reading_player(user, adventure, player_id)
+    if player.pk != players.UNSTORED_ID:
+        return player
+    return players.get_player(adventure.pk, user_id=user.pk, external_id=player.external_id)
+
+
+def get_reading_player(user: User, adventure: Adventure, player_id: str | None = None) -> Player:
+    """The same for a request that only reads, so that someone new is blank and isn't stored."""
     if is_owner(user, adventure):
-        return players.get_player(adventure.pk, user_id=user.pk, external_id=player_id)
+        return players.read_player(adventure.pk, user_id=user.pk, external_id=player_id)
     if user.grant.player_id is None:
-        player = players.get_player(adventure.pk, user_id=user.pk)
+        player = players.read_player(adventure.pk, user_id=user.pk)
     else:
         player = get_object_or_404(adventure.players, pk=user.grant.player_id)
     if player_id and not players.is_called(player, player_id):

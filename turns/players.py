@@ -9,14 +9,26 @@ from turns import events
 from turns.audience import EVERYONE, Audience, find_group_id, for_group
 from turns.models import Alias, Group, Player
 
+# No stored row has this id, so whatever is read by it is empty.
+UNSTORED_ID = 0
+
 
 def get_player(adventure_id: UUID, *, user_id: int, external_id: str | None = None) -> Player:
     """Return the player that a game names, or else the account's own. A new one is created."""
-    if found := list(get_matching(adventure_id, external_id, user_id)):
-        found[0].called = external_id or ""
-        return found[0]
+    player = read_player(adventure_id, user_id=user_id, external_id=external_id)
+    if player.pk != UNSTORED_ID:
+        return player
     identity = {"external_id": external_id} if external_id else {"user_id": user_id}
     return Player.objects.get_or_create(adventure_id=adventure_id, **identity)[0]
+
+
+def read_player(adventure_id: UUID, *, user_id: int, external_id: str | None = None) -> Player:
+    """The same, only to read by: someone new is a blank player who isn't stored."""
+    for player in get_matching(adventure_id, external_id, user_id):
+        player.called = external_id or ""
+        return player
+    identity = {"external_id": external_id} if external_id else {"user_id": user_id}
+    return Player(pk=UNSTORED_ID, adventure_id=adventure_id, **identity)
 
 
 def get_matching(adventure_id: UUID, external_id: str | None, user_id: int) -> QuerySet[Player]:

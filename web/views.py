@@ -164,5 +164,5 @@ def show_group(request: HttpRequest, adventure_id: str, group: str) -> HttpRespo
     """Show the play page for a group chat."""
     user = get_user(request)
     adventure = access.get_playable_adventure(user, adventure_id)
-    chat = get_chat(access.get_acting_player(user, adventure), group)
+    chat = get_chat(access.get_reading_player(user, adventure), group)
     return render(request, "adventures/play.html", {"adventure": adventure, "group_chat": chat})

@@ -49,7 +49,7 @@ class Viewer:
 
     @cached_property
     def player(self) -> Player:
-        return access.get_acting_player(self.user, self.adventure)
+        return access.get_reading_player(self.user, self.adventure)
 
     def may_read(self, audience: str) -> bool:
         if self.overseeing:

@@ -60,6 +60,14 @@ def enter(
     return adventure, player or find_player(request, adventure, player_id)
 
 
+def enter_to_read(
+    request: GameRequest, adventure_id: UUID, player_id: str | None
+) -> tuple[Adventure, Player]:
+    """Like `enter`, but a new id is a blank player who isn't stored."""
+    adventure = access.get_playable_adventure(request.auth, adventure_id)
+    return adventure, access.get_reading_player(request.auth, adventure, player_id)
+
+
 def find_group(
     request: GameRequest, adventure: Adventure, name: str | None, player: Player | None
 ) -> Group | None:
@@ -67,8 +75,17 @@ def find_group(
     if not name:
         return None
     group = adventure.groups.filter(external_id=name).first()
+    if not _admit(request, adventure, group, player):
+        return players.get_group(adventure.pk, name, player)
+    return group
+
+
+def _admit(
+    request: GameRequest, adventure: Adventure, group: Group | None, player: Player | None
+) -> bool:
+    """Say whether the player is in the group already. Refuse one who may not be added."""
     if group and player and group.members.contains(player):
-        return group
+        return True
     viewer = Viewer(request.auth, adventure)
     # A newcomer to a group chat would read all that was said there.
     is_closed = group and (
@@ -76,7 +93,7 @@ def find_group(
     )
     if is_closed or not viewer.is_owner:
         raise Forbidden("That player isn't in this `group`.")
-    return players.get_group(adventure.pk, name, player)
+    return False
 
 
 def find_meeting(
@@ -87,3 +104,16 @@ def find_meeting(
     character = get_character(adventure.pk, npc)
     player = find_player(request, adventure, player_id) if player_id else None
     return Meeting(character, player, find_group(request, adventure, group, player))
+
+
+def read_meeting(
+    request: GameRequest, adventure_id: UUID, npc: str, player_id: str | None, group: str | None
+) -> Meeting:
+    """Like `find_meeting`, but nobody is created or added to a group."""
+    adventure, reader = enter_to_read(request, adventure_id, player_id)
+    character, player = get_character(adventure.pk, npc), reader if player_id else None
+    if not group:
+        return Meeting(character, player)
+    found = adventure.groups.filter(external_id=group).first()
+    _admit(request, adventure, found, player)
+    return Meeting(character, player, found or Group(pk=players.UNSTORED_ID))

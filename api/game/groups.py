@@ -21,6 +21,7 @@ from api.game.base import (
     PlayerIn,
     RequestId,
     enter,
+    enter_to_read,
     find_player,
 )
 from api.game.replies import REPLY_RESPONSES, deliver
@@ -98,7 +99,7 @@ async def list_groups(
     """The group chats that the player is in."""
 
     def read() -> GroupsOut:
-        _, player = enter(request, adventure_id, player_id)
+        _, player = enter_to_read(request, adventure_id, player_id)
         return GroupsOut(groups=list(map(_describe, membership.get_chats(player))))
 
     return await run_in_db_thread(read)
@@ -126,7 +127,7 @@ async def get_group(
     """One group chat. Its `conversation` is what turns, undo, redo and retry take."""
 
     def read() -> GroupOut:
-        _, player = enter(request, adventure_id, player_id)
+        _, player = enter_to_read(request, adventure_id, player_id)
         return _describe(get_object_or_404(membership.get_chats(player), group__external_id=group))
 
     return await run_in_db_thread(read)
@@ -177,7 +178,7 @@ async def leave_group(
     """Leave a group chat. What the player said stays for the others."""
 
     def leave() -> None:
-        _, player = enter(request, adventure_id, body.player_id or player_id)
+        _, player = enter_to_read(request, adventure_id, body.player_id or player_id)
         membership.leave_chat(membership.get_chat(player, group), player)
 
     await run_in_db_thread(leave)

@@ -9,7 +9,7 @@ from ninja import Router
 from pydantic import AfterValidator, BaseModel, Field, StringConstraints
 
 from adventures import access
-from api.game.base import Body, ExternalId, GameRequest, find_meeting
+from api.game.base import Body, ExternalId, GameRequest, find_meeting, read_meeting
 from inference.tokens import count_tokens
 from memory.recall.search import Cue, recall
 from moderation.identity.link_codes import refuse_codes
@@ -115,7 +115,7 @@ async def recall_memories(
     limit = body.limit or (DEFAULT_RECALL_LIMIT if budget is None else RECALL_LIMIT)
 
     def rank() -> list[RecalledOut]:
-        meeting = find_meeting(request, adventure_id, npc, body.player_id, body.group)
+        meeting = read_meeting(request, adventure_id, npc, body.player_id, body.group)
         hits = recall(meeting.scope, Cue(body.query), limit=limit)
         if any(hit.memory.secret for hit in hits):
             world = access.get_playable_adventure(request.auth, adventure_id).world

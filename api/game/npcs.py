@@ -19,6 +19,7 @@ from api.game.base import (
     GameRequest,
     PlayerIn,
     RequestId,
+    enter_to_read,
     find_group,
     find_player,
 )
@@ -161,9 +162,12 @@ async def get_npc(
     request: GameRequest, adventure_id: UUID, npc: str, player_id: ExternalId | None = None
 ) -> NpcOut:
     """Where the NPC is, and how it feels toward a player."""
-    return await run_in_db_thread(
-        lambda: _describe(*_find_pair(request, adventure_id, npc, player_id))
-    )
+
+    def read() -> NpcOut:
+        adventure, player = enter_to_read(request, adventure_id, player_id)
+        return _describe(cast.get_character(adventure.pk, npc), player)
+
+    return await run_in_db_thread(read)
 
 
 @router.patch("/{uuid:adventure_id}/npcs/{word:npc}", response=NpcOut)

@@ -11,7 +11,7 @@ from pydantic import BaseModel, Field
 
 from adventures import access
 from adventures.sharing import membership
-from api.game.base import GameRequest, find_player
+from api.game.base import GameRequest
 from turns.database import run_in_db_thread
 
 router = Router(tags=["sharing"])
@@ -40,7 +40,7 @@ async def list_members(request: GameRequest, adventure_id: UUID) -> MembersOut:
 
     def describe() -> MembersOut:
         adventure = access.get_playable_adventure(request.auth, adventure_id)
-        you = find_player(request, adventure, None)
+        you = access.get_reading_player(request.auth, adventure)
         members = [
             MemberOut(
                 id=player.pk,

@@ -12,7 +12,7 @@ from adventures.sharing.membership import require_free_name
 from adventures.state import selectors, services
 from adventures.state.definition import Definition
 from adventures.state.values import Name, Number, Shared, Sheet, Status, Text, list_changes
-from api.game.base import Body, ExternalId, GameRequest, find_player
+from api.game.base import Body, ExternalId, GameRequest, enter, enter_to_read
 from turns.database import run_in_db_thread
 from turns.models import Player
 
@@ -43,7 +43,9 @@ async def read_state(
     request: GameRequest, adventure_id: UUID, player_id: ExternalId | None = None
 ) -> BaseModel:
     """The shared state and one player's sheet, as one object."""
-    return await run_in_db_thread(lambda: _describe(*_find(request, adventure_id, player_id)))
+    return await run_in_db_thread(
+        lambda: _describe(*enter_to_read(request, adventure_id, player_id))
+    )
 
 
 @router.patch("/{uuid:adventure_id}/state", response=StateOut, by_alias=True)
@@ -53,7 +55,7 @@ async def correct_state(
     """Make all of these changes or none. They count while the story's last turn does."""
 
     def correct() -> StateOut:
-        adventure, player = _find(request, adventure_id, body.player_id or player_id)
+        adventure, player = enter(request, adventure_id, body.player_id or player_id)
         if body.name and adventure.guests.exists():
             _require_own_name(adventure, player, body.name)
         changes = list_changes(body.model_dump(exclude_unset=True, by_alias=True))
@@ -62,14 +64,6 @@ async def correct_state(
         return _describe(adventure, player)
 
     return await run_in_db_thread(correct)
-
-
-def _find(
-    request: GameRequest, adventure_id: UUID, player_id: str | None
-) -> tuple[Adventure, Player]:
-    adventure = access.get_playable_adventure(request.auth, adventure_id)
-    player = find_player(request, adventure, player_id)
-    return adventure, player
 
 
 def _require_own_name(adventure: Adventure, player: Player, name: str) -> None:

@@ -15,7 +15,7 @@ from adventures.play.read_ahead import read_ahead
 from adventures.saves.forks import fork_adventure
 from adventures.sharing.undo_permissions import UndoPermissions
 from adventures.sharing.viewers import Viewer
-from api.game.base import Body, ExternalId, GameRequest, PlayerIn, RequestId, enter
+from api.game.base import Body, ExternalId, GameRequest, PlayerIn, RequestId, enter, enter_to_read
 from api.game.replies import REPLY_RESPONSES, deliver
 from moderation.identity.link_codes import refuse_codes
 from personas.models.personas import SLUG_LENGTH
@@ -206,7 +206,7 @@ async def _answer(
 def _find_conversation(
     request: GameRequest, adventure_id: UUID, body: ConversationIn, player_id: str | None
 ) -> tuple[Conversation, UndoPermissions]:
-    adventure, player = enter(request, adventure_id, body.player_id or player_id)
+    adventure, player = enter_to_read(request, adventure_id, body.player_id or player_id)
     by = UndoPermissions(Viewer(request.auth, adventure), player)
     conversation = adventure.get_conversation(body.conversation)
     # A game goes on speaking for an id that has been linked to a guest's account.

@@ -78,7 +78,7 @@ class AdventurePart(Resource):
 
     @cached_property
     def player(self) -> Player:
-        return access.get_acting_player(self.user, self.adventure)
+        return access.get_reading_player(self.user, self.adventure)
 
 
 class Scenes(AdventurePart):

@@ -5,9 +5,11 @@ import json
 import re
 from contextlib import contextmanager, nullcontext
 from io import BytesIO
+from unittest.mock import patch
 from zipfile import ZipFile, is_zipfile
 
-from django.db import connection, transaction
+from django.db import transaction
+from django.db.backends.utils import CursorWrapper
 from django.test import Client
 
 from tests.roles.site import MARKS, VISITORS
@@ -17,6 +19,8 @@ REFUSALS = {401, 403, 404, 405}
 # Where Django sends those who must sign in, and the admin those who ask for a missing row.
 TURNED_AWAY = re.compile(r"/(accounts|admin)/login/\?next=|/admin/$")
 WRITE = re.compile(r'(INSERT|UPDATE|DELETE)\b(?!.*"django_session")')
+# A moderator's export is audited. A world's check deletes its trial adventure before it commits.
+READS_THAT_WRITE = re.compile(r"/adventures/[^/]+/exports/|/worlds/[^/]+/check/")
 
 
 class Visitors:
@@ -32,10 +36,13 @@ class Visitors:
         self.client = Client(raise_request_exception=False)
 
     def send(self, method, path, data, *, allowed, expect_refusal=True, among=VISITORS):
-        """Return those who got through. Anyone who isn't `allowed` must change nothing."""
+        """Return those who got through. Anyone who isn't `allowed` must change nothing.
+
+        Nor must anyone who reads.
+        """
         admitted = set()
         for name in among:
-            with _watch_writes(path) as writes:
+            with watch_writes(path) as writes:
                 response = self._request(name, method, path, data)
                 shown = read_response(response)
             status = response.status_code
@@ -48,7 +55,8 @@ class Visitors:
                 faults.append(f"broke it: {response.exc_info and response.exc_info[1]!r}")
             if name not in allowed and name in admitted and expect_refusal:
                 faults.append(f"got {status}")
-            if name not in allowed and writes:
+            only_reads = method == "GET" and not READS_THAT_WRITE.search(path)
+            if writes and (only_reads or name not in allowed):
                 faults.append(f"ran {writes[0][:60]}")
             self.faults += [f"{method} {path}: the {name} {fault}" for fault in faults]
         return admitted
@@ -66,21 +74,22 @@ class Visitors:
 
 
 @contextmanager
-def _watch_writes(path):
+def watch_writes(path):
     """Yield the statements that change data, and take them back afterwards.
 
-    The game API works on threads of its own, so only its status shows that it refused.
+    The game API works on threads of its own, so what it changes stays.
     """
-    writes = []
+    writes, execute = [], CursorWrapper.execute
 
-    def watch(execute, sql, params, many, context):
-        result = execute(sql, params, many, context)
-        if WRITE.match(sql) and (sql.startswith("INSERT") or context["cursor"].rowcount):
+    def watch(cursor, sql, params=None):
+        result = execute(cursor, sql, params)
+        if WRITE.match(sql) and (sql.startswith("INSERT") or cursor.rowcount):
             writes.append(sql)
         return result
 
     is_threaded = path.startswith("/api/game/")
-    with nullcontext() if is_threaded else transaction.atomic(), connection.execute_wrapper(watch):
+    watching = patch.object(CursorWrapper, "execute", watch)
+    with nullcontext() if is_threaded else transaction.atomic(), watching:
         yield writes
         if not is_threaded:
             transaction.set_rollback(True)
