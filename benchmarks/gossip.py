@@ -69,8 +69,9 @@ class Village:
 
     def undo(self) -> None:
         from adventures.play import history
+        from adventures.sharing.undo_permissions import Unchecked
 
-        history.undo(self.witness.conversations.get())
+        history.undo(self.witness.conversations.get(), Unchecked())
 
     def count_hearers(self) -> int:
         return self.adventure.rumors.filter(hops__gt=0, memory__valid=True).count()

@@ -35,7 +35,8 @@ def prepared(build: Callable[P, QuerySet[Any, Row]]) -> Callable[P, list[Row]]:
     Keyword arguments come as they are too, and are for the likes of a limit.
 
     The queryset may have `select_related` and `annotate`. One that ends in `values` or
-    `values_list` is built anew for every call, so use `prepared_rows` for tuples.
+    `values_list` is built anew for every call, so use `prepared_rows` for tuples. So is one that
+    locks, because Django checks for a transaction as it builds the SQL.
     """
     return _prepare(build, None)
 
@@ -54,7 +55,8 @@ def _prepare(build: Callable[P, QuerySet[Any, Any]], row: Any) -> Callable[P, li
     def plan(shapes: tuple[Hashable, ...], constants: tuple[tuple[str, Any], ...]) -> _Plan | None:
         slots = map(_Slot, count())
         queryset = build(*[_make_placeholder(shape, slots) for shape in shapes], **dict(constants))
-        return _Plan(queryset, row) if queryset.query.default_cols else None
+        is_fixed = queryset.query.default_cols and not queryset.query.select_for_update
+        return _Plan(queryset, row) if is_fixed else None
 
     @wraps(build)
     def read(*args: P.args, **kwargs: P.kwargs) -> list[Any]:
@@ -62,7 +64,10 @@ def _prepare(build: Callable[P, QuerySet[Any, Any]], row: Any) -> Callable[P, li
         given = (UUID(a) if n in uuids and isinstance(a, str) else a for n, a in enumerate(args))
         shapes = tuple(_take_apart(argument, values) for argument in given)
         planned = plan(shapes, tuple(kwargs.items()))
-        return planned.run(values) if planned else list(build(*args, **kwargs))
+        if planned:
+            return planned.run(values)
+        queryset = build(*args, **kwargs)
+        return list(map(row._make, queryset.values_list(*row._fields)) if row else queryset)
 
     return read
 

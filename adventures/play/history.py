@@ -1,13 +1,19 @@
 """Undo, redo, retry, edit, erase and stop, in any conversation.
 
 All but stop are refused while a reply is being written. Permissions (`by`) are checked under the
-conversation's lock, since another player may act at any moment. Without `by`, none are checked.
+conversation's lock, since another player may act at any moment. Leaving `by` out is deprecated.
 """
+
+import warnings
 
 from django.shortcuts import get_object_or_404
 
 from adventures import lifecycle
-from adventures.sharing.undo_permissions import UndoPermissions, find_undone_action
+from adventures.sharing.undo_permissions import (
+    Permissions,
+    Unchecked,
+    find_undone_action,
+)
 from adventures.state.services import keep_supported_changes
 from memory import bank
 from turns import log
@@ -22,31 +28,34 @@ NOT_YOURS = "You can change only your own action, while it is the newest."
 
 
 @atomic_with_retry
-def undo(conversation: Conversation, by: UndoPermissions | None = None) -> Conversation:
+def undo(conversation: Conversation, by: Permissions | None = None) -> Conversation:
+    by = _require_permissions(by)
     conversation = _lock_idle(conversation)
-    if by and (action := log.get_last_action(conversation)) and not by.may_undo(action):
+    if (action := log.get_last_action(conversation)) and not by.may_undo(action):
         raise Forbidden(NOT_YOURS)
     log.undo(conversation)
     return conversation
 
 
 @atomic_with_retry
-def redo(conversation: Conversation, by: UndoPermissions | None = None) -> Conversation:
+def redo(conversation: Conversation, by: Permissions | None = None) -> Conversation:
+    by = _require_permissions(by)
     conversation = _lock_idle(conversation)
-    if by and (action := find_undone_action(conversation)) and not by.may_undo(action):
+    if (action := find_undone_action(conversation)) and not by.may_undo(action):
         raise Forbidden(NOT_YOURS)
     log.redo(conversation)
     return conversation
 
 
 @atomic_with_retry
-def retry(conversation: Conversation, by: UndoPermissions | None = None) -> Accepted:
+def retry(conversation: Conversation, by: Permissions | None = None) -> Accepted:
     """Answer the last action again: at once with a spare candidate, or else by a new attempt."""
+    by = _require_permissions(by)
     conversation = _lock_idle(conversation)
     action = log.get_retryable_action(conversation)
     if action is None or action.player is None:
         raise Conflict("There is nothing to retry.")
-    if by and not by.may_retry(action):
+    if not by.may_retry(action):
         raise Forbidden(NOT_YOURS)
     if reply := log.get_last_reply(conversation):
         log.deactivate_reply(conversation, reply)
@@ -58,16 +67,15 @@ def retry(conversation: Conversation, by: UndoPermissions | None = None) -> Acce
 
 
 @atomic_with_retry
-def choose(
-    conversation: Conversation, turn_id: int, by: UndoPermissions | None = None
-) -> Conversation:
+def choose(conversation: Conversation, turn_id: int, by: Permissions | None = None) -> Conversation:
     """Page to another of the last reply's alternatives."""
+    by = _require_permissions(by)
     conversation = _lock_idle(conversation)
     reply = log.get_last_reply(conversation)
     chosen = reply and log.get_alternatives(reply).filter(pk=turn_id).first()
     if not reply or not chosen:
         raise Invalid("turn_id", "That turn isn't an alternative to the last reply.")
-    if by and not by.may_retry(reply.answers or reply):
+    if not by.may_retry(reply.answers or reply):
         raise Forbidden(NOT_YOURS)
     if chosen != reply:
         log.deactivate_reply(conversation, reply)
@@ -77,10 +85,11 @@ def choose(
 
 @atomic_with_retry
 def edit_turn(
-    turn: Turn, text: str, *, revision: int | None = None, by: UndoPermissions | None = None
+    turn: Turn, text: str, *, revision: int | None = None, by: Permissions | None = None
 ) -> Turn:
     """Reword a turn. Given the `revision` that was read, never overwrite someone else's edit."""
     text = require_text("text", text)
+    by = _require_permissions(by)
     conversation = _lock_idle(turn.conversation)
     turn = get_object_or_404(log.get_path(conversation), pk=turn.pk, erased=False)
     _require_rewordable(conversation, turn, by)
@@ -94,7 +103,8 @@ def edit_turn(
 
 
 @atomic_with_retry
-def erase_turn(turn: Turn, by: UndoPermissions | None = None) -> None:
+def erase_turn(turn: Turn, by: Permissions | None = None) -> None:
+    by = _require_permissions(by)
     conversation = _lock_idle(turn.conversation)
     _require_rewordable(conversation, turn, by)
     _reword(conversation, turn, "")
@@ -113,12 +123,20 @@ def _reword(conversation: Conversation, turn: Turn, text: str) -> None:
     bank.reword_turn(conversation, turn, text)
 
 
+def _require_permissions(by: Permissions | None) -> Permissions:
+    if by is None:
+        message = "Pass `by`. To check no permissions, pass `Unchecked()`."
+        # Past this function, its caller, and the two wrappers of `atomic_with_retry`.
+        warnings.warn(message, DeprecationWarning, stacklevel=5)
+    return by or Unchecked()
+
+
 def _lock_idle(conversation: Conversation) -> Conversation:
     conversation = log.lock(conversation.pk)
     attempts.require_idle(conversation)
     return conversation
 
 
-def _require_rewordable(conversation: Conversation, turn: Turn, by: UndoPermissions | None) -> None:
-    if by and not by.may_reword(turn, log.get_last_action(conversation)):
+def _require_rewordable(conversation: Conversation, turn: Turn, by: Permissions) -> None:
+    if not by.may_reword(turn, log.get_last_action(conversation)):
         raise Forbidden(NOT_YOURS)

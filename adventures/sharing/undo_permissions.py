@@ -38,7 +38,39 @@ class UndoPermissions:
         }
 
     def _made(self, action: Turn) -> bool:
+        return OwnActions(self.player).may_undo(action)
+
+
+@dataclass(frozen=True)
+class OwnActions:
+    """The permissions of a player whoever speaks for them: over their own actions alone."""
+
+    player: Player
+
+    def may_undo(self, action: Turn) -> bool:
         return action.player_id == self.player.pk and action.mode != Turn.Mode.OBSERVED
+
+    def may_retry(self, action: Turn) -> bool:
+        return self.may_undo(action)
+
+    def may_reword(self, turn: Turn, newest: Turn | None) -> bool:
+        return turn == newest and self.may_undo(turn)
+
+
+class Unchecked:
+    """The permissions of a program on the server, which may change any turn."""
+
+    def may_undo(self, action: Turn) -> bool:
+        return True
+
+    def may_retry(self, action: Turn) -> bool:
+        return True
+
+    def may_reword(self, turn: Turn, newest: Turn | None) -> bool:
+        return True
+
+
+Permissions = UndoPermissions | OwnActions | Unchecked
 
 
 def find_undone_action(conversation: Conversation) -> Turn | None:

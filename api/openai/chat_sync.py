@@ -1,6 +1,7 @@
 """Apply a client's request to the stored chat: a new line, a retry, an edit or a Continue."""
 
 from adventures.play import history
+from adventures.sharing.undo_permissions import OwnActions
 from api.openai.history_diff import COMPARED_MESSAGES, Intent, StoredChat, Transcript, detect_intent
 from memory.models import Memory
 from personas.conversations import Meeting, get_conversation
@@ -44,12 +45,13 @@ def sync_chat(
     move, text = detect_intent(transcript, record)
     text = require_text("messages", text)
 
-    if move == Intent.RETRY and (accepted := _answer_again(conversation, lines[-1])):
+    by = OwnActions(player)
+    if move == Intent.RETRY and (accepted := _answer_again(conversation, lines[-1], by)):
         return accepted
     if move == Intent.REWORD and log.get_last_action(conversation) == lines[-1]:
-        history.undo(conversation)
+        history.undo(conversation, by)
     elif move == Intent.SAY:
-        _choose_kept_reply(conversation, replies, transcript.last_reply)
+        _choose_kept_reply(conversation, replies, transcript.last_reply, by)
     accepted = chat_messages.submit_line(
         Meeting(character, player), player, text, cues=cues, request_id=None, greets=greets
     )
@@ -57,24 +59,26 @@ def sync_chat(
     return accepted
 
 
-def _answer_again(conversation: Conversation, line: Turn) -> Accepted | None:
+def _answer_again(conversation: Conversation, line: Turn, by: OwnActions) -> Accepted | None:
     # A client that timed out sends the same again, and gets the reply that is under way.
     if writing := attempts.get_live_attempt(line):
         return Accepted(line, writing, mine=False)
     if log.get_retryable_action(conversation) == line:
-        return history.retry(conversation)
+        return history.retry(conversation, by)
     # The chat has moved on in the browser or the game API, so the reply can't be replaced.
     return Accepted(line) if line.replies.filter(unprompted=False).exists() else None
 
 
-def _choose_kept_reply(conversation: Conversation, replies: list[Turn], kept: str | None) -> None:
+def _choose_kept_reply(
+    conversation: Conversation, replies: list[Turn], kept: str | None, by: OwnActions
+) -> None:
     """A player who regenerated may have gone back to an earlier reply before going on."""
     # A client joins a reply and its continuation with spaces of its own.
     chosen = [reply for reply in replies if kept and reply.text.split() == kept.split()]
     if not chosen or any(reply.active for reply in chosen):
         return
     if conversation.head in replies:
-        history.choose(conversation, chosen[-1].pk)
+        history.choose(conversation, chosen[-1].pk, by)
 
 
 @atomic_with_retry
@@ -91,10 +95,10 @@ def continue_reply(character: Character, player: Player, shown: str) -> tuple[Ac
     )
     for reply in tries:
         if begun := _find_shown_part(reply.text, shown):
-            history.choose(conversation, reply.pk)
+            history.choose(conversation, reply.pk, OwnActions(player))
             # A new turn would bring back words that were forgotten or are held for a moderator.
             if Memory.objects.filter(turn=reply, mind=character.mind_id, valid=True).exists():
-                return history.retry(conversation), begun
+                return history.retry(conversation, OwnActions(player)), begun
             break
     raise Invalid("messages", NOT_THE_LAST_REPLY)
 

@@ -1,9 +1,10 @@
 import pytest
 
 from adventures.models import Adventure
+from adventures.play import history
 from inference.interface import Failure, ModelError
 from memory.models import Memory
-from turns.models import Provenance, Turn
+from turns.models import Conversation, Provenance, Turn
 
 OPENING = "You stand at the gate."
 
@@ -176,3 +177,13 @@ def test_a_turn_names_the_corrected_memories_that_an_edit_would_replace(game):
 
     at_risk = game.caller.ask("GET", path)["corrections_at_risk"]
     assert at_risk == ["The corrected memory of this turn (Narrator)"]
+
+
+def test_a_program_that_names_no_permissions_is_warned_and_obeyed(game):
+    game.do("dig")
+
+    with pytest.warns(DeprecationWarning, match="Pass `by`") as warned:
+        history.undo(Conversation.objects.get(adventure=game.id))
+
+    assert warned[0].filename == __file__
+    assert game.story == ["You stand at the gate."]

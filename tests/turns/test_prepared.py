@@ -4,7 +4,9 @@ from typing import NamedTuple
 from uuid import UUID
 
 import pytest
+from django.db import connection, transaction
 from django.db.models import Exists, F, OuterRef
+from django.db.transaction import TransactionManagementError
 
 from accounts.models import User
 from adventures.models import Adventure
@@ -88,3 +90,13 @@ def test_rows_come_as_named_tuples_or_as_the_queryset_gives_them(adventures):
 
     assert prepared_rows(Row, build)("b") == [(adventures[1].pk, adventures[1].played_at, "two")]
     assert prepared(lambda name: build(name).values("name"))("b") == [{"name": "b"}]
+
+
+def test_a_lock_outside_a_transaction_is_refused_every_time(transactional_db, monkeypatch):
+    read = prepared(lambda name: Adventure.objects.select_for_update().filter(name=name))
+    with transaction.atomic():
+        assert read("a") == []
+    monkeypatch.setattr(connection.features, "has_select_for_update", True)
+
+    with pytest.raises(TransactionManagementError):
+        read("a")
