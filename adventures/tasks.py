@@ -8,6 +8,8 @@ from turns import jobs
 
 
 @jobs.handles(purge.PURGE, bulky=True)
+@jobs.handles(purge.UNFINISHED_FORK, bulky=True)
+@jobs.handles(purge.ABANDONED_FORK, bulky=True)
 def purge_adventure(adventure_id: str) -> timedelta | None:
     return jobs.AT_ONCE if purge.purge_some(adventure_id) else None
 

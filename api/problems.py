@@ -1,5 +1,6 @@
 """Turn errors into `application/problem+json` responses, for both APIs."""
 
+import logging
 from collections.abc import Iterator, Mapping
 from http import HTTPStatus
 from typing import Any
@@ -12,10 +13,12 @@ from rest_framework.exceptions import APIException, ValidationError
 from adventures.report_holds import HELD
 from inference.budget import PromptTooLong
 from inference.interface import Failure
-from turns.errors import NO_DATABASE, Invalid, Refused
+from turns.errors import NO_DATABASE, Invalid, Refused, Vanished, is_vanished_row
 from turns.replies.attempts import ReplyFailed
 
 PROBLEM_JSON = "application/problem+json"
+
+logger = logging.getLogger(__name__)
 
 # Any other failure of a reply is the model's, and answers 502.
 _FAILURE_STATUS: dict[str, HTTPStatus] = {
@@ -63,6 +66,11 @@ def describe_refusal(refusal: Refused) -> dict[str, Any]:
     return describe_problem(refusal.status, refusal.code, str(refusal), **more)
 
 
+def describe_vanished(error: Exception) -> dict[str, Any]:
+    logger.warning("A request lost a row to a deletion", exc_info=error)
+    return describe_refusal(Vanished())
+
+
 def describe_failure(failure: ReplyFailed) -> dict[str, Any]:
     status = _FAILURE_STATUS.get(failure.code, HTTPStatus.BAD_GATEWAY)
     problem = describe_problem(status, failure.code, str(failure))
@@ -96,6 +104,8 @@ def handle_exception(error: Exception, context: dict[str, Any]) -> HttpResponse 
             problem = describe_invalid(dict(_flatten_errors(error.detail, "")))
         case APIException():
             problem = describe_problem(error.status_code, error.default_code, str(error.detail))
+        case _ if is_vanished_row(error):
+            problem = describe_vanished(error)
         case _:
             return None
     return respond(problem)

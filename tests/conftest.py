@@ -1,4 +1,6 @@
 import gc
+import logging
+import traceback
 from functools import cache
 from pathlib import Path
 from random import Random
@@ -34,6 +36,23 @@ def same_luck_every_run(monkeypatch):
     luck = Random(0)
     monkeypatch.setattr(ticks, "Random", lambda seed: Random(seed.partition("/")[2]))
     monkeypatch.setattr(rumor_start, "uuid4", lambda: UUID(int=luck.getrandbits(128)))
+
+
+@pytest.fixture(autouse=True)
+def no_task_crashes_unseen():
+    """Fail a test in which an asyncio task ends with an exception that nobody retrieves."""
+    crashes = []
+
+    def note(record):
+        if "never retrieved" in record.getMessage():
+            crashes.append("".join(traceback.format_exception(record.exc_info[1])))
+        return True
+
+    logging.getLogger("asyncio").addFilter(note)
+    yield crashes
+    gc.collect(1)  # A task is reported as it is collected.
+    logging.getLogger("asyncio").removeFilter(note)
+    assert not crashes, "\n".join(crashes)
 
 
 @pytest.fixture

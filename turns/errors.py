@@ -2,7 +2,8 @@
 
 from http import HTTPStatus
 
-from django.db import InterfaceError, InternalError, OperationalError
+from django.core.exceptions import ObjectDoesNotExist
+from django.db import IntegrityError, InterfaceError, InternalError, OperationalError
 
 # For a database that is down, locked or out of space.
 # PostgreSQL calls some failed writes internal, and a closed connection is an `InterfaceError`.
@@ -10,6 +11,7 @@ OUTAGES = (OperationalError, InternalError, InterfaceError)
 NO_DATABASE = "no_database"
 NO_DATABASE_DETAIL = "The server's database is unavailable, or its disk is full. Try again shortly."
 NO_DATABASE_RETRY_SECONDS = 5
+FOREIGN_KEY_SQLSTATE = "23503"
 
 
 class Refused(Exception):
@@ -47,6 +49,11 @@ class ReplyInProgress(Conflict):
         super().__init__("A reply is still being written. Wait for it, or stop it first.")
 
 
+class Vanished(Conflict):
+    def __init__(self) -> None:
+        super().__init__("Something that this needs has just been erased or deleted. Try again.")
+
+
 class Unavailable(Refused):
     status = HTTPStatus.SERVICE_UNAVAILABLE
 
@@ -67,3 +74,13 @@ class TooMany(Refused):
         super().__init__(message)
         self.retry_after = retry_after
         self.code = code
+
+
+def is_vanished_row(error: Exception) -> bool:
+    """Say whether the error comes of using a row that was deleted after it had been read."""
+    if not isinstance(error, IntegrityError):
+        return isinstance(error, ObjectDoesNotExist)
+    return (
+        getattr(error.__cause__, "sqlstate", None) == FOREIGN_KEY_SQLSTATE
+        or getattr(error.__cause__, "sqlite_errorname", None) == "SQLITE_CONSTRAINT_FOREIGNKEY"
+    )

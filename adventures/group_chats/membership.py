@@ -1,6 +1,6 @@
 """Create, look up and leave group chats. Only its members can look one up."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from uuid import uuid4
 
 from django.db import transaction
@@ -60,11 +60,17 @@ def make_chat(
     conversation = Conversation.objects.create(
         adventure=adventure, kind=Conversation.Kind.GROUP, audience=group.audience
     )
-    name = " ".join(name.split()) or ", ".join(map(str, characters))[:NAME_LENGTH]
-    chat = GroupChat.objects.create(group=group, conversation=conversation, name=name)
+    name = " ".join(name.split()) or name_after(characters)
+    chat = GroupChat.objects.create(
+        group=group, conversation=conversation, name=name, named_by=maker
+    )
     chat.characters.set(characters)
     _announce(members)
     return chat
+
+
+def name_after(characters: Iterable[Character]) -> str:
+    return ", ".join(map(str, characters))[:NAME_LENGTH]
 
 
 @transaction.atomic

@@ -75,6 +75,7 @@ def fork_adventure(forker: Viewer, *, at_turn_id: int | None = None, name: str =
         purge.purge_soon(fork.pk)
         raise
     with transaction.atomic():
+        purge.finish_fork(fork.pk)
         _publish(fork)
         backfill.inherit(adventure.pk, fork.pk)
     return fork
@@ -100,7 +101,7 @@ def _start_hidden_copy(forker: Viewer, name: str) -> Adventure:
     fork.name = name.strip() or f"{adventure.name[: NAME_LENGTH - 7]} (fork)"
     fork.created_at = fork.played_at = timezone.now()
     fork.save(force_insert=True)
-    purge.purge_if_abandoned(fork.pk)
+    purge.begin_fork(adventure.pk, fork.pk)
     return fork
 
 
@@ -138,6 +139,10 @@ def _copy_log(copier: Copier, forker: Viewer, turn_ids: list[int]) -> None:
     def clear_head(conversation: Conversation) -> None:
         conversation.head = None
 
+    def drop_unknown_namer(chat: GroupChat) -> None:
+        if chat.named_by_id not in copier.ids[Player]:
+            chat.named_by = None
+
     def keep_secret(turn: Turn) -> None:
         if not forker.may_inspect(turn):
             uninspectable.add(turn.pk)
@@ -146,7 +151,7 @@ def _copy_log(copier: Copier, forker: Viewer, turn_ids: list[int]) -> None:
             vars(turn).update(mask_secret_turn(turn.mode, turn.speaker, turn.addressee))
 
     copier.copy(Conversation.objects.filter(adventure=adventure), change=clear_head)
-    copier.copy(GroupChat.objects.filter(group__adventure=adventure))
+    copier.copy(GroupChat.objects.filter(group__adventure=adventure), change=drop_unknown_namer)
     copier.copy(GroupChat.characters.through.objects.filter(character__adventure=adventure))
     whisperers = {for_player(old): for_player(new) for old, new in copier.ids[Player].items()}
     copier.copy(

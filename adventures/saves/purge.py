@@ -9,9 +9,13 @@ from django.utils import timezone
 from adventures.models import Adventure, Card, World
 from personas.models import Persona
 from turns import jobs
-from turns.models import Conversation, PromptBundle, Provenance, Turn
+from turns.errors import Conflict
+from turns.models import Conversation, Job, PromptBundle, Provenance, Turn
 
 PURGE = "purge"
+# These jobs belong to the original, and name a fork of it: one that is being made, or was given up.
+UNFINISHED_FORK = "unfinished_fork"
+ABANDONED_FORK = "abandoned_fork"
 PURGE_ROWS = 100
 # A copy that is still hidden after this long was cut off by a crash.
 ABANDONED_AFTER = timedelta(hours=6)
@@ -23,6 +27,32 @@ def purge_soon(adventure_id: UUID) -> None:
 
 def purge_if_abandoned(adventure_id: UUID) -> None:
     jobs.schedule(adventure_id, PURGE, adventure_id, due_at=timezone.now() + ABANDONED_AFTER)
+
+
+def begin_fork(original_id: UUID, fork_id: UUID) -> None:
+    purge_if_abandoned(fork_id)
+    jobs.schedule(original_id, UNFINISHED_FORK, fork_id, due_at=timezone.now() + ABANDONED_AFTER)
+
+
+def finish_fork(fork_id: UUID) -> None:
+    """Refuse to publish a fork that was abandoned meanwhile."""
+    deleted, _ = Job.objects.filter(kind=UNFINISHED_FORK, subject=str(fork_id)).delete()
+    if not deleted:
+        raise Conflict("A player was erased while the story was being copied. Fork it again.")
+
+
+def abandon_forks(original_id: UUID) -> None:
+    """Give up every unfinished fork of an adventure, whether or not it is still being made."""
+    unfinished = Job.objects.filter(adventure=original_id, kind=UNFINISHED_FORK)
+    unfinished.update(kind=ABANDONED_FORK, due_at=timezone.now())
+
+
+def purge_abandoned_forks(original_id: UUID) -> None:
+    """Delete them now, rather than leave that to their jobs."""
+    for job in Job.objects.filter(adventure=original_id, kind=ABANDONED_FORK):
+        while purge_some(job.subject):
+            pass
+        job.delete()
 
 
 @transaction.atomic

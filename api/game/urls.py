@@ -6,7 +6,8 @@ from http import HTTPStatus
 from inspect import iscoroutinefunction
 from typing import Any
 
-from django.core.exceptions import RequestDataTooBig
+from django.core.exceptions import ObjectDoesNotExist, RequestDataTooBig
+from django.db import IntegrityError
 from django.http import Http404, HttpRequest, HttpResponse, HttpResponseNotAllowed
 from django.urls import register_converter
 from django.urls.converters import StringConverter
@@ -29,7 +30,7 @@ from api.game import (
 )
 from api.openapi_docs.generators import DocumentedAPI
 from api.parsers import parse_object
-from turns.errors import Invalid, Refused
+from turns.errors import Invalid, Refused, is_vanished_row
 from turns.replies.attempts import ReplyFailed
 
 AsyncView = Callable[..., Awaitable[HttpResponse]]
@@ -88,6 +89,14 @@ def answer_refusal(request: HttpRequest, error: Refused) -> HttpResponse:
 @api.exception_handler(ReplyFailed)
 def answer_failure(request: HttpRequest, error: ReplyFailed) -> HttpResponse:
     return problems.respond(problems.describe_failure(error))
+
+
+@api.exception_handler(IntegrityError)
+@api.exception_handler(ObjectDoesNotExist)
+def answer_vanished(request: HttpRequest, error: Exception) -> HttpResponse:
+    if not is_vanished_row(error):
+        raise error
+    return problems.respond(problems.describe_vanished(error))
 
 
 @api.exception_handler(Http404)

@@ -28,7 +28,7 @@ from api.parsers import parse_object
 from moderation.identity import account_links, link_codes
 from personas.models import Character
 from turns.database import run_in_db_thread, run_long_work
-from turns.errors import Refused
+from turns.errors import Refused, is_vanished_row
 from turns.models import Attempt, Player
 from turns.replies.attempts import ReplyFailed
 from turns.replies.live import Answer, LiveReply
@@ -135,6 +135,8 @@ def _describe(error: Exception) -> dict[str, Any] | None:
             return problems.describe_refusal(error)
         case ReplyFailed():
             return problems.describe_failure(error)
+        case _ if is_vanished_row(error):
+            return problems.describe_vanished(error)
         case Http404():
             return problems.describe_missing()
         case RequestDataTooBig():

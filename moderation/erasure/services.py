@@ -6,13 +6,17 @@ last, so an erasure that was cut off is finished by asking for it again.
 
 from collections.abc import Callable, Iterable
 from functools import partial
+from uuid import uuid4
 
-from django.db import transaction
-from django.db.models import F, Min, QuerySet
+from django.core.exceptions import ObjectDoesNotExist
+from django.db import IntegrityError, transaction
+from django.db.models import F, Min, Q, QuerySet
 
 from accounts.models import User
 from adventures import audit
+from adventures.group_chats.membership import name_after
 from adventures.models import Adventure, Remainder, Report, Step
+from adventures.saves import purge
 from adventures.sharing.membership import announce_members
 from adventures.state.replay import replay_from
 from adventures.state.selectors import get_shared
@@ -23,9 +27,10 @@ from memory.recall.candidates import drop_cached
 from moderation.erasure import wal_checkpoint
 from moderation.erasure.player_rows import Footprint, find_citing, find_descendants
 from moderation.erasure.redaction import Redactor
-from personas.models import Attention, Goal, Thought
+from personas.models import Attention, Goal, GroupChat, Thought
 from turns import events, log, provenance
 from turns.database import atomic_with_retry, in_batches, long_work
+from turns.errors import Vanished, is_vanished_row
 from turns.models import Attempt, Conversation, Player, PromptBundle, PromptRecord, Provenance, Turn
 from turns.models.log import NEUTRAL, NO_ACTION
 from turns.provenance import COUNTS
@@ -33,19 +38,34 @@ from turns.replies import attempts, prompt_records, runner
 
 # Smaller than the usual batch, because each deletion cascades.
 ERASED_ROWS = 50
+TRIES = 5
 
 
 @long_work()
 def erase_player(player: Player, *, by: User, reason: str = "") -> None:
     """Remove the player under all of their ids. An account gets a new, blank player."""
-    footprint = Footprint(player)
-    thread_ids = _erase_words(footprint)
-    thread_ids |= _finish(footprint, by, reason)
+    thread_ids = _erase_rows(player, by, reason)
     drop_cached(player.adventure_id)
     if markdown_files.get_folder(player.adventure_id).exists():
         for thread in Thread.objects.filter(pk__in=thread_ids, mind__is_narrator=False):
             markdown_files.update_mirror(thread)
     wal_checkpoint.truncate_wal_soon(player.adventure_id)
+
+
+def _erase_rows(player: Player, by: User, reason: str) -> set[int]:
+    """Start again whenever another erasure, or an undo's upkeep, has deleted a row first."""
+    thread_ids: set[int] = set()
+    for _ in range(TRIES):
+        try:
+            footprint = Footprint(player)
+            thread_ids |= _erase_words(footprint)
+            thread_ids |= _finish(footprint, by, reason)
+            purge.purge_abandoned_forks(player.adventure_id)
+            return thread_ids
+        except (IntegrityError, ObjectDoesNotExist) as error:
+            if not is_vanished_row(error):
+                raise
+    raise Vanished
 
 
 @atomic_with_retry
@@ -60,6 +80,8 @@ def _finish(footprint: Footprint, by: User, reason: str) -> set[int]:
     footprint.get_threads().delete()
     for model in (Goal, Thought):
         model.objects.filter(character__adventure=adventure, audience=player.audience).delete()
+    _unname_groups(footprint)
+    purge.abandon_forks(adventure.pk)
     row.delete()
     if player.user_id:
         Player.objects.create(adventure=adventure, user_id=player.user_id, in_story=player.in_story)
@@ -102,6 +124,21 @@ def _erase_words(footprint: Footprint) -> set[int]:
                 upkeep.mend_soon(adventure.pk, thread.pk)
                 upkeep.file_later(adventure.pk, thread.pk)
     return redactor.thread_ids
+
+
+def _unname_groups(footprint: Footprint) -> None:
+    """Take back the names that the player gave, and the ids of groups that were only theirs."""
+    player = footprint.player
+    # Where it isn't known who named a chat, any of its members may have.
+    named = Q(named_by=player) | Q(named_by=None, group__members=player)
+    for chat in GroupChat.objects.filter(named).distinct():
+        chat.name = name_after(chat.characters.order_by("pk"))
+        chat.save(update_fields=["name"])
+    for group in player.groups.filter(chat=None):
+        said = Turn.objects.filter(conversation__adventure=group.adventure_id, erased=False)
+        if group.members.count() == 1 and not said.filter(audience=group.audience).exists():
+            group.external_id = uuid4().hex
+            group.save(update_fields=["external_id"])
 
 
 def _apply_in_batches(change: Callable[[list[int]], None], ids: Iterable[int]) -> None:

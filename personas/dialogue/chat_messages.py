@@ -77,6 +77,8 @@ def open_chat(character: Character, player: Player) -> Conversation:
     """Return the two's private chat. A new one starts with the character's greeting."""
     conversation = log.lock(get_conversation(character, player).pk)
     if conversation.head_id is None:
+        # A greeting has no foreign key to the player whom it names, to fail if they were erased.
+        Player.objects.select_for_update(no_key=True).get(pk=player.pk)
         greet(conversation, character, player)
     return conversation
 

@@ -107,6 +107,7 @@ class GroupChat(models.Model):
     group = models.OneToOneField(Group, models.CASCADE, related_name="chat")
     conversation = models.OneToOneField(Conversation, models.CASCADE, related_name="group_chat")
     name = models.CharField(max_length=NAME_LENGTH)
+    named_by = models.ForeignKey(Player, models.SET_NULL, null=True, blank=True, related_name="+")
     characters = models.ManyToManyField(Character, related_name="group_chats")
 
     def __str__(self) -> str:

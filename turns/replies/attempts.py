@@ -1,5 +1,6 @@
 """Begin, renew, finish and fail an `Attempt`: the lease under which a reply is written."""
 
+from contextlib import suppress
 from datetime import timedelta
 
 from django.db import transaction
@@ -117,7 +118,10 @@ def finish(attempt: Attempt, *, more_to_come: bool = False) -> Conversation:
 @transaction.atomic
 def fail(attempt: Attempt, failure: ReplyFailed) -> None:
     writing = get_writing(attempt.conversation_id).filter(pk=attempt.pk)
-    if writing.exists():
+    if not writing.exists():
+        return
+    # An erasure may delete the conversation during the wait for its lock.
+    with suppress(Conversation.DoesNotExist):
         conversation = log.lock(attempt.conversation_id)
         if current := writing.first():
             _record_failure(conversation, current, failure)

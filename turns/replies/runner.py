@@ -7,15 +7,14 @@ import time
 from collections.abc import Awaitable, Callable, Coroutine
 from typing import Any
 
-from django.core.exceptions import ObjectDoesNotExist
-from django.db import DatabaseError, IntegrityError
+from django.db import DatabaseError
 
 from inference.budget import PromptTooLong
 from inference.interface import ModelError
 from metrics.series import TURN_SECONDS
 from turns import events
 from turns.database import run_in_db_thread
-from turns.errors import NO_DATABASE, NO_DATABASE_DETAIL, OUTAGES
+from turns.errors import NO_DATABASE, NO_DATABASE_DETAIL, OUTAGES, is_vanished_row
 from turns.models import Attempt, Turn
 from turns.replies import attempts
 from turns.replies.attempts import Interrupted, ReplyFailed
@@ -63,7 +62,15 @@ def _spawn(work: Coroutine[Any, Any, None]) -> None:
     # A context of its own, because the request's holds executors that end with the request.
     task = asyncio.create_task(work, context=contextvars.Context())
     _tasks.add(task)
-    task.add_done_callback(_tasks.discard)
+    task.add_done_callback(_reap)
+
+
+def _reap(task: asyncio.Task[None]) -> None:
+    """Report a crash now. The event loop would wait until the task is garbage."""
+    _tasks.discard(task)
+    if not task.cancelled() and (error := task.exception()):
+        crash = {"message": "Task exception was never retrieved", "exception": error}
+        task.get_loop().call_exception_handler(crash)
 
 
 async def _write(attempt: Attempt, live: LiveReply, writer: Writer) -> None:
@@ -79,10 +86,7 @@ async def _write(attempt: Attempt, live: LiveReply, writer: Writer) -> None:
         outcome = await writer(attempt, live)
         live.show(outcome.turns[-1].text)
     except Exception as error:
-        # An attempt that was erased with its player fails on whichever row it next refers to.
-        is_missing = isinstance(error, IntegrityError | ObjectDoesNotExist)
-        if not is_missing or await run_in_db_thread(Attempt.objects.filter(pk=attempt.pk).exists):
-            outcome = failure = _explain(error)
+        outcome = failure = _explain(error)
         live.show("")
         await _record_failure(attempt, live, failure)
     finally:
@@ -114,6 +118,10 @@ def _explain(error: Exception) -> ReplyFailed:
             return ReplyFailed(error.failure, str(error), is_lasting=error.is_lasting)
         case PromptTooLong():
             return ReplyFailed(error.code, str(error))
+        case _ if is_vanished_row(error):
+            # Such as its player, who was erased.
+            logger.warning("A reply lost a row to a deletion", exc_info=error)
+            return Interrupted()
     logger.error("A reply failed", exc_info=error)
     if isinstance(error, OUTAGES):
         return ReplyFailed(NO_DATABASE, NO_DATABASE_DETAIL)
