@@ -48,7 +48,10 @@ def tick(
         expand = build_macros(character.persona).expand
         return [
             Book(
-                card.id, card.title, expand(fill_answers(card.text, adventure.answers)), card.secret
+                card.id,
+                card.title,
+                expand(fill_answers(card.text, adventure.quoted_answers)),
+                card.secret,
             )
             for card in cards
         ]

@@ -14,7 +14,7 @@ from adventures.saves import purge
 from adventures.state.definition import Definition
 from adventures.state.selectors import get_place
 from adventures.state.services import begin_state
-from adventures.world_questions import fill_answers, find_player_name, find_questions
+from adventures.world_questions import fill_answers, find_player_name, find_questions, quote_answers
 from memory import bank
 from memory.models import Mind
 from personas.cast import get_character
@@ -22,6 +22,7 @@ from personas.dialogue import chat_messages
 from personas.prompt_text import build_scene_macros
 from prose.macros import names_player
 from prose.sentences import split_pages
+from turns import events
 from turns.models import Conversation, Player, Turn
 from turns.models.log import NARRATOR, TURN_TEXT_LIMIT
 from turns.models.players import NAME_LENGTH
@@ -62,7 +63,8 @@ def start_adventure(
         if answer.strip()
     }
     if world:
-        opening, title, overrides = fill_answers(world.opening, answers).strip(), world.name, {}
+        opening = fill_answers(world.opening, quote_answers(answers)).strip()
+        title, overrides = world.name, {}
     else:
         opening = require_text("premise", premise)
         title, overrides = _make_title(opening), {"plot_essentials": opening}
@@ -151,6 +153,7 @@ def delete_adventure(adventure: Adventure) -> None:
     """Hide the adventure at once. Its rows go in the background, however many there are."""
     Adventure.objects.filter(pk=adventure.pk).update(hidden=True, world=None)
     purge.purge_soon(adventure.pk)
+    events.recheck_adventure(adventure.pk)
 
 
 def _check_name(name: str) -> str:

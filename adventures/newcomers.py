@@ -13,6 +13,7 @@ from personas import cast
 from personas.models import Character, Persona
 from personas.models.personas import NARRATOR_SLUG
 from prose.matching import mentions
+from prose.names import fold_name
 from prose.sentences import split_sentences
 from turns import events, log
 from turns.audience import EVERYONE
@@ -58,7 +59,7 @@ def add_newcomer(
     name = require_text("name", " ".join(name.split()))
     log.lock(adventure.story.pk)
     personas = list(cast.get_personas(adventure.pk))
-    if name.casefold() in {NARRATOR_SLUG, *(persona.name.casefold() for persona in personas)}:
+    if fold_name(name) in {NARRATOR_SLUG, *(fold_name(persona.name) for persona in personas)}:
         raise Invalid("name", f"{name} is already in this adventure.")
     if sum(persona.world_id is None for persona in personas) >= MOST_NEWCOMERS:
         raise Conflict(f"An adventure can have {MOST_NEWCOMERS} characters of its own.")

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterable, Mapping
 
+from prose.quoting import quote
 from prose.words import split_words
 
 UNKNOWN_NAME = "Stranger"
@@ -36,6 +37,11 @@ def fill_answers(text: str, answers: Mapping[str, str]) -> str:
         return answers.get(question, "").strip() or fallback
 
     return _PLACEHOLDER.sub(answer, text)
+
+
+def quote_answers(answers: Mapping[str, str]) -> dict[str, str]:
+    """Return the answers as they may stand in a prompt."""
+    return {question: quote(answer) for question, answer in answers.items()}
 
 
 def find_player_name(answers: Mapping[str, str]) -> str:

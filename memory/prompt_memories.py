@@ -12,6 +12,7 @@ from memory.recall.search import Cue, Hit, recall
 from memory.recall.terms import find_terms
 from memory.recent_history import MemoryRow, read_memories
 from memory.scope import Scope
+from prose.quoting import quote
 from turns.audience import EVERYONE
 from turns.models import Conversation
 
@@ -71,7 +72,7 @@ def fill_memories(
     offered = {}
     for memory, why in reasons.items():
         when = _say_when(memory, story_audiences.get(memory.thread_id))
-        words = " ".join(excerpt(memory.line.removeprefix("> "), subject, longest).split())
+        words = quote(memory.quote(excerpt(memory.text, subject, longest)).removeprefix("> "))
         # Gossip travels by turns, so the clock's time says nothing about a rumor.
         text = f"- {words}" if memory.origin == Memory.Origin.RUMOR else f"- ({when}) {words}"
         item = Item(text, when.capitalize(), why, memory.id, secret=memory.secret)

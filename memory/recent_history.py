@@ -9,6 +9,7 @@ from django.db.models import OuterRef, QuerySet
 
 from inference.prompts import count_line_tokens
 from memory.models import Memory, Thread
+from prose.quoting import quote, quote_name, quote_prose
 from turns.models import Turn
 from turns.models.log import NARRATOR
 from turns.player_text import phrase_action
@@ -47,12 +48,24 @@ class MemoryRow(NamedTuple):
         return phrase_memory(self.mode, self.speaker, self.addressee, self.text)
 
     @property
+    def quoted(self) -> str:
+        return self.quote(self.text)
+
+    def quote(self, words: str) -> str:
+        """Return its text, or a shortening of that, as it goes into a prompt."""
+        if self.origin == Memory.Origin.RUMOR:
+            return self._replace(speaker=quote_name(self.speaker), text=quote(words)).line
+        return quote_memory(self.mode, self.speaker, self.addressee, words)
+
+    @property
     def is_narration(self) -> bool:
         return self.speaker == NARRATOR and self.mode in (Turn.Mode.OPENING, Turn.Mode.REPLY)
 
     @property
     def short_line(self) -> str:
-        return phrase_memory(self.mode, self.speaker, self.addressee, self.gist).removeprefix("> ")
+        """Its gist, for a summary. That runs its lines together, so only they may have labels."""
+        gist = quote(self.gist, colons=False)
+        return quote_memory(self.mode, self.speaker, self.addressee, gist).removeprefix("> ")
 
 
 def read_memories(memories: QuerySet[Memory]) -> list[MemoryRow]:
@@ -82,14 +95,27 @@ def get_last_position(thread_id: int | OuterRef) -> QuerySet[Memory, int]:
 
 @lru_cache(maxsize=CACHED_LINES)
 def phrase_memory(mode: str, speaker: str, addressee: str, text: str) -> str:
-    """Return a turn as it reads in a prompt. An action with no speaker is the reader's own."""
+    """Return a turn as a line of the story. An action with no speaker is the reader's own."""
     if not text:
         return ""
     if mode in (Turn.Mode.DO, Turn.Mode.SAY, Turn.Mode.WHISPER):
         return f"> {phrase_action(mode, text, speaker=speaker or None, to=addressee)}"
-    if mode in (Turn.Mode.STORY, Turn.Mode.CONTINUE) or speaker in ("", NARRATOR):
-        return text
-    return f"{speaker}: {text}"
+    return text if _is_prose(mode, speaker) else f"{speaker}: {text}"
+
+
+@lru_cache(maxsize=CACHED_LINES)
+def quote_memory(mode: str, speaker: str, addressee: str, text: str) -> str:
+    """The same for a prompt, in which it can't pass for a section or for someone else's line."""
+    if _is_prose(mode, speaker):
+        return quote_prose(text, author=speaker or NARRATOR)
+    name = speaker and (quote_name(speaker) or "Someone")
+    return phrase_memory(mode, name, quote_name(addressee), quote(text))
+
+
+def _is_prose(mode: str, speaker: str) -> bool:
+    if mode in (Turn.Mode.DO, Turn.Mode.SAY, Turn.Mode.WHISPER):
+        return False
+    return mode in (Turn.Mode.STORY, Turn.Mode.CONTINUE) or speaker in ("", NARRATOR)
 
 
 def read_recent(thread: Thread, *, tokens: int, at_least: int = 0) -> Sequence[MemoryRow]:

@@ -16,6 +16,7 @@ from personas.models import Character, Feeling, Growth, Persona
 from personas.models.personas import split_lines
 from personas.prompt_text import describe_persona, expand_persona
 from prose.matching import Matcher
+from prose.quoting import quote
 from turns import jobs, provenance
 from turns.database import in_batches
 from turns.models import Provenance
@@ -47,7 +48,7 @@ def describe_growth(character: Character, scope: Scope) -> str:
     if character.persona.locked:
         return ""
     newest = list_growth(character, scope).reverse().values_list("text", flat=True)
-    return " ".join(reversed(dict.fromkeys(newest[:RECENT_STRETCHES])))
+    return quote(" ".join(reversed(dict.fromkeys(newest[:RECENT_STRETCHES]))))
 
 
 def list_growth(character: Character, scope: Scope) -> QuerySet[Growth]:
@@ -135,7 +136,7 @@ def _ask_model(character: Character, memories: Sequence[MemoryRow]) -> str | Non
         character.adventure_id,
         "growth",
         f"{describe_persona(expand_persona(character.persona))}\n\n{INSTRUCTIONS}",
-        "\n".join(condense(memory.line, TURN_TOKENS) for memory in memories),
+        "\n".join(memory.quote(condense(memory.text, TURN_TOKENS)) for memory in memories),
         max_tokens=OUTPUT_TOKENS,
     )
     text = " ".join((answer or "").split()).strip('"“”')

@@ -10,6 +10,7 @@ from memory.summaries.text import condense_evenly
 from personas.models import Character, Persona
 from personas.models.personas import split_lines
 from prose.macros import Macros
+from prose.quoting import quote, quote_name
 from turns.models import Player
 from turns.models.log import NARRATOR
 
@@ -48,7 +49,9 @@ def build_scene_macros(
     """Return the macros of one turn, in which `{{char}}` is the first of those present."""
     names = [build_macros(character.persona).char for character in present] or [NARRATOR]
     lasting = str(adventure_id)
-    return Macros(names[0], player_name, ", ".join(names), lasting, f"{lasting} {turn_id}")
+    return Macros(
+        names[0], quote_name(player_name), ", ".join(names), lasting, f"{lasting} {turn_id}"
+    )
 
 
 def expand_persona(persona: Persona, macros: Macros | None = None, *, rules: str = "") -> Persona:
@@ -97,9 +100,9 @@ def describe_characters(characters: Sequence[Character]) -> str:
 def _describe(looks: Sequence[tuple[str, str]]) -> str:
     named = looks[:MOST_NAMED]
     entries = [
-        f"{name} ({clip_to_tokens(' '.join(look.split()), LOOKS_TOKENS // len(named))})"
+        f"{quote_name(name)} ({clip_to_tokens(quote(look), LOOKS_TOKENS // len(named))})"
         if look
-        else name
+        else quote_name(name)
         for name, look in named
     ]
     return ", ".join(entries) + (

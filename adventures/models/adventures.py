@@ -8,7 +8,7 @@ from django.shortcuts import get_object_or_404
 from django.utils import timezone
 
 from adventures.models.worlds import World
-from adventures.world_questions import fill_answers
+from adventures.world_questions import fill_answers, quote_answers
 from memory import backfill
 from memory.models import Mind
 from personas.cast import get_cast
@@ -124,5 +124,16 @@ class Adventure(models.Model):
 
     def get_text(self, field: str) -> str:
         """Return one of the world's texts as it applies here."""
-        written = self.overrides.get(field, getattr(self.world, field, ""))
-        return fill_answers(written, self.answers)
+        return fill_answers(self._get_written(field), self.answers)
+
+    def get_prompt_text(self, field: str) -> str:
+        """The same for a prompt."""
+        return fill_answers(self._get_written(field), self.quoted_answers)
+
+    @property
+    def quoted_answers(self) -> dict[str, str]:
+        return quote_answers(self.answers)
+
+    def _get_written(self, field: str) -> str:
+        written: str = self.overrides.get(field, getattr(self.world, field, ""))
+        return written

@@ -22,6 +22,7 @@ from memory.scope import Scope
 from personas.models.personas import NARRATOR_SLUG
 from personas.prompt_text import build_scene_macros, describe_characters, describe_players
 from prose.macros import Macros
+from prose.quoting import quote
 from turns.models import Player, Turn
 from turns.replies.generation_settings import GenerationSettings, Length
 
@@ -70,7 +71,7 @@ def build_prompt(
         tokens=tuning.context_tokens,
         turns=deck.max_scan_depth,
     )
-    acted = next((memory.line for memory in reading.recent if memory.turn_id == action.pk), "")
+    acted = next((memory.quoted for memory in reading.recent if memory.turn_id == action.pk), "")
     story = [memory for memory in reading.recent if memory.turn_id != action.pk]
 
     macros = build_scene_macros(scene.present, action.speaker, adventure.pk, turn_id=action.pk)
@@ -108,12 +109,14 @@ def build_prompt(
     # A model keeps to the story best when it sees the narration as its own earlier replies.
     as_chat = small or tuning.cached
     lines = [
-        Item(m.line, memory_id=m.id, role="assistant" if as_chat and m.is_narration else "user")
+        Item(m.text, memory_id=m.id, role="assistant")
+        if as_chat and m.is_narration
+        else Item(m.quoted, memory_id=m.id)
         for m in story
     ]
     # Someone who is in every scene says nothing of this one.
     people = tuple(str(character) for character in scene.present if character.place)
-    lore = find_lore(deck, reading.recent, macros, answers=adventure.answers)
+    lore = find_lore(deck, reading.recent, macros, answers=adventure.quoted_answers)
     context = fill_context(
         reading,
         lines,
@@ -139,12 +142,12 @@ def build_prompt(
 
 def ask_for_handover(scene: Scene) -> str:
     """Return the request for a handover, with someone who is present as its example."""
-    return HANDOVER.replace("Name]", f"{scene.present[0]}]")
+    return HANDOVER.replace("Name]", f"{quote(str(scene.present[0]))}]")
 
 
 def _write_world_texts(adventure: Adventure, macros: Macros) -> list[Section]:
     def read(field: str, original: str = "") -> str:
-        return macros._replace(original=original).expand(adventure.get_text(field)).strip()
+        return macros._replace(original=original).expand(adventure.get_prompt_text(field)).strip()
 
     instructions = read("instructions", DEFAULT_INSTRUCTIONS) or DEFAULT_INSTRUCTIONS
     note = read("authors_note")
@@ -179,5 +182,5 @@ def _write_scene_rules(adventure: Adventure) -> str:
     """Return words that stay the same wherever the scene moves."""
     lines = [HANDOVER] if adventure.cast else []
     if places := list_places(adventure):
-        lines.append(f"Places: {clip_to_tokens(', '.join(places), PLACES_TOKENS)}")
+        lines.append(f"Places: {clip_to_tokens(quote(', '.join(places)), PLACES_TOKENS)}")
     return "\n".join(lines)

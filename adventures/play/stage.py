@@ -54,13 +54,13 @@ def set_stage(
         character,
         find_scope(character, occasion, readers),
         choose_tuning(adventure),
-        partial(find_lore, deck, answers=adventure.answers),
+        partial(find_lore, deck, answers=adventure.quoted_answers),
         deck.max_scan_depth,
         readers,
         witnesses,
         place,
         company,
-        adventure.get_text("authors_note") if adventure.is_chat_with(character) else "",
+        adventure.get_prompt_text("authors_note") if adventure.is_chat_with(character) else "",
         cast_names,
     )
 

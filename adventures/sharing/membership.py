@@ -15,6 +15,7 @@ from accounts.tokens import hash_secret
 from adventures.models import Adventure, Guest, GuestLink
 from memory import bank
 from personas.executive import speech_limits
+from prose.names import fold_name
 from turns import events, players
 from turns.audience import EVERYONE
 from turns.errors import Conflict, Invalid, Missing
@@ -102,7 +103,7 @@ def require_free_name(adventure: Adventure, player: Player, name: str) -> None:
     """Refuse a name by which the narrator couldn't tell this player from someone else."""
     others = get_members(adventure) | adventure.players.filter(in_story=True)
     taken = [NARRATOR, *map(str, others.exclude(pk=player.pk)), *map(str, adventure.cast)]
-    if name.casefold() in map(str.casefold, taken):
+    if fold_name(name) in map(fold_name, taken):
         raise Invalid("name", "Someone in this adventure has that name. Choose another.")
 
 

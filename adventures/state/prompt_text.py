@@ -11,6 +11,7 @@ from adventures.state.reply_tags import TAG_TOKENS
 from adventures.state.rules import show_value
 from adventures.state.values import Shared, Sheet, Value
 from inference.tokens import count_tokens
+from prose.quoting import quote, quote_name
 from turns.models import Player, Turn
 
 DESCRIBED_PLAYERS = 8
@@ -92,7 +93,7 @@ def _describe_players(
     # The other players' room grows with the context, so that a small one is never overrun.
     lines, room = [], context_tokens * OTHER_PLAYERS_SHARE
     for player, sheet in sheets:
-        name = selectors.get_name(player, sheet) or str(player)
+        name = quote_name(selectors.get_name(player, sheet) or player)
         details = ". ".join([*_describe_role(sheet), *_describe_condition(sheet, definition)])
         if player.pk == action.player_id:
             lines.append(f"{name} (acting). {details}".strip())
@@ -145,5 +146,5 @@ def _describe_bounds(entry: Entry | None) -> str:
 
 
 def _label(label: str, entries: Iterable[str]) -> str:
-    listed = ", ".join(entries)
+    listed = quote(", ".join(entries))
     return listed and f"{label}: {listed}"

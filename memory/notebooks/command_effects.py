@@ -15,6 +15,7 @@ from memory.notebooks.facts import find_assertions, find_facts, name_topic, to_t
 from memory.notebooks.storage import Draft, NoteSource, read_sources, write_note
 from memory.recall.terms import find_terms
 from memory.scope import Scope
+from prose.quoting import quote, quote_name
 from prose.sentences import split_sentences
 from turns import provenance
 from turns.database import in_batches
@@ -66,10 +67,12 @@ def describe_command(action: Turn) -> Direction | None:
     commands = Command.objects.filter(memory__turn=action, kind=kind).select_related("memory")
     if (command := commands.first()) is None:
         return None
-    text = _DIRECTIONS[kind, command.found].format(player=action.speaker or "The player")
+    text = _DIRECTIONS[kind, command.found].format(
+        player=quote_name(action.speaker) or "The player"
+    )
     text = f"({text}, in your own voice.)"
     if order.forgets and command.memory.valid and command.memory.text != action.text:
-        text += f"\nThey also said: {command.memory.text}"
+        text += f"\nThey also said: {quote(command.memory.text)}"
     return Direction(text, replaces_action=order.forgets)
 
 

@@ -14,6 +14,7 @@ from memory.notebooks.corrections import find_swaps
 from memory.notebooks.facts import find_assertions, find_facts, name_topic, to_third_person
 from memory.notebooks.storage import Draft, NoteSource
 from memory.recall.terms import find_terms
+from prose.quoting import quote
 from prose.sentences import split_sentences
 
 # How much of one turn the model reads.
@@ -89,7 +90,7 @@ def draft_recent(latest: Sequence[NoteSource]) -> list[Draft]:
 
 def _show(number: int, heard: NoteSource) -> str:
     mark = "[player] " if heard.player_id else "[you] " if heard.is_own_reply else ""
-    return f"{number}. {mark}{' '.join(heard.phrase(condense(heard.text, TURN_TOKENS)).split())}"
+    return f"{number}. {mark}{quote(heard.phrase(condense(heard.text, TURN_TOKENS)))}"
 
 
 def _draft_stated(heard: NoteSource) -> Iterator[Draft]:

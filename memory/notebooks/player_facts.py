@@ -8,6 +8,7 @@ import regex
 
 from memory import upkeep_model
 from memory.models import Note
+from prose.quoting import quote
 
 OUTPUT_TOKENS = 400
 
@@ -51,8 +52,8 @@ class Impression:
 def write_impression(
     adventure_id: UUID, facts: Sequence[Note], experiences: Sequence[Note], times_spoken: int
 ) -> Impression:
-    lines = [f"{number}. {fact.text}" for number, fact in enumerate(facts, 1)]
-    material = "\n".join(lines + [f"- {experience.text}" for experience in experiences])
+    lines = [f"{number}. {quote(fact.text)}" for number, fact in enumerate(facts, 1)]
+    material = "\n".join(lines + [f"- {quote(experience.text)}" for experience in experiences])
     answer = material and upkeep_model.ask(
         adventure_id, "notebooks", INSTRUCTIONS, material, max_tokens=OUTPUT_TOKENS
     )

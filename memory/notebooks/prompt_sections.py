@@ -14,6 +14,7 @@ from memory.models import Note, Notebook
 from memory.notebooks.selectors import get_notes, keep_current
 from memory.recall.terms import find_terms
 from memory.scope import Scope
+from prose.quoting import quote, quote_name
 from turns.models import Player
 from turns.prepared import prepared_rows
 
@@ -75,7 +76,7 @@ def read_notebooks(scope: Scope, player: Player, subject: str, *, tokens: int) -
             f"notebook_{name}",
             f"Notebook: {titles[name]}",
             found,
-            HEADINGS[name].format(player=" ".join(str(player).split())),
+            HEADINGS[name].format(player=quote_name(player)),
         )
         for name, found in items.items()
         if found
@@ -125,9 +126,10 @@ def _look_up(lines: list[_Line], terms: list[str]) -> list[_Line]:
 
 
 def _make_item(line: _Line, player: Player, why: str) -> Item:
-    text = line.text
+    text = quote(line.text)
     if line.player_id not in (None, player.pk):
-        text = f"{line.player__name or line.player__external_id or 'Another player'}: {text}"
+        name = line.player__name or line.player__external_id or "Another player"
+        text = f"{quote_name(name)}: {text}"
     label = Notebook(line.notebook).label
     return Item(f"- {text}", label, why, memory_id=line.memory_id, secret=line.secret)
 

@@ -11,7 +11,7 @@ from memory.gists import condense
 from memory.models import Memory, Note, Notebook
 from memory.models.notes import TOPIC_LENGTH
 from memory.recall.terms import find_terms
-from memory.recent_history import phrase_memory
+from memory.recent_history import quote_memory
 from turns import provenance
 from turns.audience import EVERYONE
 from turns.models import Provenance, Turn
@@ -56,7 +56,7 @@ class NoteSource(NamedTuple):
         return self.turn__player if self.thread__audience == EVERYONE else None
 
     def phrase(self, words: str) -> str:
-        return phrase_memory(self.mode, self.speaker, self.addressee, words).removeprefix("> ")
+        return quote_memory(self.mode, self.speaker, self.addressee, words).removeprefix("> ")
 
 
 @dataclass(frozen=True)

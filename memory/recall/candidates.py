@@ -12,7 +12,7 @@ from memory.models import Memory, Thread
 from memory.recall.cache import Cache
 from memory.recall.keyword_index import Entry, KeywordIndex
 from memory.recall.vector_search import drop_matrices
-from memory.recent_history import phrase_memory
+from memory.recent_history import phrase_memory, quote_memory
 from memory.scope import Scope
 from turns.database import in_batches
 
@@ -97,6 +97,7 @@ def drop_cached(adventure_id: UUID) -> None:
     _catalogs.discard(lambda key: key[0] == adventure_id)
     drop_matrices(adventure_id)
     phrase_memory.cache_clear()
+    quote_memory.cache_clear()
 
 
 def _catch_up(catalog: KeywordIndex, thread: Thread) -> None:

@@ -10,6 +10,7 @@ from memory.recent_history import MemoryRow, read_memories
 from memory.summaries.blocks import Block, find_cover
 from memory.summaries.text import SCENE_TOKENS, condense_evenly
 from memory.summaries.tree import get_summaries
+from prose.quoting import quote
 
 # These two bound the work when upkeep is far behind.
 MOST_BLOCKS = 48
@@ -52,7 +53,7 @@ def select_summaries(
     ]
     stretches = merge_to_fit(untold, tokens)
     texts = condense_evenly(
-        [stretch.text for stretch in stretches],
+        [quote(stretch.text) for stretch in stretches],
         tokens,
         [PINNED_WEIGHT if stretch.pinned else 1 for stretch in stretches],
     )

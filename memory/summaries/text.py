@@ -15,6 +15,7 @@ from memory import upkeep_model
 from memory.gists import GIST_TOKENS, condense, pick_passages, score_sentence
 from memory.recall.terms import find_terms
 from memory.recent_history import MemoryRow
+from prose.quoting import quote
 from prose.sentences import split_sentences
 
 SCENE_TOKENS = 110
@@ -56,7 +57,7 @@ class Wording:
 
 def summarize_scene(adventure_id: UUID, memories: Sequence[MemoryRow]) -> Wording:
     material = "\n".join(
-        f"{number}. {' '.join(condense(memory.line, TURN_TOKENS).split())}"
+        f"{number}. {quote(memory.quote(condense(memory.text, TURN_TOKENS)))}"
         for number, memory in enumerate(memories, 1)
     )
     answer = material and upkeep_model.ask(
@@ -75,7 +76,7 @@ def summarize_scene(adventure_id: UUID, memories: Sequence[MemoryRow]) -> Wordin
 
 
 def summarize_roll_up(adventure_id: UUID, texts: Sequence[str]) -> Wording:
-    material = "\n\n".join(filter(None, texts))
+    material = "\n\n".join(map(quote, filter(None, texts)))
     answer = material and upkeep_model.ask(
         adventure_id, "summary", ROLL_UP_INSTRUCTIONS, material, max_tokens=ROLL_UP_OUTPUT_TOKENS
     )

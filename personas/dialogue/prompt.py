@@ -21,6 +21,8 @@ from personas.prompt_text import (
     expand_persona,
     shorten_persona,
 )
+from prose.names import fold_name
+from prose.quoting import quote, quote_name, quote_prose
 from turns.models import Player, Turn
 from turns.models.log import NARRATOR
 from turns.replies.generation_settings import GenerationSettings, Length
@@ -148,11 +150,12 @@ def _write_rules(persona: Persona, tuning: GenerationSettings) -> Section:
 def _write_scene(stage: SpeakerContext, player: Player) -> Section:
     character = stage.character
     feeling = feelings.get_feeling(character, stage.scope.audiences, player)
+    trust = feelings.describe_trust(feeling.trust, quote_name(player))
     lines = [
-        stage.place and f"You are at: {stage.place}",
+        stage.place and f"You are at: {quote(stage.place)}",
         f"You are talking with: {describe_players(stage.players)}",
         stage.company and f"Also here: {describe_characters(stage.company)}",
-        f"Your mood: {feeling.mood}. {feelings.describe_trust(feeling.trust, str(player))}",
+        f"Your mood: {quote(feeling.mood)}. {trust}",
         describe_growth(character, stage.scope),
     ]
     return Section.of_text(
@@ -175,12 +178,14 @@ def _write_ending(
     elif heard and stage.tuning.model.small and not cues.begun:
         last.append(_write_nudge(stage, occasion.player, reading))
     last += [Item(cues.begun, role="assistant"), GO_ON] if cues.begun else []
-    offer = cues.allowed_actions and (
-        f"[If you also do one of these, add it like this: [action: {cues.allowed_actions[0]}] "
-        f"[target: whom or what]. You can: {', '.join(cues.allowed_actions)}]"
+    actions = list(map(quote, cues.allowed_actions))
+    offer = actions and (
+        f"[If you also do one of these, add it like this: [action: {actions[0]}] "
+        f"[target: whom or what]. You can: {', '.join(actions)}]"
     )
+    situation = quote_prose(cues.situation, author=NARRATOR)
     return [
-        Section.of_text("situation", "Situation", cues.situation, heading="Situation:"),
+        Section.of_text("situation", "Situation", situation, heading="Situation:"),
         Section.of_text("allowed_actions", "Allowed actions", offer or ""),
         Section("action", "Last action", last or [occasion.direction or YOUR_TURN]),
     ]
@@ -190,7 +195,7 @@ def _write_nudge(stage: SpeakerContext, player: Player, reading: LoadedHistory) 
     """A small model forgets whose turn it is, and seldom brings up a rumor unless it is told to."""
     has_heard_things = any(thread.conversation_id is None for thread in reading.threads)
     tell = " If you have heard something about this, tell it, and from whom." * has_heard_things
-    return Item(f"[Write what {stage.character.persona.name} says to {player}.{tell}]")
+    return Item(f"[Write what {stage.character.persona.name} says to {quote_name(player)}.{tell}]")
 
 
 def _write_line(memory: MemoryRow, stage: SpeakerContext) -> Item:
@@ -203,6 +208,10 @@ def _write_line(memory: MemoryRow, stage: SpeakerContext) -> Item:
 def _name_line(memory: MemoryRow, stage: SpeakerContext) -> str:
     """Say whose line it is, and for narration whom it calls "you"."""
     if memory.is_narration or memory.mode == Turn.Mode.STORY:
-        addressee = "" if stage.players[1:] else f" (to {stage.player_names[0]})"
-        return f"{NARRATOR}{addressee}: {memory.text}"
-    return memory.line.removeprefix("> ")
+        addressee = "" if stage.players[1:] else f" (to {quote_name(stage.players[0])})"
+        return f"{NARRATOR}{addressee}: {quote(memory.text, paragraphs=True)}"
+    # A game may give its player any name, even a character's.
+    taken = [NARRATOR, stage.character.persona.name, *stage.cast_names]
+    if memory.mode in Turn.ACTION_MODES and fold_name(memory.speaker) in map(fold_name, taken):
+        memory = memory._replace(speaker=f"A player called {memory.speaker}")
+    return memory.quoted.removeprefix("> ")

@@ -7,6 +7,7 @@ import regex
 from pydantic_core import from_json
 
 from prose.cleaning import clean_text
+from prose.quoting import quote
 from turns.models.log import NEUTRAL, NO_ACTION
 from turns.models.players import NAME_LENGTH
 from turns.replies.labels_and_tags import Labels, split_tags
@@ -43,8 +44,8 @@ def split_speech(
     text, values = _split(tagged.text)
     own = labels.read_own_part(text, finished=finished or bool(tagged.next_speaker))
     emote = values.get("emote", "").lower()
-    allowed = {action.casefold(): action for action in allowed_actions}
-    action = allowed.get(values.get("action", "").casefold(), NO_ACTION)
+    allowed = {quote(action).casefold(): action for action in allowed_actions}
+    action = allowed.get(quote(values.get("action", "")).casefold(), NO_ACTION)
     speech = Speech(
         own.text.lstrip(),
         emote if _EMOTE.fullmatch(emote) else NEUTRAL,

@@ -12,6 +12,7 @@ from personas.executive.thought_sources import PRODUCERS
 from personas.executive.tick_context import TickContext
 from personas.gossip.news import asks_to_forget, has_substance
 from personas.models import Character, Talk, Thought
+from prose.quoting import quote, quote_name
 from turns.models import Player, Turn
 
 Kind = Thought.Kind
@@ -78,20 +79,20 @@ def choose_remark(
     produced = (thought for produce in PRODUCERS for thought in produce(moment))
     thoughts.add_thoughts(moment, held, [*review_talk(moment, talk), *produced])
     weights = thoughts.weigh_thoughts(held, moment.now)
-    ask = f"{talk.player} {occasion}. Say one short thing of your own accord, and nothing twice."
+    name = quote_name(talk.player)
+    ask = f"{name} {occasion}. Say one short thing of your own accord, and nothing twice."
     if sayable := [thought for thought in weights if thought.kind != Kind.ARRIVAL]:
         thought = max(sayable, key=lambda each: (weights[each], each.pk))
         words = thoughts.put_in_words(thought)
-        text = f"[{ask} On your mind is {thought.get_kind_display()}: {words}]"
+        text = f"[{ask} On your mind is {thought.get_kind_display()}: {quote(words)}]"
         item = Item(text, "On their mind", thought.kind, thought.memory_id, secret=thought.secret)
         return Remark(talk, item, words, thought)
     return Remark(talk, Item(f"[{ask}]", "Small talk")) if or_small_talk else None
 
 
 def choose_goodbye(talk: Talk, why: str) -> Remark:
-    text = (
-        f"[The talk is over, because of {why}. Take your leave of {talk.player} in one short line.]"
-    )
+    name = quote_name(talk.player)
+    text = f"[The talk is over, because of {why}. Take your leave of {name} in one short line.]"
     return Remark(talk, Item(text, "Taking leave", why), is_goodbye=True)
 
 

@@ -11,6 +11,7 @@ from memory.recall.terms import find_keywords, stem
 from personas.dialogue.lock import Lock
 from personas.models import Persona
 from personas.prompt_text import describe_persona, expand_persona
+from prose.quoting import quote
 from prose.words import rate_rarity, split_words
 from turns.models import Turn
 
@@ -51,7 +52,7 @@ def retell(adventure_id: UUID, teller: Persona, account: str, *, first_hand: Mem
         return None
     instructions = f"{describe_persona(expand_persona(teller))}\n\n{RULES}"
     answer = upkeep_model.ask(
-        adventure_id, "gossip", instructions, account, max_tokens=OUTPUT_TOKENS
+        adventure_id, "gossip", instructions, quote(account), max_tokens=OUTPUT_TOKENS
     )
     if answer is None or count_tokens(answer) > 2 * tokens + FLOURISH_TOKENS:
         return None

@@ -7,6 +7,7 @@ from typing import NamedTuple
 import regex
 
 from prose.cleaning import clean_text
+from prose.quoting import quote_name
 from prose.sentences import find_sentence_ends, split_sentences, trim_to_sentences
 
 _GENERIC_PLAYER_LABELS = ("You", "Player", "User")
@@ -104,7 +105,8 @@ def _drop_narrator_label(text: str) -> str:
 
 @lru_cache(maxsize=256)
 def _compile_patterns(player_names: tuple[str, ...]) -> _Patterns:
-    names = [regex.escape(" ".join(name.split())) for name in player_names if name.strip()]
+    spellings = (each for name in player_names for each in (name, quote_name(name)))
+    names = [regex.escape(" ".join(name.split())) for name in spellings if name.strip()]
     anyone = "|".join([*names, *_GENERIC_PLAYER_LABELS])
     action = rf">{_GAP}{_EMPHASIS}You\W"
     label = rf"(?:>{_GAP})?{_EMPHASIS}(?:{anyone}){_EMPHASIS}(?: \([^()\n]{{1,80}}\))?{_COLON}"
