@@ -34,8 +34,7 @@ def read_persona_extension(persona: Persona, own: Fields) -> None:
     for name in _PERSONA_TEXTS:
         setattr(persona, name, own.get_text(name) or getattr(persona, name))
     for name in _PERSONA_FRACTIONS:
-        if isinstance(value := own.get(name), int | float):
-            setattr(persona, name, max(0, min(value, 1)))
+        setattr(persona, name, own.get_fraction(name, default=getattr(persona, name)))
     persona.pinned, persona.locked = own.get_flag("pinned"), own.get_flag("locked")
     persona.locked_at = timezone.now() if persona.locked else None
     if persona.personality == own.get_text("stand_in_personality"):

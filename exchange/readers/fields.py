@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator, Mapping
+from contextlib import suppress
 from functools import lru_cache
 from typing import Any
 
@@ -91,6 +92,15 @@ class Fields:
             return int(_FLAGS[written.lower()])
         if value is not None:
             self._warn(names[0], value, "a number")
+        return default
+
+    def get_fraction(self, name: str, *, default: float) -> float:
+        if (value := self.get(name)) is None:
+            return default
+        with suppress(ValueError):
+            if 0 <= (number := float(str(value))) <= 1:
+                return number
+        self._warn(name, value, "a number from 0 to 1")
         return default
 
     def get_child(self, *names: str) -> "Fields":

@@ -83,6 +83,13 @@ def test_sloppy_fields_are_read_as_they_were_meant():
     assert bundle.world["description"] == "Made on a train."
 
 
+def test_a_trait_out_of_its_range_is_ignored_with_a_warning():
+    bundle = read(make_character(extensions={"hearsay": {"discretion": "0.8", "stubbornness": 7}}))
+
+    assert (bundle.cast[0].persona.discretion, bundle.cast[0].persona.stubbornness) == (0.8, 0.5)
+    assert "stubbornness should be a number from 0 to 1" in bundle.warnings[0]
+
+
 def test_scripts_and_unknown_fields_are_kept_and_named():
     extensions = {"regex_scripts": [{"findRegex": "/a/"}], "talkativeness": "0.5", "fav": True}
 
