@@ -25,8 +25,9 @@ def is_noun(word: str) -> bool:
     return "NOUN" in _look_up(word)
 
 
-def is_adverb(word: str) -> bool:
-    return "ADV" in _look_up(word)
+def is_modifier(word: str) -> bool:
+    """Say whether it can be both an adjective and an adverb, like "well" and "still"."""
+    return {"ADJ", "ADV"} <= _look_up(word).keys()
 
 
 def _look_up(word: str) -> Mapping[str, Sequence[str]]:

@@ -44,6 +44,7 @@ _PRONOUN = regex.compile(
 )
 _SENTENCE_START = regex.compile(r"(?<=^|[.!?][\"”]? )")
 _FIRST_PERSON_START = regex.compile(r"I['’ ]|i(?:['’]| am )")
+_POSSESSIVE_START = regex.compile(r"\w++['’]s\b")
 _QUOTED = regex.compile(r'["“]([^"“”]+)["”]')
 _OWN_MARKUP = regex.compile(r'^\*|\*$|["“”]')
 _LACKS_FULL_STOP = regex.compile(r"(?<=[\p{Cased}\d])")
@@ -102,7 +103,7 @@ def _phrase_do_action(text: str) -> str:
     if text.startswith("*") and text.endswith("*") and text.count("*") == 2:
         text = text[1:-1].strip()
     words = split_words(text)
-    if not words or not text[0].isalpha():
+    if not words or not text[0].isalpha() or _POSSESSIVE_START.match(text):
         return text
     if words[0] == "you":
         return _add_full_stop("Y" + text[1:])
@@ -128,7 +129,7 @@ def _is_command(words: list[str]) -> bool:
         return False
     if second in load_foreign_words() and not english.is_noun(second):
         return False
-    return not english.is_adverb(first) or english.is_everyday_verb(first)
+    return not english.is_modifier(first) or english.is_everyday_verb(first)
 
 
 def _starts_with_subject(words: list[str]) -> bool:

@@ -120,6 +120,21 @@ def test_a_correction_is_sent_whole_however_recent_its_turns(game, layout, actio
     assert game.inspect(reply)["total_tokens"] <= context
 
 
+def test_a_characters_corrected_summary_is_in_its_next_prompt_in_the_story_or_a_chat(inn):
+    inn.configure(context_tokens=8000)
+    play(inn, 8)
+    inn.run_upkeep()
+    summary = read_tree(inn, "&npc=marta")["entries"][0]["summary"]
+
+    change(inn, summary, text="The stranger swore to guard the Ember Crown.")
+
+    for ask in (inn.whisper, inn.chat):
+        ask("marta", "Well?")
+        assert "Ember Crown" in inn.prompt
+    inn.whisper("ode", "Well?")
+    assert "Ember Crown" not in inn.prompt
+
+
 def test_the_inspector_says_which_corrections_had_no_room(game):
     play(game, 20)
     game.run_upkeep()

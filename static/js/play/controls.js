@@ -21,7 +21,9 @@ export function runControls(parts, { conversation, commands }) {
 
     const count = status?.alternatives?.ids.length ?? 0;
     const isErased = status?.alternatives?.index === count;
+    const pagerHadFocus = parts.pager.contains(document.activeElement);
     parts.pager.hidden = !isIdle || (count < 2 && !isErased);
+    if (pagerHadFocus && parts.pager.hidden) parts.retry.focus();
     if (parts.pager.hidden) return;
     parts.pagerText.textContent = isErased ? "Erased" : `${status.alternatives.index + 1} of ${count}`;
     setAvailable(parts.previous, findAlternative(-1) !== undefined);

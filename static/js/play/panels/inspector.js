@@ -2,7 +2,7 @@ import { build, cloneTemplate, findParts, formatCount, showText } from "../../do
 import { describeCost } from "./token-costs.js";
 
 const SECTION_HINTS = {
-  summary: "Everything before the recent story, told more briefly the further back it lies.",
+  summary: "Everything before the recent story, told more briefly the further back it lies, and what is pinned.",
   memories: "Earlier turns recalled for this moment, in the order that they happened.",
 };
 
