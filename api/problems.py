@@ -14,7 +14,7 @@ from adventures.report_holds import HELD
 from inference.budget import PromptTooLong
 from inference.interface import Failure
 from turns.errors import NO_DATABASE, Invalid, Refused, Vanished, is_vanished_row
-from turns.replies.attempts import ReplyFailed
+from turns.replies.attempts import INTERRUPTED, ReplyFailed
 
 PROBLEM_JSON = "application/problem+json"
 
@@ -24,6 +24,7 @@ logger = logging.getLogger(__name__)
 _FAILURE_STATUS: dict[str, HTTPStatus] = {
     PromptTooLong.code: HTTPStatus.UNPROCESSABLE_ENTITY,
     "stopped": HTTPStatus.CONFLICT,
+    INTERRUPTED: HTTPStatus.CONFLICT,
     HELD: HTTPStatus.CONFLICT,
     "server_error": HTTPStatus.INTERNAL_SERVER_ERROR,
     NO_DATABASE: HTTPStatus.SERVICE_UNAVAILABLE,

@@ -84,6 +84,13 @@ def test_a_reply_whose_rows_were_just_erased_ends_as_interrupted(game, erase_bef
     assert find_in_tables(MARK) == set()
 
 
+def test_an_action_whose_player_is_erased_during_the_reply_answers_409(game):
+    with game.while_writing("You dig.", mode="do", text="dig", player_id="ana") as pending:
+        erase(game)
+
+    assert pending.result().status_code == 409
+
+
 @pytest.mark.parametrize("step", ["_copy_derived", "_copy_reports"])
 def test_a_fork_that_is_being_made_is_given_up(game, erase_before, step):
     erase_before(forks, step)
