@@ -13,6 +13,7 @@ from accounts.invitations import SECRET_BYTES
 from accounts.models import User
 from accounts.tokens import hash_secret
 from adventures.models import Adventure, Guest, GuestLink
+from adventures.state.selectors import list_sheets
 from memory import bank
 from personas.executive import speech_limits
 from prose.names import fold_name
@@ -102,7 +103,9 @@ def remove(adventure: Adventure, player: Player) -> None:
 def require_free_name(adventure: Adventure, player: Player, name: str) -> None:
     """Refuse a name by which the narrator couldn't tell this player from someone else."""
     others = get_members(adventure) | adventure.players.filter(in_story=True)
-    taken = [NARRATOR, *map(str, others.exclude(pk=player.pk)), *map(str, adventure.cast)]
+    taken = [NARRATOR, *map(str, adventure.cast)]
+    for other, sheet in list_sheets(adventure, list(others.exclude(pk=player.pk))):
+        taken += [str(other), sheet.name or str(other)]
     if fold_name(name) in map(fold_name, taken):
         raise Invalid("name", "Someone in this adventure has that name. Choose another.")
 

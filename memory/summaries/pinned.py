@@ -9,6 +9,7 @@ from memory.gists import condense
 from memory.models import Summary, Thread
 from memory.summaries.blocks import Block
 from memory.summaries.selection import SHORTEST_TOKENS, label_turns
+from prose.quoting import quote
 from turns.provenance import COUNTS
 
 
@@ -28,7 +29,9 @@ def reserve_pinned(threads: Sequence[Thread], room: int) -> PinnedSummaries:
     summaries = Summary.objects.filter(COUNTS, thread__in=ids, pinned=True).exclude(text="")
     for summary in summaries.order_by("-start", "level", "pk"):
         block, left = summary.block, room - pinned.tokens
-        item = Item(summary.text, label_turns(block.start, block.end), f"{block.title}, pinned")
+        item = Item(
+            quote(summary.text), label_turns(block.start, block.end), f"{block.title}, pinned"
+        )
         if item.tokens > left >= SHORTEST_TOKENS:
             text = condense(item.text, left - BREAK_TOKENS)
             item = replace(item, text=text, why=f"{item.why}, shortened to fit")

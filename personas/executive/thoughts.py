@@ -52,4 +52,6 @@ def put_in_words(musing: Musing) -> str:
     if musing.memory_id is None:
         return clip_to_tokens(musing.text, WORDS_TOKENS)
     memories = read_memories(Memory.objects.filter(pk=musing.memory_id, valid=True))
-    return "".join(condense(memory.line.removeprefix("> "), WORDS_TOKENS) for memory in memories)
+    return "".join(
+        memory.quote(condense(memory.text, WORDS_TOKENS)).removeprefix("> ") for memory in memories
+    )

@@ -74,3 +74,9 @@ def test_a_guest_cannot_join_under_a_disguised_name(host, name):
     response = Friend().browser.post(host.call("invitations")["url"], {"name": name})
 
     assert "has that name" in response.text
+
+
+def test_a_guest_cannot_take_the_name_on_anothers_sheet(host, guest):
+    host.caller.ask("PATCH", host.url + "state", {"name": "Aria"})
+
+    assert guest.caller.send("PATCH", host.url + "state", {"name": "Aria"}).status_code == 400
