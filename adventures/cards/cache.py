@@ -51,7 +51,7 @@ def get_cards(world_id: int | None, adventure_id: UUID | None) -> QuerySet[Card]
 
 def get_deck(adventure: Adventure, *, reader: str) -> triggers.Deck:
     """Return the cards that a persona, named by its slug, or the narrator may know."""
-    stamps = adventure.card_stamps
+    stamps, adventure.card_stamps = adventure.card_stamps, None
     if stamps is None:
         homes = _get_stamps(_get_all_cards(adventure.world_id, adventure.pk))
         by_home = dict(homes.values_list("adventure", "stamp"))

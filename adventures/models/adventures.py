@@ -86,6 +86,7 @@ class Adventure(models.Model):
     played_at = models.DateTimeField(default=timezone.now, editable=False)
 
     # What tells whether the world's cards or its own have changed, if read along with the row.
+    # It serves one prompt that is built at once.
     card_stamps: tuple[str | None, str | None] | None = None
 
     def __str__(self) -> str:

@@ -97,6 +97,8 @@ async def start_turn(
         story = accepted.story if isinstance(accepted, AcceptedAction) else None
 
         async def write_and_read_ahead(attempt: Attempt, live: LiveReply) -> Answer:
+            if not attempt.is_first:
+                adventure.card_stamps = None  # A card may have changed while the reply waited.
             written = await (write or partial(answer, story=story))(adventure, attempt, live)
             await read_ahead_after(adventure, attempt)
             return written

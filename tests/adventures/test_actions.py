@@ -99,6 +99,18 @@ def test_a_reply_that_waited_knows_what_the_one_before_it_changed(game):
     assert "Location: the cellar" in game.prompt
 
 
+def test_a_reply_that_waited_leaves_out_a_card_deleted_meanwhile(game):
+    card = game.add_card(["well"], "The well hides a skull.")
+    with ThreadPoolExecutor(1) as pool:
+        with game.while_writing("You wait.", mode="do", text="look at the well", player_id="ana"):
+            second = pool.submit(in_thread, lambda: game.act("say", "The well?", player_id="bo"))
+            wait_until(lambda: "The well?" in game.story, PATIENCE_SECONDS)
+            game.caller.send("DELETE", f"/api/v1/cards/{card['id']}/")
+        second.result()
+
+    assert "skull" not in game.prompt
+
+
 @pytest.mark.parametrize("failure", list(Failure))
 def test_a_failure_is_told_and_never_becomes_story(game, failure):
     game.model.queue(ModelError(failure, f"Plain words about {failure}."))
