@@ -5,6 +5,7 @@ what that user may not see. With no maker, as at the command line, nothing is le
 """
 
 from collections.abc import Callable, Mapping
+from contextlib import nullcontext
 from dataclasses import dataclass
 from functools import partial
 from io import BytesIO
@@ -90,7 +91,6 @@ def get_formats(subject: Home | Persona) -> Mapping[str, Format[Any]]:
     return {**ARCHIVE_FORMATS, **stories, **CARD_FORMATS}
 
 
-@long_work()
 def export(home: Home, name: str, *, persona: str = "", maker: User | None) -> Export:
     """Export a world or an adventure that the maker may reach, or one persona of its cast."""
     subject = get_cast(home).filter(slug=persona).first() if persona else home
@@ -101,7 +101,8 @@ def export(home: Home, name: str, *, persona: str = "", maker: User | None) -> E
     if name not in (formats := get_formats(subject)):
         what = subject._meta.verbose_name
         raise Invalid("format", f"The formats for this {what} are: {', '.join(formats)}.")
-    exported = formats[name].write(subject, maker)
+    with nullcontext() if persona else long_work():
+        exported = formats[name].write(subject, maker)
     if maker and isinstance(home, Adventure) and home.owner_id != maker.pk:
         audit.record(maker, "export adventure", adventure=home, subject=name)
     return exported

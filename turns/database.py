@@ -22,6 +22,7 @@ T = TypeVar("T")
 # Django's own sync_to_async would queue every player's work on one thread.
 _executor = ThreadPoolExecutor(DATABASE_THREADS, thread_name_prefix="database")
 _long_executor = ThreadPoolExecutor(LONG_WORK_THREADS, thread_name_prefix="long-work")
+_side_executor = ThreadPoolExecutor(LONG_WORK_THREADS, thread_name_prefix="side-work")
 _long_work_slots = threading.Semaphore(LONG_WORK_THREADS)
 _this_thread = threading.local()
 
@@ -36,6 +37,11 @@ BATCH_ROWS = 200
 async def run_in_db_thread(work: Callable[P, T], *args: P.args, **kwargs: P.kwargs) -> T:
     """Run `work` off the event loop. No pooled connection is held once it returns."""
     return await _run_on(_executor, partial(work, *args, **kwargs))
+
+
+async def run_side_work(work: Callable[P, T], *args: P.args, **kwargs: P.kwargs) -> T:
+    """The same for a game's larger calls, which must neither hold up play nor wait for imports."""
+    return await _run_on(_side_executor, partial(work, *args, **kwargs))
 
 
 async def run_long_work(work: Callable[P, T], *args: P.args, **kwargs: P.kwargs) -> T:

@@ -18,7 +18,7 @@ from moderation.identity import account_links, link_codes
 from personas.cast import get_character
 from personas.conversations import get_conversation
 from turns import players
-from turns.database import run_in_db_thread, run_long_work
+from turns.database import run_in_db_thread, run_long_work, run_side_work
 from turns.errors import Forbidden, Missing
 from turns.models import Player
 
@@ -130,4 +130,4 @@ async def confirm_link(
             conversation=get_conversation(character, player).pk,
         )
 
-    return deliver_ready(request, await run_long_work(link))
+    return deliver_ready(request, await run_side_work(link))

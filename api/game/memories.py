@@ -15,7 +15,7 @@ from memory.recall.search import Cue, recall
 from moderation.identity.link_codes import refuse_codes
 from personas.observed_events import EVENTS_PER_TRANSACTION, Event, observe
 from turns import jobs
-from turns.database import run_in_db_thread, run_long_work
+from turns.database import run_in_db_thread, run_side_work
 from turns.models import Turn
 from turns.models.log import TURN_TEXT_LIMIT
 from turns.models.players import NAME_LENGTH
@@ -99,7 +99,7 @@ async def observe_events(
         events = [Event(e.speaker.strip(), e.text, e.ref or "", e.at) for e in body.events]
         return observe(meeting.character, events, player=meeting.player, group=meeting.group)
 
-    run = run_long_work if len(body.events) > EVENTS_PER_TRANSACTION else run_in_db_thread
+    run = run_side_work if len(body.events) > EVENTS_PER_TRANSACTION else run_in_db_thread
     return ObserveOut(stored=await run(store))
 
 

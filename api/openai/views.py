@@ -27,7 +27,7 @@ from api.openai.schemas import CompletionIn
 from api.parsers import parse_object
 from moderation.identity import account_links, link_codes
 from personas.models import Character
-from turns.database import run_in_db_thread, run_long_work
+from turns.database import run_in_db_thread, run_side_work
 from turns.errors import Refused, is_vanished_row
 from turns.models import Attempt, Player
 from turns.replies.attempts import ReplyFailed
@@ -92,7 +92,7 @@ async def complete_chat(request: GameRequest) -> HttpResponseBase:
         await run_in_db_thread(model_list.find_model, request.auth, asked.model)
         return Completion(asked).respond(ChatReply(answer))
     if last.by_player and link_codes.find_codes(last.text):
-        await run_long_work(lambda: account_links.redeem_code(meet()[2], last.text))
+        await run_side_work(lambda: account_links.redeem_code(meet()[2], last.text))
         return Completion(asked).respond(ChatReply(account_links.LINKED))
 
     begun, answer_asked = "", answer_in_time(asked.cues)

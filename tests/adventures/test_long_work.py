@@ -67,7 +67,7 @@ STEPS = {
     unlink: (account_links, "unlink"),
     observe_many: (memories, "observe"),
     upload: (importing, "_import_upload"),
-    export: (exporting, "get_formats"),
+    export: (exporting, "write_archive"),
 }
 
 
@@ -112,6 +112,14 @@ def test_play_goes_on_while_long_work_runs_and_waits(game, ask, monkeypatch):
 
         assert reply["text"] == "You dig."
         assert len(begun) == LONG_WORK_THREADS
+
+
+def test_a_games_larger_calls_do_not_wait_for_long_work(game, monkeypatch):
+    game.add_npc("marta")
+
+    with hold_long_work(game, fork, monkeypatch):
+        assert in_thread(lambda: observe_many(game)).status_code == 200
+        assert in_thread(lambda: link(game)).status_code == 400
 
 
 def test_long_work_inside_a_transaction_does_not_wait_with_its_locks(game, monkeypatch):
