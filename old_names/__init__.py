@@ -83,8 +83,9 @@ def _warn(old: str, new: str) -> None:
     caller = frame.f_globals.get("__name__", "")
     # Django looks for `admin` and the like in every app, and a released migration can't change.
     if not caller.startswith("django.") and ".migrations." not in caller:
-        message = f"{old} is now {new}."
-        warnings.warn_explicit(message, DeprecationWarning, frame.f_code.co_filename, line, caller)
+        seen = frame.f_globals.setdefault("__warningregistry__", {})
+        where = frame.f_code.co_filename, line, caller
+        warnings.warn_explicit(f"{old} is now {new}.", DeprecationWarning, *where, seen)
 
 
 sys.meta_path.insert(0, OldNameFinder())
