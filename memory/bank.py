@@ -20,7 +20,7 @@ from turns.provenance import Citation
 
 # Read along with a new memory's thread, which costs no query and is never stale.
 _WATCH_LIST = F("mind__adventure__world__watch_list")
-# The ORM can't return rows from an UPDATE. `length` is as in `recent.count_positions`.
+# The ORM can't return rows from an UPDATE. `length` is as in `recent_history.count_positions`.
 _ADVANCE_THREADS = """
     UPDATE memory_thread SET version = version + 1
     WHERE mind_id IN ({minds}) AND audience = %s AND conversation_id {conversation}

@@ -19,7 +19,7 @@ from turns import log
 from turns.audience import EVERYONE
 from turns.database import atomic_with_retry, in_batches
 from turns.models import Attempt, Job, PromptRecord, Turn
-from turns.replies.prompt_records import pack, unpack
+from turns.replies.prompt_records import make_unpacker, pack
 
 ERASED = "(erased)"
 
@@ -70,6 +70,7 @@ class Redactor:
         if EVERYONE not in self._audiences:
             replies = replies.filter(conversation__audience__in=self._audiences)
         reworded: set[int] = set()
+        unpack = make_unpacker()
         replies = replies.exclude(pk__in=theirs).select_related("character", "prompt__bundle")
         for turn in _walk(replies):
             if not self._is_exposed(turn):

@@ -3,7 +3,9 @@
 import json
 import lzma
 import zlib
+from collections.abc import Callable
 from dataclasses import asdict
+from functools import cache, lru_cache
 from typing import Any
 from uuid import UUID
 
@@ -24,6 +26,7 @@ BUNDLE_EVERY_TURNS = 32
 FULL_BUNDLE_PROMPTS = 60
 # The job looks no further back, so that its cost doesn't grow with the story.
 BUNDLE_REACH_TURNS = 256
+OPEN_BUNDLES = 8
 
 
 def store_prompt(turn: Turn, prompt: Prompt, call: Finished) -> None:
@@ -45,7 +48,13 @@ def pack(described: dict[str, Any]) -> bytes:
 
 def unpack(record: PromptRecord) -> dict[str, Any]:
     """Return a record's prompt. Select the record with its bundle, which a job may replace."""
-    return json.loads(_read_json([record])[0])
+    return json.loads(_read_json(record, _decompress))
+
+
+def make_unpacker() -> Callable[[PromptRecord], dict[str, Any]]:
+    """Return an `unpack` for a walk over many records. It decompresses each bundle about once."""
+    decompress = lru_cache(maxsize=OPEN_BUNDLES)(_decompress)
+    return lambda record: json.loads(_read_json(record, decompress))
 
 
 def read_prompt(turn: Turn, *, with_secrets: bool) -> dict[str, Any] | None:
@@ -78,7 +87,8 @@ def bundle_prompts(conversation_id: int) -> None:
     records = list(get_records().filter(unfinished, turn__in=turns[:BUNDLE_REACH_TURNS]))
     if all(record.bundle_id for record in records):
         return
-    compressed = _compress(_read_json(records))
+    decompress = cache(_decompress)
+    compressed = _compress([_read_json(record, decompress) for record in records])
     rows = PromptRecord.objects.filter(pk__in=[record.pk for record in records]).order_by("turn_id")
     with transaction.atomic():
         # An erasure may have changed one meanwhile. Then they wait for the next job.
@@ -108,7 +118,7 @@ def prune_bundles(bundles: QuerySet[PromptBundle]) -> None:
         with transaction.atomic():
             for bundle in PromptBundle.objects.select_for_update().filter(pk=bundle_id):
                 if used := set(bundle.records.values_list("line", flat=True)):
-                    lines = enumerate(_decompress(bundle))
+                    lines = enumerate(_decompress(bundle.compressed))
                     bundle.compressed = _compress([text if n in used else b"" for n, text in lines])
                     bundle.size = len(used)
                     bundle.save()
@@ -116,20 +126,15 @@ def prune_bundles(bundles: QuerySet[PromptBundle]) -> None:
                     bundle.delete()
 
 
-def _read_json(records: list[PromptRecord]) -> list[bytes]:
-    bundles = filter(None, {record.bundle for record in records})
-    bundled: dict[tuple[int | None, int | None], bytes] = {
-        (bundle.pk, n): text for bundle in bundles for n, text in enumerate(_decompress(bundle))
-    }
-    return [
-        zlib.decompress(record.packed) if record.packed else bundled[record.bundle_id, record.line]
-        for record in records
-    ]
+def _read_json(record: PromptRecord, decompress: Callable[[bytes], list[bytes]]) -> bytes:
+    if record.bundle is None:
+        return zlib.decompress(record.packed)
+    return decompress(bytes(record.bundle.compressed))[record.line or 0]
 
 
 def _compress(lines: list[bytes]) -> bytes:
     return lzma.compress(b"\n".join(lines), preset=BUNDLE_COMPRESSION_LEVEL)
 
 
-def _decompress(bundle: PromptBundle) -> list[bytes]:
-    return lzma.decompress(bundle.compressed).split(b"\n")
+def _decompress(compressed: bytes) -> list[bytes]:
+    return lzma.decompress(compressed).split(b"\n")
