@@ -15,10 +15,12 @@ from inference.backends.base import (
     Begun,
     Ended,
     RawEvent,
+    Reasoned,
     TransientError,
     join_prompt,
 )
 from inference.interface import (
+    REASONING_ROOM_TOKENS,
     Chunk,
     Event,
     Failure,
@@ -39,6 +41,7 @@ MAX_RETRY_DELAY_SECONDS = 30.0
 # A server that ignores the length limit is stopped this far beyond it.
 RUNAWAY_FACTOR = 8
 RUNAWAY_MARGIN_CHARACTERS = 4000
+RUNAWAY_REASONING_CHARACTERS = REASONING_ROOM_TOKENS * RUNAWAY_FACTOR
 # Where Hearsay keeps a reply to its length, it allows for its own count running high.
 ESTIMATE_MARGIN = 1.15
 # No tokenizer packs prose this tightly, so a server that claims to has dropped some of it.
@@ -118,6 +121,8 @@ class GuardedModel:
     async def _attempt(self, request: Request) -> AsyncGenerator[Event]:
         draft = OutputFilter(request.stop)
         max_characters = request.max_tokens * RUNAWAY_FACTOR + RUNAWAY_MARGIN_CHARACTERS
+        # For all that the model sends, shown or not.
+        room = full_room = max_characters + RUNAWAY_REASONING_CHARACTERS
         begun, ended = Begun(), None
         async with aclosing(self._backend.generate(request)) as events:
             while ended is None:
@@ -132,14 +137,17 @@ class GuardedModel:
                     case Waiting():
                         yield event
                     case Reset():
-                        draft = OutputFilter(request.stop)
+                        draft, room = OutputFilter(request.stop), full_room
                         yield event
+                    case Reasoned(characters):
+                        room -= characters
                     case Chunk(text) if text:
-                        for change in draft.add(text):
+                        for change in draft.add(text[:room]):
                             yield change
-                        is_too_long = draft.reached_limit or len(draft.text) > max_characters
-                        if draft.reached_stop or is_too_long:
-                            ended = Ended(begun.usage, cut_off=not draft.reached_stop)
+                        room -= len(text)
+                is_too_long = room <= 0 or draft.reached_limit or len(draft.text) > max_characters
+                if draft.reached_stop or is_too_long:
+                    ended = Ended(begun.usage, cut_off=not draft.reached_stop)
 
         for change in draft.finish():
             yield change
@@ -163,9 +171,8 @@ class GuardedModel:
             estimated=ended.usage.estimated or not (read and written),
         )
         warnings = _warn_of_truncation(prompt, usage.input_tokens)
-        return Finished(
-            draft.text, self.name, usage, ended.cut_off or draft.reached_limit, warnings
-        )
+        cut_off = (ended.cut_off and not draft.reached_stop) or draft.reached_limit
+        return Finished(draft.text, self.name, usage, cut_off, warnings)
 
 
 def _add_schema_to_prompt(request: Request) -> Request:

@@ -31,6 +31,10 @@ _TURN_ENDS = (
 )
 # Reasoning this short is the empty pair of tags that a model writes when told not to think.
 _SHORTEST_REASONING_CHARACTERS = 80
+# Each reading takes in the whole output. Past this length, the next one waits until the output has
+# grown by this share, so that the cost stays in proportion to the length.
+_ALWAYS_READ_CHARACTERS = 1_000
+_REREAD_GROWTH = 0.02
 
 
 def _match_any(tags: Iterable[str]) -> str:
@@ -52,11 +56,16 @@ class OutputFilter:
         # For a reply whose length the server doesn't limit.
         self.max_tokens: int | None = None
         self.reached_limit = False
+        self._read_length = 0
         self._stop = [text for text in stop if text]
 
     def add(self, piece: str) -> list[Chunk | Reset]:
         """Take more output, and hold back an ending that may become a tag or a stop string."""
         self.raw += piece
+        unread = len(self.raw) - self._read_length
+        if unread < (self._read_length - _ALWAYS_READ_CHARACTERS) * _REREAD_GROWTH:
+            return []
+        self._read_length = len(self.raw)
         text = self._read()
         if not self.reached_stop:
             held = max(_measure_overlap(text.lower(), _MARKERS), _measure_overlap(text, self._stop))

@@ -13,6 +13,7 @@ import select
 import threading
 import time
 from collections import deque
+from collections.abc import Iterable
 from dataclasses import dataclass, field
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
@@ -44,6 +45,14 @@ class Reply:
     @property
     def chunks(self):
         return re.findall(r"\s*\S+|\s+", self.text) if isinstance(self.text, str) else self.text
+
+
+@dataclass
+class Events:
+    """A stream of any JSON values, which needn't follow a protocol or ever end."""
+
+    values: Iterable
+    ending = "done"
 
 
 @dataclass
@@ -88,7 +97,7 @@ class Received:
 class ModelServer:
     """Answers from its queue, then with `default`.
 
-    An answer is a string, a `Reply`, a `Fault`, or a function from `Received` to one of those.
+    An answer is a string, a `Reply`, `Events`, a `Fault`, or a function from `Received` to one.
     A GET is answered from `pages`, by its path: with JSON, a `Fault`, or a function to either.
     """
 
@@ -170,6 +179,8 @@ class _Handler(BaseHTTPRequestHandler):
         try:
             if isinstance(answer, Fault):
                 self._send_fault(answer)
+            elif isinstance(answer, Events):
+                self._send_stream(map(self._encode_any, answer.values), answer)
             else:
                 self._send_stream(speak[self.path](answer, received), answer)
         except ConnectionError:
@@ -192,6 +203,12 @@ class _Handler(BaseHTTPRequestHandler):
             self.close_connection = True
         else:
             self.wfile.write(b"0\r\n\r\n")
+
+    def _encode_any(self, value):
+        if self.path != "/v1/messages":
+            return _encode(value)
+        kind = value.get("type") if isinstance(value, dict) else None
+        return f"event: {kind or 'message_delta'}\n".encode() + _encode(value)
 
     def _send_head(self, status, headers):
         self.send_response(status)

@@ -28,9 +28,17 @@ class Ended:
     cut_off: bool = False
 
 
-RawEvent = Chunk | Reset | Waiting | Begun | Ended
+@dataclass(frozen=True)
+class Reasoned:
+    """The model sent this much reasoning, apart from its reply."""
 
-# Resets the timeout while the model is reasoning or the request is queued.
+    characters: int
+
+
+# Each one resets the timeout, so a backend sends none for an empty delta.
+RawEvent = Chunk | Reset | Waiting | Begun | Reasoned | Ended
+
+# Resets the timeout while the request is queued or its prompt is being read.
 HEARTBEAT = Chunk("")
 
 

@@ -5,9 +5,9 @@ from dataclasses import replace
 from typing import TYPE_CHECKING, Any
 
 from inference.backends import failures
-from inference.backends.base import HEARTBEAT, PART_SEPARATOR, Begun, RawEvent, group_parts
+from inference.backends.base import PART_SEPARATOR, Begun, RawEvent, Reasoned, group_parts
 from inference.backends.failures import read_ending
-from inference.backends.remote import ClientsByLoop, Rejected, RemoteBackend
+from inference.backends.remote import GARBLED, ClientsByLoop, Rejected, RemoteBackend, read_count
 from inference.endpoints import Endpoint, Service
 from inference.interface import Chunk, Failure, ModelError, Request, Usage
 
@@ -35,27 +35,26 @@ class ClaudeBackend(RemoteBackend):
         import anthropic
         import httpx2
 
-        stop_reason, usage = None, Usage()
+        stop_reason, usage, has_begun = None, Usage(), False
         try:
             async with stream:
                 async for event in stream:
-                    if event.type == "message_start":
+                    if event.type == "message_start" and not has_begun:
+                        has_begun = True
                         usage = _update_usage(usage, event.message.usage)
                         yield Begun(replace(usage, output_tokens=0), self.must_reason)
                     elif event.type == "message_delta":
                         usage = _update_usage(usage, event.usage)
                         stop_reason = event.delta.stop_reason
-                    if event.type == "content_block_delta" and event.delta.type == "text_delta":
-                        yield Chunk(event.delta.text)
-                    else:
-                        yield HEARTBEAT
-        except (anthropic.APIConnectionError, httpx2.RequestError, ValueError):
+                    elif event.type == "content_block_delta" and (news := _read_delta(event.delta)):
+                        yield news
+        except (anthropic.APIConnectionError, httpx2.RequestError, *GARBLED):
             pass  # Broken off or garbled. The reply stands only if its end had arrived.
         except anthropic.APIError as error:
             raise self.explain(Rejected(200, error.body, {})) from None
 
         if stop_reason:
-            yield read_ending(stop_reason, usage, self._endpoint)
+            yield read_ending(str(stop_reason), usage, self._endpoint)
 
     def blame_feature(self, request: Request, complaint: str, unsupported: Set[str]) -> str | None:
         if "thinking" not in unsupported:
@@ -144,15 +143,25 @@ def _build_messages(request: Request) -> list[dict[str, Any]]:
     return messages
 
 
+def _read_delta(delta: Any) -> Chunk | Reasoned | None:
+    if delta.type == "text_delta" and delta.text:
+        if not isinstance(delta.text, str):
+            raise TypeError("The text is no string.")
+        return Chunk(delta.text)
+    if delta.type == "thinking_delta" and delta.thinking:
+        return Reasoned(len(delta.thinking))
+    return None
+
+
 def _update_usage(usage: Usage, report: "MessageUsage | MessageDeltaUsage | None") -> Usage:
     if report is None:
         return usage
     # Claude leaves what it read from or wrote to the cache out of `input_tokens`.
-    cached = report.cache_read_input_tokens or 0
-    read = (report.input_tokens or 0) + (report.cache_creation_input_tokens or 0) + cached
+    cached = read_count(report, "cache_read_input_tokens")
+    read = read_count(report, "input_tokens") + read_count(report, "cache_creation_input_tokens")
     return replace(
         usage,
-        input_tokens=max(usage.input_tokens, read),
-        output_tokens=report.output_tokens or 0,
+        input_tokens=max(usage.input_tokens, read + cached),
+        output_tokens=read_count(report, "output_tokens"),
         cached_tokens=max(usage.cached_tokens, cached),
     )

@@ -5,7 +5,7 @@ from contextlib import aclosing
 from typing import TYPE_CHECKING, Any
 
 from inference.backends import failures, openai_fields
-from inference.backends.base import Begun, Ended, RawEvent, build_chat_messages
+from inference.backends.base import Begun, Ended, RawEvent, Reasoned, build_chat_messages
 from inference.backends.failures import read_ending
 from inference.backends.openai_fields import (
     ALL_EXTRA_FIELDS,
@@ -14,7 +14,7 @@ from inference.backends.openai_fields import (
     REASONING_ROOM,
     RESPONSE_FORMATS,
 )
-from inference.backends.remote import ClientsByLoop, Rejected, RemoteBackend
+from inference.backends.remote import GARBLED, ClientsByLoop, Rejected, RemoteBackend, read_count
 from inference.endpoints import Endpoint, Service
 from inference.interface import Chunk, Failure, ModelError, Request, Reset, Usage
 from inference.output_filter import begins_with_reasoning, remove_reasoning
@@ -24,6 +24,7 @@ if TYPE_CHECKING:
     from openai.types import CompletionUsage
     from openai.types.chat import ChatCompletionChunk
 
+REASONING_FIELDS = ("reasoning", "reasoning_content")
 NO_SAMPLERS_NOTE = (
     "Its server refused a request until the samplers were left out, so none are sent. "
     "Save the model settings to try them again."
@@ -97,16 +98,19 @@ class OpenAICompatibleBackend(RemoteBackend):
             async with stream:
                 yield Begun(has_extra_room=self._measure_room(request, self._unsupported) > 0)
                 async for chunk in stream:
-                    self._has_reasoned |= _shows_reasoning(chunk)
                     if chunk.usage:
                         usage = _read_usage(chunk.usage)
+                        self._has_reasoned |= _counts_reasoning(chunk.usage)
                     for choice in chunk.choices or ():
                         finish_reason = choice.finish_reason or finish_reason
                         self._check_choice(choice)
-                        text = _read_text(choice.delta and choice.delta.content)
-                        raw += text
-                        yield Chunk(text)
-        except (openai.APIConnectionError, ValueError):
+                        if reasoning := _read_reasoning(choice.delta):
+                            self._has_reasoned |= not reasoning.isspace()
+                            yield Reasoned(len(reasoning))
+                        if text := _read_text(choice.delta and choice.delta.content):
+                            raw += text
+                            yield Chunk(text)
+        except (openai.APIConnectionError, *GARBLED):
             pass  # Broken off or garbled. The reply stands only if its end had arrived.
         except openai.APIError as error:
             raise self.explain(Rejected(200, error.body, {})) from None
@@ -173,13 +177,17 @@ class OpenAICompatibleBackend(RemoteBackend):
             raise failures.explain_unreachable(self._endpoint, error) from None
 
 
-def _shows_reasoning(chunk: "ChatCompletionChunk") -> bool:
-    details = chunk.usage and chunk.usage.completion_tokens_details
-    return bool(details and details.reasoning_tokens) or any(
-        str(getattr(choice.delta, field, None) or "").strip()
-        for choice in chunk.choices or ()
-        for field in ("reasoning", "reasoning_content")
-    )
+def _counts_reasoning(usage: "CompletionUsage") -> bool:
+    return read_count(usage, "completion_tokens_details", "reasoning_tokens") > 0
+
+
+def _read_reasoning(delta: object) -> str:
+    """Return a chunk's reasoning, from whichever field or typed block its server uses."""
+    content = getattr(delta, "content", None)
+    blocks = content if isinstance(content, list) else []
+    places = [getattr(delta, field, None) for field in REASONING_FIELDS]
+    places += [block.get("thinking") for block in blocks if isinstance(block, dict)]
+    return max(map(_read_text, places), key=len)  # Some servers fill both fields.
 
 
 def _read_text(content: object) -> str:
@@ -191,9 +199,8 @@ def _read_text(content: object) -> str:
 
 
 def _read_usage(usage: "CompletionUsage") -> Usage:
-    details = usage.prompt_tokens_details
     return Usage(
-        input_tokens=usage.prompt_tokens or 0,
-        output_tokens=usage.completion_tokens or 0,
-        cached_tokens=(details.cached_tokens or 0) if details else 0,
+        input_tokens=read_count(usage, "prompt_tokens"),
+        output_tokens=read_count(usage, "completion_tokens"),
+        cached_tokens=read_count(usage, "prompt_tokens_details", "cached_tokens"),
     )

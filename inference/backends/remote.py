@@ -20,6 +20,15 @@ from inference.tokens import count_tokens
 MUST_REASON_NOTE = (
     f"It reasons before each reply, and gets up to {REASONING_ROOM_TOKENS:,} more tokens for that."
 )
+# What comes of a stream that isn't JSON, or has the wrong shape: neither SDK validates one.
+GARBLED = (ValueError, TypeError, AttributeError, LookupError, RecursionError)
+
+
+def read_count(report: object, *path: str) -> int:
+    """Return a count of tokens from a server's report, or 0 if it has no such number."""
+    for name in path:
+        report = getattr(report, name, None)
+    return report if isinstance(report, int) else 0
 
 
 class Stream(Protocol):
