@@ -18,7 +18,7 @@ from uuid import UUID, uuid4
 from celery import current_app
 from django.conf import settings
 from django.db import connection, transaction
-from django.db.models import Count, Min, Q, QuerySet
+from django.db.models import Count, F, Min, Q, QuerySet
 from django.utils import timezone
 
 from turns.models import Job
@@ -27,6 +27,7 @@ from turns.outbox import Outbox
 LEASE = timedelta(seconds=15)
 FIRST_BACK_OFF = timedelta(seconds=1)
 FAILURES_ALLOWED = 8
+WORKER_DIED = "Its worker stopped before it was done, perhaps for lack of memory."
 # Work that wakes no worker waits this long, so that an action's upkeep is done with its reply's.
 HEAD_START = timedelta(seconds=3)
 # After this long a batch skips to its end, so that one adventure can't keep a worker.
@@ -182,7 +183,23 @@ def retry_failed(jobs: QuerySet[Job]) -> int:
 
 def release_all() -> None:
     """End every lease. For the start of a server that has the database to itself."""
-    Job.objects.filter(worker__isnull=False).update(worker=None, leased_until=None)
+    _count_deaths(Job.objects.filter(worker__isnull=False))
+
+
+def _count_deaths(abandoned: QuerySet[Job]) -> None:
+    abandoned.update(worker=None, leased_until=None, failures=F("failures") + 1, error=WORKER_DIED)
+
+
+def _isolate_suspect(due: Sequence[Job]) -> Sequence[Job]:
+    """Run a job whose worker died by itself, so that another death counts against no other."""
+    suspect = next((job for job in due if job.worker or job.error == WORKER_DIED), None)
+    if suspect is None:
+        return due
+    row = Job.objects.filter(pk=suspect.pk)
+    _count_deaths(row.filter(leased_until__lt=timezone.now()))
+    # Checked before each run, because asking for the work again revives a failed job.
+    row.filter(error=WORKER_DIED, failures__gte=FAILURES_ALLOWED).update(failed=True)
+    return list(row)
 
 
 def run(job_id: int) -> None:
@@ -192,7 +209,7 @@ def run(job_id: int) -> None:
 
 def run_batch(due: Sequence[Job]) -> None:
     """Claim those of these jobs that no other worker has taken, do them and finish them."""
-    if stopping.is_set() or not due:
+    if stopping.is_set() or not (due := _isolate_suspect(due)):
         return
     batch = _Batch(due)
     token = _batch.set(batch)

@@ -1,3 +1,4 @@
+from contextlib import suppress
 from datetime import timedelta
 from uuid import uuid4
 
@@ -60,6 +61,35 @@ def test_a_job_whose_worker_died_is_sent_again(enqueue, monkeypatch):
     Job.objects.update(leased_until=timezone.now() - timedelta(seconds=1))
     sweep()
     assert woken == [job.pk]
+
+
+@pytest.mark.parametrize(
+    "recover",
+    [
+        jobs.release_all,
+        lambda: Job.objects.exclude(worker=None).update(leased_until=timezone.now()),
+    ],
+    ids=["restart", "lease ends"],
+)
+def test_a_job_that_kills_its_worker_is_given_up_and_takes_no_other_along(game, enqueue, recover):
+    runs = []
+
+    def handle(subject):
+        runs.append(subject)
+        if subject == "1":
+            raise SystemExit
+
+    enqueue(handle)
+    jobs.enqueue(game.id, "test", 2)
+    for _ in range(jobs.FAILURES_ALLOWED + 3):
+        jobs.enqueue(game.id, "test", 1)
+        with suppress(SystemExit):
+            jobs.run_batch(list(jobs.get_due_jobs().filter(kind="test").order_by("subject")))
+        recover()
+    game.run_upkeep()
+
+    assert (runs.count("1"), runs.count("2")) == (jobs.FAILURES_ALLOWED, 1)
+    assert Job.objects.get(kind="test", failed=True).error == jobs.WORKER_DIED
 
 
 def test_work_that_wakes_no_worker_gives_the_reply_a_head_start(game):
