@@ -1,7 +1,7 @@
 """Load an adventure's cards, and cache their index until a card changes."""
 
 from dataclasses import dataclass, field
-from functools import lru_cache, reduce
+from functools import reduce
 from operator import or_
 from typing import Any
 from uuid import UUID
@@ -10,9 +10,10 @@ from django.db.models import Count, Max, OuterRef, Q, QuerySet, Subquery, TextFi
 from django.db.models.functions import Concat
 
 from adventures.cards import conditions, triggers
+from adventures.cards.keys import Memo
 from adventures.models import Adventure, Card
 
-CACHED_EDITIONS = 32
+CACHED_HOMES = 32
 
 _TAKEN_AS_THEY_ARE = (
     *("text", "always_on", "secondary_logic", "case_sensitive", "match_inside_words", "wildcards"),
@@ -34,6 +35,7 @@ class CachedCards:
     cards: list[conditions.CardSpec]
     # Who knows each card that isn't common knowledge.
     readers: dict[int, list[str]]
+    stamp: object = None
     _decks: dict[frozenset[int], triggers.Deck] = field(default_factory=dict)
 
     def get_deck(self, reader: str) -> triggers.Deck:
@@ -41,6 +43,10 @@ class CachedCards:
         if unknown not in self._decks:
             self._decks[unknown] = triggers.Deck(c for c in self.cards if c.id not in unknown)
         return self._decks[unknown]
+
+
+# By world and adventure. A change replaces the entry, so that no older version stays in memory.
+_latest: Memo[tuple[int | None, UUID | None], CachedCards] = Memo(CACHED_HOMES)
 
 
 def get_cards(world_id: int | None, adventure_id: UUID | None) -> QuerySet[Card]:
@@ -78,12 +84,14 @@ def _get_all_cards(world_id: int | None, adventure_id: UUID | None) -> QuerySet[
     return Card.objects.filter(reduce(or_, at_home, Q(pk__in=[])))
 
 
-@lru_cache(maxsize=CACHED_EDITIONS)
 def _load_cards(world_id: int | None, adventure_id: UUID | None, stamp: object) -> CachedCards:
+    if (known := _latest.get((world_id, adventure_id))) and known.stamp == stamp:
+        return known
     cards = get_cards(world_id, adventure_id).filter(enabled=True).order_by("pk")
     cards = cards.defer("notes", "extras")
     readers = {card.pk: card.known_to for card in cards if card.known_to}
-    return CachedCards(list(map(convert_card, cards)), readers)
+    loaded = CachedCards(list(map(convert_card, cards)), readers, stamp)
+    return _latest.keep((world_id, adventure_id), loaded)
 
 
 def convert_card(card: Card) -> conditions.CardSpec:

@@ -11,7 +11,7 @@ from typing import Any, NamedTuple, TypeVar
 import regex
 from cachetools import LRUCache
 
-from adventures.cards.regex_keys import BadPattern, compile_pattern, is_pattern
+from adventures.cards.regex_keys import BadPattern, compile_pattern, is_pattern, measure_pattern
 from prose.matching import Matcher
 
 # Of processor time, so that a busy machine doesn't change which cards fire.
@@ -19,6 +19,8 @@ TURN_SECONDS = 0.1
 PATTERN_SECONDS = 0.02
 # The limit for a pattern that timed out before, so that it can't starve the others.
 SUSPECT_SECONDS = 0.002
+# What one index compiles: the length of its patterns and wildcard keys, with repeats written out.
+COMPILED_CHARACTERS_LIMIT = 200_000
 CACHED_TEXTS = 8_192
 CACHED_SPELLINGS = 1_024
 # Fragments are looked up by this many of their first characters.
@@ -71,7 +73,7 @@ class KeyIndex:
         self._words: dict[str, list[Key]] = defaultdict(list)
         self._fragments: dict[str, list[tuple[str, Key]]] = defaultdict(list)
         self._patterns: dict[Key, regex.Pattern[str]] = {}
-        for key in dict.fromkeys(keys):
+        for key in self._keep_affordable(dict.fromkeys(keys)):
             self._add(key)
         self._matcher = Matcher(self._words)
         self._stem_lengths = set(map(len, self._fragments))
@@ -94,6 +96,22 @@ class KeyIndex:
                 self._slow.add(key)
         found = tuple(sorted(keys))
         return found if allowance.unanswered else self._found.keep(text, found)
+
+    def _keep_affordable(self, keys: Iterable[Key]) -> Iterator[Key]:
+        """Yield the cheapest keys first, so that a costly one can't crowd out the others."""
+        lengths = {}
+        for key in keys:
+            try:
+                lengths[key] = _measure_compiled(key)
+            except BadPattern as fault:
+                self.faults[key] = str(fault)
+        total = 0
+        for key in sorted(lengths, key=lengths.__getitem__):
+            total += lengths[key]
+            if total <= COMPILED_CHARACTERS_LIMIT:
+                yield key
+            else:
+                self.faults[key] = "the cards have too many patterns"
 
     def _add(self, key: Key) -> None:
         if is_pattern(key.text):
@@ -119,6 +137,12 @@ class KeyIndex:
             stems = {folded[start : start + length] for start in range(len(folded) - length + 1)}
             for stem in stems & self._fragments.keys():
                 yield from (key for fragment, key in self._fragments[stem] if fragment in folded)
+
+
+def _measure_compiled(key: Key) -> int:
+    if is_pattern(key.text):
+        return measure_pattern(key.text)
+    return len(key.text) if _has_wildcards(key) else 0
 
 
 def _has_wildcards(key: Key) -> bool:

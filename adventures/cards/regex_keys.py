@@ -1,11 +1,9 @@
 """Keys that are regular expressions, written as in JavaScript: `/pattern/flags`."""
 
-from math import prod
-
 import regex
 
-# The `regex` package writes repeats out in full, so past these, compiling alone could take minutes.
-REPEATS_LIMIT = 10_000
+# The `regex` package writes repeats out in full, and compiling costs memory for each character.
+WRITTEN_OUT_LIMIT = 25_000
 NESTING_LIMIT = 8
 
 _WRAPPED = regex.compile(r"(?s)/(.+)/([dgimsuvy]*)")
@@ -38,11 +36,34 @@ def is_pattern(key: str) -> bool:
     return key.startswith("/") and _WRAPPED.fullmatch(key) is not None
 
 
+def measure_pattern(key: str) -> int:
+    """Return a pattern's length with its repeats written out, or raise `BadPattern`."""
+    # The length so far, where in it each open group began, and where the latest item did.
+    length, group_starts, item_start = 0, list[int](), 0
+    for piece in _PIECE.findall(key[1:].rpartition("/")[0]):
+        if piece == "+":
+            length += length - item_start
+        elif repeats := _LEAST_REPEATS.match(piece):
+            length += (length - item_start) * int(repeats[1])
+        elif piece == ")" and group_starts:
+            item_start = group_starts.pop()
+        else:
+            item_start = length
+            if piece.startswith("("):
+                group_starts.append(length)
+        length += len(piece)
+        if len(group_starts) > NESTING_LIMIT:
+            raise BadPattern("its groups are nested too deeply")
+        if length > WRITTEN_OUT_LIMIT:
+            raise BadPattern("it repeats too much")
+    return length
+
+
 def compile_pattern(key: str) -> regex.Pattern[str]:
     """Return the pattern of a key that `is_pattern`, or raise `BadPattern`."""
     source, _, letters = key[1:].rpartition("/")
+    measure_pattern(key)
     pieces = _PIECE.findall(source)
-    _check_size(pieces)
     dialect = _DIALECT if "m" in letters else _DIALECT | {"$": r"\Z"}
     translated = "".join(dialect.get(piece) or _translate(piece) for piece in pieces)
     flags = sum(_FLAGS.get(letter, 0) for letter in set(letters))
@@ -58,14 +79,3 @@ def _translate(piece: str) -> str:
     if piece.startswith(r"\k<"):
         return f"(?P={piece[3:-1]})"
     return _CODE_POINT.sub(lambda found: rf"\U{found[1]:0>8}", piece)
-
-
-def _check_size(pieces: list[str]) -> None:
-    repeats = (int(found[1]) for piece in pieces if (found := _LEAST_REPEATS.match(piece)))
-    if prod(max(count, 1) for count in repeats) > REPEATS_LIMIT:
-        raise BadPattern("it repeats too much")
-    depth = 0
-    for piece in pieces:
-        depth += piece.startswith("(") - (piece == ")")
-        if depth > NESTING_LIMIT:
-            raise BadPattern("its groups are nested too deeply")

@@ -70,6 +70,21 @@ def test_a_pattern_that_cant_be_used_is_explained_and_stops_no_other():
     assert hand.withheld[0].why == 'the key "/(a|aa)+$/" ran out of time'
 
 
+@pytest.mark.parametrize(
+    "key", [f"/(?:{'[ab]c' * 20}){{1000}}/", f"/{'(' * 8}{'a' * 200}{')+' * 8}/"]
+)
+def test_a_pattern_is_measured_with_its_repeats_written_out(key):
+    [withheld] = deal([card(key)], "ac").withheld
+    assert withheld.why.endswith("it repeats too much")
+
+
+def test_a_deck_compiles_only_so_much_and_its_cheapest_patterns_first():
+    costly = [f"/a{{9000}}{number}/" for number in range(30)]
+    hand = deal([card(key) for key in (*costly, r"/\d{100}-\d{100}-\d{2}|oar/")], "An oar.")
+    assert len(hand.fired) == 1
+    assert [each.why.endswith("too many patterns") for each in hand.withheld] == [True] * 8
+
+
 def test_a_range_in_characters_ends_inside_a_turn():
     cards = [card("oar", scan_characters=100)]
     assert fire(cards, "x " * 90 + "oar", "y" * 90) == ["oar"]
