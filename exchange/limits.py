@@ -11,6 +11,7 @@ UNPACKED_LIMIT_MB = 1_000
 MEMBERS_LIMIT = 20_000
 FILES_LIMIT = 1_000
 ENTRIES_LIMIT = 50_000
+LINES_LIMIT = 2_000_000
 VALUES_LIMIT = 5_000_000
 NESTING_LIMIT = 64
 
@@ -23,6 +24,11 @@ def check_size(size_bytes: int, limit_mb: int, what: str) -> None:
 def check_count(count: int, limit: int, what: str) -> None:
     if count > limit:
         raise BadFile(f"The file holds more than the limit of {limit:,} {what}.")
+
+
+def check_lines(text: str) -> None:
+    """Call it before splitting a text: a short line takes many times its length in memory."""
+    check_count(text.count("\n"), LINES_LIMIT, "lines")
 
 
 class BadFile(Refused):

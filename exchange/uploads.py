@@ -5,14 +5,16 @@ A ZIP is never unpacked to a path, so no member's name can reach outside it.
 
 import lzma
 import os
+import shutil
 import zlib
 from collections.abc import Iterator
 from contextlib import contextmanager
-from functools import cached_property
+from functools import cached_property, partial
 from hashlib import file_digest
 from pathlib import PureWindowsPath
+from tempfile import SpooledTemporaryFile
 from typing import IO, Any
-from zipfile import BadZipFile, ZipFile, ZipInfo, is_zipfile
+from zipfile import ZIP_BZIP2, ZIP_LZMA, BadZipFile, ZipFile, ZipInfo, is_zipfile
 
 from exchange import limits
 from exchange.decoding import clean_text, decode, parse_json
@@ -24,6 +26,11 @@ JPEG_SIGNATURE = b"\xff\xd8\xff"
 # What the standard library raises for one kind of damage or another.
 _DAMAGE = (BadZipFile, EOFError, OSError, RuntimeError, ValueError, lzma.LZMAError, zlib.error)
 _ENCRYPTED_FLAG = 1
+# Begins each entry of a table of contents. ZIPs inside a ZIP add theirs, hence the margin.
+_ENTRY_MARK = b"PK\x01\x02"
+_MARKS_PER_MEMBER = 5
+# Of bzip2 and LZMA, `zipfile` unpacks all that it reads at once, and a kilobyte can be a gigabyte.
+_SMALL_READ_BYTES = 64
 
 
 class Upload:
@@ -74,6 +81,10 @@ class Upload:
 
 
 def open_zip(file: IO[bytes]) -> ZipFile:
+    # `ZipFile` builds its whole table at once, in many times the memory of the file.
+    file.seek(0)
+    marks = sum(piece.count(_ENTRY_MARK) for piece in iter(partial(file.read, limits.MB), b""))
+    limits.check_count(marks // _MARKS_PER_MEMBER, limits.MEMBERS_LIMIT, "archived files")
     try:
         archive = ZipFile(file)
     except _DAMAGE as error:
@@ -91,7 +102,14 @@ def open_member(archive: ZipFile, member: ZipInfo) -> Iterator[IO[bytes]]:
         raise BadFile("The archive is locked with a password.", member.filename)
     try:
         with archive.open(member) as stream:
-            yield stream
+            if member.compress_type not in (ZIP_BZIP2, ZIP_LZMA):
+                yield stream
+                return
+            stream.MIN_READ_SIZE = _SMALL_READ_BYTES  # type: ignore[attr-defined]
+            with SpooledTemporaryFile(limits.MB) as copy:
+                shutil.copyfileobj(stream, copy, _SMALL_READ_BYTES)
+                copy.seek(0)
+                yield copy
     except _DAMAGE as error:
         raise BadFile("The ZIP archive is damaged.", member.filename) from error
 

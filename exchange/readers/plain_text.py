@@ -1,6 +1,7 @@
 """Plain-text stories. A paragraph is a turn, and a line that starts with > is the player's."""
 
 from collections.abc import Iterator
+from itertools import islice
 
 import regex
 
@@ -25,6 +26,7 @@ _SENTENCE_END = regex.compile(r"[.!?…](?![\p{L}\d])|[。！？।؟]|(?<=\p{Th
 _MARKUP = regex.compile(r"(?i)\s*(?:<[?!]|<(?:html|svg|head|body)\b|%PDF|#!)")
 _TITLE = regex.compile(r"# +(.{1,200})\n")
 _ACTION = regex.compile(r"(?m)^[ \t]*>(.*)$")
+_LINE_END = regex.compile(r"\n")
 _BLANK_LINE = regex.compile(r"\n[^\S\n]*\n")
 
 
@@ -34,8 +36,14 @@ def read_story(upload: Upload) -> Bundle | None:
     bundle, text = Bundle("Plain-text story"), clean_text(upload.text).strip()
     if title := _TITLE.match(text):
         bundle.world["name"], text = title[1], text[title.end() :]
-    messages = list(_read_messages(text))
-    limits.check_count(len(messages), MESSAGES_LIMIT, "paragraphs")
+    count = sum(1 for _ in islice(_split_paragraphs(text), MESSAGES_LIMIT + 1))
+    limits.check_count(count, MESSAGES_LIMIT, "paragraphs")
+    messages = [
+        Message(Turn.Mode.DO, "", [words])
+        if is_action
+        else Message(Turn.Mode.REPLY, NARRATOR, [words])
+        for is_action, words in _split_paragraphs(text)
+    ]
     if not messages:
         return None
     if not messages[0].is_action:
@@ -52,10 +60,9 @@ def _is_prose(sample: str) -> bool:
     )
 
 
-def _read_messages(text: str) -> Iterator[Message]:
-    has_blank_lines = _BLANK_LINE.search(text) is not None
-    for number, stretch in enumerate(_ACTION.split(text)):
-        mode, speaker = (Turn.Mode.DO, "") if number % 2 else (Turn.Mode.REPLY, NARRATOR)
-        for paragraph in _BLANK_LINE.split(stretch) if has_blank_lines else stretch.split("\n"):
-            if paragraph.strip():
-                yield Message(mode, speaker, [paragraph.strip()])
+def _split_paragraphs(text: str) -> Iterator[tuple[bool, str]]:
+    """Yield whether each is an action, and its words, without holding more than one."""
+    separator = _BLANK_LINE if _BLANK_LINE.search(text) else _LINE_END
+    for number, stretch in enumerate(_ACTION.splititer(text)):
+        for paragraph in filter(None, map(str.strip, separator.splititer(stretch))):
+            yield number % 2 == 1, paragraph

@@ -91,6 +91,7 @@ def _is_header(fields: Any) -> bool:
 
 
 def _list_lines(text: str) -> Iterator[tuple[str, str]]:
+    limits.check_lines(text)
     # Not `splitlines`, which also breaks at separators that JSON lets stand inside a string.
     lines = text.split("\n")
     filled = [number for number, line in enumerate(lines, 1) if line.strip()]

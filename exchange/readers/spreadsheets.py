@@ -18,6 +18,7 @@ from exchange.uploads import Upload
 
 DELIMITERS = ",;\t|"
 HEADER_WITHIN_LINES = 50
+SNIFFED_CHARACTERS = 500_000
 TITLE = ("title", "name", "card", "card name", "card title", "label", "comment")
 KEYS = ("keys", "key", "keywords", "keyword", "triggers", "trigger", "trigger words")
 TEXT = ("text", "value", "content", "entry", "body", "lore", "card text", "description")
@@ -36,12 +37,13 @@ csv.field_size_limit(limits.DOCUMENT_LIMIT_MB * limits.MB)
 
 
 def read_spreadsheet(upload: Upload) -> Bundle | None:
-    lines = StringIO(upload.text).readlines()
+    limits.check_lines(upload.text)
+    lines = StringIO(upload.text[:SNIFFED_CHARACTERS]).readlines()
     for index, line in enumerate(lines[:HEADER_WITHIN_LINES]):
         for delimiter in DELIMITERS:
             if header := _read_header(line, delimiter):
                 bundle = Bundle("Spreadsheet")
-                rows = _split_rows(lines, delimiter, start=index + 1)
+                rows = _split_rows(StringIO(upload.text).readlines(), delimiter, start=index + 1)
                 add_cards(bundle, _label_cells(rows, header, bundle), _convert)
                 return bundle
     if _looks_like_table(lines):
