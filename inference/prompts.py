@@ -10,7 +10,7 @@ from inference.tokens import count_tokens
 
 # What the line breaks after an item or a heading may cost.
 BREAK_TOKENS = 2
-CACHED_LINES = 4_096
+CACHED_LINES = 2_048
 
 
 # Most lines of a prompt were in the one before.

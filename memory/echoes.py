@@ -4,7 +4,6 @@ When a source is forgotten or undone, the reply stays on the page but leaves the
 """
 
 from collections.abc import Collection, Sequence
-from functools import lru_cache
 from typing import Any
 
 from django.db.models import Q
@@ -13,6 +12,7 @@ from inference.prompts import Item, Prompt
 from memory.models import Memory
 from memory.prompt_context import LoadedHistory
 from memory.recall.candidates import load_candidates
+from memory.recall.term_cache import cache_terms
 from memory.recall.terms import find_keywords, find_terms, stem
 from prose.words import rate_rarity
 from turns import provenance
@@ -21,7 +21,6 @@ from turns.models import Turn
 SHORTEST_WORD_BYTES = 3
 # A word that is in more of a prompt's memories than this identifies none of them.
 MOST_HOLDERS = 3
-CACHED_TEXTS = 4_096
 _AUTHORED_SECTIONS = ("instructions", "profile", "plot_essentials", "lore", "scene", "authors_note")
 
 
@@ -82,7 +81,7 @@ def _read_terms(item: Item) -> frozenset[str]:
     return _find_distinct_terms(item.text)
 
 
-@lru_cache(maxsize=CACHED_TEXTS)
+@cache_terms(len)
 def _find_distinct_terms(text: str) -> frozenset[str]:
     return frozenset(find_terms(text))
 

@@ -9,6 +9,8 @@ import django
 from django.core.exceptions import ImproperlyConfigured
 from django.core.management import CommandError, execute_from_command_line, get_commands
 
+from operations.allocator import share_heaps
+
 INTERRUPTED_EXIT_CODE = 130
 # These run for a long time, so their uncaught errors go to the log.
 SERVICES = {"beat", "serve", "worker"}
@@ -43,6 +45,7 @@ def main() -> None:
     try:
         django.setup()
         if SERVICES.intersection(sys.argv[1:2]):
+            share_heaps()
             capture_stray_errors()
         if needs_database(sys.argv[1:]):
             from operations.database import prepare_database  # Imports models.

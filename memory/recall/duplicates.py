@@ -2,14 +2,13 @@
 
 import re
 from collections.abc import Iterable
-from functools import lru_cache
 from typing import NamedTuple
 
+from memory.recall.term_cache import cache_terms
 from memory.recall.terms import find_words, stem
 from memory.recent_history import MemoryRow
 
 SHARED_TERMS = 0.75
-CACHED_LINES = 4_096
 
 _CHANGES_THE_FACT = re.compile(
     r"\d|n't|^(?:no|not|never|nobodi|noth|none|cannot|without)$|[不没沒未無无]|ない|ませ"
@@ -41,7 +40,7 @@ def skip_repeats(
     return list(kept.values())
 
 
-@lru_cache(maxsize=CACHED_LINES)
+@cache_terms(lambda wording: len(wording.terms))
 def read_wording(line: str) -> Wording:
     # Common words count here: a lamp that is on is not one that is off.
     terms = tuple(map(stem, find_words(line))) or (line,)
