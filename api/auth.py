@@ -97,4 +97,7 @@ class GameSession(SessionAuth):
 
     async def authenticate(self, request: HttpRequest, key: str | None) -> User | None:
         user = await request.auser()
-        return user if isinstance(user, User) else None
+        if not isinstance(user, User):
+            return None
+        await run_in_db_thread(limits.admit_call, user)
+        return user

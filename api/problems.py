@@ -3,6 +3,7 @@
 import logging
 from collections.abc import Iterator, Mapping
 from http import HTTPStatus
+from itertools import islice
 from typing import Any
 
 from django.conf import settings
@@ -17,6 +18,9 @@ from turns.errors import NO_DATABASE, Invalid, Refused, Vanished, is_vanished_ro
 from turns.replies.attempts import INTERRUPTED, ReplyFailed
 
 PROBLEM_JSON = "application/problem+json"
+# An error may repeat what was sent, so a refusal names only so many, and clips each.
+ERRORS_SHOWN = 20
+ERROR_CHARACTERS = 400
 
 logger = logging.getLogger(__name__)
 
@@ -40,8 +44,16 @@ def describe_problem(status: int, code: str, detail: str, **more: Any) -> dict[s
 
 
 def describe_invalid(errors: Mapping[str, list[str]]) -> dict[str, Any]:
+    errors = {
+        _clip(field): list(map(_clip, messages[:ERRORS_SHOWN]))
+        for field, messages in islice(errors.items(), ERRORS_SHOWN)
+    }
     detail = " ".join(f"{field}: {' '.join(messages)}" for field, messages in errors.items())
     return describe_problem(HTTPStatus.BAD_REQUEST, Invalid.code, detail, errors=errors)
+
+
+def _clip(text: str) -> str:
+    return text if len(text) <= ERROR_CHARACTERS else f"{text[:ERROR_CHARACTERS]}…"
 
 
 def describe_missing() -> dict[str, Any]:
@@ -61,7 +73,7 @@ def describe_too_big() -> dict[str, Any]:
 def describe_refusal(refusal: Refused) -> dict[str, Any]:
     more: dict[str, Any] = {}
     if isinstance(refusal, Invalid):
-        more["errors"] = {refusal.field: [str(refusal)]}
+        more["errors"] = {_clip(refusal.field): [str(refusal)]}
     if refusal.retry_after is not None:
         more["retry_after"] = refusal.retry_after
     return describe_problem(refusal.status, refusal.code, str(refusal), **more)
@@ -102,7 +114,9 @@ def handle_exception(error: Exception, context: dict[str, Any]) -> HttpResponse 
         case RequestDataTooBig():
             problem = describe_too_big()
         case ValidationError():
-            problem = describe_invalid(dict(_flatten_errors(error.detail, "")))
+            problem = describe_invalid(
+                dict(islice(_flatten_errors(error.detail, ""), ERRORS_SHOWN))
+            )
         case APIException():
             problem = describe_problem(error.status_code, error.default_code, str(error.detail))
         case _ if is_vanished_row(error):

@@ -13,13 +13,14 @@ from django.core.management import CommandError
 from inference.choice import get_story_model
 from inference.interface import get_window
 from inference.lazy_imports import import_sdk
+from operations.request_bodies import BODY_FILE, BodyFileMiddleware, LimitedFactory
 from prose.words import load_common_words
 from turns.database import release_connection
 
 WAITING_CONNECTIONS = 1024
 
 # Collect garbage little and often: a pass over 20,000 objects holds an action up for 20 ms.
-COLLECTION_THRESHOLDS = (2_000, 2, 200)
+COLLECTION_THRESHOLDS = (2_000, 2, 40)
 # After each of its many small queries, an action may wait this long for a thread that does upkeep.
 THREAD_SWITCH_SECONDS = 0.001
 
@@ -30,12 +31,23 @@ class WebServer(Server):
     def __init__(self, host: str, port: int, on_listening: Callable[[int], None]) -> None:
         [endpoint] = build_endpoint_description_strings(host=host, port=port)
         super().__init__(
-            get_default_application(),
+            BodyFileMiddleware(get_default_application()),
             endpoints=[f"{endpoint}:backlog={WAITING_CONNECTIONS}"],
             ready_callable=lambda: on_listening(self.listening_addresses[0][1]),
         )
         self.address = f"{host}:{port}"
         self.listen_failure: Exception | None = None
+
+    def listen_success(self, port: Any) -> None:
+        # Daphne has no setting for its class of request.
+        port.factory.doStop()
+        port.factory = self.http_factory = LimitedFactory(self)
+        port.factory.doStart()
+        super().listen_success(port)
+
+    def create_application(self, protocol: Any, scope: dict[str, Any]) -> Any:
+        body_file = getattr(protocol, "body_file", None)
+        return super().create_application(protocol, scope | {BODY_FILE: body_file})
 
     def listen_error(self, failure: Any) -> None:
         self.listen_failure = getattr(failure.value, "socketError", failure.value)

@@ -12,6 +12,9 @@ from inference.interface import Finished
 from turns.errors import TooMany
 from turns.models import Player
 
+COPIES_PER_MINUTE = 20
+FRAMES_PER_MINUTE = 600
+
 # An account, or the id of an adventure, whose owner pays for all who play in it.
 Payer = User | UUID
 
@@ -28,15 +31,28 @@ def admit_line(player: Player) -> None:
 
 
 def admit_call(user: User) -> None:
-    """Count a call against its token. A player's token doesn't use up its parent's share."""
+    """Count a call against its token or account. A player's token has a share of its own."""
     if user.grant.player_id:
         limit_rate(
             "player-calls", user.grant.player_id, settings.PLAYER_CALLS_PER_MINUTE, "This player"
         )
+    elif user.grant.token_id is None:
+        limit_rate("session-calls", user.pk, settings.TOKEN_CALLS_PER_MINUTE, "This account")
     else:
         limit_rate(
             "token-calls", user.grant.token_id, settings.TOKEN_CALLS_PER_MINUTE, "This token"
         )
+
+
+def admit_copy(user: User) -> None:
+    """Count a fork or a world's copy, which may write thousands of rows."""
+    limit_rate("copies", user.pk, COPIES_PER_MINUTE, "Making copies")
+
+
+def admit_frame(user: User, socket_name: str) -> None:
+    """Count a frame. An account's pages share a limit, and each of a game's sockets has its own."""
+    sender = socket_name if user.grant.token_id else user.pk
+    limit_rate("frames", sender, FRAMES_PER_MINUTE, "This socket")
 
 
 def limit_rate(name: str, key: object, per_minute: int, who: str) -> None:

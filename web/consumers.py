@@ -21,8 +21,9 @@ from adventures import access, character_ticks
 from adventures.sharing.membership import name_member
 from adventures.sharing.presence import Presence
 from personas.executive import speech_limits
-from turns import events
+from turns import events, limits
 from turns.database import run_in_db_thread
+from turns.errors import TooMany
 from turns.models import Conversation, Player
 
 FRAME_LIMIT_BYTES = 4_096
@@ -35,6 +36,7 @@ SIGNED_OUT = 4401
 NOT_FOUND = 4404
 TOO_SLOW = 4408
 TOO_BIG = 4413
+TOO_MANY = 4429
 
 
 class Frame(BaseModel):
@@ -90,6 +92,11 @@ class AdventureConsumer(AsyncJsonWebsocketConsumer):
         data = bytes_data or (text_data or "").encode()
         if self.closed or len(data) > FRAME_LIMIT_BYTES:
             await self.shut(TOO_BIG)
+            return
+        try:
+            await run_in_db_thread(limits.admit_frame, self.scope["user"], self.channel_name)
+        except TooMany:
+            await self.shut(TOO_MANY)
             return
         try:
             frame = Frame.model_validate_json(data)

@@ -8,6 +8,7 @@ from pydantic import AfterValidator, Field
 
 from adventures import access
 from api.game.base import Body, GameRequest
+from moderation.identity.link_codes import refuse_codes_within
 from personas import authoring
 from personas.models import Persona
 from personas.models.personas import TRAIT_LENGTH
@@ -20,7 +21,7 @@ def join_lines(lines: str | list[str]) -> str:
     return lines if isinstance(lines, str) else "\n".join(lines)
 
 
-Lines = Annotated[str | list[str], AfterValidator(join_lines)]
+Lines = Annotated[str | Annotated[list[str], Field(fail_fast=True)], AfterValidator(join_lines)]
 
 
 class PersonaIn(Body):
@@ -76,6 +77,7 @@ async def put_persona(request: GameRequest, world: str, npc: str, body: PersonaI
     def put() -> Persona:
         found = get_object_or_404(access.get_editable_worlds(request.auth), slug=world)
         traits = body.model_dump(exclude_none=True)
+        refuse_codes_within(traits)
         return authoring.lock_persona(found.pk, npc, traits, by=request.auth)
 
     return await run_in_db_thread(put)
@@ -89,6 +91,7 @@ async def put_link(
 
     def put() -> None:
         found = get_object_or_404(access.get_editable_worlds(request.auth), slug=world)
+        refuse_codes_within(body.model_dump())
         authoring.link_personas(found.pk, teller, hearer, **body.model_dump())
 
     await run_in_db_thread(put)

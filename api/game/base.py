@@ -1,15 +1,17 @@
 """What the game API's routes share: request types, and looking up the ids that a game sends."""
 
-from typing import Annotated
+from itertools import islice
+from typing import Annotated, Any
 from uuid import UUID
 
 from django.http import HttpRequest
-from pydantic import BaseModel, BeforeValidator, ConfigDict, Field
+from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, model_validator
 
 from accounts.models import User
 from adventures import access
 from adventures.models import Adventure
 from adventures.sharing.viewers import Viewer
+from api.problems import ERRORS_SHOWN
 from personas.cast import get_character
 from personas.conversations import Meeting
 from prose.cleaning import clean_text
@@ -38,6 +40,15 @@ class Body(BaseModel):
     """A misspelt field is refused by name rather than ignored."""
 
     model_config = ConfigDict(extra="forbid", frozen=True)
+
+    @model_validator(mode="before")
+    @classmethod
+    def keep_first_fields(cls, given: Any) -> Any:
+        """A body with more is refused anyway, and each unknown field would cost an error."""
+        most = len(cls.model_fields) + ERRORS_SHOWN
+        if not isinstance(given, dict) or len(given) <= most:
+            return given
+        return dict(islice(given.items(), most))
 
 
 class PlayerIn(Body):

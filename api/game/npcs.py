@@ -26,6 +26,7 @@ from api.game.base import (
 from api.game.identity import confirm_link
 from api.game.replies import REPLY_RESPONSES, ReplyOut, answer_in_time, deliver
 from inference.interface import Failure
+from moderation.identity.link_codes import refuse_codes
 from personas import cast, feelings
 from personas.conversations import Meeting
 from personas.dialogue import chat_messages
@@ -184,6 +185,7 @@ async def patch_npc(
     def patch() -> NpcOut:
         access.get_owned_adventure(request.auth, adventure_id)
         character, player = _find_pair(request, adventure_id, npc, player_id)
+        refuse_codes(place=body.place, mood=body.mood)
         if "place" in body.model_fields_set:
             cast.move_character(character, body.place or "")
         if body.mood or body.trust is not None:

@@ -13,10 +13,14 @@ from adventures.state import selectors, services
 from adventures.state.definition import Definition
 from adventures.state.values import Name, Number, Shared, Sheet, Status, Text, list_changes
 from api.game.base import Body, ExternalId, GameRequest, enter, enter_to_read
+from moderation.identity.link_codes import refuse_codes_within
 from turns.database import run_in_db_thread
 from turns.models import Player
 
 router = Router(tags=["state"])
+
+# Failing fast, since an error costs far more than the item that it is about.
+CHANGES: Any = Field(default={}, fail_fast=True)
 
 
 class StateOut(Shared, Sheet):
@@ -29,11 +33,11 @@ class StatePatch(Body):
     name: Text | None = None
     class_: Text | None = Field(default=None, alias="class")
     location: Text | None = None
-    stats: dict[Name, Number | None] = {}
-    skills: dict[Name, Number | None] = {}
-    inventory: dict[Name, Annotated[Number, Field(ge=0)] | None] = {}
-    quests: dict[Name, Status | None] = {}
-    fields: dict[Name, StrictBool | Number | Text | None] = {}
+    stats: dict[Name, Number | None] = CHANGES
+    skills: dict[Name, Number | None] = CHANGES
+    inventory: dict[Name, Annotated[Number, Field(ge=0)] | None] = CHANGES
+    quests: dict[Name, Status | None] = CHANGES
+    fields: dict[Name, StrictBool | Number | Text | None] = CHANGES
     definition: Any = Field(default=None, exclude=True, description="Ignored.")
     player_id: ExternalId | None = Field(default=None, exclude=True)
 
@@ -56,6 +60,7 @@ async def correct_state(
 
     def correct() -> StateOut:
         adventure, player = enter(request, adventure_id, body.player_id or player_id)
+        refuse_codes_within(body.model_dump(by_alias=True))
         if body.name and adventure.guests.exists():
             _require_own_name(adventure, player, body.name)
         changes = list_changes(body.model_dump(exclude_unset=True, by_alias=True))

@@ -19,6 +19,7 @@ from api.game.base import Body, ExternalId, GameRequest, PlayerIn, RequestId, en
 from api.game.replies import REPLY_RESPONSES, deliver
 from moderation.identity.link_codes import refuse_codes
 from personas.models.personas import SLUG_LENGTH
+from turns import limits
 from turns.database import run_in_db_thread, run_long_work
 from turns.models import Conversation
 from turns.models.players import NAME_LENGTH
@@ -190,7 +191,14 @@ async def prepare(
 @router.post("/{uuid:adventure_id}/fork", response=ForkOut)
 async def fork(request: GameRequest, adventure_id: UUID, body: ForkIn = WHOLE_STORY) -> Adventure:
     """Copy the adventure into a save slot of the caller's, without other players' secrets."""
-    adventure = await run_in_db_thread(access.get_playable_adventure, request.auth, adventure_id)
+
+    def admit() -> Adventure:
+        adventure = access.get_playable_adventure(request.auth, adventure_id)
+        refuse_codes(name=body.name)
+        limits.admit_copy(request.auth)
+        return adventure
+
+    adventure = await run_in_db_thread(admit)
     return await run_long_work(
         fork_adventure, Viewer(request.auth, adventure), at_turn_id=body.turn_id, name=body.name
     )

@@ -28,9 +28,13 @@ class PartIn(BaseModel):
     text: str = ""
 
 
+# Failing fast, since an error costs far more than the item that it is about.
+Parts = Annotated[list[PartIn], Field(fail_fast=True)]
+
+
 class MessageIn(BaseModel):
     role: Literal["system", "developer", "user", "assistant", "tool", "function"]
-    content: Annotated[list[PartIn] | None, BeforeValidator(convert_to_parts)] = None
+    content: Annotated[Parts | None, BeforeValidator(convert_to_parts)] = None
 
     @property
     def text(self) -> str:
@@ -44,7 +48,9 @@ class StreamOptions(BaseModel):
 
 class CompletionIn(BaseModel):
     model: str
-    messages: Annotated[list[MessageIn], Field(min_length=1, max_length=MESSAGES_LIMIT)]
+    messages: Annotated[
+        list[MessageIn], Field(min_length=1, max_length=MESSAGES_LIMIT, fail_fast=True)
+    ]
     user: PlayerId = None
     # OpenAI's successor to `user`.
     safety_identifier: PlayerId = None

@@ -9,10 +9,17 @@ from django.http import Http404
 from drf_spectacular.types import OpenApiTypes
 from drf_spectacular.utils import extend_schema_field
 from rest_framework import serializers, viewsets
+from rest_framework.permissions import SAFE_METHODS
+from rest_framework.request import Request
 
 from accounts.models import User
+from api.problems import ERRORS_SHOWN
+from moderation.identity.link_codes import refuse_codes_within
+from turns import limits
 
 UUID_PATTERN = "[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}"
+# For a list or a mapping that has no limit of its own.
+ITEMS_LIMIT = 10_000
 
 
 class Resource(viewsets.GenericViewSet):
@@ -21,6 +28,13 @@ class Resource(viewsets.GenericViewSet):
     @property
     def user(self) -> User:
         return cast(User, self.request.user)
+
+    def initial(self, request: Request, *args: Any, **kwargs: Any) -> None:
+        super().initial(request, *args, **kwargs)
+        if self.user.is_authenticated and self.user.grant.token_id is None:
+            limits.admit_call(self.user)  # A token's call was counted when it was authenticated.
+        if request.method not in SAFE_METHODS and "json" in request.content_type:
+            refuse_codes_within(request.data)
 
     def read_query(self, serializer_class: type[serializers.Serializer]) -> dict[str, Any]:
         query = serializer_class(data=self.request.query_params.dict())
@@ -38,7 +52,14 @@ class Strict(serializers.Serializer):
 
     def to_internal_value(self, data: Any) -> Any:
         if isinstance(data, dict) and (unknown := data.keys() - self.fields.keys()):
-            raise serializers.ValidationError({name: ["Unknown field."] for name in unknown})
+            named = sorted(unknown)[:ERRORS_SHOWN]
+            raise serializers.ValidationError({name: ["Unknown field."] for name in named})
+        for name, given in data.items() if isinstance(data, dict) else ():
+            # The field would first check every item, however many there are.
+            field = self.fields[name]
+            most = getattr(field, "max_length", None) or ITEMS_LIMIT
+            if hasattr(field, "child") and isinstance(given, list | dict) and len(given) > most:
+                raise serializers.ValidationError({name: [f"Give at most {most:,} items."]})
         return super().to_internal_value(data)
 
 

@@ -15,7 +15,7 @@ from adventures import access
 from adventures.authoring.bulk_cards import change_cards, delete_cards, duplicate_cards
 from adventures.cards.cache import get_cards
 from adventures.models import Card
-from adventures.models.cards import validate_keys
+from adventures.models.cards import KEYS_LIMIT, validate_keys
 from api.resources.base import ReachableField, Strict
 from api.resources.versions import Versioned
 from inference.prompts import describe_hidden
@@ -28,7 +28,9 @@ MOST_IDS = 10_000
 
 def make_keys_field() -> serializers.ListField:
     key = serializers.CharField(allow_blank=True)
-    return serializers.ListField(child=key, required=False, validators=[validate_keys])
+    return serializers.ListField(
+        child=key, required=False, max_length=KEYS_LIMIT, validators=[validate_keys]
+    )
 
 
 class CardSerializer(Strict, serializers.ModelSerializer):

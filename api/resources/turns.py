@@ -20,7 +20,6 @@ from adventures.state.selectors import list_notes
 from api.resources.base import ConversationQuery, Resource, Strict
 from memory.models import Memory
 from moderation import corrections_at_risk
-from moderation.identity.link_codes import refuse_codes
 from turns import log
 from turns.models import Conversation, PromptRecord, Provenance, Turn
 from turns.player_text import phrase_action, stays_as_typed
@@ -189,7 +188,6 @@ class Turns(Resource, mixins.ListModelMixin, mixins.RetrieveModelMixin, mixins.D
     @extend_schema(request=EditSerializer)
     def partial_update(self, request: Request, **kwargs: str) -> Response:
         turn, body = self.get_object(), self.read_body(EditSerializer)
-        refuse_codes(text=body["text"])
         history.edit_turn(turn, **body, by=self.by)
         return self.retrieve(request)
 

@@ -16,6 +16,7 @@ from adventures.models import World
 from api.resources.base import Strict
 from api.resources.versions import ReachSerializer, Versioned
 from personas.models import Grapevine, Persona
+from turns import limits
 
 
 class GossipSerializer(Strict, serializers.ModelSerializer):
@@ -118,6 +119,7 @@ class Worlds(Versioned):
         """Copy the world, with its cards and its cast."""
         world = self.get_object()
         access.require_world_maker(self.user)
+        limits.admit_copy(self.user)
         twin = duplication.duplicate_world(world, owner=self.user)
         return Response(self.get_serializer(twin).data, status.HTTP_201_CREATED)
 

@@ -2,7 +2,7 @@
 
 import secrets
 import unicodedata
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator, Mapping
 from datetime import datetime, timedelta
 
 import regex
@@ -19,6 +19,10 @@ LIFETIME = timedelta(minutes=10)
 HALF_CHARACTERS = 4
 # Crockford's base 32, which has no two characters that look alike.
 ALPHABET = "0123456789ABCDEFGHJKMNPQRSTVWXYZ"
+# Fields that nobody reads as text. In so many random characters, a code's shape comes by chance.
+OPAQUE_FIELDS = ("image", "extras", "csrfmiddlewaretoken")
+# Normalizing can make a text 18 times as long, so a longer one is searched as it is.
+LONGEST_NORMALIZED_CHARACTERS = 200_000
 
 _LOOKALIKES = str.maketrans("OIL", "011")
 # With its dashes, one that is a character short or long is still kept out of the story.
@@ -41,7 +45,10 @@ def issue_code(player: Player) -> tuple[str, datetime]:
 
 def find_codes(text: str | None) -> list[str]:
     """Return whatever has the shape of a code, valid or not, in one spelling. It makes no query."""
-    plain = _INVISIBLE.sub("", unicodedata.normalize("NFKC", text or ""))
+    text = text or ""
+    if len(text) <= LONGEST_NORMALIZED_CHARACTERS:
+        text = unicodedata.normalize("NFKC", text)
+    plain = _INVISIBLE.sub("", text)
     return ["".join(halves).upper().translate(_LOOKALIKES) for halves in _CODE.findall(plain)]
 
 
@@ -64,6 +71,22 @@ def refuse_codes(**fields: str | None) -> None:
         "A link code works only as a message in a private chat. This one can no longer be used, "
         "and nothing was stored. Get a new one, and send it in private.",
     )
+
+
+def refuse_codes_within(body: Mapping[str, object]) -> None:
+    """Do as `refuse_codes` for every text of a form or a JSON body, however deep it lies."""
+    readable = (name for name in body if name not in OPAQUE_FIELDS and "password" not in name)
+    texts = {name: " / ".join(_list_texts(body[name])) for name in readable}
+    if find_codes(" / ".join(texts.values())):
+        refuse_codes(**texts)
+
+
+def _list_texts(value: object) -> Iterator[str]:
+    if isinstance(value, str):
+        yield value
+    elif isinstance(value, dict | list):
+        for each in [*value, *value.values()] if isinstance(value, dict) else value:
+            yield from _list_texts(each)
 
 
 def _digest(code: str) -> str:

@@ -2,6 +2,7 @@ from datetime import timedelta
 from uuid import UUID
 
 import pytest
+from django.test import Client
 from django.utils import timezone
 
 from accounts import allowances
@@ -11,6 +12,7 @@ from accounts.tokens import issue_token
 from adventures.play import turn
 from memory import upkeep_model as memory_upkeep_model
 from tests.game import Caller
+from turns import limits
 from turns.models import Turn
 
 
@@ -112,3 +114,21 @@ def test_new_accounts_start_with_the_sites_cap(db, settings):
 
     assert allowances.get_cap(User.objects.create_user("new")) == 500
     assert allowances.get_cap(User.objects.create_superuser("owner")) is None
+
+
+def test_a_session_has_a_rate_too(game, limited):
+    limited.TOKEN_CALLS_PER_MINUTE = 2
+    browser, paths = Client(), [game.resource, game.url + "upkeep"]
+    browser.force_login(game.caller.user)
+
+    assert [browser.get(path).status_code for path in paths * 2] == [200, 200, 429, 429]
+
+
+def test_an_account_makes_only_so_many_copies_a_minute(game, limited, monkeypatch):
+    monkeypatch.setattr(limits, "COPIES_PER_MINUTE", 1)
+    browser = Client()
+    browser.force_login(game.caller.user)
+    game.fork()
+
+    for path in (game.url + "fork", f"/api/v1/worlds/{game.world}/duplicate/"):
+        check_refused(browser.post(path, {}, "application/json"), "rate_limited")

@@ -1,5 +1,9 @@
+import json
+
 import pytest
 from django.test import Client
+
+from api import parsers
 
 
 @pytest.mark.parametrize(
@@ -113,3 +117,41 @@ def test_a_player_id_in_the_query_is_cleaned_like_one_in_a_body(game):
 
 def test_an_adventures_name_stays_on_one_line(game):
     assert game.configure(name="The\nlong  road")["name"] == "The long road"
+
+
+@pytest.mark.parametrize(
+    "fields",
+    [{f"f{n}": 1 for n in range(5_000)}, {"f" * 100_000: 1}, {"layout": "f" * 100_000}],
+    ids=["many", "long name", "long value"],
+)
+def test_a_refusal_is_short_whatever_was_sent(game, fields):
+    action = game.post("actions", mode="do", text="knock", **fields)
+
+    for response in (action, game.caller.send("PATCH", game.resource, fields)):
+        assert response.status_code == 400
+        assert len(response.content) < 5_000
+
+
+def test_too_many_values_are_refused_unparsed_and_commas_in_a_text_are_none(game, monkeypatch):
+    monkeypatch.setattr(parsers, "VALUES_LIMIT", 50)
+
+    refused = game.caller.send("POST", game.url + "actions", b'{"text": [' + b"1," * 50)
+
+    assert (refused.status_code, "limit of 50" in refused.json()["detail"]) == (400, True)
+    assert game.do('say \\"no", ' * 100)["text"]
+
+
+def test_extras_too_deep_to_import_again_are_refused_on_saving(game):
+    card = {"world": game.world, "text": "x", "extras": json.loads('{"a":' * 70 + "1" + "}" * 70)}
+
+    response = game.caller.send("POST", "/api/v1/cards/", card)
+
+    assert (response.status_code, list(response.json()["errors"])) == (400, ["extras"])
+
+
+def test_a_long_run_of_bad_items_costs_one_error(game):
+    for method, path, body in [
+        ("POST", "/api/v1/cards/", {"world": game.world, "text": "x", "keys": [None] * 300}),
+        ("PATCH", game.url + "state", {"stats": {f"s{n}": "x" for n in range(300)}}),
+    ]:
+        assert len(game.caller.send(method, path, body).json()["errors"]) == 1

@@ -2,6 +2,7 @@ from datetime import timedelta
 
 import pytest
 from django.db import connection
+from django.test import Client
 from django.test.utils import CaptureQueriesContext
 from django.utils import timezone
 
@@ -241,3 +242,24 @@ def test_finding_a_player_is_one_query_linked_or_not(game):
 )
 def test_a_code_is_known_by_its_shape(text, found):
     assert link_codes.find_codes(text) == found
+
+
+def test_a_code_pasted_into_anything_that_is_saved_is_refused_and_spent(game):
+    card = game.add_card(["oar"], "An oar.")["id"]
+    browser = Client()
+    browser.force_login(game.caller.user)
+    api = game.caller.send
+    pastes = [
+        lambda code: api("PATCH", game.url + "state", {"inventory": {code: 1}}),
+        lambda code: api("PATCH", f"/api/v1/cards/{card}/", {"keys": ["oar", code]}),
+        lambda code: api("POST", "/api/v1/memories/", {"text": code}),
+        lambda code: api("PATCH", game.resource, {"authors_note": code}),
+        lambda code: api("PATCH", game.url + "npcs/marta", {"place": code}),
+        lambda code: game.post("fork", name=code),
+        lambda code: browser.post("/profiles/", {"name": "Ana", "description": code}),
+    ]
+    for paste in pastes:
+        code = get_code(game)
+        response = paste(code)
+        assert (response.status_code, b"link code" in response.content) == (400, True)
+        assert not LinkCode.objects.exists()

@@ -7,6 +7,7 @@ from channels.testing import WebsocketCommunicator
 from config.asgi import application
 from tests.adventures.sharing.friends import locate_member
 from tests.game import PATIENCE_SECONDS, in_thread
+from turns import limits
 from web import consumers
 
 
@@ -83,3 +84,14 @@ async def test_a_client_that_stops_reading_holds_up_no_reply_and_is_dropped(game
         assert (await call(lambda: game.do("wave")))["text"]
 
         assert (await read_until(socket, type="websocket.close"))[-1]["code"] == consumers.TOO_SLOW
+
+
+async def test_a_socket_that_floods_is_closed(host, settings, monkeypatch):
+    settings.RATE_LIMITS = True
+    monkeypatch.setattr(limits, "FRAMES_PER_MINUTE", 3)
+    async with connect(host) as socket:
+        for _ in range(5):
+            await socket.send_json_to({"type": "ping"})
+        events = await read_until(socket, code=consumers.TOO_MANY)
+
+    assert events.count({"type": "pong"}) == 3
