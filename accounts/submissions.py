@@ -13,6 +13,7 @@ from typing import Any
 
 from django.contrib import messages
 from django.db import transaction
+from django.db.models import Q
 from django.http import HttpRequest, HttpResponse, HttpResponseRedirect
 from django.utils import timezone
 from django.utils.crypto import salted_hmac
@@ -21,6 +22,8 @@ from django.utils.http import urlsafe_base64_encode
 from accounts.models import Submission
 
 KEPT_FOR = timedelta(days=1)
+# After this, the same post is more likely someone who went back to make another.
+DOUBLE_CLICK = timedelta(minutes=1)
 ALREADY_DONE = "That was sent twice, and done once."
 
 View = Callable[..., HttpResponse]
@@ -34,13 +37,16 @@ class Claim:
     secret: str
 
 
-def claim(request: HttpRequest) -> Claim:
+def claim(request: HttpRequest, *, within: timedelta = KEPT_FOR) -> Claim:
     """Record a posted form, in the transaction that carries it out. A repeat waits for that."""
     token = request.POST.get("csrfmiddlewaretoken") or secrets.token_hex()
     files = [(name, file.name, file.size) for name, file in request.FILES.items()]
     post = ascii([request.user.pk, request.get_full_path(), token, [*request.POST.lists()], files])
-    Submission.objects.filter(at__lt=timezone.now() - KEPT_FOR).delete()
-    submission, is_new = Submission.objects.get_or_create(digest=_sign("digest", post).hex())
+    digest, now = _sign("digest", post).hex(), timezone.now()
+    Submission.objects.filter(
+        Q(at__lt=now - KEPT_FOR) | Q(digest=digest, at__lt=now - within)
+    ).delete()
+    submission, is_new = Submission.objects.get_or_create(digest=digest)
     secret = _sign("secret", f"{submission.at.timestamp()} {post}")
     return Claim(submission, not is_new, urlsafe_base64_encode(secret))
 
@@ -53,7 +59,7 @@ def submit_once(view: View) -> View:
         if request.method != "POST":
             return view(request, *args, **kwargs)
         with transaction.atomic():
-            claimed = claim(request)
+            claimed = claim(request, within=DOUBLE_CLICK)
             if claimed.is_repeat:
                 messages.info(request, ALREADY_DONE)
                 return HttpResponseRedirect(claimed.submission.location)

@@ -9,11 +9,12 @@ from django.utils import timezone
 
 from accounts.models import User
 from adventures import access, audit, report_holds
-from adventures.models import Report
+from adventures.models import Guest, Report
 from adventures.models.moderation import REASON_LENGTH
 from memory.models import Memory
 from turns import events, log, provenance
 from turns.database import atomic_with_retry, in_batches
+from turns.errors import Conflict
 from turns.models import Turn
 from turns.player_text import require_text
 
@@ -58,25 +59,37 @@ def report_turn(turn: Turn, reason: str) -> Report:
     conversation = log.lock(turn.conversation_id)
     heard = turn.memories.exclude(origin=Memory.Origin.GLIMPSED)
     provenance_ids = list(heard.values_list("provenance", flat=True))
-    report = file_player_report(conversation.adventure_id, turn.pk, provenance_ids, reason)
+    report = queue_turn(conversation.adventure_id, turn.pk, provenance_ids)
+    if report.reason and Guest.objects.filter(adventure=report.adventure_id).exists():
+        reason = _join_reasons(report.reason, reason)
+    report.reason = reason
+    report.save(update_fields=["reason"])
     report_holds.follow_reports(provenance_ids)
     events.announce_change(conversation, turn_id=turn.pk)
     return report
 
 
-def file_player_report(
-    adventure_id: UUID, turn_id: int, provenance_ids: Collection[int], reason: str
-) -> Report:
-    """Queue a player's complaint, on the turn's waiting report if it has one."""
+def queue_turn(adventure_id: UUID, turn_id: int, provenance_ids: Collection[int]) -> Report:
+    """Return the turn's waiting report, which is made if need be, as one filed by a player."""
     waiting = Report.objects.filter(turn=turn_id, status=Report.Status.WAITING).select_for_update()
     report = waiting.filter(kind=Report.Kind.PLAYER).first() or waiting.first()
     if report is None:
         text = report_holds.read_text(provenance_ids)
         report = Report(adventure_id=adventure_id, turn_id=turn_id, text=text)
-    report.kind, report.reason = Report.Kind.PLAYER, reason
+    report.kind = Report.Kind.PLAYER
     report.save()
     report.provenances.add(*provenance_ids)
     return report
+
+
+def _join_reasons(earlier: str, reason: str) -> str:
+    """Where several play, the earlier reason may be someone else's, and must stay."""
+    joined = " / ".join(dict.fromkeys([*earlier.split(" / "), reason]))
+    if len(joined) > REASON_LENGTH:
+        raise Conflict(
+            "This turn is reported already, and its report has no room for so much more."
+        )
+    return joined
 
 
 def decide(user: User, report_ids: Collection[int], status: Report.Status, reason: str = "") -> int:

@@ -73,7 +73,9 @@ def _lift_rejections(provenance_ids: set[int]) -> None:
             # With no turn and no memory, erasing its player could never find the words it keeps.
             report.delete()
         elif report.turn_id and report.kind == Report.Kind.PLAYER:
-            report_queue.file_player_report(report.adventure_id, report.turn_id, ids, report.reason)
+            again = report_queue.queue_turn(report.adventure_id, report.turn_id, ids)
+            again.reason = again.reason or report.reason
+            again.save()
 
 
 def _file_watch_report(

@@ -14,12 +14,14 @@ from personas.models.history import is_authored, keep_first_versions
 from turns.database import brief_transaction, in_batches
 
 
-def change_cards(cards: QuerySet[Card], **changes: Any) -> int:
+def change_cards(cards: QuerySet[Card], *, by: User | None = None, **changes: Any) -> int:
     """Set these fields a batch at a time, so that play goes on, and return how many changed."""
     count = 0
     for ids in in_batches(list(cards.exclude(**changes).values_list("pk", flat=True))):
         with brief_transaction():
-            count += _change_batch(Card.objects.filter(pk__in=ids), changes)
+            changing = Card.objects.filter(pk__in=ids)
+            _log(by, "change cards", changing.exclude(world__owner=by))
+            count += _change_batch(changing, changes)
     return count
 
 
@@ -34,7 +36,9 @@ def _change_batch(cards: QuerySet[Card], changes: dict[str, Any]) -> int:
     return len(changed)
 
 
-def duplicate_cards(cards: QuerySet[Card]) -> int:
+@transaction.atomic
+def duplicate_cards(cards: QuerySet[Card], *, by: User | None = None) -> int:
+    _log(by, "duplicate cards", cards.exclude(world__owner=by))
     copies = list(cards.order_by("pk"))
     for card in copies:
         card.pk = card.replaces = card.batch = None
@@ -45,9 +49,14 @@ def duplicate_cards(cards: QuerySet[Card]) -> int:
 @transaction.atomic
 def delete_cards(cards: QuerySet[Card], *, by: User | None = None) -> int:
     """Delete cards with their history. A player's own version of one stays in their adventure."""
-    if by:
-        worlds = World.objects.filter(cards__in=cards.values("pk")).annotate(lost=Count("cards"))
-        for world in worlds:
-            audit.record(by, "delete cards", world=world, subject=f"{world.lost:,} of {world}")
+    _log(by, "delete cards", cards)
     Card.history.filter(id__in=cards.values("pk")).delete()
     return cards.delete()[0]
+
+
+def _log(by: User | None, action: str, cards: QuerySet[Card]) -> None:
+    """Write one audit entry for each world. An adventure's own cards get none."""
+    if by:
+        worlds = World.objects.filter(cards__in=cards.values("pk")).annotate(count=Count("cards"))
+        for world in worlds:
+            audit.record(by, action, world=world, subject=f"{world.count:,} of {world}")

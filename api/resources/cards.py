@@ -123,11 +123,11 @@ class Cards(Versioned):
             raise Http404
         match body["action"]:
             case "duplicate":
-                count = duplicate_cards(cards)
+                count = duplicate_cards(cards, by=self.user)
             case "delete":
                 count = delete_cards(cards, by=self.user)
             case "retype":
-                count = change_cards(cards, type=body["type"])
+                count = change_cards(cards, by=self.user, type=body["type"])
             case switch:
-                count = change_cards(cards, enabled=switch == "enable")
+                count = change_cards(cards, by=self.user, enabled=switch == "enable")
         return Response({"count": count})

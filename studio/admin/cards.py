@@ -181,16 +181,19 @@ class CardAdmin(AuthoringAdmin):
 
     @admin.action(description="Enable")
     def enable(self, request: HttpRequest, cards: QuerySet[Card]) -> None:
-        messages.success(request, f"Cards enabled: {change_cards(cards, enabled=True):,}.")
+        count = change_cards(cards, by=get_user(request), enabled=True)
+        messages.success(request, f"Cards enabled: {count:,}.")
 
     @admin.action(description="Disable")
     def disable(self, request: HttpRequest, cards: QuerySet[Card]) -> None:
-        messages.success(request, f"Cards disabled: {change_cards(cards, enabled=False):,}.")
+        count = change_cards(cards, by=get_user(request), enabled=False)
+        messages.success(request, f"Cards disabled: {count:,}.")
 
     @admin.action(description="Duplicate")
     @method_decorator(submit_once)
     def duplicate(self, request: HttpRequest, cards: QuerySet[Card]) -> HttpResponse:
-        messages.success(request, f"Cards duplicated: {duplicate_cards(cards):,}.")
+        count = duplicate_cards(cards, by=get_user(request))
+        messages.success(request, f"Cards duplicated: {count:,}.")
         return redirect(request.get_full_path())
 
     @admin.action(description="Change type…")
@@ -198,7 +201,8 @@ class CardAdmin(AuthoringAdmin):
         form = TypeForm(request.POST if "post" in request.POST else None)
         if not form.is_valid():
             return self._confirm(request, cards, "Change the type of", form)
-        messages.success(request, f"Cards retyped: {change_cards(cards, **form.cleaned_data):,}.")
+        count = change_cards(cards, by=get_user(request), **form.cleaned_data)
+        messages.success(request, f"Cards retyped: {count:,}.")
         return None
 
     @admin.action(description="Delete…")

@@ -21,6 +21,7 @@ from personas.models import Persona
 from personas.models.personas import split_lines
 from prose.cleaning import clean_text
 from studio.admin.base import StaffAdmin, get_user
+from studio.admin.edit_conflicts import MergingForm
 from studio.admin.reports import EXCERPT_CHARACTERS
 
 CARDS_PER_PAGE = 50
@@ -29,6 +30,8 @@ WORLD_TEXTS = ("description", "opening", *World.OVERRIDABLE, "places")
 
 @admin.register(WatchList)
 class WatchListAdmin(StaffAdmin):
+    form = MergingForm
+    change_form_before_template = "admin/moderation/_seen.html"
     fields = ("watch_list",)
     list_display = ("name", "entries", "reading")
     search_fields = ("name",)

@@ -7,13 +7,14 @@ from django.test import Client
 from django.test.utils import CaptureQueriesContext
 from django.urls import reverse
 
-from adventures.models import AuditEntry, Report, World
+from adventures.models import AuditEntry, Guest, Report, World
 from inference.interface import Failure, ModelError
 from memory.models import Memory
 from moderation import watch_lists
 from tests.exchange.test_archives import export_game, move
 from tests.game import Caller
 from tests.moderation.conftest import Desk
+from tests.studio.conftest import read_form
 
 REPORTS = "/api/v1/reports/"
 QUEUE = "/admin/adventures/report/"
@@ -330,3 +331,30 @@ def test_a_report_from_before_words_were_kept_gets_them_and_can_be_overturned(wa
     assert Report.objects.get().text == PLOT
     watched.caller.ask("POST", f"{REPORTS}approve/", {"ids": [Report.objects.get().pk]})
     assert anyone_knows(watched)
+
+
+def test_one_players_report_does_not_replace_the_reason_of_another(game):
+    guest = Caller()
+    Guest.objects.create(adventure_id=game.id, user=guest.user)
+    filing = {"adventure": game.id, "turn": game.turns[0]["id"]}
+
+    guest.ask("POST", REPORTS, filing | {"reason": "Cruel"})
+    report(game, filing["turn"], "It is fine")
+
+    assert guest.send("POST", REPORTS, filing | {"reason": "x" * 500}).status_code == 409
+    assert [each["reason"] for each in get_queue(game)] == ["Cruel / It is fine"]
+
+
+def test_two_moderators_do_not_overwrite_each_others_watched_words(game):
+    client, path = (
+        Desk(game).client,
+        f"/admin/adventures/watchlist/{World.objects.get().pk}/change/",
+    )
+    form = read_form(client.get(path))
+    game.caller.ask("PATCH", f"/api/v1/watch-lists/{game.world}/", {"watch_list": "hemlock"})
+
+    page = client.post(path, form | {"watch_list": "arsenic"})
+
+    assert "Edit conflict" in page.text
+    client.post(path, read_form(page) | {"watch_list": "arsenic\r\nhemlock"})
+    assert World.objects.get().watch_list == "arsenic\nhemlock"

@@ -160,13 +160,15 @@ def test_what_an_owner_changes_is_in_the_audit_log(admin_client, world):
     admin_client.post(
         find_page(card), read_form(admin_client.get(find_page(card))) | {"text": "New."}
     )
+    admin_client.post("/admin/adventures/card/", {"action": "disable", "_selected_action": card.pk})
     admin_client.post(find_page(card, "delete"), {"post": "yes"})
     admin_client.post(reverse("model-settings"), {"service": "local"})
 
     assert list(AuditEntry.objects.order_by("pk").values_list("action", "subject")) == [
         *(("create account", "bram"), ("rename account", "bram to bo"), ("reset password", "bo")),
         ("revoke token", f"{world.owner}: {token}"),
-        *(("save card", "New."), ("delete cards", "1 of The Mill"), ("change model settings", "")),
+        *(("save card", "New."), ("change cards", "1 of The Mill")),
+        *(("delete cards", "1 of The Mill"), ("change model settings", "")),
     ]
 
 

@@ -4,9 +4,11 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 from django.test import Client
+from django.utils import timezone
 
 from accounts.forms import NewAccountForm
-from accounts.models import ApiToken, Invitation, User
+from accounts.models import ApiToken, Invitation, Submission, User
+from accounts.submissions import DOUBLE_CLICK
 from adventures.models import Adventure, AuditEntry, Card, World
 from memory.models import Memory
 from personas.models import Persona, Profile
@@ -94,3 +96,12 @@ def test_a_name_taken_while_signing_up_is_an_error_in_the_form(
     form = {"username": "bram", "password1": PASSWORD, "password2": PASSWORD}
 
     assert "taken a moment ago" in client.post("/accounts/sign-up/", form).text
+
+
+def test_going_back_later_to_begin_again_starts_another_adventure(world, client):
+    path = f"/worlds/{world.slug}/start/"
+    form = read_form(client.get(path))
+    first = client.post(path, form)
+    Submission.objects.update(at=timezone.now() - DOUBLE_CLICK)
+
+    assert client.post(path, form).url != first.url

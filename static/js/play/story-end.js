@@ -19,6 +19,7 @@ export function showStoryEnd(parts, { conversation, scene, npc }) {
 
     const failure = live ? null : status?.failure;
     parts.failure.hidden = !failure;
+    parts.retryFailed.hidden = failure?.code === "held";
     showText(parts.failureText, failure?.detail);
 
     parts.loading.hidden = Boolean(status || loadError);

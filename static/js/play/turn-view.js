@@ -13,7 +13,7 @@ const MODE_LABELS = {
   reply: "Narrator",
 };
 const ACTION_MODES = ["do", "say", "whisper", "story"];
-const ECHO_NOTE = "This rests on something forgotten, so it has left the prompts.";
+const ECHO_NOTE = "This rests on something forgotten or held, so it has left the prompts.";
 const HELD_NOTE = "Held: nobody in the story knows of this unless a moderator approves it.";
 const REJECTED_NOTE = "Rejected by a moderator: nobody in the story knows of this.";
 
