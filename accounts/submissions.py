@@ -26,7 +26,7 @@ KEPT_FOR = timedelta(days=1)
 DOUBLE_CLICK = timedelta(minutes=1)
 ALREADY_DONE = "That was sent twice, and done once."
 
-View = Callable[..., HttpResponse]
+View = Callable[..., Any]
 
 
 @dataclass(frozen=True)
@@ -40,7 +40,7 @@ class Claim:
 def claim(request: HttpRequest, *, within: timedelta = KEPT_FOR) -> Claim:
     """Record a posted form, in the transaction that carries it out. A repeat waits for that."""
     token = request.POST.get("csrfmiddlewaretoken") or secrets.token_hex()
-    files = [(name, file.name, file.size) for name, file in request.FILES.items()]
+    files = [(file.name, file.size) for _, uploads in request.FILES.lists() for file in uploads]
     post = ascii([request.user.pk, request.get_full_path(), token, [*request.POST.lists()], files])
     digest, now = _sign("digest", post).hex(), timezone.now()
     Submission.objects.filter(

@@ -109,8 +109,8 @@ def save_proposal(proposal: Proposal, world: World | None, *, by: User) -> World
     for link in proposal.links:
         if link not in loose:
             terms = link.model_dump(exclude={"teller", "hearer"})
-            ends = {"teller": named[link.teller], "hearer": named[link.hearer]}
-            Link.objects.update_or_create(**ends, defaults=terms)
+            teller, hearer = named[link.teller], named[link.hearer]
+            Link.objects.update_or_create(teller=teller, hearer=hearer, defaults=terms)
     return world
 
 

@@ -1,7 +1,9 @@
+from typing import Any
+
 from django.db import migrations
 
 
-def fill_reports(apps, schema_editor):
+def fill_reports(apps: Any, schema_editor: Any) -> None:
     memories = apps.get_model("memory", "Memory").objects.using(schema_editor.connection.alias)
     reports = apps.get_model("adventures", "Report").objects.using(schema_editor.connection.alias)
     for report in reports.all():

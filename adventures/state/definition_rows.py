@@ -24,7 +24,7 @@ LABELS = {
 
 def split_rows(state: Mapping[str, Any]) -> dict[str, Any]:
     """Return each row by a key such as `location` or `stats.Health`."""
-    rows = {}
+    rows: dict[str, Any] = {}
     for section, value in state.items():
         if section in TABLES and isinstance(value, dict):
             rows |= {f"{section}.{name}": entry for name, entry in value.items()}

@@ -141,7 +141,7 @@ class CardAdmin(AuthoringAdmin):
     def _drop_deleted_rows(self, request: HttpRequest) -> QueryDict:
         """Renumber the list's rows without those deleted meanwhile, which would fail them all."""
         ids = {
-            key: pk
+            key: str(pk)
             for key, pk in request.POST.items()
             if ROW_ID.fullmatch(key) and ID.fullmatch(str(pk))
         }

@@ -28,7 +28,7 @@ class KeysField(forms.CharField):
         return "\n".join(value) if isinstance(value, list) else value
 
     def clean(self, value: Any) -> list[str]:
-        keys = []
+        keys: list[str] = []
         for line in super().clean(value).splitlines():
             parts = [line] if line in self.stored or is_pattern(line.strip()) else split_keys(line)
             keys += parts if len(parts) == 1 else [part.strip() for part in parts]

@@ -130,9 +130,9 @@ class UserAdmin(OwnerAdmin, auth_admin.UserAdmin):
         return super().add_view(request, *args, **kwargs)
 
     @method_decorator([sensitive_post_parameters(), submit_once])
-    def user_change_password(self, request: HttpRequest, **route: str) -> HttpResponse:
-        before = self.get_object(request, unquote(route["id"]))
-        response = super().user_change_password(request, **route)
+    def user_change_password(self, request: HttpRequest, *args: Any, **kwargs: Any) -> HttpResponse:
+        before = self.get_object(request, unquote(kwargs["id"]))
+        response = super().user_change_password(request, *args, **kwargs)
         if before and not User.objects.filter(pk=before.pk, password=before.password).exists():
             audit.record(get_user(request), "reset password", subject=str(before))
         return response

@@ -76,7 +76,7 @@ def test_the_admin_shows_a_creator_only_their_own(game, stranger, client):
     form = {"text": "x", "keys": "one, two\r\n\r\nthree", "secondary_logic": "any", "priority": 0}
     client.post("/admin/adventures/card/add/", form | {"world": World.objects.get(slug="mine").pk})
 
-    assert Card.objects.get(world__owner=stranger.user).keys == ["one, two", "three"]
+    assert Card.objects.get(world__owner=stranger.user).keys == ["one", "two", "three"]
 
 
 @pytest.mark.parametrize("path", ["/api/v1/", "/api/game/v1/"])
