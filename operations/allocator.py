@@ -4,8 +4,8 @@ import ctypes
 import os
 import platform
 
-# glibc gives threads up to eight heaps a core, and each stays as large as its largest embedding
-# or query. Python runs one thread at a time, so more heaps would gain nothing.
+# glibc gives threads up to eight heaps a core, and each keeps what was freed in it for itself.
+# Python runs one thread at a time, so more heaps would gain nothing.
 HEAPS = 1
 _M_ARENA_MAX = -8
 

@@ -90,11 +90,14 @@ class LimitedRequest(WebRequest):
         self.is_refused = True
         self.requestHeaders.removeHeader("expect")  # Or Twisted would ask for the body.
         if "text/html" in self.read_header("accept"):
-            kind, text = "text/html; charset=utf-8", render_to_string("error.html", problem)
+            kind, body = (
+                "text/html; charset=utf-8",
+                render_to_string("error.html", problem).encode(),
+            )
         else:
             # The path isn't known yet, so the answer suits OpenAI's clients too.
-            kind, text = problems.PROBLEM_JSON, json.dumps(problem | describe_error(problem))
-        body = text.encode()
+            kind = problems.PROBLEM_JSON
+            body = json.dumps(problem | describe_error(problem)).encode()
         headers = {"Content-Type": kind, "Content-Length": str(len(body)), "Connection": "close"}
         for name, value in (headers | problems.list_headers(problem)).items():
             self.setHeader(name, value)

@@ -93,8 +93,9 @@ class AdventureConsumer(AsyncJsonWebsocketConsumer):
         if self.closed or len(data) > FRAME_LIMIT_BYTES:
             await self.shut(TOO_BIG)
             return
+        user: Any = self.scope["user"]
         try:
-            await run_in_db_thread(limits.admit_frame, self.scope["user"], self.channel_name)
+            await run_in_db_thread(limits.admit_frame, user, self.channel_name)
         except TooMany:
             await self.shut(TOO_MANY)
             return

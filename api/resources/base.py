@@ -34,7 +34,7 @@ class Resource(viewsets.GenericViewSet):
         if self.user.is_authenticated and self.user.grant.token_id is None:
             limits.admit_call(self.user)  # A token's call was counted when it was authenticated.
         if request.method not in SAFE_METHODS and "json" in request.content_type:
-            refuse_codes_within(request.data)
+            refuse_codes_within(dict(request.data))
 
     def read_query(self, serializer_class: type[serializers.Serializer]) -> dict[str, Any]:
         query = serializer_class(data=self.request.query_params.dict())

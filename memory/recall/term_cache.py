@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 from threading import Lock
-from typing import TypeVar
+from typing import Any, TypeVar
 
 from cachetools import LRUCache, cached
 
@@ -14,7 +14,7 @@ ENTRY_TERMS = 10
 T = TypeVar("T")
 
 
-def cache_terms(count: Callable[[T], int]) -> Callable[[Callable[[str], T]], Callable[[str], T]]:
+def cache_terms(count: Callable[[Any], int]) -> Callable[[Callable[[str], T]], Callable[[str], T]]:
     """Cache a function of a text. `count` gives the number of terms in one of its results."""
-    cache: LRUCache[object, T] = LRUCache(CACHED_TERMS, lambda result: count(result) + ENTRY_TERMS)
+    cache: LRUCache[str, Any] = LRUCache(CACHED_TERMS, lambda result: count(result) + ENTRY_TERMS)
     return cached(cache, key=lambda text: text, lock=Lock())
