@@ -12,8 +12,7 @@ from functools import wraps
 from typing import Any
 
 from django.contrib import messages
-from django.db import transaction
-from django.db.models import Q
+from django.db import IntegrityError, transaction
 from django.http import HttpRequest, HttpResponse, HttpResponseRedirect
 from django.utils import timezone
 from django.utils.crypto import salted_hmac
@@ -31,24 +30,18 @@ View = Callable[..., Any]
 
 @dataclass(frozen=True)
 class Claim:
-    submission: Submission
     is_repeat: bool
     # The same for each repeat. It is made from the post, which isn't stored.
     secret: str
 
 
-def claim(request: HttpRequest, *, within: timedelta = KEPT_FOR) -> Claim:
-    """Record a posted form, in the transaction that carries it out. A repeat waits for that."""
-    token = request.POST.get("csrfmiddlewaretoken") or secrets.token_hex()
-    files = [(file.name, file.size) for _, uploads in request.FILES.lists() for file in uploads]
-    post = ascii([request.user.pk, request.get_full_path(), token, [*request.POST.lists()], files])
-    digest, now = _sign("digest", post).hex(), timezone.now()
-    Submission.objects.filter(
-        Q(at__lt=now - KEPT_FOR) | Q(digest=digest, at__lt=now - within)
-    ).delete()
-    submission, is_new = Submission.objects.get_or_create(digest=digest)
+def claim(request: HttpRequest) -> Claim:
+    """Record a form that makes a secret, in the transaction that does. A repeat waits for that."""
+    post = _describe_post(request)
+    _delete_old()
+    submission, is_new = Submission.objects.get_or_create(digest=_sign("digest", post).hex())
     secret = _sign("secret", f"{submission.at.timestamp()} {post}")
-    return Claim(submission, not is_new, urlsafe_base64_encode(secret))
+    return Claim(not is_new, urlsafe_base64_encode(secret))
 
 
 def submit_once(view: View) -> View:
@@ -58,20 +51,38 @@ def submit_once(view: View) -> View:
     def guarded(request: HttpRequest, *args: Any, **kwargs: Any) -> HttpResponse:
         if request.method != "POST":
             return view(request, *args, **kwargs)
-        with transaction.atomic():
-            claimed = claim(request, within=DOUBLE_CLICK)
-            if claimed.is_repeat:
-                messages.info(request, ALREADY_DONE)
-                return HttpResponseRedirect(claimed.submission.location)
-            response = view(request, *args, **kwargs)
-            if isinstance(response, HttpResponseRedirect):
-                claimed.submission.location = response.url
-                claimed.submission.save()
-            else:
-                claimed.submission.delete()
-            return response
+        digest = _sign("digest", _describe_post(request)).hex()
+        since = timezone.now() - DOUBLE_CLICK
+        earlier = Submission.objects.filter(digest=digest, at__gte=since)
+        try:
+            with transaction.atomic():
+                if not earlier.exists():
+                    response = view(request, *args, **kwargs)
+                    if isinstance(response, HttpResponseRedirect):
+                        _delete_old()
+                        Submission.objects.filter(digest=digest, at__lt=since).delete()
+                        Submission.objects.create(digest=digest, location=response.url)
+                        return response
+                    if not earlier.exists():
+                        return response
+        except IntegrityError:
+            # On PostgreSQL the two run side by side, and the later one is rolled back.
+            if not earlier.exists():
+                raise
+        messages.info(request, ALREADY_DONE)
+        return HttpResponseRedirect(earlier.get().location)
 
     return guarded
+
+
+def _describe_post(request: HttpRequest) -> str:
+    token = request.POST.get("csrfmiddlewaretoken") or secrets.token_hex()
+    files = [(file.name, file.size) for _, uploads in request.FILES.lists() for file in uploads]
+    return ascii([request.user.pk, request.get_full_path(), token, [*request.POST.lists()], files])
+
+
+def _delete_old() -> None:
+    Submission.objects.filter(at__lt=timezone.now() - KEPT_FOR).delete()
 
 
 def _sign(purpose: str, text: str) -> bytes:

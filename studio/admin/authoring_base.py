@@ -9,7 +9,6 @@ from django.db import models, transaction
 from django.http import Http404, HttpRequest, HttpResponse, QueryDict
 from django.shortcuts import redirect
 from django.template.response import TemplateResponse
-from django.utils.decorators import method_decorator
 from unfold.widgets import UnfoldAdminTextareaWidget
 
 from accounts.submissions import submit_once
@@ -46,18 +45,16 @@ class AuthoringAdmin(CreatorAdmin):
             subject.refresh_from_db(from_queryset=self.model.objects.select_for_update(no_key=True))
         return subject
 
-    @method_decorator(submit_once)
     def changeform_view(
         self, request: HttpRequest, object_id: str | None = None, *args: Any, **kwargs: Any
     ) -> HttpResponse:
-        if (
-            object_id
-            and read_seen_digests(request.POST)
-            and not self.get_object(request, object_id)
-        ):
+        view = super().changeform_view
+        if object_id and request.method == "POST" and not self.get_object(request, object_id):
+            if not read_seen_digests(request.POST):
+                return view(request, object_id, *args, **kwargs)
             # It was deleted meanwhile. What was typed comes back in the form for a new one.
             object_id = None
-        return super().changeform_view(request, object_id, *args, **kwargs)
+        return submit_once(view)(request, object_id, *args, **kwargs)
 
     def require_creator(self, request: HttpRequest) -> None:
         if not self.has_change_permission(request):

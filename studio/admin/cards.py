@@ -9,7 +9,6 @@ from django.contrib.admin.helpers import ACTION_CHECKBOX_NAME
 from django.db.models import QuerySet
 from django.http import HttpRequest, HttpResponse, QueryDict
 from django.shortcuts import redirect
-from django.utils.decorators import method_decorator
 from django.utils.text import Truncator
 from unfold.widgets import UnfoldAdminTextInputWidget
 
@@ -190,11 +189,14 @@ class CardAdmin(AuthoringAdmin):
         messages.success(request, f"Cards disabled: {count:,}.")
 
     @admin.action(description="Duplicate")
-    @method_decorator(submit_once)
-    def duplicate(self, request: HttpRequest, cards: QuerySet[Card]) -> HttpResponse:
-        count = duplicate_cards(cards, by=get_user(request))
-        messages.success(request, f"Cards duplicated: {count:,}.")
-        return redirect(request.get_full_path())
+    def duplicate(self, request: HttpRequest, cards: QuerySet[Card]) -> HttpResponse | None:
+        @submit_once
+        def make_copies(request: HttpRequest) -> HttpResponse:
+            count = duplicate_cards(cards, by=get_user(request))
+            messages.success(request, f"Cards duplicated: {count:,}.")
+            return redirect(request.get_full_path())
+
+        return make_copies(request) if cards.exists() else None
 
     @admin.action(description="Change type…")
     def retype(self, request: HttpRequest, cards: QuerySet[Card]) -> HttpResponse | None:
