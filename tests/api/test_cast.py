@@ -92,7 +92,7 @@ def test_a_description_is_suggested_from_public_narration_alone(inn):
     ("name", "slug"),
     [
         ("Old Tam", "old-tam"),
-        ("Marta!", "marta-2"),
+        ("Mar'ta", "marta-2"),
         ("李白", "李白"),
         ("सीता", "सत"),
         ("🦊", "someone"),

@@ -5,7 +5,7 @@ from django.db import OperationalError, connection
 from django.test import Client
 from django.urls import reverse
 
-from config.socket_auth import SameOriginMiddleware
+from config.socket_auth import SameOriginMiddleware, SocketAuthMiddleware
 
 pytestmark = pytest.mark.django_db
 
@@ -114,7 +114,7 @@ def test_a_refused_host_is_told_which_setting_allows_it(client, path):
 
 
 async def test_a_socket_to_a_refused_host_is_explained_in_the_log(caplog):
-    application = SameOriginMiddleware(AsyncWebsocketConsumer.as_asgi())
+    application = SocketAuthMiddleware(AsyncWebsocketConsumer.as_asgi())
     socket = WebsocketCommunicator(application, "/", [(b"host", b"host.docker.internal")])
 
     await socket.connect(timeout=10)

@@ -118,7 +118,7 @@ def prune_bundles(bundles: QuerySet[PromptBundle]) -> None:
         with transaction.atomic():
             for bundle in PromptBundle.objects.select_for_update().filter(pk=bundle_id):
                 if used := set(bundle.records.values_list("line", flat=True)):
-                    lines = enumerate(_decompress(bundle.compressed))
+                    lines = enumerate(_decompress(bytes(bundle.compressed)))
                     bundle.compressed = _compress([text if n in used else b"" for n, text in lines])
                     bundle.size = len(used)
                     bundle.save()
