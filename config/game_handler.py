@@ -3,7 +3,6 @@
 from collections.abc import Awaitable, Callable
 
 from asgiref.sync import iscoroutinefunction
-from django.conf import settings
 from django.core.exceptions import MiddlewareNotUsed
 from django.http import HttpRequest, HttpResponseBase
 from django.urls import resolve
@@ -37,6 +36,4 @@ def _is_game_call(request: HttpRequest) -> bool:
         and request.META.get("HTTP_AUTHORIZATION", "").startswith("Bearer ")
         # A call from another site's page needs the CORS middleware.
         and "HTTP_ORIGIN" not in request.META
-        # One over plain HTTP needs the redirect to HTTPS.
-        and (request.is_secure() or not settings.SECURE_SSL_REDIRECT)
     )

@@ -45,8 +45,9 @@ def admit_call(user: User) -> None:
 
 
 def admit_copy(user: User) -> None:
-    """Count a fork or a world's copy, which may write thousands of rows."""
-    limit_rate("copies", user.pk, COPIES_PER_MINUTE, "Making copies")
+    """Count a session's fork or copy of a world. A token has only its limit on calls."""
+    if user.grant.token_id is None:
+        limit_rate("copies", user.pk, COPIES_PER_MINUTE, "Making copies")
 
 
 def admit_frame(user: User, socket_name: str) -> None:

@@ -124,11 +124,12 @@ def test_a_session_has_a_rate_too(game, limited):
     assert [browser.get(path).status_code for path in paths * 2] == [200, 200, 429, 429]
 
 
-def test_an_account_makes_only_so_many_copies_a_minute(game, limited, monkeypatch):
+def test_a_session_makes_only_so_many_copies_a_minute_and_a_game_more(game, limited, monkeypatch):
     monkeypatch.setattr(limits, "COPIES_PER_MINUTE", 1)
     browser = Client()
     browser.force_login(game.caller.user)
-    game.fork()
+    assert [game.post("fork").status_code for _ in range(2)] == [200, 200]
+    assert browser.post(game.url + "fork", {}, "application/json").status_code == 200
 
     for path in (game.url + "fork", f"/api/v1/worlds/{game.world}/duplicate/"):
         check_refused(browser.post(path, {}, "application/json"), "rate_limited")

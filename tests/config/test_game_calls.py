@@ -38,12 +38,12 @@ async def test_an_unknown_route_answers_with_a_problem(game):
     assert (status, headers[b"Content-Type"]) == (404, b"application/problem+json")
 
 
-async def test_plain_http_is_sent_to_https_as_elsewhere(game, settings):
+async def test_a_game_beside_an_https_site_may_call_over_plain_http(game, settings):
     settings.SECURE_SSL_REDIRECT = True
 
     response = await AsyncClient().get(game.url + "state", headers=game.caller.headers)
 
-    assert response.status_code == 301
+    assert response.status_code == 200
 
 
 @pytest.mark.parametrize(("host", "admitted"), [("localhost", True), ("elsewhere.example", False)])
