@@ -73,9 +73,9 @@ def queue_turn(adventure_id: UUID, turn_id: int, provenance_ids: Collection[int]
     """Return the turn's waiting report, which is made if need be, as one filed by a player."""
     waiting = Report.objects.filter(turn=turn_id, status=Report.Status.WAITING).select_for_update()
     report = waiting.filter(kind=Report.Kind.PLAYER).first() or waiting.first()
-    if report is None:
-        text = report_holds.read_text(provenance_ids)
-        report = Report(adventure_id=adventure_id, turn_id=turn_id, text=text)
+    report = report or Report(adventure_id=adventure_id, turn_id=turn_id)
+    if (text := report_holds.read_text(provenance_ids)) not in report.text:
+        report.text = f"{report.text}\n\n{text}".strip()  # Each reported wording is kept.
     report.kind = Report.Kind.PLAYER
     report.save()
     report.provenances.add(*provenance_ids)

@@ -90,9 +90,17 @@ class Redactor:
         failed = Attempt.objects.filter(conversation__adventure=adventure).exclude(detail="")
         arrivals = Thought.objects.filter(character__adventure=adventure, kind=Thought.Kind.ARRIVAL)
         arrivals.filter(text=f"{self._footprint.player} is here.").delete()
+        reports = Report.objects.filter(adventure=adventure)
+        # What another player wrote stays in the story, so its report keeps it too.
+        others_words = (
+            Turn.objects.filter(conversation__adventure=adventure, player__isnull=False)
+            .exclude(mode=Turn.Mode.REPLY)
+            .exclude(player=self._footprint.player)
+        )
         records: list[tuple[QuerySet[Any], list[str]]] = [
             (AuditEntry.objects.filter(adventure=adventure), ["subject", "reason"]),
-            (Report.objects.filter(adventure=adventure), ["reason", "text"]),
+            (reports, ["reason"]),
+            (reports.exclude(turn__in=others_words), ["text"]),
             (Breach.objects.filter(character__adventure=adventure), ["evidence", "text"]),
             (Job.objects.filter(adventure=adventure).exclude(error=""), ["error"]),
             (failed, ["detail"]),

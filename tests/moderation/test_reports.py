@@ -266,6 +266,28 @@ def test_a_report_keeps_its_words_and_marks_an_edit(inn):
     assert f"{PLOT}<br><em>Edited since: Lovely weather." in page
 
 
+def test_a_report_of_new_words_keeps_those_too(inn):
+    confess(inn)
+    action = inn.turns[1]["id"]
+    report(inn, action)
+    inn.edit(action, "Worse words.")
+    report(inn, action)
+
+    inn.edit(action, "Lovely weather.")
+
+    assert [each["text"] for each in get_queue(inn)] == [f"{PLOT}\n\nWorse words."]
+
+
+def test_erasing_a_player_leaves_the_report_of_what_another_said_of_them(inn):
+    inn.act("say", "I am Zelinda.", player_id="zelinda")
+    inn.act("say", "Zelinda is a fool.", player_id="bob")
+    report(inn, inn.turns[-2]["id"])
+
+    assert inn.caller.send("DELETE", inn.url + "players/zelinda").status_code == 204
+
+    assert [each["text"] for each in get_queue(inn)] == ["Zelinda is a fool."]
+
+
 @pytest.mark.parametrize("when", ["before the report", "after the rejection"])
 def test_overturning_a_rejection_leaves_forgotten_what_a_person_forgot(inn, when):
     confess(inn)
