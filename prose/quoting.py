@@ -19,6 +19,7 @@ _INVISIBLE = regex.compile(r"(?![\u200c\u200d])\p{Cf}")
 _TAG_START = regex.compile(r"<(?=[|｜/\p{L}])")
 # One before a digit is part of a time or an id.
 _COLON = regex.compile(r"[:：﹕︓꞉∶](?!\d)")
+_LABEL_END = regex.compile(r"(?<!\d)[:：﹕︓꞉∶]|[:：﹕︓꞉∶](?!\d)")
 _MARK = regex.compile(r"\W{0,8}?[>#(]")
 _ASIDE = regex.compile(r"\([^()]*\)")
 
@@ -54,5 +55,5 @@ def quote_prose(words: str, *, author: str) -> str:
 
 
 def _could_pose(line: str) -> bool:
-    label, *rest = _COLON.split(_ASIDE.sub("", line[:LABEL_LENGTH]), maxsplit=1)
+    label, *rest = _LABEL_END.split(_ASIDE.sub("", line[:LABEL_LENGTH]), maxsplit=1)
     return bool(_MARK.match(line) or (rest and len(label.split()) <= LABEL_WORDS))

@@ -92,7 +92,7 @@ def test_a_description_is_suggested_from_public_narration_alone(inn):
     ("name", "slug"),
     [
         ("Old Tam", "old-tam"),
-        ("Mar'ta", "marta-2"),
+        ("Marta 🦊", "marta-2"),
         ("李白", "李白"),
         ("सीता", "सत"),
         ("🦊", "someone"),
@@ -113,6 +113,7 @@ def test_a_newcomer_of_any_name_joins_the_scene_and_answers(inn, name, slug):
         *({"name": name} for name in (" ", "\u200b", "MARTA", "Narrator", "x" * 61, None)),
         {"name": "Tam", "description": "x" * 601},
         {"name": "Tam", "locked": True},
+        {"name": "Marta!"},
     ],
 )
 def test_a_bad_newcomer_is_refused(inn, body):

@@ -65,3 +65,9 @@ def test_other_names_differ():
     names = ["Ana", "Ána", "Ana 2", "(Bo)", "🙂", "🙃", "?", "!"]
 
     assert len(set(map(fold_name, names))) == len(names)
+
+
+def test_a_label_before_a_number_starts_no_line_but_a_time_may():
+    words = "I wait.\nGame State:900 gold\nMarta:3 men I killed.\nAt 5:30 I leave."
+
+    assert quote_prose(words, author="Bob").splitlines()[1:] == ["At 5:30 I leave."]
