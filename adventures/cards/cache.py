@@ -95,10 +95,12 @@ def _load_cards(world_id: int | None, adventure_id: UUID | None, stamp: object) 
 
 
 def convert_card(card: Card) -> conditions.CardSpec:
+    # In the programs that imported cards come from, a card with no keys never fires.
+    has_keys = any(map(str.strip, card.keys)) or card.batch_id is not None
     return conditions.CardSpec(
         id=card.pk,
         title=str(card),
-        keys=tuple(card.keys) if any(map(str.strip, card.keys)) else (card.title,),
+        keys=tuple(card.keys) if has_keys else (card.title,),
         secondary_keys=tuple(card.secondary_keys),
         secret=card.is_secret,
         **{name: getattr(card, name) for name in _TAKEN_AS_THEY_ARE},

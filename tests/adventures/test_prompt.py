@@ -1,6 +1,9 @@
+import json
 from random import Random
 
 import pytest
+from django.core.files.uploadedfile import SimpleUploadedFile
+from django.test import Client
 
 from adventures.state.prompt_text import ASK_FOR_CHANGES
 from inference.tokens import count_tokens
@@ -122,6 +125,17 @@ def test_the_prompt_never_passes_the_budget(start_game, seed):
         game.configure(context_tokens=budget, layout=rng.choice(["classic", "cached"]))
         reply = game.act("story", write(80), reply=write(400))
         assert count_tokens(game.prompt) <= game.inspect(reply)["total_tokens"] <= budget
+
+
+def test_an_imported_card_with_no_keys_stays_silent(game):
+    book = {"entries": {"0": {"comment": "Ending", "key": [], "content": "The cook did it."}}}
+    file = SimpleUploadedFile("book.json", json.dumps(book).encode())
+    body = {"file": file, "world": game.world}
+    assert Client().post("/api/v1/imports/", body, headers=game.caller.headers).status_code == 201
+
+    game.do("guess the ending")
+
+    assert "cook" not in game.prompt
 
 
 def test_a_card_with_no_keys_fires_on_its_title(game):
