@@ -11,7 +11,7 @@ from django.db.models import Exists, OuterRef
 from adventures.cards.cache import get_deck
 from adventures.models import Adventure
 from adventures.play.scenes import read_scene
-from adventures.play.stage import set_stage
+from adventures.play.speaker_context import set_stage
 from adventures.state.selectors import get_place
 from adventures.world_questions import fill_answers
 from inference.calls import get_background_loop

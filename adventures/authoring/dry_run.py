@@ -15,7 +15,7 @@ from adventures.models import Adventure, World
 from adventures.play import narrator_prompt
 from adventures.play.model_settings import choose_tuning
 from adventures.play.scenes import read_scene
-from adventures.play.stage import set_stage
+from adventures.play.speaker_context import set_stage
 from adventures.play.turn import NO_CUES
 from adventures.saves import purge
 from adventures.state.selectors import get_shared

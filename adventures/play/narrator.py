@@ -76,7 +76,7 @@ def prepare_narration(adventure: Adventure, attempt: Attempt, story: StoryState 
 
 
 async def stream_drafts(brief: Brief, live: LiveReply) -> list[Draft]:
-    """Write the candidates side by side, showing the first. One that works is enough."""
+    """Generate the candidates concurrently, showing the first. Fail only if all of them do."""
     live.speaker, labels = NARRATOR, brief.labels
 
     def preview(text: str) -> tuple[str, bool]:

@@ -10,7 +10,7 @@ from adventures.models import Adventure
 from adventures.play import narrator_prompt
 from adventures.play.model_settings import choose_tuning
 from adventures.play.scenes import read_scene
-from adventures.play.stage import set_stage
+from adventures.play.speaker_context import set_stage
 from adventures.state.selectors import get_shared
 from inference.backends.local.backend import is_any_loaded
 from inference.budget import PromptTooLong
@@ -36,7 +36,7 @@ logger = logging.getLogger(__name__)
 
 
 def read_ahead(adventure: Adventure, conversation: Conversation, player: Player) -> None:
-    """Load the built-in model, if it plays, and start it on those who may answer next."""
+    """Have the built-in model, if it is in use, read the likely next prompts in advance."""
     if (backend := get_built_in_backend()) is None:
         return
     tuning = replace(choose_tuning(adventure), headroom_tokens=HEADROOM_TOKENS)

@@ -24,7 +24,7 @@ from adventures.models import Adventure
 from adventures.play import narrator
 from adventures.play.read_ahead import read_ahead_after
 from adventures.play.scenes import Scene, StoryState, load_story, read_scene
-from adventures.play.stage import find_scope, set_stage
+from adventures.play.speaker_context import find_scope, set_stage
 from adventures.report_holds import require_released
 from adventures.state.services import move_to, plan_action
 from inference.budget import PromptTooLong

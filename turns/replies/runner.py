@@ -35,7 +35,7 @@ _tasks: set[asyncio.Task[None]] = set()
 
 
 def start_reply(accepted: Accepted, writer: Writer) -> LiveReply:
-    """Start answering an action, or follow the answer that it already has or is getting."""
+    """Start the reply to an action. A repeated request gets the reply that it already has."""
     live = LiveReply(accepted.attempt)
     if accepted.attempt and accepted.mine:
         _writing[accepted.attempt.pk] = live, asyncio.get_running_loop()
