@@ -33,8 +33,8 @@ class Resource(viewsets.GenericViewSet):
         super().initial(request, *args, **kwargs)
         if self.user.is_authenticated and self.user.grant.token_id is None:
             limits.admit_call(self.user)  # A token's call was counted when it was authenticated.
-        reads_json = any(parser.media_type in request.content_type for parser in request.parsers)
-        if request.method not in SAFE_METHODS and "json" in request.content_type and reads_json:
+        sends_json = request.method not in SAFE_METHODS and "json" in request.content_type
+        if sends_json and any("json" in parser.media_type for parser in self.get_parsers()):
             refuse_codes_within(dict(request.data))
 
     def read_query(self, serializer_class: type[serializers.Serializer]) -> dict[str, Any]:
