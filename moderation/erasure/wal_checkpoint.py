@@ -1,9 +1,9 @@
-"""Clear erased rows from SQLite's write-ahead log. `secure_delete` covers the main file."""
+"""Clear what is left of erased rows from SQLite's main file and write-ahead log."""
 
 from datetime import timedelta
 from uuid import UUID
 
-from django.db import connection
+from django.db import OperationalError, connection
 
 from turns import jobs
 
@@ -11,6 +11,9 @@ SHRED = "shred"
 # Writers wait for as long as the checkpoint waits for readers.
 PATIENCE_MS = 200
 RETRY_AFTER = timedelta(seconds=5)
+# `secure_delete` zeroes a deleted row, but not a copy that was left when the row changed pages.
+# Only a rewrite removes those, and writers wait for it.
+LARGEST_REWRITE_BYTES = 50_000_000
 
 
 def truncate_wal_soon(adventure_id: UUID) -> None:
@@ -26,9 +29,15 @@ def truncate_wal() -> bool:
         return False
     with connection.cursor() as cursor:
         [usual_ms] = cursor.execute("PRAGMA busy_timeout").fetchone()
+        size = "SELECT page_count * page_size FROM pragma_page_count, pragma_page_size"
+        [size_bytes] = cursor.execute(size).fetchone()
         cursor.execute(f"PRAGMA busy_timeout = {PATIENCE_MS}")
         try:
+            if size_bytes <= LARGEST_REWRITE_BYTES:
+                cursor.execute("VACUUM")
             is_busy, *_ = cursor.execute("PRAGMA wal_checkpoint(TRUNCATE)").fetchone()
+        except OperationalError:
+            return False  # Another connection is writing.
         finally:
             cursor.execute(f"PRAGMA busy_timeout = {usual_ms}")
     return not is_busy
