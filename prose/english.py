@@ -15,6 +15,15 @@ def is_inflected_verb(word: str) -> bool:
     return "VERB" in _look_up(word) and not is_base_verb(word) and not word.endswith("ing")
 
 
+def is_past_verb(word: str) -> bool:
+    """Say whether it is a verb in the past tense, such as "died" or "was"."""
+    if not is_inflected_verb(word):
+        return False
+    import lemminflect
+
+    return any(word in lemminflect.getInflection(verb, "VBD") for verb in _look_up(word)["VERB"])
+
+
 def is_everyday_verb(verb: str) -> bool:
     """Say whether its -ing form is common, which tells "pick" and "close" from "bob" and "well"."""
     stems = (verb, verb.removesuffix("e"), verb + verb[-1])

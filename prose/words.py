@@ -97,7 +97,7 @@ def load_common_words() -> dict[str, float]:
     """Return the Zipf frequency of each word that isn't rare."""
     common: dict[str, float] = {}
     for language in LANGUAGES:
-        for word, zipf in _read_words(language, above_zipf=RARE_ZIPF):
+        for word, zipf in read_words(language, above_zipf=RARE_ZIPF):
             common[word] = max(zipf, common.get(word, 0))
     return common
 
@@ -105,11 +105,11 @@ def load_common_words() -> dict[str, float]:
 @cache
 def load_foreign_words() -> frozenset[str]:
     """Return the articles and other very frequent words of other languages that English lacks."""
-    frequent = {word for each in LANGUAGES for word, _ in _read_words(each, GRAMMAR_ZIPF)}
-    return frozenset(frequent - {word for word, _ in _read_words("en", EVERYDAY_ZIPF)})
+    frequent = {word for each in LANGUAGES for word, _ in read_words(each, GRAMMAR_ZIPF)}
+    return frozenset(frequent - {word for word, _ in read_words("en", EVERYDAY_ZIPF)})
 
 
-def _read_words(language: str, above_zipf: float) -> Iterator[tuple[str, float]]:
+def read_words(language: str, above_zipf: float) -> Iterator[tuple[str, float]]:
     import wordfreq  # Slow to import, and only play needs it.
 
     path = wordfreq.available_languages("small")[language]

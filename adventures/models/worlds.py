@@ -4,6 +4,7 @@ from django.db import models
 from adventures.state.definition import validate_definition
 from personas.models.history import AuthoredHistory
 from personas.models.personas import long_text
+from turns.clock import Clock
 from turns.models.players import NAME_LENGTH
 from turns.replies.generation_settings import Layout
 
@@ -69,6 +70,15 @@ class World(models.Model):
         help_text=(
             "For new adventures. Cached puts what changes least first, so that the model can reuse "
             "what it has read. Classic puts cards and memories before the recent story."
+        ),
+    )
+    clock = models.CharField(
+        max_length=10,
+        choices=Clock,
+        default=Clock.STORY,
+        help_text=(
+            "On the real calendar, characters know today's date and how long a player was away. "
+            "On story time, only what happens in the story makes time pass."
         ),
     )
     state = models.JSONField(

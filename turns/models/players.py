@@ -2,6 +2,7 @@ from django.conf import settings
 from django.db import models
 
 from turns.audience import Audience, for_group, for_player
+from turns.time_zones import TIME_ZONE_LENGTH, validate_time_zone
 
 NAME_LENGTH = 200
 APPEARANCE_LENGTH = 1_000
@@ -19,6 +20,13 @@ class Player(models.Model):
     pronouns = models.CharField(max_length=NAME_LENGTH, blank=True)
     appearance = models.TextField(max_length=APPEARANCE_LENGTH, blank=True)
     in_story = models.BooleanField(default=False, help_text="Takes part in the story itself.")
+    time_zone = models.CharField(
+        max_length=TIME_ZONE_LENGTH,
+        blank=True,
+        default="",
+        validators=[validate_time_zone],
+        help_text="Such as Europe/Berlin. Left empty, it is UTC.",
+    )
 
     # The id that the request at hand knows them by, which may be one of their aliases.
     called = ""

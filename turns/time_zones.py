@@ -1,0 +1,29 @@
+"""Check and look up the names of time zones."""
+
+from datetime import UTC, tzinfo
+from functools import cache
+from zoneinfo import ZoneInfo, available_timezones
+
+from django.core.exceptions import ValidationError
+
+TIME_ZONE_LENGTH = 64
+UNKNOWN_ZONE = "Name a time zone as the IANA database does, such as Europe/Berlin."
+
+
+def is_time_zone(name: str) -> bool:
+    return name in _load_names()
+
+
+def validate_time_zone(name: str) -> None:
+    if not is_time_zone(name):
+        raise ValidationError(UNKNOWN_ZONE)
+
+
+def get_zone(name: str | None) -> tzinfo:
+    """Return the zone of this name, or UTC if there is none."""
+    return ZoneInfo(name) if name and is_time_zone(name) else UTC
+
+
+@cache
+def _load_names() -> frozenset[str]:
+    return frozenset(available_timezones())
