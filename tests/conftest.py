@@ -99,6 +99,7 @@ def stranger(transactional_db):
 def embedder(monkeypatch):
     """Any embedder's name gets a stand-in. Tests without this fixture recall by keywords alone."""
     monkeypatch.setenv("HEARSAY_EMBEDDER", "first")
+    monkeypatch.setenv("HEARSAY_MULTILINGUAL_EMBEDDER", "none")
     monkeypatch.setattr(embedder_choice, "_get_loader", cache(make_loader))
     return embedder_choice.get_loader().encoder
 

@@ -4,10 +4,13 @@ from functools import lru_cache
 
 from inference.choice import NO_MODEL, read_variable
 from inference.embedding.embedder import Embedder
+from inference.embedding.files import MULTILINGUAL_EMBEDDER
 from inference.embedding.loader import Loader
 from inference.models import ModelChoice
 
 EMBEDDER_VARIABLE = "HEARSAY_EMBEDDER"
+# A folder with a copy of the multilingual embedder, or `none`.
+MULTILINGUAL_VARIABLE = "HEARSAY_MULTILINGUAL_EMBEDDER"
 DEFAULT_EMBEDDER = "Xenova/all-MiniLM-L6-v2"
 
 
@@ -15,6 +18,12 @@ def get_loader() -> Loader | None:
     """Return the loader of the chosen embedder, or None if recall should do without."""
     name = read_variable(EMBEDDER_VARIABLE) or ModelChoice.load().embedder or DEFAULT_EMBEDDER
     return None if name.lower() == NO_MODEL else _get_loader(name.removeprefix("local:"))
+
+
+def get_multilingual_loader() -> Loader | None:
+    """Return the loader of the embedder that knows many languages, unless embedders are off."""
+    name = read_variable(MULTILINGUAL_VARIABLE) or MULTILINGUAL_EMBEDDER
+    return None if name.lower() == NO_MODEL or not get_loader() else _get_multilingual_loader(name)
 
 
 def get_ready_embedder() -> Embedder | None:
@@ -39,3 +48,6 @@ def describe_embedder() -> str:
 @lru_cache(maxsize=1)
 def _get_loader(source: str) -> Loader:
     return Loader(source)
+
+
+_get_multilingual_loader = lru_cache(maxsize=1)(Loader)

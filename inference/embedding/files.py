@@ -9,6 +9,9 @@ TOKENIZER = "tokenizer.json"
 POOLING = "1_Pooling/config.json"
 # In order of preference. The quantized network takes half the time and a quarter of the space.
 NETWORKS = ("onnx/model_quantized.onnx", "onnx/model.onnx", "model.onnx")
+# The multilingual embedder is read from these instead, whatever else its repository has.
+MULTILINGUAL_EMBEDDER = "sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2"
+CONFIG, SENTENCEPIECE, WEIGHTS = "config.json", "sentencepiece.bpe.model", "model.safetensors"
 
 
 def find_folder(source: str) -> Path | None:
@@ -19,17 +22,21 @@ def find_folder(source: str) -> Path | None:
     try:
         if not is_hub_id(source):
             folder = Path(source).expanduser()
-        elif isinstance(tokenizer := try_to_load_from_cache(source, TOKENIZER), str):
-            folder = Path(tokenizer).parent
         else:
-            return None
-        return folder if (folder / TOKENIZER).is_file() and find_network(folder) else None
+            first = SENTENCEPIECE if source == MULTILINGUAL_EMBEDDER else TOKENIZER
+            if not isinstance(cached := try_to_load_from_cache(source, first), str):
+                return None
+            folder = Path(cached).parent
+        return folder if find_network(folder) else None
     except (OSError, ValueError, RuntimeError):
         return None
 
 
 def find_network(folder: Path) -> Path | None:
-    return next((folder / name for name in NETWORKS if (folder / name).is_file()), None)
+    """Return the file of weights, if the folder also has the tokenizer that goes with it."""
+    layouts = [*((TOKENIZER, name) for name in NETWORKS), (CONFIG, SENTENCEPIECE, WEIGHTS)]
+    whole = (names for names in layouts if all((folder / name).is_file() for name in names))
+    return next((folder / names[-1] for names in whole), None)
 
 
 def download(hub_id: str) -> None:
@@ -45,6 +52,10 @@ def download(hub_id: str) -> None:
             return False
         return True
 
+    if hub_id == MULTILINGUAL_EMBEDDER:
+        for name in (CONFIG, SENTENCEPIECE, WEIGHTS):
+            hf_hub_download(hub_id, name)
+        return
     hf_hub_download(hub_id, TOKENIZER)
     fetch_if_there(POOLING)
     # Last, because a network is what marks the folder as whole.

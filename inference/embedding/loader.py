@@ -8,6 +8,7 @@ from pathlib import Path
 
 from inference.backends.local.weights import is_hub_id
 from inference.embedding import files
+from inference.embedding.bert import BertEncoder
 from inference.embedding.embedder import Embedder
 from inference.embedding.onnx import OnnxEncoder
 
@@ -66,7 +67,9 @@ class Loader:
 
     def _try(self) -> None:
         try:
-            encoder = OnnxEncoder(self._get_folder())
+            folder = self._get_folder()
+            is_bert = files.find_network(folder) == folder / files.WEIGHTS
+            encoder = BertEncoder(folder) if is_bert else OnnxEncoder(folder)
             self.embedder = Embedder(self.find_key(), encoder)
             self.problem = ""
         except Exception as error:  # The hub, the tokenizer and the runtime share no base class.

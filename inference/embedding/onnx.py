@@ -2,6 +2,7 @@
 
 import json
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 
@@ -12,13 +13,24 @@ from inference.lazy_imports import IMPORT_LOCK
 MAX_TOKENS = 512
 
 
+def start_session(network: str | bytes) -> Any:
+    """Load a network from its path or its bytes."""
+    # Slow to import, and missing on some platforms.
+    with IMPORT_LOCK:
+        import onnxruntime
+
+    onnxruntime.disable_telemetry_events()
+    options = onnxruntime.SessionOptions()
+    # It runs on the caller's thread. A pool would spin between calls and take a core from play.
+    options.intra_op_num_threads = options.inter_op_num_threads = 1
+    return onnxruntime.InferenceSession(network, options, providers=["CPUExecutionProvider"])
+
+
 class OnnxEncoder:
     """May serve many threads at once."""
 
     def __init__(self, folder: Path) -> None:
-        # Slow to import, and missing on some platforms.
         with IMPORT_LOCK:
-            import onnxruntime
             from tokenizers import Tokenizer, Truncation
 
         tokenizer = Tokenizer.from_file(str(folder / TOKENIZER))
@@ -26,13 +38,7 @@ class OnnxEncoder:
         tokenizer.truncation = Truncation(MAX_TOKENS)
         self._tokenizer = tokenizer.compile()
 
-        onnxruntime.disable_telemetry_events()
-        options = onnxruntime.SessionOptions()
-        # It runs on the caller's thread. A pool would spin between calls and take a core from play.
-        options.intra_op_num_threads = options.inter_op_num_threads = 1
-        self._session = onnxruntime.InferenceSession(
-            str(find_network(folder)), options, providers=["CPUExecutionProvider"]
-        )
+        self._session = start_session(str(find_network(folder)))
         self._input_names = [each.name for each in self._session.get_inputs()]
         pooling = json.loads((folder / POOLING).read_bytes()) if (folder / POOLING).exists() else {}
         self._uses_first_token = pooling.get("pooling_mode_cls_token", False)
