@@ -1,0 +1,130 @@
+"""Split a role-play post into speech, action, thought and aside, in any script."""
+
+from collections.abc import Collection, Iterable, Iterator
+from enum import StrEnum
+from typing import NamedTuple
+
+import regex
+
+
+class Kind(StrEnum):
+    SPEECH = "speech"
+    ACTION = "action"
+    THOUGHT = "thought"
+    ASIDE = "aside"
+
+
+class Part(NamedTuple):
+    kind: Kind
+    # Without its marks.
+    text: str
+    # Where it stands in the post, with its marks.
+    start: int
+    end: int
+
+
+# No pattern reads past the next mark that could open it, so that time grows as the post does.
+_UNSPOKEN = regex.compile(
+    r"(?is)\[\[(?!\s*OOC\b)(?:(?P<thought>(?:(?!\[\[).)*?)\]\]|(?P<thought>[^\n\[]*+))"
+    # After a letter, "((" is a sad face.
+    r"|(?<![\p{Cased}(（])[(（]{2}(?P<aside>(?:(?![(（]{2}).)*?)[)）]{2,}"
+    r"|[(（]{1,2}\s?OOC\b[:：]?(?P<aside>(?:[^()（）]|\([^()]*+\))*+)[)）]{0,2}"
+    r"|[\[【]{1,2}\s?OOC\b[:：]?(?P<aside>[^\[\]【】]*+)[\]】]{0,2}"
+    r"|(?<=^|\n)OOC[:：](?P<aside>[^\n]*+)"
+)
+_QUOTATION = regex.compile(
+    r'„(?P<words>[^„“”"\n]++)[“”"]|["“](?P<words>[^"“”\n]++)["”]'
+    r"|«(?P<words>[^«»\n]++)»|»(?P<words>[^«»\n]++)«"
+    r"|「(?P<words>[^「」]++)」|『(?P<words>[^『』]++)』"
+    r"|(?<!\w)['‘](?P<words>\p{Lu}(?:[^'‘’\n]|(?<=\w)['’](?=\w))*+)(?<=[,.!?…])['’]"
+)
+_PAUSE = r"[\p{Terminal_Punctuation}…—–~～*]"
+_ENDS_IN_PAUSE = regex.compile(rf"(?r){_PAUSE} ?\Z")
+_AFTER_PAUSE = regex.compile(rf"(?<=(?:^|\n|{_PAUSE}|[）\"”]) ?)")
+_BEFORE_PAUSE = regex.compile(r"[.,。]? ?(?:$|[\n*—–（「]|\p{Lu})|,")
+# As Russian and Spanish set dialogue: a dash opens the line, and more set off who speaks.
+_DASHED_LINE = regex.compile(r"(?m)^[—–] ?\S.*")
+_DASH = regex.compile(r"(?<=^|\n)[—–]|(?<=[,.!?…] ?)[—–]|(?<= )—(?=\w)|(?<=\w)—(?:[.,:]|(?= ))")
+# One word in the middle of a sentence is only stressed: "I *really* hate eels".
+_EMOTE = regex.compile(
+    r"(?<=\w )\*{1,3}[\w'’-]++\*{1,3}(?=[,.!?]| \p{Ll})(*SKIP)(*FAIL)"
+    r"|\*{1,3}+(?P<words>[^*\s][^*]*+)(?:\*{1,3}|$)|（(?P<words>[^（）\n]++)）"
+)
+_EDGES = " \t\n*,，:：—–"
+_GAP = regex.compile(r"(?<=^|\s) ++")
+
+
+def split_post(text: str, *, is_prose: bool = False) -> list[Part]:
+    """Return the parts in order. Plain text is speech, unless it `is_prose` or surrounds speech."""
+    unspoken = find_unspoken(text)
+    # Blanked, so that everything else keeps its place.
+    rest = _blank(text, unspoken)
+    speech = list(_find_dashed(rest))
+    speech += _find_quoted(_blank(rest, speech))
+    rest = _blank(rest, speech)
+    emotes = [] if speech or is_prose else list(_find_all(_EMOTE, rest, Kind.ACTION))
+    marked = sorted([*unspoken, *speech, *emotes], key=lambda part: part.start)
+    plain = _find_between(text, marked, Kind.ACTION if speech or is_prose else Kind.SPEECH)
+    parts = sorted([*marked, *plain], key=lambda part: part.start)
+    return [part for part in parts if part.text.strip(_EDGES + ".。")]
+
+
+def find_unspoken(text: str) -> list[Part]:
+    """Return the thoughts and the asides."""
+    return [
+        Part(Kind(found.lastgroup or ""), found[found.lastgroup or ""].strip(), *found.span())
+        for found in _UNSPOKEN.finditer(text)
+    ]
+
+
+def drop_unspoken(text: str, kinds: Collection[Kind] = (Kind.THOUGHT, Kind.ASIDE)) -> str:
+    """Return the post as it was typed, less its thoughts and asides."""
+    return cut_out(text, [part for part in find_unspoken(text) if part.kind in kinds])
+
+
+def cut_out(text: str, parts: Collection[Part]) -> str:
+    pieces, start = [], 0
+    for part in sorted(parts, key=lambda part: part.start):
+        pieces.append(text[start : part.start].rstrip(" "))
+        start = max(start, part.end)
+    if not parts:
+        return text
+    return _GAP.sub("", " ".join([*pieces, text[start:]])).strip()
+
+
+def _find_quoted(text: str) -> Iterator[Part]:
+    """Yield quoted speech, but not a name or a word in quotation marks within a sentence."""
+    for found in _QUOTATION.finditer(text):
+        stands_apart = _AFTER_PAUSE.match(text, found.start()) and (
+            _BEFORE_PAUSE.match(text, found.end()) or found[0][0] == "「"
+        )
+        if stands_apart or _ENDS_IN_PAUSE.search(found["words"]):
+            yield Part(Kind.SPEECH, " ".join(found["words"].split()), *found.span())
+
+
+def _find_dashed(text: str) -> Iterator[Part]:
+    for line in _DASHED_LINE.finditer(text):
+        dashes = list(_DASH.finditer(text, *line.span()))
+        ends = [*(dash.start() for dash in dashes[1:]), line.end()]
+        for dash, end in list(zip(dashes, ends, strict=True))[::2]:
+            yield Part(Kind.SPEECH, " ".join(text[dash.end() : end].split()), dash.start(), end)
+
+
+def _find_all(pattern: regex.Pattern[str], text: str, kind: Kind) -> Iterator[Part]:
+    for found in pattern.finditer(text):
+        yield Part(kind, " ".join(found["words"].split()), *found.span())
+
+
+def _find_between(text: str, marked: Iterable[Part], kind: Kind) -> Iterator[Part]:
+    start = 0
+    for part in [*marked, Part(kind, "", len(text), len(text))]:
+        if words := text[start : part.start].strip(_EDGES):
+            yield Part(kind, words.replace("*", ""), start, part.start)
+        start = max(start, part.end)
+
+
+def _blank(text: str, parts: Iterable[Part]) -> str:
+    characters = list(text)
+    for part in parts:
+        characters[part.start : part.end] = " " * (part.end - part.start)
+    return "".join(characters)
