@@ -1,9 +1,10 @@
 from memory.models.bank import Memory, Mind, Summary, Thread
-from memory.models.notes import Command, Note, Notebook, SortMark
+from memory.models.notes import ClaimKind, Command, Note, Notebook, SortMark
 from memory.models.vectors import Bookmark, Embedding
 
 __all__ = [
     "Bookmark",
+    "ClaimKind",
     "Command",
     "Embedding",
     "Memory",

@@ -114,6 +114,7 @@ class Memory(models.Model):
     importance = models.FloatField(default=0, help_text="From 0 to 1.")
     pinned = models.BooleanField(default=False, help_text="In every prompt that has room for it.")
     secret = models.BooleanField(default=False, help_text="Tells of what a creator keeps hidden.")
+    unread = models.BooleanField(default=False, help_text="Yet to be read for its claims.")
     at = models.DateTimeField(default=timezone.now)
     place = models.CharField(max_length=NAME_LENGTH, blank=True)
 
@@ -125,6 +126,9 @@ class Memory(models.Model):
             models.Index(fields=["thread", "version"]),
             models.Index(
                 fields=["thread"], condition=models.Q(pinned=True), name="pinned_memories"
+            ),
+            models.Index(
+                fields=["thread"], condition=models.Q(unread=True), name="unread_memories"
             ),
             models.Index(
                 fields=["player"], condition=models.Q(player__isnull=False), name="players_memories"

@@ -2,6 +2,7 @@ from django.db import models
 
 from memory.models.bank import Memory, Thread
 from turns.models import Player, Provenance
+from turns.models.players import NAME_LENGTH
 
 TOPIC_LENGTH = 120
 
@@ -14,8 +15,17 @@ class Notebook(models.TextChoices):
     TO_SORT = "to_sort", "To sort"
 
 
+class ClaimKind(models.TextChoices):
+    FACT = "fact"
+    SECRET = "secret"
+    EVENT = "event"
+    # These two stay open until a later claim settles them.
+    PROMISE = "promise"
+    QUESTION = "question"
+
+
 class Note(models.Model):
-    """One line of a character's notebooks. It has the audience of its thread."""
+    """One line of a mind's notebooks, most often a claim. It has the audience of its thread."""
 
     thread = models.ForeignKey(Thread, models.CASCADE, related_name="notes", db_index=False)
     provenance = models.OneToOneField(Provenance, models.CASCADE, related_name="note")
@@ -43,6 +53,16 @@ class Note(models.Model):
     secret = models.BooleanField(default=False, help_text="Tells of what a creator keeps hidden.")
     by_model = models.BooleanField(default=False)
 
+    kind = models.CharField(
+        max_length=10, choices=ClaimKind, blank=True, help_text="Empty if it is no claim."
+    )
+    about = models.CharField(max_length=NAME_LENGTH, blank=True, help_text="Whom it tells of.")
+    words = models.TextField(blank=True, help_text="The words of its source that it rests on.")
+    newsworthiness = models.FloatField(
+        default=0, help_text="How much people would talk of it, from 0 to 1."
+    )
+    situations = models.TextField(blank=True, help_text="When it would matter, one on a line.")
+
     class Meta:
         indexes = (
             models.Index(fields=["thread", "notebook"]),
@@ -57,7 +77,7 @@ class Note(models.Model):
 
 
 class SortMark(models.Model):
-    """How far a thread has been sorted, in the order in which its memories last changed."""
+    """How far version 0.1.0 had sorted a thread. `Memory.unread` is set from it."""
 
     thread = models.OneToOneField(Thread, models.CASCADE, related_name="sort_mark")
     version = models.PositiveBigIntegerField(default=0)
@@ -78,6 +98,7 @@ class Command(models.Model):
     kind = models.CharField(max_length=10, choices=Kind)
     found = models.BooleanField(help_text="There was something to remember or forget.")
     holds = models.BooleanField(default=True, help_text="Its turn is on the path, and still asks.")
+    taken_back = models.BooleanField(default=False, help_text="The player didn't mean it.")
     forgets = models.ManyToManyField(Provenance, related_name="commands")
 
     def __str__(self) -> str:
