@@ -1,7 +1,7 @@
-"""Find the character that a player's speech is meant for, in the story or in a group chat."""
+"""Find the characters that a player's speech is meant for, in the story or in a group chat."""
 
 from collections import Counter
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from enum import IntEnum
 from typing import NamedTuple
 
@@ -25,6 +25,10 @@ _PAUSE_BEFORE = regex.compile(rf"(?ri)(?:^|{_PAUSE}|\b(?:hey|hi|hello)) ?$")
 # A Japanese honorific may come between the name and the pause.
 _PAUSE_AFTER = regex.compile(rf"(?:\p{{Hiragana}}{{1,3}}|\p{{Han}})? ?(?:$|{_PAUSE})")
 _QUESTION = regex.compile(r"\P{Sentence_Terminal}*+[?？؟]")
+# What may stand between the names of a list: "Mei, Bo", "Mei and Bo", "さくらさんと小梅".
+_JOINT = regex.compile(
+    r"(?i)\p{Hiragana}{0,3}[,，、،]? ?(?:(?:and|y|e|et|und|en|i|ve|и|і|та) |[&和跟与與とو] ?)?@?"
+)
 _NEXT_WORD = regex.compile(r" ?(\w*)")
 _KOREAN_GIVEN_NAME = regex.compile(r"(?<=^\p{Hangul})\p{Hangul}{2}$")
 _UNCASED_WORD = regex.compile(r"[\p{Lo}ー][\p{Lo}\p{M}ー]+")
@@ -49,17 +53,51 @@ class Addressee(NamedTuple):
     is_spoken_to: bool
 
 
-def choose_addressee(
+class _Call(NamedTuple):
+    """A name, or a list of names, as a text uses it. Of two, the greater is the one meant."""
+
+    naming: Naming
+    is_asked: bool
+    # The last to open a sentence is the greatest, and then the first of the others.
+    place: int
+    slugs: tuple[str, ...]
+
+
+def choose_addressees(
     text: str, names: Mapping[str, str], default: str | None = None
-) -> Addressee | None:
-    """Return whom the text speaks to, or else the `default`, or else whom it speaks of.
+) -> list[Addressee]:
+    """Return all whom the text speaks to, or else the `default`, or else one whom it speaks of.
 
     `names` has the name of each one who is present, by slug.
     """
-    named = _find_named(" ".join(text.split()), names)
-    if default and default in names and not (named and named.is_spoken_to):
-        return Addressee(default, is_spoken_to=True)
-    return named
+    calls = list(_find_calls(" ".join(text.split()), names))
+    best = max(calls, default=None)
+    if best and best.naming > Naming.MENTIONED:
+        # Each who is tagged, or is asked a question as plainly, is spoken to as well.
+        alike = [
+            call
+            for call in calls
+            if call == best
+            or call.naming == Naming.TAGGED
+            or (call.naming == best.naming and call.is_asked and call.place >= 0 <= best.place)
+        ]
+        slugs = dict.fromkeys(slug for call in alike for slug in call.slugs)
+        return [Addressee(slug, is_spoken_to=True) for slug in slugs]
+    if default and default in names:
+        return [Addressee(default, is_spoken_to=True)]
+    return [Addressee(best.slugs[0], is_spoken_to=False)] if best else []
+
+
+def list_addressees(text: str, names: Mapping[str, str]) -> list[str]:
+    """Return the slugs of those who are spoken to by name, in the order of the text."""
+    return [each.slug for each in choose_addressees(text, names) if each.is_spoken_to]
+
+
+def choose_addressee(
+    text: str, names: Mapping[str, str], default: str | None = None
+) -> Addressee | None:
+    """Return the first of `choose_addressees`."""
+    return next(iter(choose_addressees(text, names, default)), None)
 
 
 def find_addressee(text: str, names: Mapping[str, str]) -> str | None:
@@ -67,23 +105,35 @@ def find_addressee(text: str, names: Mapping[str, str]) -> str | None:
     return found.slug if (found := choose_addressee(text, names)) else None
 
 
-def _find_named(text: str, names: Mapping[str, str]) -> Addressee | None:
-    """The plainest naming wins, then one in a question, then the last to open a sentence."""
+def _find_calls(text: str, names: Mapping[str, str]) -> Iterator[_Call]:
     written = _list_spellings(names)
     slugs = {slug.casefold(): slug for slug in names}
     slugs |= {spelling.casefold(): slug for spelling, slug in written.items()}
-    ranked = []
-    for found in regex.finditer(_NAME, text, regex.VERSION1, names=[*slugs]) if slugs else ():
-        before = text[max(0, found.start() - CONTEXT_CHARACTERS) : found.start()]
-        after = text[found.end() : found.end() + CONTEXT_CHARACTERS]
-        naming = _read_naming(before, found[1], after, is_as_written=found[1] in written)
-        if naming and (slug := slugs.get(found[1].casefold())):
-            place = found.start() if _SENTENCE_START.search(before) else -found.start()
-            ranked.append((naming, bool(_QUESTION.match(after)), place, slug))
-    if not ranked:
-        return None
-    naming, *_, slug = max(ranked)
-    return Addressee(slug, is_spoken_to=naming > Naming.MENTIONED)
+    found = regex.finditer(_NAME, text, regex.VERSION1, names=[*slugs]) if slugs else ()
+    for run in _group_names(text, [each for each in found if each[1].casefold() in slugs]):
+        first, last = run[0], run[-1]
+        before = text[max(0, first.start() - CONTEXT_CHARACTERS) : first.start()]
+        after = text[last.end() : last.end() + CONTEXT_CHARACTERS]
+        if naming := _read_naming(before, first[1], after, is_as_written=first[1] in written):
+            place = first.start() if _SENTENCE_START.search(before) else -first.start()
+            called = tuple(slugs[each[1].casefold()] for each in run)
+            yield _Call(naming, bool(_QUESTION.match(after)), place, called)
+
+
+def _group_names(
+    text: str, found: Sequence[regex.Match[str]]
+) -> Iterator[Sequence[regex.Match[str]]]:
+    """Yield each name alone, and each list of names after its last one."""
+    start = 0
+    for end, name in enumerate(found, 1):
+        joint = end < len(found) and _JOINT.fullmatch(text, name.end(), found[end].start())
+        # With no pause, as in "Marta and Ode left", it can only be part of the list.
+        if not joint or _PAUSE_AFTER.match(text, name.end()):
+            yield [name]
+        if not joint:
+            if end - start > 1:
+                yield found[start:end]
+            start = end
 
 
 def _read_naming(before: str, name: str, after: str, *, is_as_written: bool) -> Naming | None:

@@ -5,12 +5,12 @@ from random import Random
 from django.utils import timezone
 
 from adventures.models import Adventure
+from adventures.play.addressees import Addressed, find_addressed
 from memory import bank
 from personas.conversations import Meeting, list_chat_characters
 from personas.dialogue import chat_messages
 from personas.executive import group_initiative, speech_limits
 from personas.models import Character, GroupChat
-from prose.addressee import choose_addressee
 from turns import limits, log
 from turns.database import atomic_with_retry
 from turns.errors import Conflict, Invalid
@@ -42,16 +42,20 @@ def submit_line(
 
     company = list_chat_characters(conversation.pk)
     turn.audience = conversation.audience
-    if character := _find_addressee(company, turn.text, to, default_to):
+    addressed = _find_addressed(company, turn.text, to, default_to)
+    if addressed.characters:
         attempts.require_idle(conversation, player)
-        is_chosen = character.persona.slug in (to, default_to)
-        turn.character, turn.addressee = character, character.persona.name if is_chosen else ""
+        turn.character = addressed.characters[0]
+        if addressed.characters[1:] or turn.character.persona.slug in (to, default_to):
+            turn.addressee = addressed.label
     memories = bank.record_turns(conversation, [turn], [each.mind for each in company])
     Adventure.objects.filter(pk=adventure.pk).update(played_at=timezone.now())
-    if character:
+    for character in addressed.characters:
         scope = Meeting(character, player, chat.group).scope
         chat_messages.react_to_message(character, memories[company.index(character)], scope, player)
-    elif not (memories and memories[0].valid and _will_be_answered(adventure, turn)):
+    if not (
+        turn.character or (memories and memories[0].valid and _will_be_answered(adventure, turn))
+    ):
         limits.admit_line(player)
         return Accepted(turn)
     return Accepted(turn, attempts.begin(conversation, player, turn))
@@ -85,17 +89,14 @@ def _list_speakers(line: Turn) -> list[int | None]:
     return [character if mode == Turn.Mode.REPLY else None for mode, character in latest]
 
 
-def _find_addressee(
+def _find_addressed(
     company: list[Character], text: str, to: str | None, default_to: str | None
-) -> Character | None:
-    by_slug = {each.persona.slug: each for each in company}
+) -> Addressed:
     if to is None:
-        names = {slug: each.persona.name for slug, each in by_slug.items()}
-        found = choose_addressee(text, names, default_to)
-        return by_slug[found.slug] if found else None
-    if to not in by_slug:
+        return find_addressed(text, company, default_to)
+    if not (chosen := [each for each in company if each.persona.slug == to]):
         raise Invalid("to", f"This group has no character {to}.")
-    return by_slug[to]
+    return Addressed(chosen, is_spoken_to=True)
 
 
 def _accept_repeat(conversation: Conversation, player: Player, line: Turn) -> Accepted | None:

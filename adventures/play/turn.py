@@ -1,7 +1,7 @@
 """One turn, from top to bottom.
 
 1. Accept: one transaction stores the action and who witnessed it. It is now acknowledged.
-2. Choose the speaker: the character who was addressed, or else the narrator.
+2. Choose the speaker: each character who was addressed, in turn, or else the narrator.
 3. Build the prompt, from only what that speaker knows.
 4. Stream the model's reply. No transaction or connection is held meanwhile.
 5. Store: one transaction checks that the reply is still wanted, stores it and queues its upkeep.
@@ -12,7 +12,7 @@ A chat has its own step 1 (`submit_line`), and so has Retry. From step 2 on, all
 import asyncio
 import math
 import time
-from collections.abc import Awaitable, Callable
+from collections.abc import Awaitable, Callable, Sequence
 from dataclasses import asdict, dataclass
 from functools import partial
 
@@ -22,6 +22,12 @@ from django.utils import timezone
 from adventures.group_chats.message_send import choose_responder
 from adventures.models import Adventure
 from adventures.play import narrator
+from adventures.play.addressees import (
+    Addressed,
+    find_addressed,
+    is_to_several,
+    list_further_speakers,
+)
 from adventures.play.read_ahead import read_ahead_after
 from adventures.play.scenes import Scene, StoryState, load_story, read_scene
 from adventures.play.speaker_context import find_scope, set_stage
@@ -38,7 +44,6 @@ from personas.dialogue import chat_messages, reply_writer
 from personas.dialogue.reply_inputs import DIALOGUE, Occasion, ReplyOptions
 from personas.executive import speech_limits
 from personas.models import Character
-from prose.addressee import choose_addressee
 from turns import log, players
 from turns.database import atomic_with_retry, run_in_db_thread
 from turns.errors import Conflict, Invalid, TooMany
@@ -125,9 +130,8 @@ def submit_action(adventure: Adventure, player: Player, action: Action) -> Accep
     story = load_story(adventure, player)
     effect = plan_action(adventure, turn, story.shared)
     scene = read_scene(adventure, action.place or effect.place)
-    character, is_spoken_to = _find_addressee(adventure, scene, action)
-    if character:
-        turn.character, turn.addressee = character, character.persona.name if is_spoken_to else ""
+    addressed = _find_addressed(adventure, scene, action)
+    turn.character, turn.addressee = next(iter(addressed.characters), None), addressed.label
     memories = _store_with_witnesses(
         conversation, turn, player, scene, solo=len(story.readers) == 1
     )
@@ -136,7 +140,7 @@ def submit_action(adventure: Adventure, player: Player, action: Action) -> Accep
     if action.place and scene.place != effect.place:
         move_to(adventure, turn, scene.place)
         shared = None  # The reply will read it again.
-    if character:
+    for character in addressed.characters:
         heard = next(memory for memory in memories if memory.mind_id == character.mind_id)
         occasion = Occasion(conversation, player, turn.audience, turn)
         chat_messages.react_to_message(
@@ -156,7 +160,7 @@ async def answer(
     cues: ReplyOptions = NO_CUES,
     story: StoryState | None = None,
 ) -> Answer:
-    """Step 2: the character who was addressed answers, or else the narrator, who may hand over.
+    """Step 2: whoever was addressed answers, or else the narrator, who may hand over.
 
     A group chat has no narrator, so there one of its characters joins in.
     """
@@ -164,8 +168,14 @@ async def answer(
     if attempt.is_retry or (adventure.world and adventure.world.watch_list):
         await run_in_db_thread(require_released, attempt.action)
     if character := attempt.action.character:
-        stage = partial(set_stage, adventure, character, story=story)
-        return await speak(stage, cues, attempt, live)
+        if is_to_several(attempt.action):
+            further = await run_in_db_thread(
+                list_further_speakers, adventure, attempt.conversation, attempt.action
+            )
+            return await _speak_in_turn(adventure, [character, *further], cues, attempt, live)
+        return await speak(
+            partial(set_stage, adventure, character, story=story), cues, attempt, live
+        )
     if is_group_chat(attempt.conversation):
         stage = partial(
             set_stage, adventure, await run_in_db_thread(choose_responder, attempt.action)
@@ -175,15 +185,33 @@ async def answer(
     narration, speaker = await narrate(adventure, attempt, live, story)
     if speaker is None:
         return narration
-    live.show("")
-    try:
-        speech = await speak(partial(set_stage, adventure, speaker), cues, attempt, live)
-    except (ModelError, PromptTooLong, Stopped) as error:
-        if not narration.turns:
-            raise
-        await run_in_db_thread(transaction.atomic(attempts.finish), attempt)
-        return Answer(narration.turns, (*narration.warnings, f"{speaker} didn't answer. {error}"))
-    return Answer(narration.turns + speech.turns, narration.warnings + speech.warnings)
+    return await _speak_in_turn(adventure, [speaker], cues, attempt, live, narration)
+
+
+async def _speak_in_turn(
+    adventure: Adventure,
+    speakers: Sequence[Character],
+    cues: ReplyOptions,
+    attempt: Attempt,
+    live: LiveReply,
+    so_far: Answer | None = None,
+) -> Answer:
+    """Add each one's line to the answer. If one fails or is stopped, the earlier lines stand."""
+    turns, warnings = (so_far.turns, so_far.warnings) if so_far else ([], ())
+    for speaker in speakers:
+        live.show("")
+        stage, is_last = partial(set_stage, adventure, speaker), speaker == speakers[-1]
+        try:
+            if turns and live.stopped.is_set():
+                raise Stopped
+            speech = await speak(stage, cues, attempt, live, more_to_come=not is_last)
+        except (ModelError, PromptTooLong, Stopped) as error:
+            if not turns:
+                raise
+            await run_in_db_thread(transaction.atomic(attempts.finish), attempt)
+            return Answer(turns, (*warnings, f"{speaker} didn't answer. {error}"))
+        turns, warnings = turns + speech.turns, warnings + speech.warnings
+    return Answer(turns, warnings)
 
 
 async def narrate(
@@ -201,6 +229,8 @@ async def speak(
     attempt: Attempt,
     live: LiveReply,
     purpose: str = DIALOGUE,
+    *,
+    more_to_come: bool = False,
 ) -> Answer:
     """Steps 3 to 5 for a character."""
     action = attempt.action
@@ -214,7 +244,8 @@ async def speak(
 
     @atomic_with_retry
     def store(line: reply_writer.Line, echoed: set[int]) -> Turn:
-        return reply_writer.record_line(attempts.finish(attempt), line, echoed, answers=action)
+        conversation = attempts.finish(attempt, more_to_come=more_to_come)
+        return reply_writer.record_line(conversation, line, echoed, answers=action)
 
     async with reply_writer.limit_time(cues):
         brief = await run_in_db_thread(prepare)
@@ -236,24 +267,20 @@ def _store_with_witnesses(
     return memories
 
 
-def _find_addressee(
-    adventure: Adventure, scene: Scene, action: Action
-) -> tuple[Character | None, bool]:
-    """Return who is to answer, and whether they are spoken to rather than only spoken of."""
+def _find_addressed(adventure: Adventure, scene: Scene, action: Action) -> Addressed:
     if action.to is None:
         if action.mode == Turn.Mode.WHISPER:
             raise Invalid("to", "Say who the whisper is to.")
-        names = {each.persona.slug: each.persona.name for each in scene.present}
-        speech = action.mode == Turn.Mode.SAY
-        found = choose_addressee(action.text, names, action.default_to) if speech else None
-        return (scene.find_character(found.slug), found.is_spoken_to) if found else (None, False)
+        if action.mode != Turn.Mode.SAY:
+            return Addressed([], is_spoken_to=False)
+        return find_addressed(action.text, scene.present, action.default_to)
     if action.mode not in _ADDRESSING_MODES:
         raise Invalid("to", "Only Say, Whisper and Do can be addressed to someone.")
     by_slug = {each.persona.slug: each for each in adventure.cast}
     character = by_slug.get(action.to) or get_character(adventure.pk, action.to)
     if character not in scene.present:
         raise Conflict(f"{character} isn't here, but at {character.place}.")
-    return character, True
+    return Addressed([character], is_spoken_to=True)
 
 
 def _check_text(action: Action) -> str:

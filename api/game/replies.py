@@ -43,7 +43,9 @@ class LineOut(BaseModel):
 class ReplyOut(LineOut):
     conversation: int
     degraded: bool = Field(default=False, description="A holding line, because the model failed.")
-    before: list[LineOut] = Field(default=[], description="Narration that handed over to this.")
+    before: list[LineOut] = Field(
+        default=[], description="Narration that handed over, or those who answered first."
+    )
     warnings: list[str] = []
 
 

@@ -71,7 +71,9 @@ def build_prompt(
     )
     earlier = list(reading.recent)
     heard = earlier.pop() if action and earlier and earlier[-1].turn_id == action.pk else None
-    subject = heard.text if heard else occasion.subject
+    # Someone else may have answered the action first.
+    asked = (each.text for each in reading.recent if action and each.turn_id == action.pk)
+    subject = next(asked, occasion.subject)
 
     system = [
         _write_profile(stage, persona, shortened),

@@ -1,6 +1,6 @@
 import pytest
 
-from prose.addressee import choose_addressee, find_addressee
+from prose.addressee import choose_addressee, find_addressee, list_addressees
 
 NAMES = {"marta": "Marta Finch", "will": "Will", "vane": "Dr. Vane", "ode": "Old Ode", "li": "李明"}
 NAMES |= {"mei": "小梅", "sakura": "さくら", "minsu": "김민수", "layla": "ليلى", "ivan": "Иван"}
@@ -54,3 +54,27 @@ def test_a_line_is_meant_for_whoever_it_names_most_plainly(text, slug):
 )
 def test_the_default_gives_way_only_to_someone_who_is_spoken_to(text, default, slug):
     assert choose_addressee(text, NAMES, default).slug == slug
+
+
+@pytest.mark.parametrize(
+    ("text", "slugs"),
+    [
+        ("Ode, Marta, what do you both think?", ["ode", "marta"]),
+        ("What do you think, Marta and Ode?", ["marta", "ode"]),
+        ("marta and ode what now", ["marta", "ode"]),
+        ("Marta, Will, and Ode, forget that.", ["marta", "will", "ode"]),
+        ("Marta, where is the key? Ode, where is the map?", ["marta", "ode"]),
+        ("@ode look, and @marta too", ["ode", "marta"]),
+        ("Marta y Ode, ¿qué pensáis?", ["marta", "ode"]),
+        ("小梅、李明，你们觉得呢？", ["mei", "li"]),
+        ("Иван и Ode, что думаете?", ["ivan", "ode"]),
+        ("Marta, Marta, wake up!", ["marta"]),
+        ("Thanks, Ode. Marta, who has the key?", ["marta"]),
+        ("Where is Marta, Ode?", ["ode"]),
+        ("Marta, Ode is lying.", ["marta"]),
+        ("Marta and Ode went home.", []),
+        ("I wonder what Marta thinks", []),
+    ],
+)
+def test_a_line_can_speak_to_several(text, slugs):
+    assert list_addressees(text, NAMES) == slugs
