@@ -15,6 +15,7 @@ from exchange.limits import BadFile
 from exchange.slugs import choose_slug
 from exchange.uploads import Upload
 from personas.models import Persona
+from turns.clock import Clock
 from turns.models.players import NAME_LENGTH
 
 STORY_TEXTS = ("opening", *World.OVERRIDABLE)
@@ -60,6 +61,8 @@ def plan_import(upload: Upload, bundle: Bundle, order: ImportOptions) -> Plan:
     if earlier and order.repeat == "update" and not bundle.step:
         return _plan_addition(Plan(earlier, batch, earlier), bundle, order)
     world = World(**bundle.world, owner=order.owner)
+    if bundle.opens_as_chat or (bundle.is_transcript and not bundle.is_story):
+        world.clock = Clock.REAL
     plan = Plan(world, batch, earlier, cast=bundle.cast, cards=bundle.cards)
     if not bundle.step:
         _choose_slugs(plan, bundle)

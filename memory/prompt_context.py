@@ -8,6 +8,7 @@ from django.db.models.functions import Coalesce
 
 from inference.budget import share_out, take_newest, take_what_fits
 from inference.prompts import Item, Section, count_line_tokens, sum_tokens
+from memory.ages import Ages
 from memory.models import Memory, Summary, Thread
 from memory.prompt_memories import fill_memories
 from memory.recall.search import Cue
@@ -146,6 +147,7 @@ def fill_context(
     stepped: bool,
     headroom: int = 0,
     sparing: bool = False,
+    ages: Ages | None = None,
 ) -> Context:
     """Fill `room` and no more. `lines` are those of the reading that may be the recent story.
 
@@ -200,6 +202,7 @@ def fill_context(
             tokens=tokens,
             loose_part=0 if sparing else STEPPED_LOOSE_MEMORIES_PART if stepped else 1,
             best_first=sparing,
+            ages=ages,
         )
 
     # What is still unused goes to the cards, and then to the story.

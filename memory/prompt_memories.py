@@ -6,15 +6,18 @@ from heapq import nlargest
 
 from inference.budget import take_what_fits
 from inference.prompts import Item, Section
+from memory.ages import Ages
 from memory.gists import excerpt
 from memory.models import Memory, Thread
 from memory.recall.search import Cue, Hit, recall
 from memory.recall.terms import find_terms
 from memory.recent_history import MemoryRow, read_memories
 from memory.scope import Scope
+from prose.dates import replace_relative_dates
 from prose.quoting import quote
 from turns.audience import EVERYONE
-from turns.models import Conversation
+from turns.models import Conversation, Turn
+from turns.time_zones import convert_time
 
 FEWEST_CANDIDATES = 8
 MOST_CANDIDATES = 60
@@ -24,6 +27,7 @@ FRESH_RUMORS = 2
 RECENT_RUMORS = 8
 # The score of a keyword that no other memory has.
 RARE_WORD_SCORE = 1.0
+MATCH_PARTS = ("keywords", "meaning", "date")
 CLOSE_SCORE = 2.0
 FAINTEST_SCORE = 0.5
 # More than this share of an action's keywords makes a subject of its own.
@@ -43,11 +47,13 @@ def fill_memories(
     tokens: int,
     loose_part: float = 1,
     best_first: bool = False,
+    ages: Ages | None = None,
 ) -> None:
     """Fill a section with pinned memories and then recalled ones, less those in the prompt.
 
     Those that are only loosely related get no more than `loose_part` of the room.
-    They stand in the order that they happened, unless `best_first`.
+    They stand in the order that they happened, unless `best_first`. With `ages`, each says how
+    long ago that was.
     """
     limit = min(MOST_CANDIDATES, max(FEWEST_CANDIDATES, tokens // TYPICAL_TOKENS))
     reasons = {
@@ -71,8 +77,11 @@ def fill_memories(
     subject = " ".join([cue.text, cue.place, *cue.people])
     offered = {}
     for memory, why in reasons.items():
-        when = _say_when(memory, story_audiences.get(memory.thread_id))
-        words = quote(memory.quote(excerpt(memory.text, subject, longest)).removeprefix("> "))
+        when = _say_when(memory, story_audiences.get(memory.thread_id), ages)
+        told = excerpt(memory.text, subject, longest)
+        if ages and ages.now and memory.turn_id:
+            told = replace_relative_dates(told, convert_time(memory.at, ages.now.tzinfo))
+        words = quote(memory.quote(told).removeprefix("> "))
         # Gossip travels by turns, so the clock's time says nothing about a rumor.
         text = f"- {words}" if memory.origin == Memory.Origin.RUMOR else f"- ({when}) {words}"
         item = Item(text, when.capitalize(), why, memory.id, secret=memory.secret)
@@ -91,7 +100,7 @@ def _find_loose(hits: Sequence[Hit], cue: Cue) -> set[MemoryRow]:
 
     An action may ask about two things at once, so the best match for the second is close too.
     """
-    matches = {h.memory: h.parts.get("keywords", 0) + h.parts.get("meaning", 0) for h in hits}
+    matches = {hit.memory: sum(hit.parts.get(part, 0) for part in MATCH_PARTS) for hit in hits}
     enough = min(CLOSE_SCORE, max([*matches.values(), FAINTEST_SCORE]))
     unmatched, loose = set(cue.keywords), set()
     for memory in sorted(matches, key=matches.__getitem__, reverse=True):
@@ -118,8 +127,16 @@ def _read_fresh_rumors(scope: Scope, threads: Sequence[Thread]) -> list[MemoryRo
     return [MemoryRow(*row[1:]) for row in nlargest(FRESH_RUMORS, latest[:RECENT_RUMORS])]
 
 
-def _say_when(memory: MemoryRow, story_audience: str | None) -> str:
-    """A story has no calendar, so its time is told in turns. Whispers aren't counted among them."""
-    if story_audience is None:
-        return f"{memory.at:%Y-%m-%d %H:%M}"
-    return f"turn {memory.position}" if story_audience == EVERYONE else "whispered"
+def _say_when(memory: MemoryRow, story_audience: str | None, ages: Ages | None) -> str:
+    """On story time there is no calendar, so time is told in turns. Whispers aren't among them."""
+    age = ages.describe(memory.at, memory.thread_id, memory.position) if ages else ""
+    is_whisper = story_audience not in (None, EVERYONE)
+    if ages and ages.now:
+        at = convert_time(memory.at, ages.now.tzinfo)
+        return f"{'whispered ' * is_whisper}{at:%Y-%m-%d %H:%M}, {age}"
+    if story_audience is not None:
+        return "whispered" if is_whisper else age or f"turn {memory.position}"
+    if memory.mode == Turn.Mode.OBSERVED or not ages:
+        # A game dates what it reports by its own calendar.
+        return ", ".join(filter(None, [f"{memory.at:%Y-%m-%d %H:%M}", age]))
+    return age or ("in another talk" if memory.turn_id else "earlier")

@@ -14,6 +14,7 @@ from inference.choice import get_story_model
 from inference.interface import get_window
 from inference.lazy_imports import import_sdk
 from operations.request_bodies import BODY_FILE, BodyFileMiddleware, LimitedFactory
+from prose.date_phrases import load_vocabulary
 from prose.words import load_common_words
 from turns.database import release_connection
 
@@ -68,6 +69,7 @@ def warm_up() -> None:
     if not model.built_in:
         get_window(model)
     load_common_words()
+    load_vocabulary()
     import_sdk(model.name.partition(":")[0])
     # A full collection would otherwise walk every module, in the middle of someone's action.
     gc.freeze()

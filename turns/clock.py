@@ -7,7 +7,7 @@ from django.apps import apps
 from django.db import models
 
 from turns.models import Player
-from turns.time_zones import get_zone
+from turns.time_zones import convert_time, get_zone
 
 
 class Clock(models.TextChoices):
@@ -21,5 +21,5 @@ def find_local_time(at: datetime, adventure_id: UUID, player_id: int | None) -> 
     adventures = apps.get_model("adventures", "Adventure").objects
     real = adventures.filter(pk=adventure_id, world__clock=Clock.REAL)
     for name in real.values_list(models.Subquery(zone), flat=True):
-        return at.astimezone(get_zone(name))
+        return convert_time(at, get_zone(name))
     return None

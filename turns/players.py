@@ -76,6 +76,12 @@ def get_members(audience: str) -> QuerySet[Player]:
     return Player.objects.filter(groups__in=[find_group_id(audience)]).order_by("pk")
 
 
+def set_time_zone(player: Player, name: str) -> None:
+    if name != player.time_zone:
+        player.time_zone = name
+        Player.objects.filter(pk=player.pk).update(time_zone=name)
+
+
 def join_story(player: Player) -> None:
     if not player.in_story:
         Player.objects.filter(pk=player.pk).update(in_story=True)

@@ -1,6 +1,6 @@
 """Check and look up the names of time zones."""
 
-from datetime import UTC, tzinfo
+from datetime import UTC, datetime, tzinfo
 from functools import cache
 from zoneinfo import ZoneInfo, available_timezones
 
@@ -22,6 +22,14 @@ def validate_time_zone(name: str) -> None:
 def get_zone(name: str | None) -> tzinfo:
     """Return the zone of this name, or UTC if there is none."""
     return ZoneInfo(name) if name and is_time_zone(name) else UTC
+
+
+def convert_time(at: datetime, zone: tzinfo | None) -> datetime:
+    """Return the moment in that zone, or as it is at the very ends of the calendar."""
+    try:
+        return at.astimezone(zone or UTC)
+    except OverflowError:
+        return at
 
 
 @cache

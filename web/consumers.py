@@ -21,10 +21,11 @@ from adventures import access, character_ticks
 from adventures.sharing.membership import name_member
 from adventures.sharing.presence import Presence
 from personas.executive import speech_limits
-from turns import events, limits
+from turns import events, limits, players
 from turns.database import run_in_db_thread
 from turns.errors import TooMany
 from turns.models import Conversation, Player
+from turns.time_zones import is_time_zone
 
 FRAME_LIMIT_BYTES = 4_096
 SEND_TIMEOUT_SECONDS = 10
@@ -46,6 +47,8 @@ class Frame(BaseModel):
     conversation: Annotated[int, Field(ge=0, lt=2**63)] | None = None
     opened: bool = False
     typing: bool | None = None
+    # The browser's. One that the server doesn't know is ignored.
+    time_zone: str = ""
 
 
 class AdventureConsumer(AsyncJsonWebsocketConsumer):
@@ -208,6 +211,8 @@ class AdventureConsumer(AsyncJsonWebsocketConsumer):
             character_ticks.record_open_page(
                 player, viewing, opened=frame.opened, typing=frame.typing
             )
+            if is_time_zone(frame.time_zone):
+                players.set_time_zone(player, frame.time_zone)
             self.attending = player
             presence = Presence(player.pk, "")
             if frame.typing:

@@ -7,17 +7,21 @@ from adventures.cards.triggers import find_lore
 from adventures.models import Adventure
 from adventures.play.model_settings import choose_tuning
 from adventures.play.scenes import StoryState, read_scene
-from adventures.state.selectors import get_place
+from adventures.state.selectors import get_shared
+from adventures.state.values import Shared
 from memory.scope import Scope
 from personas.conversations import is_group_chat, list_chat_characters
 from personas.dialogue.reply_inputs import Occasion, SpeakerContext
 from personas.models import Character
 from turns import players
 from turns.audience import EVERYONE
+from turns.clock import Clock
 from turns.models import Conversation, Player
 
 # How many of a group's members a character is told about.
 NAMED_MEMBERS = 20
+# The shared fields of the game state that everyone in the story can tell.
+TIME_FIELDS = ("time", "time of day", "hour", "day", "date", "month", "season", "year")
 
 
 def find_scope(character: Character, occasion: Occasion, readers: list[Player]) -> Scope:
@@ -35,10 +39,11 @@ def set_stage(
     adventure: Adventure, character: Character, occasion: Occasion, story: StoryState | None = None
 ) -> SpeakerContext:
     """Gather what a character speaks from. `story` is given if it has just been loaded."""
-    cast_names = []
+    cast_names, story_time = [], ""
     place, company, witnesses = character.place, [], [character.mind]
     if occasion.conversation.kind == Conversation.Kind.STORY:
-        scene = read_scene(adventure, story.shared.location if story else get_place(adventure))
+        shared = story.shared if story else get_shared(adventure)
+        scene, story_time = read_scene(adventure, shared.location), _describe_time(shared)
         cast_names = [each.persona.name for each in adventure.cast]
         place, company = scene.place, [each for each in scene.present if each != character]
         if occasion.audience == EVERYONE:
@@ -62,7 +67,14 @@ def set_stage(
         company,
         adventure.get_prompt_text("authors_note") if adventure.is_chat_with(character) else "",
         cast_names,
+        clock=adventure.world.clock if adventure.world else Clock.STORY,
+        story_time=story_time,
     )
+
+
+def _describe_time(shared: Shared) -> str:
+    fields = shared.fields.items()
+    return ", ".join(f"{name} {value}" for name, value in fields if name.lower() in TIME_FIELDS)
 
 
 def _find_readers(player: Player, audience: str, story: StoryState | None) -> list[Player]:

@@ -1,11 +1,12 @@
 """What the game API's routes share: request types, and looking up the ids that a game sends."""
 
+from datetime import UTC, datetime
 from itertools import islice
 from typing import Annotated, Any
 from uuid import UUID
 
 from django.http import HttpRequest
-from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, model_validator
+from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Field, model_validator
 
 from accounts.models import User
 from adventures import access
@@ -30,6 +31,17 @@ ExternalId = Annotated[
     BeforeValidator(lambda value: clean_text(value) if isinstance(value, str) else value),
 ]
 RequestId = Annotated[str, Field(max_length=REQUEST_ID_LIMIT)]
+
+
+def convert_to_utc(moment: datetime) -> datetime:
+    """A time with no zone is taken to be in UTC."""
+    try:
+        return moment.astimezone(UTC) if moment.tzinfo else moment.replace(tzinfo=UTC)
+    except OverflowError as error:
+        raise ValueError("the date is out of range") from error
+
+
+Moment = Annotated[datetime, AfterValidator(convert_to_utc)]
 
 
 class GameRequest(HttpRequest):

@@ -1,20 +1,22 @@
 """Tell a character what it observed, ask what it recalls, and count pending jobs."""
 
-from datetime import UTC, datetime
+from datetime import datetime
 from itertools import accumulate
 from typing import Annotated
 from uuid import UUID
 
+from django.utils import timezone
 from ninja import Router
-from pydantic import AfterValidator, BaseModel, Field, StringConstraints
+from pydantic import BaseModel, Field, StringConstraints
 
 from adventures import access
-from api.game.base import Body, ExternalId, GameRequest, find_meeting, read_meeting
+from api.game.base import Body, ExternalId, GameRequest, Moment, find_meeting, read_meeting
 from inference.tokens import count_tokens
 from memory.recall.search import Cue, recall
 from moderation.identity.link_codes import refuse_codes
 from personas.observed_events import EVENTS_PER_TRANSACTION, Event, observe
 from turns import jobs
+from turns.clock import find_local_time
 from turns.database import run_in_db_thread, run_side_work
 from turns.models import Turn
 from turns.models.log import TURN_TEXT_LIMIT
@@ -27,14 +29,6 @@ DEFAULT_RECALL_LIMIT = 10
 router = Router(tags=["memory"])
 
 
-def convert_to_utc(moment: datetime) -> datetime:
-    """A time with no zone is taken to be in UTC."""
-    try:
-        return moment.astimezone(UTC) if moment.tzinfo else moment.replace(tzinfo=UTC)
-    except OverflowError as error:
-        raise ValueError("the date is out of range") from error
-
-
 Words = Annotated[str, StringConstraints(min_length=1, max_length=TURN_TEXT_LIMIT, pattern=r"\S")]
 
 
@@ -42,7 +36,7 @@ class EventIn(Body):
     speaker: Annotated[str, Field(max_length=NAME_LENGTH)]
     text: Words
     ref: ExternalId | None = Field(default=None, description="Makes a repeat harmless.")
-    at: Annotated[datetime, AfterValidator(convert_to_utc)] | None = None
+    at: Moment | None = None
 
 
 class ObserveIn(Body):
@@ -61,6 +55,7 @@ class RecallIn(Body):
     group: ExternalId | None = Field(default=None, description="Recall as in that group's chat.")
     limit: Annotated[int, Field(ge=1, le=RECALL_LIMIT)] | None = None
     budget_tokens: Annotated[int, Field(ge=0)] | None = None
+    at: Moment | None = Field(default=None, description='What "last week" is counted from.')
 
 
 class RecalledOut(BaseModel):
@@ -116,7 +111,9 @@ async def recall_memories(
 
     def rank() -> list[RecalledOut]:
         meeting = read_meeting(request, adventure_id, npc, body.player_id, body.group)
-        hits = recall(meeting.scope, Cue(body.query), limit=limit)
+        player_id = meeting.player.pk if meeting.player else None
+        now = find_local_time(body.at or timezone.now(), adventure_id, player_id)
+        hits = recall(meeting.scope, Cue(body.query, now=now), limit=limit)
         if any(hit.memory.secret for hit in hits):
             world = access.get_playable_adventure(request.auth, adventure_id).world
             if not access.may_read_secrets(request.auth, world):

@@ -17,6 +17,7 @@ from api.game.base import (
     Body,
     ExternalId,
     GameRequest,
+    Moment,
     PlayerIn,
     RequestId,
     enter_to_read,
@@ -65,6 +66,7 @@ class ChatIn(Body):
     timeout_ms: Annotated[int, Field(ge=1, le=TIMEOUT_LIMIT_MS)] | None = None
     strict: bool = Field(default=False, description="Answer 503 rather than a holding line.")
     request_id: RequestId | None = None
+    at: Moment | None = Field(default=None, description="When it is said. By default, now.")
 
     @property
     def cues(self) -> ReplyOptions:
@@ -118,6 +120,7 @@ async def chat(
             cues=body.cues,
             request_id=body.request_id,
             greets=adventure.is_chat_with(character),
+            at=body.at,
         )
 
     action, live = await start_turn(accept, answer_in_time(body.cues))

@@ -27,6 +27,7 @@ from api.game import (
     state,
     story,
     ticks,
+    time_zones,
 )
 from api.openapi_docs.generators import DocumentedAPI
 from api.parsers import parse_object
@@ -77,7 +78,18 @@ api = DocumentedAPI(
 )
 api.add_decorator(refuse_stray_queries)
 api.add_router("worlds", authoring.router)
-for subject in (story, state, memories, npcs, ticks, groups, identity, sharing, player_tokens):
+for subject in (
+    story,
+    state,
+    memories,
+    npcs,
+    ticks,
+    groups,
+    identity,
+    sharing,
+    player_tokens,
+    time_zones,
+):
     api.add_router("adventures", subject.router)
 
 

@@ -15,6 +15,7 @@ from memory.models import Memory, Mind
 from memory.recall.search import MAX_HITS, Cue, recall
 from memory.recent_history import MemoryRow
 from memory.scope import Scope
+from memory.summaries.journal import phrase_row
 from moderation import corrections_at_risk, edits
 from moderation.inspection import Inspection
 from moderation.search import match_origin
@@ -52,13 +53,15 @@ class MemorySerializer(serializers.ModelSerializer):
         default=False, read_only=True, help_text="It is kept for one player alone."
     )
     heard_from = serializers.SerializerMethodField(help_text="The slug of who told a rumor.")
+    short_line = serializers.SerializerMethodField(help_text="The gist, with who spoke.")
     confidence = serializers.SerializerMethodField(help_text="From 0 to 1. It falls at each hop.")
     chain = serializers.SerializerMethodField(help_text="A rumor's tellers, from its source on.")
 
     class Meta:
         model = Memory
         fields = (
-            *("id", "text", "line", "gist", "origin", "heard_from", "speaker", "turn", "ref"),
+            *("id", "text", "line", "gist", "short_line"),
+            *("origin", "heard_from", "speaker", "turn", "ref"),
             *("position", "at", "place", "importance", "pinned", "forgotten"),
             *("confidence", "chain", "secret", "private"),
         )
@@ -67,13 +70,16 @@ class MemorySerializer(serializers.ModelSerializer):
         shown = super().to_representation(memory)
         if is_hidden(memory):
             stand_in = describe_hidden(count_tokens(memory.text))
-            shown |= dict.fromkeys(("text", "line", "gist"), stand_in)
+            shown |= dict.fromkeys(("text", "line", "gist", "short_line"), stand_in)
             shown["speaker"] = ""  # For something read, it names the card.
         return shown
 
     def get_line(self, memory: Memory) -> str:
         recollection = MemoryRow(*(getattr(memory, name) for name in MemoryRow._fields))
         return recollection.line.removeprefix("> ")
+
+    def get_short_line(self, memory: Memory) -> str:
+        return phrase_row(memory)
 
     def get_heard_from(self, memory: Memory) -> str | None:
         return rumor.teller_slug if (rumor := _get_rumor(memory)) else None

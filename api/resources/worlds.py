@@ -48,6 +48,7 @@ class WorldSerializer(Strict, serializers.ModelSerializer):
             "opening",
             *World.OVERRIDABLE,
             "layout",
+            "clock",
             "places",
             "state",
         )

@@ -2,6 +2,7 @@
 
 from collections import Counter
 from collections.abc import Sequence
+from datetime import datetime
 from functools import reduce
 from operator import or_
 from typing import NamedTuple
@@ -10,6 +11,7 @@ from django.db.models import Q, QuerySet
 
 from inference.budget import share_out, take_what_fits
 from inference.prompts import Item, Section
+from memory.ages import Ages
 from memory.models import Note, Notebook
 from memory.notebooks.selectors import get_notes, keep_current
 from memory.recall.terms import find_terms
@@ -53,9 +55,14 @@ class _Line(NamedTuple):
     player_id: int | None
     player__name: str | None
     player__external_id: str | None
+    memory__at: datetime
+    memory__thread: int
+    memory__position: int
 
 
-def read_notebooks(scope: Scope, player: Player, subject: str, *, tokens: int) -> list[Section]:
+def read_notebooks(
+    scope: Scope, player: Player, subject: str, *, tokens: int, ages: Ages | None = None
+) -> list[Section]:
     """Return the notebooks that have lines for a reply to `player`, within `tokens` in all."""
     items: dict[str, list[Item]] = {name: [] for name in SHARES}
     terms = sorted(set(find_terms(subject)), key=lambda term: (-len(term), term))[:LOOKUP_TERMS]
@@ -65,9 +72,9 @@ def read_notebooks(scope: Scope, player: Player, subject: str, *, tokens: int) -
     for line in standing:
         name = line.notebook if line.player_id in (None, player.pk) else OTHERS
         why = "asked to have it remembered" if line.asked else "in the notebook"
-        items[name].append(_make_item(line, player, why))
+        items[name].append(_make_item(line, player, why, ages))
     items[Notebook.EXPERIENCES] = [
-        _make_item(line, player, "the talk turned to it")
+        _make_item(line, player, "the talk turned to it", ages)
         for line in _look_up([line for line in lines if line.shelved], terms)
     ]
     titles = dict(Notebook.choices) | {OTHERS: "Others in the group"}
@@ -125,8 +132,10 @@ def _look_up(lines: list[_Line], terms: list[str]) -> list[_Line]:
     return sorted(lines, key=score, reverse=True)[:LOOKED_UP_LINES]
 
 
-def _make_item(line: _Line, player: Player, why: str) -> Item:
+def _make_item(line: _Line, player: Player, why: str, ages: Ages | None) -> Item:
     text = quote(line.text)
+    if ages:
+        text = ages.mark(text, line.memory__at, line.memory__thread, line.memory__position)
     if line.player_id not in (None, player.pk):
         name = line.player__name or line.player__external_id or "Another player"
         text = f"{quote_name(name)}: {text}"

@@ -2,6 +2,7 @@
 
 from collections.abc import Set
 from dataclasses import dataclass
+from datetime import datetime
 from functools import cached_property
 
 import regex
@@ -37,6 +38,8 @@ class Cue:
     place: str = ""
     # The names of those present or addressed.
     people: tuple[str, ...] = ()
+    # What "last week" is counted from, in the asker's time zone. None on story time.
+    now: datetime | None = None
 
     @cached_property
     def keywords(self) -> dict[str, str]:

@@ -21,7 +21,7 @@ _COLUMNS = {
     "position": np.int32,
     "valid": np.bool_,
     "player": np.int64,
-    "day": np.int32,
+    "second": np.int64,
     "importance": np.float32,
 }
 
@@ -128,6 +128,6 @@ def _describe(entry: Entry) -> tuple:
         entry.position,
         entry.valid and bool(entry.text),
         entry.player_id or 0,
-        entry.at.toordinal(),
+        int(entry.at.timestamp()),
         entry.importance,
     )

@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 
 from memory.recall.candidates import Candidates
 from memory.recall.cue import Cue
-from memory.recall.dates import find_periods, mark_days
+from memory.recall.dates import score_dates
 from memory.recall.keyword_scores import rate_rarity, score_keywords, weigh_terms
 from memory.recall.meaning_scores import Meaning
 
@@ -70,7 +70,7 @@ def rank_memories(shelf: Candidates, cue: Cue, meaning: Meaning) -> Ranking:
     parts["speaker"] = SPEAKER * shelf.find_rows(
         [tag for term in subjects for tag in cue.speaker_tags[term]]
     )
-    parts["date"] = DATE * mark_days(shelf.columns["day"], find_periods(cue.text))
+    parts["date"] = DATE * score_dates(shelf.columns, cue.text, cue.now)
     scores = add_up(parts.values())
     parts["importance"] = trust * IMPORTANCE * shelf.columns["importance"] * (scores > 0)
     relevant = (

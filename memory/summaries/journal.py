@@ -4,10 +4,15 @@ from dataclasses import dataclass, field
 
 from django.db.models import QuerySet
 
+from memory.gists import GIST_TOKENS, condense
 from memory.models import Memory, Summary, Thread
-from memory.recent_history import count_positions
+from memory.recent_history import MemoryRow, count_positions
 from memory.summaries.blocks import Block, find_roots
 from memory.summaries.tree import get_summaries
+from prose.words import split_words
+
+# A gist with fewer words, such as "Name.", tells a reader nothing.
+FEWEST_GIST_WORDS = 6
 
 
 @dataclass
@@ -51,3 +56,11 @@ def list_scene(thread: Thread, scene: Block) -> list[Memory]:
         for memory in memories:
             memory.gist = summary.gists.get(str(memory.position), memory.gist)
     return memories
+
+
+def phrase_row(memory: Memory) -> str:
+    """Return a memory as a row of the timeline: who spoke, and the gist of it."""
+    is_stub = len(split_words(memory.gist)) < FEWEST_GIST_WORDS
+    row = MemoryRow(*(getattr(memory, name) for name in MemoryRow._fields))
+    words = condense(memory.text, GIST_TOKENS) if is_stub else memory.gist
+    return row._replace(text=words).line.removeprefix("> ")

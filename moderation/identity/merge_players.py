@@ -75,8 +75,9 @@ def _take_name(other: Player, into: Player) -> None:
     into.name = into.name or str(other)
     into.pronouns = into.pronouns or other.pronouns
     into.appearance = into.appearance or other.appearance
+    into.time_zone = into.time_zone or other.time_zone
     into.in_story |= other.in_story
-    into.save(update_fields=["name", "pronouns", "appearance", "in_story"])
+    into.save(update_fields=["name", "pronouns", "appearance", "time_zone", "in_story"])
     # A memory with no speaker is one that the narrator knows as "you".
     spoken = Memory.objects.filter(player__in=[other, into]).exclude(speaker="")
     spoken.exclude(speaker=into.name).update(speaker=into.name)

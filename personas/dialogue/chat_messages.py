@@ -1,8 +1,10 @@
 """Open a chat with its greeting, store a player's message, and let the character react."""
 
 from dataclasses import asdict
+from datetime import datetime
 
 from django.db import transaction
+from django.utils import timezone
 
 from memory import bank
 from memory.models import Memory
@@ -32,6 +34,7 @@ def submit_line(
     cues: ReplyOptions,
     request_id: str | None,
     greets: bool = False,
+    at: datetime | None = None,
 ) -> Accepted:
     """Store what a player says in a chat. The same request again gives the same turn.
 
@@ -40,7 +43,7 @@ def submit_line(
     character = meeting.character
     conversation = log.lock(get_conversation(character, player, meeting.group).pk)
     if greets and conversation.head_id is None and meeting.group is None:
-        greet(conversation, character, player)
+        greet(conversation, character, player, at)
     turn = Turn(
         mode=Turn.Mode.SAY,
         text=require_text("text", text),
@@ -48,11 +51,14 @@ def submit_line(
         player=player,
         character=character,
         audience=conversation.audience,
+        at=at or timezone.now(),
     )
     # A repeat may well allow more time than the first try did.
     body = [text, asdict(cues) | {"timeout_seconds": None}]
     if is_group_chat(conversation):
         body.append(character.persona.slug)
+    if at:
+        body.append(at.isoformat())
     request_ids.mark_request(turn, request_id, body)
     if repeat := request_ids.accept_repeat(conversation, player, turn):
         return repeat
@@ -83,7 +89,9 @@ def open_chat(character: Character, player: Player) -> Conversation:
     return conversation
 
 
-def greet(conversation: Conversation, character: Character, player: Player) -> None:
+def greet(
+    conversation: Conversation, character: Character, player: Player, at: datetime | None = None
+) -> None:
     """Start an empty, locked chat with the first greeting, and keep the others as alternatives."""
     persona = character.persona
     macros = build_scene_macros([character], str(player), character.adventure_id, turn_id=None)
@@ -96,6 +104,7 @@ def greet(conversation: Conversation, character: Character, player: Player) -> N
             speaker=persona.name,
             character=character,
             audience=conversation.audience,
+            at=at or timezone.now(),
         )
         for text in greetings
         if text

@@ -1,14 +1,18 @@
 """Build a character's prompt from its own profile and only what it knows."""
 
+from collections.abc import Mapping
+
 from inference.budget import find_room
 from inference.prompts import Item, Prompt, Section
 from inference.tokens import count_tokens
+from memory.ages import Ages
 from memory.notebooks.command_effects import describe_command
 from memory.notebooks.prompt_sections import drop_repeats, read_notebooks
 from memory.prompt_context import LoadedHistory, fill_context
 from memory.recall.search import Cue
 from memory.recent_history import MemoryRow
 from personas import feelings
+from personas.dialogue.prompt_time import find_now, mark_gaps, write_time
 from personas.dialogue.reply_inputs import Occasion, ReplyOptions, SpeakerContext
 from personas.growth import describe_growth
 from personas.models import Persona
@@ -23,6 +27,7 @@ from personas.prompt_text import (
 )
 from prose.names import fold_name
 from prose.quoting import quote, quote_name, quote_prose
+from turns.clock import Clock
 from turns.models import Player, Turn
 from turns.models.log import NARRATOR
 from turns.replies.generation_settings import GenerationSettings, Length
@@ -74,6 +79,9 @@ def build_prompt(
     # Someone else may have answered the action first.
     asked = (each.text for each in reading.recent if action and each.turn_id == action.pk)
     subject = next(asked, occasion.subject)
+    now = find_now(stage, occasion)
+    ages = Ages(now, reading.threads, reading.here)
+    gaps = mark_gaps(stage, occasion, reading.recent, is_whole=reading.is_whole)
 
     system = [
         _write_profile(stage, persona, shortened),
@@ -83,7 +91,8 @@ def build_prompt(
     note = macros.expand(stage.authors_note).strip()
     ending = [
         Section.of_text("authors_note", "Author's note", note and f"[Author's note: {note}]"),
-        *_write_ending(stage, occasion, cues, heard, reading),
+        write_time(stage, occasion, now, reading.recent),
+        *_write_ending(stage, occasion, cues, heard, reading, gaps),
         Section.of_text(
             "post_history", "Post-history instructions", persona.post_history_instructions
         ),
@@ -94,18 +103,21 @@ def build_prompt(
         greeting.items = [Item(persona.greeting, role="assistant")]
     second_chance = Section("second_chance", "Second chance", [SECOND_CHANCE])
     room = find_room([*system, greeting, scene, *ending, second_chance], tuning.context_tokens)
-    notebooks = read_notebooks(stage.scope, player, subject, tokens=int(room * NOTEBOOKS_SHARE))
+    notebooks = read_notebooks(
+        stage.scope, player, subject, tokens=int(room * NOTEBOOKS_SHARE), ages=ages
+    )
     lore = stage.find_lore(reading.recent, macros)
     context = fill_context(
         reading,
-        [_write_line(memory, stage) for memory in earlier],
+        [_write_line(memory, stage, gaps.get(memory.id)) for memory in earlier],
         lore.keep_best(but=persona.name) if tuning.sparing else lore,
-        Cue(subject, earlier[-1].text if earlier else "", stage.place),
+        Cue(subject, earlier[-1].text if earlier else "", stage.place, now=now),
         room=room - sum(section.tokens for section in notebooks),
         budget=tuning.context_tokens,
         stepped=tuning.cached,
         headroom=tuning.headroom_tokens,
         sparing=tuning.sparing,
+        ages=ages,
     )
     notebooks = drop_repeats(notebooks, context.recent.items)
     if {item.role for item in context.recent.items} != {"user"}:
@@ -171,10 +183,15 @@ def _write_ending(
     cues: ReplyOptions,
     heard: MemoryRow | None,
     reading: LoadedHistory,
+    gaps: Mapping[int, str],
 ) -> list[Section]:
     direction = occasion.action and describe_command(occasion.action)
     is_replaced = direction and direction.replaces_action
-    last = [Item(_name_line(heard, stage))] if heard and not is_replaced else []
+    last = []
+    if heard and not is_replaced:
+        # On the real calendar, the time has just been told.
+        gap = None if stage.clock == Clock.REAL else gaps.get(heard.id)
+        last.append(Item(_write_line(heard, stage, gap).text))
     if direction:
         last.append(Item(direction.text))
     elif heard and stage.tuning.model.small and not cues.begun:
@@ -200,8 +217,13 @@ def _write_nudge(stage: SpeakerContext, player: Player, reading: LoadedHistory) 
     return Item(f"[Write what {stage.character.persona.name} says to {quote_name(player)}.{tell}]")
 
 
-def _write_line(memory: MemoryRow, stage: SpeakerContext) -> Item:
-    """Give its own lines the assistant role, which helps a model to stay in character."""
+def _write_line(memory: MemoryRow, stage: SpeakerContext, gap: str | None) -> Item:
+    """Give its own lines the assistant role, which helps a model to stay in character.
+
+    One that has a gap's mark doesn't get it, or the model would learn to write such marks.
+    """
+    if gap:
+        return Item(f"{gap}\n{_name_line(memory, stage)}", memory_id=memory.id)
     if memory.mode == Turn.Mode.REPLY and memory.speaker == stage.character.persona.name:
         return Item(memory.text, memory_id=memory.id, role="assistant")
     return Item(_name_line(memory, stage), memory_id=memory.id)

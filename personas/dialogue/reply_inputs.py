@@ -10,6 +10,7 @@ from memory.recent_history import MemoryRow
 from memory.scope import Scope
 from personas.models import Character
 from prose.macros import Macros
+from turns.clock import Clock
 from turns.models import Conversation, Player, Turn
 from turns.replies.generation_settings import GenerationSettings
 
@@ -60,6 +61,9 @@ class SpeakerContext:
     authors_note: str = ""
     # Everyone in the adventure's cast, if they are loaded already.
     cast_names: Sequence[str] = ()
+    clock: str = Clock.STORY
+    # What the game state says of the time, such as "day 3, time dusk".
+    story_time: str = ""
 
     @property
     def player_names(self) -> list[str]:

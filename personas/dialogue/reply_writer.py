@@ -4,6 +4,7 @@ import asyncio
 from collections.abc import AsyncIterator, Callable
 from contextlib import asynccontextmanager
 from dataclasses import dataclass, replace
+from datetime import timedelta
 
 import regex
 
@@ -29,6 +30,8 @@ from turns.replies.refusals import may_be_refusal
 from turns.replies.streaming import Draft, StartedOver, Stopped, write_append_only, write_draft
 from turns.replies.tidy import join_continuation, show_so_far, tidy_reply
 
+# A reply that comes later, such as to a line that a game dated, takes the time of its action.
+LONGEST_WAIT = timedelta(minutes=10)
 NO_WORDS = "The model's reply had no words in it."
 
 _UNFINISHED_WORD = regex.compile(r"(?r)[!-~]*[A-Za-z0-9]\Z")
@@ -144,6 +147,8 @@ def record_line(
         audience=occasion.audience,
         **vars(line.speech),
     )
+    if occasion.action and abs(turn.at - occasion.action.at) > LONGEST_WAIT:
+        turn.at = occasion.action.at
     memories = bank.record_turns(conversation, [turn], stage.witnesses, place=stage.place)
     echoes.cite_echoes(memories, occasion.action, echoed)
     store_prompt(turn, line.brief.prompt, line.call)

@@ -7,6 +7,7 @@ from uuid import UUID
 from django.db.models import QuerySet
 from django.utils import timezone
 
+from personas.executive.tick_choice import AWAY_SECONDS
 from personas.models import Attention, Talk
 from turns import limits, log
 from turns.models import Attempt, Conversation, ModelCall, Player, Turn
@@ -16,13 +17,17 @@ PURPOSE = "initiative"
 HERE_FOR = timedelta(seconds=40)
 TYPING_FOR = timedelta(seconds=30)
 LINE_LEASE = timedelta(minutes=3)
+AWAY_FOR = timedelta(seconds=AWAY_SECONDS)
 MOST_LINES = 2
 
 
 def mark_present(
     player: Player, viewing: Conversation, *, opened: bool, typing: bool | None
 ) -> None:
-    """Note that a player has a conversation on screen. Opening the page resets the limits."""
+    """Note that a player has a conversation on screen.
+
+    Opening the page resets the limits, and so does coming back to it after some time away.
+    """
     now = timezone.now()
     changes: dict[str, object] = {"viewing": viewing, "here_until": now + HERE_FOR}
     # None leaves it unchanged, so that an idle tab doesn't override the one being typed in.
@@ -30,12 +35,22 @@ def mark_present(
         changes["typing_until"] = now + TYPING_FOR if typing else None
     if opened:
         changes |= {"lines_said": 0, "goodbye_said": False}
+    else:
+        back = Attention.objects.filter(player=player, here_until__lte=now + HERE_FOR - AWAY_FOR)
+        back.update(lines_said=0, goodbye_said=False)
     if not Attention.objects.filter(player=player).update(**changes):
         Attention.objects.update_or_create(player=player, defaults=changes)
 
 
 def leave(player_id: int) -> None:
-    Attention.objects.filter(player=player_id).update(here_until=None, typing_until=None)
+    """Note when the player went. A page that says so again doesn't make it later."""
+    get_attending().filter(player=player_id).update(here_until=timezone.now(), typing_until=None)
+
+
+def end_silence(player_id: int) -> None:
+    """Reset the limits of a player who was bidden goodbye, went away, and is back."""
+    parted = Attention.objects.filter(player=player_id, goodbye_said=True)
+    parted.update(lines_said=0, goodbye_said=False)
 
 
 def get_attending() -> QuerySet[Attention]:
@@ -81,7 +96,21 @@ def may_speak(attention: Attention, talk: Talk, *, calls_per_hour: int, goodbye:
     # A new turn would take away the player's Redo.
     if log.find_redoable(talk.conversation_id):
         return False
-    return has_calls_left(talk.character.adventure_id, calls_per_hour)
+    return not _is_shared_silence_full(talk) and has_calls_left(
+        talk.character.adventure_id, calls_per_hour
+    )
+
+
+def _is_shared_silence_full(talk: Talk) -> bool:
+    """Players who share a conversation read each other's lines, so they share its limit too."""
+    if talk.conversation.audience == talk.player.audience:
+        return False
+    latest = log.get_path(talk.conversation).reverse().values_list("unprompted", "at")[:MOST_LINES]
+    since = timezone.now() - AWAY_FOR
+    if sum(unprompted and at > since for unprompted, at in latest) < MOST_LINES:
+        return False
+    others = Talk.objects.filter(conversation=talk.conversation_id).exclude(player=talk.player_id)
+    return others.exists()
 
 
 def has_calls_left(adventure_id: UUID, calls_per_hour: int) -> bool:

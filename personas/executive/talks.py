@@ -1,6 +1,7 @@
 """Decide when a character speaks up in a talk with a player, and when the talk ends."""
 
 from dataclasses import dataclass
+from datetime import timedelta
 
 from memory import upkeep
 from memory.models import Thread
@@ -16,6 +17,7 @@ from personas.executive.tick_choice import (
 )
 from personas.executive.tick_context import TickContext
 from personas.models import Attention, Talk, Thought
+from prose.durations import describe_duration
 from turns import jobs
 from turns.replies import attempts
 
@@ -48,7 +50,7 @@ def apply_choice(
     if chosen.move == Move.LEAVE:
         floor = _take_leave(moment, talk, chosen.why, outlook)
     elif chosen.move == Move.WELCOME:
-        floor = _speak_up(moment, talk, held, "is back after some time away")
+        floor = _welcome(moment, talk, held, outlook)
         if floor:
             _change(talk, is_open=True, farewell=False, heard_at=moment.now)
     elif chosen.move == Move.CARRY_ON and talk.is_open and not outlook.parted:
@@ -56,6 +58,18 @@ def apply_choice(
     if outlook.away_seconds >= MEETING_PRECISION_SECONDS and not outlook.parted:
         _change(talk, met_at=moment.now)
     return floor
+
+
+def _welcome(
+    moment: TickContext, talk: Talk, held: list[Thought], outlook: TalkOutlook
+) -> RemarkPermit | None:
+    if outlook.was_absent:
+        speech_limits.end_silence(talk.player_id)
+    occasion = "is back after some time away"
+    # A game's ticks tell the story's time. A page's tell the real one, which a story may not know.
+    if moment.surroundings.viewing_id is None:
+        occasion += f" ({describe_duration(timedelta(seconds=outlook.away_seconds))})"
+    return _speak_up(moment, talk, held, occasion)
 
 
 def _speak_up(

@@ -52,6 +52,8 @@ class TalkOutlook:
     farewell: bool = False
     # The two are no longer in one place, or not looking at the same conversation.
     parted: bool = False
+    # The player was really gone for some time, and not just silent.
+    was_absent: bool = False
 
 
 @dataclass(frozen=True)

@@ -48,7 +48,8 @@ def tick(
     moment = _observe(character, surroundings, executive)
     talk = moment.talk
     # The player was present for the seconds that this tick adds, but not for any before them.
-    if talk and talk.is_open and moment.now - elapsed_seconds - talk.met_at >= AWAY_SECONDS:
+    was_absent = talk is not None and moment.now - elapsed_seconds - talk.met_at >= AWAY_SECONDS
+    if talk and talk.is_open and was_absent:
         talks.close(talk)
     is_talking = bool(talk and talk.is_open) or talks.is_talking_to_others(moment)
     goals = runner.list_activity_goals(character.pk)
@@ -60,7 +61,7 @@ def tick(
     weights = thoughts.weigh_thoughts((each for each in held if each.talk_id is None), moment.now)
     outlook = Outlook(
         {thought.pk: weight for thought, weight in weights.items()},
-        _view_talk(moment, talk) if talk else None,
+        _view_talk(moment, talk, was_absent=was_absent) if talk else None,
         max((goal.priority for goal in goals), default=0),
     )
     options = tick_choice.list_options(outlook)
@@ -85,7 +86,7 @@ def _observe(character: Character, surroundings: Surroundings, executive: Execut
     return TickContext(character, surroundings, character.read_clock(), rng, scope, talk)
 
 
-def _view_talk(moment: TickContext, talk: Talk) -> TalkOutlook:
+def _view_talk(moment: TickContext, talk: Talk, *, was_absent: bool) -> TalkOutlook:
     around = moment.surroundings
     in_story = talk.conversation.kind == Conversation.Kind.STORY
     return TalkOutlook(
@@ -93,6 +94,7 @@ def _view_talk(moment: TickContext, talk: Talk) -> TalkOutlook:
         silent_seconds=moment.now - talk.heard_at,
         away_seconds=moment.now - talk.met_at,
         farewell=talk.farewell,
+        was_absent=was_absent,
         parted=around.viewing_id not in (None, talk.conversation_id)
         or (in_story and not around.is_in_scene())
         # Players in a group chat may be talking to each other, so ticks don't speak there.

@@ -122,7 +122,7 @@ class WorldAdmin(SafeDeleteAdmin):
             {"fields": ("name", "description", "opening", "chat_with", ("visibility", "slug"))},
         ),
         ("Narrator", {"fields": (*World.OVERRIDABLE, "layout")}),
-        ("Places and starting state", {"fields": ("places", "state")}),
+        ("Places and starting state", {"fields": ("places", "state", "clock")}),
         (
             "Rules for gossip",
             {"fields": (("max_hops", "pace", "turns_per_hop"), "crosses_players")},

@@ -1,4 +1,5 @@
 from collections import Counter
+from datetime import timedelta
 from random import Random
 
 import pytest
@@ -151,6 +152,44 @@ def test_a_player_who_walked_off_is_welcomed_back_and_not_bidden_goodbye(game):
     assert tick(game)["activity"] == "conversation"
 
     assert "is back after some time away" in game.prompt
+
+
+def test_a_player_who_was_bidden_goodbye_is_welcomed_once_after_being_gone(game):
+    game.chat("marta", "My audition is tomorrow.")
+    tick_until(game, lambda outcome: outcome["activity"] != "conversation", 30)
+    assert "Take your leave" in game.prompt
+    assert not any(tick(game, 3_600)["text"] for _ in range(3))
+
+    tick(game, 1_800, player_id=None)
+
+    assert tick(game)["text"]
+    assert "is back after some time away (30 minutes)" in game.prompt
+    assert not tick(game)["text"]
+
+
+@pytest.mark.parametrize("silent_ticks", [6, 15])
+def test_coming_back_to_the_same_tab_brings_a_welcome(game, monkeypatch, silent_ticks):
+    game.chat("marta", "My brother Ivo sails for Karsk next week.")
+    conversation = game.chat("marta", "My audition is tomorrow.")["conversation"]
+    attend(game, conversation, opened=True)
+    assert sum(bool(tick(game, 30)["text"]) for _ in range(silent_ticks)) >= 2
+    speech_limits.leave(Player.objects.get(external_id="ana").pk)
+    later = timezone.now() + timedelta(minutes=30)
+    monkeypatch.setattr(timezone, "now", lambda: later)
+
+    attend(game, conversation)
+
+    assert all(line.result(PATIENCE_SECONDS) for line in character_ticks.tick_attended())
+    assert "is back after some time away. " in game.prompt
+
+
+def test_two_silent_players_get_no_third_line_in_a_row(inn):
+    for name in ("ana", "bo"):
+        inn.act("say", "Marta, my audition is tomorrow.", player_id=name)
+
+    outcomes = [tick(inn, 10, player_id=name) for _ in range(20) for name in ("ana", "bo")]
+
+    assert sum(bool(each["text"]) for each in outcomes) == 2
 
 
 def test_reopening_the_page_brings_no_goodbye(game):

@@ -124,6 +124,7 @@ allow("game: retry undo redo stop fork prepare", PLAYER)
 allow("game: list_members invite_guests revoke_invitations remove_member", PLAYER)
 allow("game: mint_player_token", NOBODY)  # It takes a token, never a session.
 allow("game: act", PLAYER, mode="continue")
+allow("game: put_time_zone", PLAYER, time_zone="Europe/Berlin")
 allow("game: choose", PLAYER, turn_id=TURN)
 allow("game: chat", PLAYER, text="Hello.", player_id="ana")
 allow("game: issue_link_code list_linked_ids", PLAYER)

@@ -38,7 +38,7 @@ export class MemoryRow {
 
   show(memory) {
     const { when, pinned, why, words, expand, pin, correct, forget, restore } = this.#parts;
-    const gist = memory.gist || memory.line;
+    const gist = memory.short_line;
     this.#memory = memory;
     this.element.toggleAttribute("data-private", memory.private);
     // What a search matched may be a detail that the gist leaves out.
