@@ -4,7 +4,7 @@ import unicodedata
 from collections.abc import Iterator, Sequence
 from datetime import date, datetime, timedelta
 from functools import cache
-from itertools import islice
+from itertools import islice, takewhile
 from typing import NamedTuple
 
 import regex
@@ -35,6 +35,9 @@ _NOT_AFTER = {
 }
 # Words that are a date in one language, and an everyday word in another.
 _HOMONYMS = {"hier": ("fr", ("de", "nl"))}
+# With one of these, a past form may not tell of the past: "I'm worried", "it moved to Friday".
+_NOT_PAST = frozenset("am m im is are re be have ve has got will ll would d about".split())  # noqa: SIM905
+_TOWARD = ("for", "to", "until", "till", "by")
 _CLAUSE_END = regex.compile(r"[\p{Terminal_Punctuation}…]")
 _HAN = regex.compile(r"\p{Han}")
 _HANGUL = regex.compile(r"\p{Hangul}")
@@ -157,22 +160,26 @@ def _is_ordinary(
 
 
 def _read_tense(words: Sequence[str], start: int, end: int) -> int:
-    """Return -1 if the phrase's clause tells of the past, and else 1. Only English is read."""
+    """Return -1 if the phrase's clause tells of the past, 0 if it may, and else 1.
+
+    Only English is read.
+    """
     clause = _get_clause(words, start, end)
-    return -1 if any(map(is_past_verb, clause)) and "will" not in clause else 1
+    if not any(map(is_past_verb, clause)):
+        return 1
+    is_aimed_at = start and words[start - 1] in _TOWARD
+    return 0 if is_aimed_at or _NOT_PAST.intersection(clause) else -1
 
 
 def _get_clause(words: Sequence[str], start: int, end: int) -> list[str]:
-    clause = []
-    for side in (
-        words[max(0, start - CLAUSE_WORDS) : start][::-1],
-        words[end : end + CLAUSE_WORDS],
-    ):
-        for word in side:
-            if _CLAUSE_END.match(word):
-                break
-            clause.append(word)
-    return clause
+    before = list(takewhile(_is_in_clause, words[max(0, start - CLAUSE_WORDS) : start][::-1]))
+    # "On Friday, I left": the clause is what follows the comma.
+    end += len(before) <= 1 and "".join(words[end : end + 1]) == ","
+    return [*before, *takewhile(_is_in_clause, words[end : end + CLAUSE_WORDS])]
+
+
+def _is_in_clause(word: str) -> bool:
+    return not _CLAUSE_END.match(word)
 
 
 def _count_days(phrase: Phrase, count: int, today: date, tense: int) -> tuple[Days, ...]:

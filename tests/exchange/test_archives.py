@@ -226,3 +226,14 @@ def test_a_bad_archive_is_refused_with_its_cause_and_leaves_nothing(game, monkey
     monkeypatch.setattr(limits, "UNPACKED_LIMIT_MB", 0.001)
     assert "unpacks to more than" in bring(data, game.caller.user).error
     assert count_rows() == before
+
+
+def test_an_archive_keeps_the_clock_and_the_time_zone(model, transactional_db):
+    game = Game.start(model, clock="real")
+    game.add_npc("marta")
+    game.caller.ask("PUT", game.url + "time-zone", {"player_id": "ana", "time_zone": "Asia/Tokyo"})
+
+    moved = move(game, export_game(game))
+
+    reply = moved.chat("marta", "Hello.", at="2026-03-02T09:00:00Z")
+    assert "2026-03-02, 18:00" in moved.read_section(reply, "time")

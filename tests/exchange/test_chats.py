@@ -276,3 +276,10 @@ _LINES = st.dictionaries(st.sampled_from([*_NAMES, "user_name", "chat_metadata"]
 @given(st.lists(_LINES, max_size=3))
 def test_no_line_can_spoil_the_rest_of_a_chat(lines):
     assert read(write_chat(said("Odile", "Evening."), *lines)).turns >= 1
+
+
+def test_cards_and_chats_run_on_the_real_calendar_and_stories_do_not(db):
+    group = write_chat(HEADER, said("Odile", "Fare?"), said("Bram", "Pay her."))
+    files = [make_character(), write_chat(HEADER, said("Ivo", "Fare?")), group, STORY]
+
+    assert [bring(each).world.clock for each in files] == ["real", "real", "real", "story"]
