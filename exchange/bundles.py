@@ -59,8 +59,8 @@ class Bundle:
     more_traits: tuple[str, ...] = ()
     # A new world opens as a private chat with the first of the cast.
     opens_as_chat: bool = False
-    # A transcript of a narrated story, not of a chat.
-    is_story: bool = False
+    # A transcript of people talking, not of a narrated story.
+    is_chat: bool = False
     cards: list[Card] = field(default_factory=list)
     # It can't be added to a world that is there already.
     needs_own_world: bool = False

@@ -61,7 +61,7 @@ def plan_import(upload: Upload, bundle: Bundle, order: ImportOptions) -> Plan:
     if earlier and order.repeat == "update" and not bundle.step:
         return _plan_addition(Plan(earlier, batch, earlier), bundle, order)
     world = World(**bundle.world, owner=order.owner)
-    if bundle.opens_as_chat or (bundle.is_transcript and not bundle.is_story):
+    if bundle.opens_as_chat or bundle.is_chat:
         world.clock = Clock.REAL
     plan = Plan(world, batch, earlier, cast=bundle.cast, cards=bundle.cards)
     if not bundle.step:

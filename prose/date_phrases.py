@@ -67,7 +67,8 @@ def load_vocabulary() -> Vocabulary:
     from dateparser.languages.loader import LocaleDataLoader  # Slow to import.
 
     phrases = defaultdict(list)
-    numbers, months = {}, dict[str, int]()
+    numbers: dict[tuple[str, str], int] = {}
+    months: dict[str, int] = {}
     for language in LANGUAGES:
         known = LocaleDataLoader().get_locale(language).info
         for phrase in dict.fromkeys(_list_phrases(language, known)):

@@ -119,7 +119,7 @@ def bundle_transcript(bundle: Bundle, transcript: Transcript) -> Bundle:
         for name in speakers[:CAST_LIMIT]
     ]
     bundle.opens_as_chat = len(speakers) == 1 and not transcript.is_story
-    bundle.is_transcript, bundle.is_story = True, transcript.is_story
+    bundle.is_transcript, bundle.is_chat = True, bool(speakers) and not transcript.is_story
     bundle.turns = len(transcript.messages)
     sample = transcript.messages[:: bundle.turns // SAMPLED_MESSAGES + 1]
     bundle.estimated_tokens = estimate_tokens(

@@ -41,6 +41,7 @@ RUN_HERE = {
     "quickstart.md": "sh sh python js",
     "running.md": "sh",
     "state.md": "json",
+    "time.md": "sh",
     "tokens.md": "sh",
 }
 # These need another service, or are themselves a way to install, test or measure Hearsay.
@@ -133,6 +134,7 @@ def test_the_quick_start_hears_the_secret_from_the_other_persona(server, languag
     ("page", "expected"),
     [
         ("api.md", ["event: done", "sailing on Sunday", '"activity"', '"coin": 3', '"personas"']),
+        ("time.md", ['"clock":"real"', "Europe/Berlin", '"degraded": false']),
         ("tokens.md", ['"token": "hsp_']),
         ("players.md", ['"player_id": "bo"', "Unlinked"]),
         ("exporting.md", [".hearsay", ".png", "story.md"]),
