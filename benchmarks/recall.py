@@ -7,70 +7,22 @@ the share of the needed turns that are in its longest start that fits the budget
 """
 
 import argparse
-import csv
-import json
-import re
 from collections import Counter, defaultdict
-from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
-from datetime import UTC, datetime
+from collections.abc import Sequence
 from itertools import accumulate
 from math import ceil, log
 from pathlib import Path
-from random import Random
 from statistics import mean
 
 import numpy as np
 
-from benchmarks.recall_rig import Line, Listener, open_product
+from benchmarks.recall_data import Case, hide_reminders, read_locomo
+from benchmarks.recall_rig import Claims, Line, Listener, open_product
 
 REMINDERS = Path(__file__).with_name("recall_reminders.tsv")
 BUDGETS_TOKENS = (300, 1_000, 2_000)
 CHARACTERS_PER_TOKEN = 4
-# Questions of category 5 have no answer in the conversation.
-CATEGORIES = (1, 2, 3, 4)
 BM25_K1, BM25_B = 1.2, 0.75
-
-
-@dataclass(frozen=True)
-class Case:
-    """A conversation, and for each query the numbers of the lines that it needs."""
-
-    name: str
-    lines: list[Line]
-    queries: list[tuple[str, set[int]]]
-
-
-def read_locomo(path: Path) -> Iterator[Case]:
-    for sample in json.loads(path.read_bytes()):
-        talk, lines, numbers = sample["conversation"], [], {}
-        for session in filter(re.compile(r"session_\d+").fullmatch, talk):
-            date = talk[f"{session}_date_time"]
-            at = datetime.strptime(date, "%I:%M %p on %d %B, %Y").replace(tzinfo=UTC)
-            for turn in talk[session]:
-                picture = f" [image: {turn['blip_caption']}]" if turn.get("blip_caption") else ""
-                numbers[turn["dia_id"]] = len(lines)
-                lines.append(Line(turn["speaker"], turn["text"] + picture, at))
-        queries = [
-            (qa["question"], {numbers[each] for each in qa["evidence"]})
-            for qa in sample["qa"]
-            if qa["category"] in CATEGORIES and qa["evidence"] and {*qa["evidence"]} <= {*numbers}
-        ]
-        yield Case(sample["sample_id"], lines, queries)
-
-
-def hide_reminders(cases: Sequence[Case], path: Path) -> Iterator[Case]:
-    """Deal the pairs out among the conversations, each memory at a random place."""
-    with path.open(encoding="utf-8") as file:
-        pairs = list(csv.DictReader(file, delimiter="\t"))
-    rng = Random(0)
-    for number, case in enumerate(cases):
-        lines, hidden = list(case.lines), {}
-        for pair in pairs[number :: len(cases)]:
-            place = rng.randrange(len(lines))
-            hidden[pair["line"]] = lines[place]._replace(text=pair["memory"])
-            lines.insert(place, hidden[pair["line"]])
-        yield Case(case.name, lines, [(text, {lines.index(each)}) for text, each in hidden.items()])
 
 
 class Baselines:
@@ -108,10 +60,10 @@ def score(ranking: list[int], needed: set[int], lines: Sequence[Line]) -> list[f
     ]
 
 
-def report(title: str, cases: Sequence[Case]) -> None:
+def report(title: str, cases: Sequence[Case], claims: Claims | None = None) -> None:
     scores = defaultdict(list)
     for case in cases:
-        baselines, listener = Baselines(case.lines), Listener(case.lines)
+        baselines, listener = Baselines(case.lines), Listener(case.lines, claims)
         rankers = {
             "Recent turns": baselines.rank_by_recency,
             "BM25": baselines.rank_by_bm25,

@@ -2,11 +2,11 @@
 
 import sys
 import tempfile
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from datetime import datetime
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any, NamedTuple
 from uuid import uuid4
 
 import django
@@ -14,6 +14,9 @@ import django
 from benchmarks.rig import use_settings
 
 DOWNLOAD_SECONDS = 600
+
+# By a turn's text, what a model read in it: each claim's "text" and "situations".
+Claims = Mapping[str, Sequence[Mapping[str, Any]]]
 
 
 class Line(NamedTuple):
@@ -28,7 +31,7 @@ class Line(NamedTuple):
 
 @contextmanager
 def open_product(database_url: str | None) -> Iterator[Path]:
-    """Set Django up with the default embedder and no language model, and yield a scratch folder."""
+    """Set Django up with the default embedders and no language model. Yield a scratch folder."""
     with tempfile.TemporaryDirectory() as folder:
         use_settings(
             DATABASE_URL=database_url or "",
@@ -36,19 +39,50 @@ def open_product(database_url: str | None) -> Iterator[Path]:
             HEARSAY_UPKEEP_MODEL="none",
         )
         django.setup()
-        from inference.embedding.choice import get_loader
+        from inference.embedding.choice import get_loader, get_second_loader
         from operations.database import prepare_database
 
         prepare_database()
-        if not (loader := get_loader()).wait(DOWNLOAD_SECONDS):
-            sys.exit(loader.problem or "The embedder took too long to download.")
+        for loader in filter(None, [get_loader(), get_second_loader()]):
+            if not loader.wait(DOWNLOAD_SECONDS):
+                sys.exit(loader.problem or "An embedder took too long to download.")
         yield Path(folder)
+
+
+def file_claims(mind: Any, claims: Claims) -> None:
+    """Give the mind's memories the claims that were recorded for their words."""
+    from django.db import transaction
+
+    from memory.models import Note, Notebook
+    from memory.models.notes import ClaimKind
+    from memory.signals import claims_filed
+    from turns.provenance import Citation, derive
+
+    with transaction.atomic():
+        notes = Note.objects.bulk_create(
+            Note(
+                thread_id=memory.thread_id,
+                memory=memory,
+                provenance=derive(
+                    mind.adventure_id, [Citation(memory.provenance_id, memory.provenance.revision)]
+                ),
+                notebook=Notebook.EXPERIENCES,
+                shelved=True,
+                kind=ClaimKind.EVENT,
+                by_model=True,
+                text=claim["text"],
+                situations="\n".join(claim.get("situations", ())),
+            )
+            for memory in list(mind.memories.select_related("provenance"))
+            for claim in claims.get(memory.text, ())
+        )
+        claims_filed.send(Note, adventure_id=mind.adventure_id, notes=notes)
 
 
 class Listener:
     """A character in an adventure of its own, who has observed the lines and indexed them."""
 
-    def __init__(self, lines: Sequence[Line]) -> None:
+    def __init__(self, lines: Sequence[Line], claims: Claims | None = None) -> None:
         from accounts.models import User
         from adventures.lifecycle import start_adventure
         from adventures.models import World
@@ -63,6 +97,8 @@ class Listener:
         Persona.objects.create(world=world, slug="listener", name="Listener")
         character = get_character(start_adventure(owner, world=world).pk, "listener")
         observe(character, [Event(line.speaker, line.text, at=line.at) for line in lines])
+        if claims:
+            file_claims(character.mind, claims)
         while job := jobs.get_due_jobs().filter(periodic=False).first():
             jobs.run(job.pk)
         if any(jobs.count_jobs(character.adventure_id).values()):
@@ -72,9 +108,9 @@ class Listener:
         heard = self.scope.get_memories().order_by("pk").values_list("pk", flat=True)
         self._numbers = dict(zip(heard, range(len(lines)), strict=True))
 
-    def rank(self, query: str) -> list[int]:
+    def rank(self, query: str, limit: int | None = None) -> list[int]:
         """Return the numbers of the lines that come back, best first."""
         from memory.recall.search import MAX_HITS, Cue, recall
 
-        hits = recall(self.scope, Cue(query), limit=MAX_HITS)
+        hits = recall(self.scope, Cue(query), limit=limit or MAX_HITS)
         return [self._numbers[hit.memory.id] for hit in hits]

@@ -71,13 +71,15 @@ def prepare_mem0(lines: Sequence[Line], folder: Path) -> Searcher:
 
 
 def report(searchers: dict[str, Searcher], queries: Sequence[str]) -> None:
-    from inference.embedding.choice import get_ready_embedder
+    from inference.embedding.choice import get_loader, get_second_loader
 
+    loaders = list(filter(None, [get_loader(), get_second_loader()]))
     times = defaultdict(list)
     # They take turns, so that the machine's moods fall on all of them alike.
     for context, query in pairwise(queries):
         for name, search in searchers.items():
-            get_ready_embedder().embed.cache_clear()  # Each pays to embed the query.
+            for loader in loaders:
+                loader.embedder.embed.cache_clear()  # Each pays to embed the query.
             began = time.perf_counter()
             search(context, query)
             times[name].append((time.perf_counter() - began) * 1000)

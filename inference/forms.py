@@ -82,8 +82,9 @@ class ModelChoiceForm(forms.Form):
     )
     embedder = _build_name_field(
         "Embedder",
-        f"Leave it empty for {DEFAULT_EMBEDDER}. Otherwise a Hugging Face id or a folder with an "
-        "ONNX network, or none. A change takes effect in the background.",
+        f"Leave it empty for {DEFAULT_EMBEDDER}, with a second one for other languages (a 470 MB "
+        "download). Otherwise a Hugging Face id or a folder with an ONNX network, or none. "
+        "A change takes effect in the background.",
     )
 
     def __init__(self, data: Any = None, *, choice: ModelChoice) -> None:

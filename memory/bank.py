@@ -10,7 +10,7 @@ from django.db.models import Exists, F, OuterRef, Prefetch, QuerySet, Subquery
 
 from memory import upkeep
 from memory.gists import make_gist, rate_importance
-from memory.models import Memory, Mind, Thread
+from memory.models import Memory, Mind, Note, Thread
 from memory.signals import memories_formed
 from memory.summaries.blocks import count_settled
 from turns import jobs, log, provenance
@@ -238,7 +238,16 @@ def change_memories(memories: QuerySet[Memory], **changes: object) -> None:
 def sync_validity(provenance_ids: Collection[int]) -> None:
     counts = Provenance.objects.filter(pk=OuterRef("provenance"), withdrawn=False, forgotten=False)
     for batch in in_batches(provenance_ids):
-        change_memories(Memory.objects.filter(provenance__in=batch), valid=Exists(counts))
+        own = Memory.objects.filter(provenance__in=batch).values("pk")
+        # Recall reads a memory's claims again when the memory changes.
+        claimed = Note.objects.filter(provenance__in=batch).exclude(kind="").values("memory")
+        change_memories(Memory.objects.filter(pk__in=own.union(claimed)), valid=Exists(counts))
+
+
+def follow_claims(memory_ids: Collection[int]) -> None:
+    """Have recall read the claims of these memories again."""
+    for batch in in_batches(memory_ids):
+        change_memories(Memory.objects.filter(pk__in=batch))
 
 
 def drop_caches(adventure_id: UUID) -> None:

@@ -27,7 +27,7 @@ FRESH_RUMORS = 2
 RECENT_RUMORS = 8
 # The score of a keyword that no other memory has.
 RARE_WORD_SCORE = 1.0
-MATCH_PARTS = ("keywords", "meaning", "date")
+MATCH_PARTS = ("keywords", "meaning", "date", "update")
 CLOSE_SCORE = 2.0
 FAINTEST_SCORE = 0.5
 # More than this share of an action's keywords makes a subject of its own.
@@ -35,6 +35,7 @@ SUBJECT_SHARE = 0.3
 # No one memory may take more of the room than this, unless it is this short anyway.
 LARGEST_SHARE = 0.4
 NEVER_SHORTENED_TOKENS = 60
+PAST_MARK = " (past: this has since changed)"
 
 
 def fill_memories(
@@ -73,6 +74,7 @@ def fill_memories(
         for thread in threads
         if thread.conversation and thread.conversation.kind == Conversation.Kind.STORY
     }
+    past = {hit.memory.id for hit in hits if hit.past}
     longest = max(NEVER_SHORTENED_TOKENS, int(tokens * LARGEST_SHARE))
     subject = " ".join([cue.text, cue.place, *cue.people])
     offered = {}
@@ -84,6 +86,7 @@ def fill_memories(
         words = quote(memory.quote(told).removeprefix("> "))
         # Gossip travels by turns, so the clock's time says nothing about a rumor.
         text = f"- {words}" if memory.origin == Memory.Origin.RUMOR else f"- ({when}) {words}"
+        text += PAST_MARK * (memory.id in past)
         item = Item(text, when.capitalize(), why, memory.id, secret=memory.secret)
         offered[item] = memory
     marginal = [item for item, memory in offered.items() if memory in loose]

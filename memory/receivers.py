@@ -6,9 +6,9 @@ from django.db.models.signals import post_delete
 from django.dispatch import receiver
 
 from memory import bank, upkeep
-from memory.models import Memory, Mind
+from memory.models import Memory, Mind, Note
 from memory.notebooks import command_effects, markdown_files
-from memory.signals import memories_formed
+from memory.signals import claims_filed, memories_formed
 from memory.summaries import tree
 from turns.models import Player, Turn
 from turns.signals import path_changed, standing_changed
@@ -26,6 +26,13 @@ def plan_notebooks(
     adventure_id: UUID, memories: Sequence[Memory], wake: bool, **kwargs: Any
 ) -> None:
     upkeep.queue_notebook_jobs(adventure_id, memories, wake=wake)
+
+
+@receiver(claims_filed)
+def index_claims(adventure_id: UUID, notes: Sequence[Note], **kwargs: Any) -> None:
+    if memory_ids := {note.memory_id for note in notes if note.kind}:
+        bank.follow_claims(memory_ids)
+        upkeep.index_soon(adventure_id)
 
 
 @receiver(path_changed)

@@ -7,13 +7,15 @@ from celery import shared_task
 from django.db.models.signals import post_save
 from django.dispatch import receiver
 
-from inference.embedding.choice import get_loader
+from inference.embedding.choice import get_loader, get_multilingual_loader, get_second_loader
 from inference.embedding.files import find_folder
 from inference.models import ModelChoice
 from memory import backfill, upkeep
 from memory.models import Thread
 from memory.notebooks import filing, markdown_files, sorting
 from memory.recall import vector_index
+from memory.recall.embedders import NO_EMBEDDER
+from memory.recall.languages import load_frequencies
 from memory.summaries import tree
 from turns import jobs
 
@@ -38,8 +40,18 @@ def index_adventure(adventure_id: str) -> timedelta | None:
     if loader and not loader.wait(EMBEDDER_PATIENCE.total_seconds()):
         # A failed load is reported in the log and the settings. A later job catches up.
         return None if loader.has_given_up else EMBEDDER_PATIENCE
-    has_more = vector_index.index_some(UUID(adventure_id), loader.embedder if loader else None)
-    return jobs.AT_ONCE if has_more else None
+    second = get_second_loader()
+    if second and not second.wait(0) and not second.problem and find_folder(second.source):
+        # To go on without it would replace the vectors that it made before a restart.
+        second.wait(EMBEDDER_PATIENCE.total_seconds())
+        return jobs.AT_ONCE if second.embedder else EMBEDDER_PATIENCE
+    multilingual = second.embedder if second else None
+    if vector_index.index_some(
+        UUID(adventure_id), loader.embedder if loader else None, multilingual
+    ):
+        return jobs.AT_ONCE
+    # English doesn't wait for the second's download, but the job comes back for the rest.
+    return EMBEDDER_PATIENCE if second and not multilingual and not second.problem else None
 
 
 @jobs.handles(upkeep.PLAN)
@@ -74,15 +86,22 @@ def _work_on_thread(thread_id: str, step: Callable[[Thread], bool | None]) -> ti
 
 @shared_task(name="memory.resume_indexing", ignore_result=True)
 def resume_indexing() -> None:
-    """Load the embedder if it is on disk, and index whatever it hasn't seen. Run at each start."""
-    loader = get_loader()
-    if loader and find_folder(loader.source):
-        loader.start()
-    vector_index.queue_lagging(loader.find_key() if loader else vector_index.NO_EMBEDDER)
+    """Load the embedders that are on disk, and index what they haven't seen. Run at each start."""
+    loader, second = get_loader(), get_second_loader()
+    for each in (loader, get_multilingual_loader()):
+        if each and find_folder(each.source):
+            each.start()
+    has_second = second and (second.embedder or find_folder(second.source))
+    vector_index.queue_lagging(
+        loader.find_key() if loader else NO_EMBEDDER,
+        second.find_key() if second and has_second else NO_EMBEDDER,
+    )
+    if has_second:
+        load_frequencies()  # It takes a second, which the first turn is spared.
 
 
 @receiver(post_save, sender=ModelChoice)
 def follow_embedder_choice(**kwargs: Any) -> None:
-    if loader := get_loader():
+    for loader in filter(None, [get_loader(), get_multilingual_loader()]):
         loader.forget_failure()
     resume_indexing()

@@ -88,6 +88,8 @@ def queue_notebook_repairs(provenance_ids: Collection[int]) -> None:
         threads.update(notes.values_list("provenance__adventure", "thread"))
     for adventure_id, thread_id in sorted(threads):
         mend_soon(adventure_id, thread_id)
+    for adventure_id in {adventure_id for adventure_id, _ in threads}:
+        index_soon(adventure_id)  # Only claims that count have vectors.
 
 
 def resume_notebooks(adventure_id: UUID, *, mended: bool) -> None:

@@ -19,8 +19,9 @@ from inference.backends.local.loader import NO_ENGINE, has_engine
 from inference.backends.local.weights import find_weights, is_downloadable, is_hub_id
 from inference.calls import try_model
 from inference.choice import KEY_VARIABLES, MisconfiguredModel, find_endpoint
-from inference.embedding.choice import get_loader
+from inference.embedding.choice import MULTILINGUAL_VARIABLE, get_loader, get_multilingual_loader
 from inference.embedding.files import find_folder
+from inference.embedding.loader import Loader
 from inference.endpoints import Endpoint, Service, parse_model_name
 from inference.interface import LanguageModel
 from inference.models import ModelChoice
@@ -84,14 +85,24 @@ def check_model(model: LanguageModel | None, choice: ModelChoice, *, call: bool)
 def check_embedder() -> Finding:
     if (loader := get_loader()) is None:
         return Finding(Health.OK, "It is switched off, so recall goes by keywords.")
+    remedy = "Choose another, or `none`, in the model settings or with HEARSAY_EMBEDDER."
+    return _check_loader(loader, remedy)
+
+
+def check_multilingual_embedder() -> Finding | None:
+    """Return None if it is switched off."""
+    loader = get_multilingual_loader()
+    remedy = f"Set {MULTILINGUAL_VARIABLE} to a folder with a copy of it, or to `none`."
+    return _check_loader(loader, remedy) if loader else None
+
+
+def _check_loader(loader: Loader, remedy: str) -> Finding:
     if is_hub_id(loader.source) and not find_folder(loader.source):
         return Finding(Health.WARNING, f"{loader.source} is not on this machine yet.", AWAITED)
     if loader.wait(EMBEDDER_PATIENCE_SECONDS):
         return Finding(Health.OK, f"{loader.source} loads.")
     return Finding(
-        Health.FAILED,
-        loader.problem or f"{loader.source} did not load in time.",
-        "Choose another, or `none`, in the model settings or with HEARSAY_EMBEDDER.",
+        Health.FAILED, loader.problem or f"{loader.source} did not load in time.", remedy
     )
 
 

@@ -6,15 +6,24 @@ import numpy as np
 
 from inference.embedding.embedder import Embedder
 from inference.embedding.loader import Loader
+from memory.models.vectors import KEY_LENGTH
 from memory.recall.terms import find_keywords
 
 DIMENSIONS = 384
 SYNONYMS = {"ferry": "water", "drowned": "water", "hound": "dog", "puppy": "dog"}
+TRANSLATIONS = {
+    "паром": "water",
+    "тонул": "water",
+    "狗": "dog",
+    "花园": "garden",
+    "睡觉": "sleeping",
+}
 
 
 class FakeEncoder:
-    def __init__(self, name):
+    def __init__(self, name, multilingual=False):
         self.name = name
+        self.synonyms = SYNONYMS | TRANSLATIONS if multilingual else SYNONYMS
         self.texts = []
         # Called with each text before it is encoded.
         self.meanwhile = lambda text: None
@@ -22,7 +31,7 @@ class FakeEncoder:
     def __call__(self, text):
         self.texts.append(text)
         self.meanwhile(text)
-        vectors = (self._encode_word(SYNONYMS.get(word, word)) for word in find_keywords(text))
+        vectors = (self._encode_word(self.synonyms.get(word, word)) for word in find_keywords(text))
         return sum(vectors, np.zeros(DIMENSIONS))
 
     def _encode_word(self, word):
@@ -30,10 +39,10 @@ class FakeEncoder:
         return np.random.default_rng(seed).normal(size=DIMENSIONS)
 
 
-def make_loader(name):
+def make_loader(name, multilingual=False):
     """Return a loader whose embedder is ready, with the `encoder` behind it."""
     loader = Loader(name)
-    loader.encoder = FakeEncoder(name)
-    loader.embedder = Embedder(name, loader.encoder)
+    loader.encoder = FakeEncoder(name, multilingual)
+    loader.embedder = Embedder(name[:KEY_LENGTH], loader.encoder)
     loader.encoder.texts.clear()
     return loader

@@ -200,7 +200,6 @@ def _copy_derived(copier: Copier, adventure: Adventure) -> None:
     copier.copy(Step.objects.filter(adventure=adventure, active=True))
     copier.copy(Thread.objects.filter(mind__adventure=adventure))
     copier.copy(Memory.objects.filter(mind__adventure=adventure))
-    copier.copy(Embedding.objects.filter(thread__mind__adventure=adventure))
     copier.copy(Feeling.objects.filter(character__adventure=adventure))
     copier.copy(Rumor.objects.filter(adventure=adventure), change=gossip.reopen)
     for model in (Executive, Talk, Goal, Thought):
@@ -211,6 +210,7 @@ def _copy_derived(copier: Copier, adventure: Adventure) -> None:
 
 def _copy_notebooks(copier: Copier, adventure: Adventure) -> None:
     copier.copy(Note.objects.filter(thread__mind__adventure=adventure))
+    copier.copy(Embedding.objects.filter(thread__mind__adventure=adventure))
     copier.copy(SortMark.objects.filter(thread__mind__adventure=adventure))
     copier.copy(Command.objects.filter(memory__mind__adventure=adventure))
     copier.copy(Command.forgets.through.objects.filter(provenance__adventure=adventure))

@@ -67,6 +67,7 @@ class RecalledOut(BaseModel):
     at: datetime
     score: float
     why: str
+    past: bool = Field(description="A later turn has replaced a fact that it states.")
 
 
 class RecallOut(BaseModel):
@@ -129,6 +130,7 @@ async def recall_memories(
                 ref=refs.get(hit.memory.turn_id) or None,
                 score=hit.score,
                 why=hit.why,
+                past=hit.past,
             )
             for hit in hits
         ]

@@ -16,7 +16,7 @@ DEFAULT_EMBEDDER = "Xenova/all-MiniLM-L6-v2"
 
 def get_loader() -> Loader | None:
     """Return the loader of the chosen embedder, or None if recall should do without."""
-    name = read_variable(EMBEDDER_VARIABLE) or ModelChoice.load().embedder or DEFAULT_EMBEDDER
+    name = _read_chosen_name() or DEFAULT_EMBEDDER
     return None if name.lower() == NO_MODEL else _get_loader(name.removeprefix("local:"))
 
 
@@ -24,6 +24,11 @@ def get_multilingual_loader() -> Loader | None:
     """Return the loader of the embedder that knows many languages, unless embedders are off."""
     name = read_variable(MULTILINGUAL_VARIABLE) or MULTILINGUAL_EMBEDDER
     return None if name.lower() == NO_MODEL or not get_loader() else _get_multilingual_loader(name)
+
+
+def get_second_loader() -> Loader | None:
+    """Return recall's loader for text that isn't English. An embedder chosen by name needs none."""
+    return None if _read_chosen_name() else get_multilingual_loader()
 
 
 def get_ready_embedder() -> Embedder | None:
@@ -41,7 +46,18 @@ def describe_embedder() -> str:
         return f"{loader.source} is being loaded. Until then, memories are found by keywords."
     if loader.problem:
         return f"{loader.problem} Memories are found by keywords meanwhile. Save to try again."
-    return f"Memories are now found by keywords, and by meaning with {loader.source}."
+    found = f"Memories are now found by keywords, and by meaning with {loader.source}."
+    if (second := get_second_loader()) is None:
+        return found
+    if second.problem:
+        return f"{found} {second.problem} Other languages than English are found less well."
+    if second.embedder:
+        return f"{found} Other languages than English go to {second.source}."
+    return f"{found} Other languages than English will go to {second.source} once it is loaded."
+
+
+def _read_chosen_name() -> str:
+    return read_variable(EMBEDDER_VARIABLE) or ModelChoice.load().embedder
 
 
 # Only one is kept, so that choosing another frees the memory of the last.

@@ -7,6 +7,7 @@ from numpy.typing import NDArray
 from pgvector import HalfVector
 
 from memory.models.bank import Memory, Thread
+from memory.models.notes import Note
 
 KEY_LENGTH = 16
 STORED_FLOAT = np.dtype("<f2")
@@ -43,14 +44,17 @@ class HalfVectorField(models.Field):
 
 
 class Embedding(models.Model):
-    """The meaning of one passage of a memory. Rows are added and deleted, never changed."""
+    """The meaning of a passage of a memory, or of a claim that leads to it. Rows never change."""
 
     memory = models.ForeignKey(Memory, models.CASCADE, related_name="embeddings", db_index=False)
     # A copy of the memory's, which spares searches a join.
     thread = models.ForeignKey(Thread, models.CASCADE, related_name="+")
+    note = models.ForeignKey(
+        Note, models.CASCADE, null=True, blank=True, related_name="+", db_index=False
+    )
     passage = models.PositiveSmallIntegerField()
     embedder = models.CharField(max_length=KEY_LENGTH)
-    # Of the memory's whole text. Once that differs, the row no longer counts.
+    # Of the memory's whole text or the claim's passage. Once that differs, the row doesn't count.
     checksum = models.BigIntegerField()
     # Of the embedder and the passage's words, which need not be embedded again for another mind.
     digest = models.BigIntegerField(db_index=True)
@@ -59,6 +63,11 @@ class Embedding(models.Model):
     class Meta:
         constraints = (
             models.UniqueConstraint(fields=["memory", "passage"], name="one_vector_per_passage"),
+        )
+        indexes = (
+            models.Index(
+                fields=["note"], condition=models.Q(note__isnull=False), name="claim_vectors"
+            ),
         )
 
     def __str__(self) -> str:

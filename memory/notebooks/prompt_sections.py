@@ -14,7 +14,7 @@ from inference.prompts import Item, Section
 from memory.ages import Ages
 from memory.models import Note, Notebook
 from memory.notebooks.selectors import get_notes, keep_current
-from memory.recall.terms import find_terms
+from memory.recall.terms import find_stored_terms
 from memory.scope import Scope
 from prose.quoting import quote, quote_name
 from turns.models import Player
@@ -65,7 +65,7 @@ def read_notebooks(
 ) -> list[Section]:
     """Return the notebooks that have lines for a reply to `player`, within `tokens` in all."""
     items: dict[str, list[Item]] = {name: [] for name in SHARES}
-    terms = sorted(set(find_terms(subject)), key=lambda term: (-len(term), term))[:LOOKUP_TERMS]
+    terms = sorted(find_stored_terms(subject), key=lambda term: (-len(term), term))[:LOOKUP_TERMS]
     lines = _read_lines(scope, player.pk, *(f" {term} " for term in terms))
     standing = [line for line in reversed(lines) if not line.shelved]
     standing.sort(key=lambda line: (line.asked, line.importance, line.memory_id), reverse=True)

@@ -7,6 +7,7 @@ from uuid import UUID
 
 from django.db.models import QuerySet
 
+from memory import bank
 from memory.gists import condense
 from memory.models import Memory, Note, Notebook
 from memory.models.notes import TOPIC_LENGTH
@@ -118,5 +119,6 @@ def _make_note(thread_id: int, derived: Provenance, draft: Draft) -> Note:
 
 
 def delete_notes(notes: QuerySet[Note]) -> None:
-    if provenance_ids := list(notes.values_list("provenance", flat=True)):
-        Provenance.objects.filter(pk__in=provenance_ids).delete()
+    if rows := list(notes.values_list("provenance", "memory", "kind")):
+        bank.follow_claims({memory_id for _, memory_id, kind in rows if kind})
+        Provenance.objects.filter(pk__in=[pk for pk, *_ in rows]).delete()

@@ -1,16 +1,20 @@
 """Load the memories that one recall may choose from, as NumPy arrays."""
 
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence, Set
 from dataclasses import dataclass
+from types import MappingProxyType
 from typing import NamedTuple
 from uuid import UUID
 
 import numpy as np
+from django.db.models import Exists, OuterRef
 from numpy.typing import NDArray
 
-from memory.models import Memory, Thread
+from memory.models import Memory, Note, Thread
 from memory.recall.cache import Cache
+from memory.recall.claim_passages import get_claims, read_passages
 from memory.recall.keyword_index import Entry, KeywordIndex
+from memory.recall.languages import is_foreign
 from memory.recall.vector_search import drop_matrices
 from memory.recent_history import phrase_memory, quote_memory
 from memory.scope import Scope
@@ -38,6 +42,13 @@ class Part(NamedTuple):
     size: int
     # Its memories that are not wanted: undone, out of scope or in the prompt.
     skipped_ids: NDArray[np.int64]
+    languages: Set[str] = frozenset()
+    # As in `KeywordIndex`, which may change it meanwhile: look entries up, and never walk it.
+    claim_checksums: Mapping[int, Set[int]] = MappingProxyType({})
+
+    @property
+    def has_foreign(self) -> bool:
+        return any(map(is_foreign, self.languages))
 
 
 @dataclass(frozen=True)
@@ -64,11 +75,23 @@ class Candidates:
             found[self.passages.rows[self.postings[term]]] = True
         return found
 
+    def has_claim(self, memory_id: int, checksum: int) -> bool:
+        """Say whether a claim that counts has a passage with this checksum."""
+        return any(checksum in part.claim_checksums.get(memory_id, ()) for part in self.parts)
+
 
 def load_candidates(
-    scope: Scope, threads: Sequence[Thread], terms: Collection[str], before: Mapping[int, int]
+    scope: Scope,
+    threads: Sequence[Thread],
+    terms: Collection[str],
+    before: Mapping[int, int],
+    words: Mapping[str, str] | None = None,
 ) -> Candidates | None:
-    """Load what the scope allows of the threads, or return None if none of it is wanted."""
+    """Load what the scope allows of the threads, or return None if none of it is wanted.
+
+    A term whose word is in `words` is also found in claims, and by that word's foreign stems.
+    """
+    lookups = dict.fromkeys(terms, "") | dict(words or {})
     audiences = {*scope.audiences, *scope.groups}
     threads = [
         thread
@@ -87,7 +110,7 @@ def load_candidates(
         with _catalogs.borrow((adventure_id, thread.pk, upheavals)) as catalog:
             _catch_up(catalog, thread)
             end = before.get(thread.pk)
-            shelves.append(_lay_out(adventure_id, catalog, scope, thread, terms, end))
+            shelves.append(_lay_out(adventure_id, catalog, scope, thread, lookups, end))
     shelf = shelves[0] if len(shelves) == 1 else _join(shelves)
     return shelf if shelf.columns["wanted"].any() else None
 
@@ -104,10 +127,17 @@ def _catch_up(catalog: KeywordIndex, thread: Thread) -> None:
     if thread.version <= catalog.version:
         return
     changed = Memory.objects.filter(thread=thread.pk, version__gt=catalog.version)
-    entries = changed.values_list(*Entry._fields)
+    # Asked along, so that a new turn, which has no claims yet, costs no second query.
+    is_noted = Exists(Note.objects.filter(memory=OuterRef("pk")))
+    entries = changed.values_list(*Entry._fields, is_noted)
     rows = entries.iterator() if catalog.version < 0 else entries  # A whole thread can be large.
+    noted: dict[int, bool] = {}
     for batch in in_batches(rows, READ_ROWS):
-        catalog.update(map(Entry._make, batch))
+        catalog.update(Entry._make(row[:-1]) for row in batch)
+        noted |= {row[0]: row[-1] for row in batch}
+    claims = read_passages(get_claims().filter(memory__in=changed)) if any(noted.values()) else {}
+    for memory_id in noted:
+        catalog.set_claims(memory_id, claims.get(memory_id, ()))
     catalog.version = thread.version
 
 
@@ -116,7 +146,7 @@ def _lay_out(
     catalog: KeywordIndex,
     scope: Scope,
     thread: Thread,
-    terms: Collection[str],
+    lookups: Mapping[str, str],
     end: int | None,
 ) -> Candidates:
     readable = catalog.columns["valid"]
@@ -130,19 +160,20 @@ def _lay_out(
     is_talk = thread.conversation_id is not None
     columns["line"] = np.full(len(slots), -thread.pk) if is_talk else columns["id"]
 
-    rows = np.full(len(readable), -1)
+    rows = np.full(len(readable) + 1, -1)  # The last is for `NO_SLOT`.
     rows[slots] = np.arange(len(slots))
     passage_slots, lengths = catalog.copy_passages()
     passages = Passages(rows[passage_slots], lengths.astype(np.float32) / catalog.mean_length)
-    found = {term: catalog.find_passages(term) for term in terms}
+    found = {term: catalog.find_passages(term, word) for term, word in lookups.items()}
     postings = {term: each[passages.rows[each] >= 0] for term, each in found.items()}
 
     ids = catalog.columns["id"]
     skipped_ids = ids[~np.isin(ids, columns["id"][columns["wanted"]])]
     shown = [phrase_memory(*catalog.wordings[slot]) for slot in slots[~columns["wanted"]].tolist()]
-    return Candidates(
-        adventure_id, [Part(thread.pk, len(ids), skipped_ids)], shown, columns, passages, postings
+    part = Part(
+        thread.pk, len(ids), skipped_ids, frozenset(catalog.languages), catalog.claim_checksums
     )
+    return Candidates(adventure_id, [part], shown, columns, passages, postings)
 
 
 def _join(shelves: Sequence[Candidates]) -> Candidates:

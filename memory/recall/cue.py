@@ -7,10 +7,12 @@ from functools import cached_property
 
 import regex
 
+from memory.recall.languages import detect_language, is_grammar_word
 from memory.recall.terms import (
-    find_keywords,
     find_terms,
+    find_words,
     guess_speaker,
+    keep_keywords,
     stem,
     tag_person,
     tag_place,
@@ -19,7 +21,7 @@ from memory.recall.terms import (
 # These bound the time spent on a very long action or reply. Each keeps the end of the text.
 MAX_KEYWORDS = 100
 CONTEXT_CHARACTERS = 1_000
-EMBEDDED_CHARACTERS = 300
+EMBEDDED_CONTEXT_CHARACTERS = 300
 
 _WORD = regex.compile(r"\w+(?:['’]s\b)?")
 _CAPITALIZED = regex.compile(r"\b\p{Lu}\w+")
@@ -85,6 +87,11 @@ class Cue:
         own = {*self.keywords, *self.scene_keywords, *self.company_tags, *self.place_tags}
         return own.union(*self.speaker_tags.values())
 
+    @property
+    def words(self) -> dict[str, str]:
+        """The word behind each of those terms that is no tag."""
+        return self.scene_keywords | self.keywords
+
     def phrase_subject(self, speakers: Set[str]) -> str:
         """Return the text to embed, less speakers' names, which would match all their greetings."""
 
@@ -92,12 +99,14 @@ class Cue:
             terms = set(find_terms(word[0]))
             return "" if terms and terms <= speakers else word[0]
 
-        text = (self.text.strip() or self.context.strip())[-EMBEDDED_CHARACTERS:]
+        text = self.text.strip() or self.context.strip()[-EMBEDDED_CONTEXT_CHARACTERS:]
         if speakers and self.keywords.keys() - speakers:
             return " ".join(_WORD.sub(drop_speaker, text).split())
         return text
 
 
 def _read_keywords(text: str) -> dict[str, str]:
-    found = {stem(word): word for word in find_keywords(text)}
+    words = find_words(text)
+    language = detect_language(words)
+    found = {stem(w): w for w in keep_keywords(words) if not is_grammar_word(w, language)}
     return dict(list(found.items())[-MAX_KEYWORDS:])

@@ -1,18 +1,24 @@
 """Score candidate memories by how near their embeddings are to the cue's."""
 
 import logging
+from collections.abc import Iterator, Sequence
 from heapq import nlargest
 from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
-from inference.embedding.choice import get_ready_embedder
+from inference.embedding.choice import get_ready_embedder, get_second_loader
 from inference.embedding.embedder import Embedder
-from memory.recall.candidates import Candidates
-from memory.recall.vector_search import Near, Search, find_nearest
+from memory.recall.candidates import Candidates, Part
+from memory.recall.embedders import read_language
+from memory.recall.languages import ENGLISH, is_foreign
+from memory.recall.long_cues import split_cue
+from memory.recall.vector_search import Search, find_nearest
 
 NEAREST_PASSAGES = 100
+# The multilingual embedder spreads its similarities wider, and is less often right.
+SECOND_WEIGHT = 0.75
 
 logger = logging.getLogger(__name__)
 
@@ -20,39 +26,66 @@ logger = logging.getLogger(__name__)
 class Meaning(NamedTuple):
     # For each row, from 0 for unrelated or unknown to 1 for the same.
     similarity: NDArray[np.floating]
-    # The lowest similarity among the nearest passages. Only the excess over it is scored.
-    ordinary: float = 0.0
+    # The similarity that would put a row last among the nearest. Only the excess over it is scored.
+    ordinary: NDArray[np.floating] | float = 0.0
+
+
+class _Match(NamedTuple):
+    """A passage that was found, on a scale that all embedders share."""
+
+    # Its similarity, less what it owes to being like the rest of its thread.
+    score: float
+    similarity: float
+    memory_id: int
+    checksum: int
 
 
 def measure_meaning(shelf: Candidates, text: str) -> Meaning:
     """Score each candidate's similarity to the text. Without a working embedder, all are 0."""
-    similarity = np.zeros(len(shelf))
-    embedder = get_ready_embedder()
-    if embedder is None or not embedder.can_read(text):
-        return Meaning(similarity)
-
-    nearest = _find_nearest(shelf, embedder, text)
+    similarity, ordinary = np.zeros(len(shelf)), np.zeros(len(shelf))
+    nearest = nlargest(NEAREST_PASSAGES, _find_matches(shelf, split_cue(text)))
+    lowest = nearest[-1].score if len(nearest) == NEAREST_PASSAGES else 0.0
     ids, checksums = shelf.columns["id"], shelf.columns["checksum"]
-    candidates = np.flatnonzero(np.isin(ids, [near.memory_id for near in nearest]))
-    wordings = zip(ids[candidates].tolist(), checksums[candidates].tolist(), strict=True)
-    rows = dict(zip(wordings, candidates.tolist(), strict=True))
+    candidates = np.flatnonzero(np.isin(ids, [match.memory_id for match in nearest]))
+    rows = dict(zip(ids[candidates].tolist(), candidates.tolist(), strict=True))
     # The worst first, so that a memory ends up with its best passage.
-    for near in reversed(nearest):
-        if (row := rows.get((near.memory_id, near.checksum))) is not None:
-            similarity[row] = embedder.rescale(near.similarity)
-    is_full = len(nearest) == NEAREST_PASSAGES
-    return Meaning(similarity, embedder.rescale(nearest[-1].similarity) if is_full else 0.0)
+    for score, alike, memory_id, checksum in reversed(nearest):
+        row = rows.get(memory_id)
+        if row is not None and (checksum == checksums[row] or shelf.has_claim(memory_id, checksum)):
+            similarity[row], ordinary[row] = alike, alike - score + lowest
+    return Meaning(similarity, ordinary)
 
 
-def _find_nearest(shelf: Candidates, embedder: Embedder, text: str) -> list[Near]:
+def _find_matches(shelf: Candidates, pieces: list[str]) -> Iterator[_Match]:
+    """Search each thread with every embedder whose vectors it may have."""
+    if (first := get_ready_embedder()) is None:
+        return
+    parts = [part for part in shelf.parts if part.size > len(part.skipped_ids)]
+    mixed = [part for part in parts if part.has_foreign]
+    loader = get_second_loader() if mixed else None
+    if loader and (second := loader.wait(0)):
+        yield from _search(shelf, mixed, second, pieces, SECOND_WEIGHT)
+        is_english = not all(is_foreign(read_language(piece)) for piece in pieces)
+        parts = [p for p in parts if not p.has_foreign or (is_english and ENGLISH in p.languages)]
+    yield from _search(shelf, parts, first, pieces)
+
+
+def _search(
+    shelf: Candidates,
+    parts: Sequence[Part],
+    embedder: Embedder,
+    pieces: list[str],
+    weight: float = 1,
+) -> Iterator[_Match]:
+    if not parts or not (readable := list(filter(embedder.can_read, pieces))):
+        return
     try:
-        vector = embedder.embed(text)
+        vectors = np.array([embedder.embed(piece) for piece in readable])
     except Exception:  # ONNX Runtime's errors share no base class.
         logger.exception("The embedder failed, so this recall goes by keywords.")
-        return []
-    searches = [
-        Search(shelf.adventure_id, *part, embedder.key, vector, NEAREST_PASSAGES)
-        for part in shelf.parts
-        if part.size > len(part.skipped_ids)
-    ]
-    return nlargest(NEAREST_PASSAGES, (near for each in searches for near in find_nearest(each)))
+        return
+    for part in parts:
+        thread = (shelf.adventure_id, part.thread_id, part.size, part.skipped_ids)
+        for near in find_nearest(Search(*thread, embedder.key, vectors, NEAREST_PASSAGES)):
+            score = weight * embedder.rescale(near.similarity - near.typicality)
+            yield _Match(score, embedder.rescale(near.similarity), near.memory_id, near.checksum)

@@ -1,6 +1,6 @@
 """Rank candidate memories against a cue. The ranking is the same on every database."""
 
-from collections.abc import Collection, Iterable
+from collections.abc import Collection, Iterable, Mapping
 from typing import NamedTuple
 
 import numpy as np
@@ -16,15 +16,19 @@ Scores = NDArray[np.floating]
 
 # In each weight, 1 is worth a keyword that only one memory has.
 MEANING = 4.5
-SPEAKER = 1.0
+SPEAKER = 1.5
 DATE = 1.0
 IMPORTANCE = 0.2
 # What a memory gets of the score of the one this many turns before it, or if negative after it.
 NEIGHBOURS = {1: 0.4, -1: 0.25, 2: 0.25, -2: 0.25}
 
-# A match this good is no coincidence, however much of the text it leaves unmatched.
-CONVINCING_KEYWORDS = 2.0
+# A match is no coincidence if it has this share of the text's keywords, within these bounds.
+CONVINCING_SHARE = 0.3
+CONVINCING_KEYWORDS = (2.0, 3.0)
 LEAST_TRUST = 0.2
+
+# How far a turn is lifted above an earlier one whose fact it replaces.
+UPDATE_LEAD = 0.01
 
 # The scene has a low weight beside the text, but every third hit is reserved for it.
 SCENE = 0.2
@@ -94,6 +98,22 @@ def find_matches(ranking: Ranking, meaning: Meaning) -> NDArray[np.bool_]:
     return (named > 0) | (meaning.similarity >= MATCHING_SIMILARITY)
 
 
+def score_updates(
+    shelf: Candidates, scores: Scores, replacements: Mapping[int, Collection[int]]
+) -> Scores:
+    """Return what each row needs to stand above those that it replaces, which are given by id."""
+    ids, gains = shelf.columns["id"], np.zeros(len(shelf))
+    new_ids = list(set().union(*replacements.values()))
+    involved = np.flatnonzero(np.isin(ids, [*replacements, *new_ids]) & shelf.columns["wanted"])
+    rows = dict(zip(ids[involved].tolist(), involved.tolist(), strict=True))
+    # Oldest first, because a turn that replaces one fact may state another that is past too.
+    for past_id in sorted(replacements):
+        needed = scores[rows[past_id]] + gains[rows[past_id]] + UPDATE_LEAD
+        for row in (rows[pk] for pk in replacements[past_id] if pk in rows):
+            gains[row] = max(gains[row], needed - scores[row])
+    return gains
+
+
 def score_neighbours(scores: Scores, lines: NDArray[np.int64]) -> Scores:
     """Give each row part of its neighbours' scores, as an answer seldom repeats its question."""
     gains = np.zeros(len(scores))
@@ -121,7 +141,8 @@ def _trust_keywords(shelf: Candidates, cue: Cue, keywords: Scores) -> float:
     """
     if not (best := keywords.max(initial=0, where=shelf.columns["wanted"])):
         return LEAST_TRUST
-    matched_share = best / min(CONVINCING_KEYWORDS, weigh_terms(shelf, cue.keywords))
+    whole = weigh_terms(shelf, cue.keywords)
+    matched_share = best / min(whole, np.clip(CONVINCING_SHARE * whole, *CONVINCING_KEYWORDS))
     return float(np.clip(matched_share**2, LEAST_TRUST, 1))
 
 

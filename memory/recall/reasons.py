@@ -19,6 +19,7 @@ _PHRASES = {
     "place": "happened here",
     "company": "with someone present",
     "importance": "important",
+    "update": "replaces an earlier match",
 }
 
 

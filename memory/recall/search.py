@@ -1,6 +1,6 @@
 """The entry point of recall: find the memories that are relevant to a cue."""
 
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Container, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from itertools import islice
 
@@ -9,6 +9,7 @@ from memory.recall.candidates import Candidates, load_candidates
 from memory.recall.cue import Cue
 from memory.recall.duplicates import skip_repeats
 from memory.recall.meaning_scores import measure_meaning
+from memory.recall.past_facts import find_replacements
 from memory.recall.ranking import (
     Ranking,
     add_up,
@@ -16,6 +17,7 @@ from memory.recall.ranking import (
     find_matches,
     find_speakers,
     rank_memories,
+    score_updates,
 )
 from memory.recall.reasons import explain_rows
 from memory.recent_history import MemoryRow, read_memories
@@ -39,6 +41,8 @@ class Hit:
     why: str
     # What adds up to the score.
     parts: dict[str, float]
+    # A later turn has replaced a fact that it states.
+    past: bool = False
 
 
 def recall(
@@ -60,7 +64,7 @@ def recall(
     """
     limit, before = min(limit, MAX_HITS), before or {}
     threads = list(scope.get_threads().select_related("mind")) if threads is None else threads
-    shelf = load_candidates(scope, threads, cue.terms, before) if limit > 0 else None
+    shelf = load_candidates(scope, threads, cue.terms, before, cue.words) if limit > 0 else None
     if shelf is None:
         return []
 
@@ -69,7 +73,12 @@ def recall(
     eligible = shelf.columns["wanted"] & ranking.relevant if for_prompt else shelf.columns["wanted"]
     if matches_only:
         eligible = eligible & find_matches(ranking, meaning)
-    rows = find_best(add_up(ranking.parts.values()) * eligible, MAX_HITS)
+    scores = add_up(ranking.parts.values())
+    rows = find_best(scores * eligible, MAX_HITS)
+    replacements = find_replacements(scope, threads, shelf.columns["id"][rows].tolist())
+    if replacements:
+        gains = ranking.parts["update"] = score_updates(shelf, scores, replacements)
+        rows = find_best((scores + gains) * (eligible | (gains > 0)), MAX_HITS)
     ranked = dict(zip(shelf.columns["id"][rows].tolist(), rows.tolist(), strict=True))
 
     found = _read_in_order(scope, ranked, page_rows=limit + (SPARE_ROWS if for_prompt else 0))
@@ -77,7 +86,8 @@ def recall(
         memories = skip_repeats(found, shelf.shown_lines, limit)
     else:
         memories = list(islice(found, limit))
-    return _make_hits({ranked[memory.id]: memory for memory in memories}, shelf, cue, ranking)
+    by_row = {ranked[memory.id]: memory for memory in memories}
+    return _make_hits(by_row, shelf, cue, ranking, replacements)
 
 
 def _read_in_order(scope: Scope, ids: Iterable[int], *, page_rows: int) -> Iterator[MemoryRow]:
@@ -88,7 +98,11 @@ def _read_in_order(scope: Scope, ids: Iterable[int], *, page_rows: int) -> Itera
 
 
 def _make_hits(
-    memories: Mapping[int, MemoryRow], shelf: Candidates, cue: Cue, ranking: Ranking
+    memories: Mapping[int, MemoryRow],
+    shelf: Candidates,
+    cue: Cue,
+    ranking: Ranking,
+    past_ids: Container[int],
 ) -> list[Hit]:
     parts = {
         row: {name: float(part[row]) for name, part in ranking.parts.items() if part[row]}
@@ -96,7 +110,7 @@ def _make_hits(
     }
     reasons = explain_rows(shelf, cue, parts)
     hits = [
-        Hit(memory, sum(parts[row].values()), reasons[row], parts[row])
+        Hit(memory, sum(parts[row].values()), reasons[row], parts[row], memory.id in past_ids)
         for row, memory in memories.items()
     ]
     return sorted(hits, key=lambda hit: -hit.score)

@@ -5,12 +5,13 @@ A tag has a space in it, so that it never equals a term of the text.
 
 import re
 import zlib
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from functools import lru_cache
 
 import regex
 from Stemmer import Stemmer
 
+from memory.recall.languages import LATIN_STEMMERS, choose_stemmer, is_grammar_word
 from prose.words import split_words
 
 # Short enough that one detail isn't drowned by the rest, for keywords and for the embedder.
@@ -60,8 +61,18 @@ def find_terms(text: str) -> list[str]:
     return [stem(word) for word in find_keywords(text)]
 
 
+def find_stored_terms(text: str) -> set[str]:
+    """Return the terms by which to look a text up. Version 0.1.0 stored only English stems."""
+    words = find_keywords(text)
+    return {*map(stem, words), *(_apply_stemmer("english", word) for word in words)}
+
+
 def find_keywords(text: str) -> list[str]:
-    return [word for word in find_words(text) if word not in COMMON_WORDS]
+    return keep_keywords(find_words(text))
+
+
+def keep_keywords(words: Iterable[str]) -> list[str]:
+    return [w for w in words if w not in COMMON_WORDS and (w.isascii() or not is_grammar_word(w))]
 
 
 def find_words(text: str) -> list[str]:
@@ -71,8 +82,20 @@ def find_words(text: str) -> list[str]:
 
 @lru_cache(maxsize=CACHED_WORDS)
 def stem(word: str) -> str:
+    """Return a stem that depends on the word alone: an English one, unless its script differs."""
+    return _apply_stemmer(choose_stemmer(word), word)
+
+
+@lru_cache(maxsize=CACHED_WORDS)
+def tag_stem(word: str, language: str) -> str:
+    """Return the tag that a word shares with its other forms in a language."""
+    stemmer = LATIN_STEMMERS.get(language) or choose_stemmer(word)
+    return f"{language}: {_apply_stemmer(stemmer, word)}"
+
+
+def _apply_stemmer(name: str, word: str) -> str:
     # A stemmer holds state, so threads can't share one.
-    return Stemmer("english", 0).stemWord(word)
+    return Stemmer(name, 0).stemWord(word) or word
 
 
 def _split_any_script(text: str) -> Iterator[str]:

@@ -77,3 +77,18 @@ def test_the_default_embedder_knows_meaning_and_then_loads_from_disk(monkeypatch
 
     monkeypatch.delattr(files, "download")
     assert Loader(choice.DEFAULT_EMBEDDER).wait(PATIENCE_SECONDS).key == embedder.key
+
+
+@pytest.mark.downloads
+def test_the_multilingual_embedder_finds_translations_alike():
+    embedder = Loader(files.MULTILINGUAL_EMBEDDER).wait(PATIENCE_SECONDS)
+    line, far = map(embedder.embed, ["The ship sails at dawn.", "My tooth aches."])
+
+    for translation in (
+        "Корабль отплывает на рассвете.",
+        "船在黎明起航。",
+        "تبحر السفينة عند الفجر.",
+    ):
+        assert embedder.can_read(translation)
+        assert line @ embedder.embed(translation) > 0.7 > 0.3 > far @ embedder.embed(translation)
+    assert embedder.embed("字" * 600).shape == line.shape

@@ -83,6 +83,7 @@ def test_each_fault_is_named_with_its_remedy(server, monkeypatch, settings, clos
     monkeypatch.setenv("OPENAI_API_KEY", "hunter2")
     monkeypatch.setenv("HEARSAY_UPKEEP_MODEL", f"local:{tmp_path}")
     monkeypatch.setenv("HEARSAY_EMBEDDER", str(tmp_path))
+    monkeypatch.setenv("HEARSAY_MULTILINGUAL_EMBEDDER", str(tmp_path))
     monkeypatch.setattr(shutil, "disk_usage", lambda folder: SimpleNamespace(free=10**6))
 
     report = examine()
@@ -93,6 +94,7 @@ def test_each_fault_is_named_with_its_remedy(server, monkeypatch, settings, clos
     assert "OPENAI_API_KEY" in remedies["model"]
     assert "HEARSAY_UPKEEP_MODEL" in remedies["upkeep"]
     assert "HEARSAY_EMBEDDER" in remedies["embedder"]
+    assert "HEARSAY_MULTILINGUAL_EMBEDDER" in remedies["languages"]
     assert "Make room" in remedies["disk"]
     assert "hunter2" not in report
 

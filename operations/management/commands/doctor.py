@@ -50,6 +50,8 @@ def examine(*, call_model: bool) -> Iterator[tuple[str, Finding]]:
         yield "model", NEEDS_DATABASE
     knows_embedder = is_ready or read_variable(EMBEDDER_VARIABLE)
     yield "embedder", doctor.check_embedder() if knows_embedder else NEEDS_DATABASE
+    if knows_embedder and (multilingual := doctor.check_multilingual_embedder()):
+        yield "languages", multilingual
     yield "disk", doctor.check_disk()
 
 
