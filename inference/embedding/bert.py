@@ -42,10 +42,14 @@ class BertEncoder:
         self._session = start_session(_Network(tensors, config).serialize())
 
     def __call__(self, text: str) -> Vector:
+        return self.read_layers(text)[-1]
+
+    def read_layers(self, text: str) -> NDArray[np.float32]:
+        """Return the text's mean vector after each layer. The earlier ones keep its grammar."""
         pieces = self._pieces.encode(text)[: MAX_TOKENS - 2]
         ids = [START, *(piece + 1 if piece else UNKNOWN for piece in pieces), END]
         inputs = {"words": self._read_words(ids), "positions": self._positions[None, : len(ids)]}
-        return self._session.run(None, inputs)[0][0].mean(axis=0)
+        return np.concatenate(self._session.run(None, inputs)).mean(axis=1)
 
     def _read_words(self, ids: list[int]) -> NDArray[np.float32]:
         rows = np.empty((1, len(ids), self._words.shape[1]), FLOAT)
@@ -67,17 +71,19 @@ class _Network:
         self._tensors, self._config = tensors, config
         self._nodes: list[Any] = []
         self._constants: list[Any] = []
-        self._output = self._normalize("words", "positions", "embeddings")
+        states = self._normalize("words", "positions", "embeddings")
+        self._outputs = []
         for number in range(config["num_hidden_layers"]):
-            self._output = self._add_layer(self._output, f"encoder.layer.{number}")
+            states = self._add_layer(states, f"encoder.layer.{number}")
+            self._outputs.append(states)
 
     def serialize(self) -> bytes:
         helper, shape = self._helper, [1, "tokens", self._config["hidden_size"]]
-        *inputs, output = (
+        words, positions, *outputs = (
             helper.make_tensor_value_info(name, helper.np_dtype_to_tensor_dtype(FLOAT), shape)
-            for name in ("words", "positions", self._output)
+            for name in ("words", "positions", *self._outputs)
         )
-        graph = helper.make_graph(self._nodes, "bert", inputs, [output], self._constants)
+        graph = helper.make_graph(self._nodes, "bert", [words, positions], outputs, self._constants)
         versions = [helper.make_opsetid("", 17), helper.make_opsetid(CONTRIB, 1)]
         return helper.make_model(graph, opset_imports=versions, ir_version=8).SerializeToString()
 

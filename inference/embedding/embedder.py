@@ -31,7 +31,7 @@ class Embedder:
 
     def __init__(self, key: str, encode: Callable[[str], Vector]) -> None:
         self.key = key
-        self._encode = encode
+        self.encoder = encode
         self.embed = lru_cache(CACHED_TEXTS)(self._embed)
         # Near 0 for some models and 0.7 for others, so similarities are measured from here.
         pairs = combinations(map(self.embed, _UNRELATED_TEXTS), 2)
@@ -49,5 +49,5 @@ class Embedder:
         return latin > other or (self._is_multilingual and other > 0)
 
     def _embed(self, text: str) -> Vector:
-        vector = np.nan_to_num(self._encode(text))
+        vector = np.nan_to_num(self.encoder(text))
         return (vector / (np.linalg.norm(vector) or 1)).astype(np.float32)
