@@ -12,7 +12,7 @@ from django.db import transaction
 from django.db.models import QuerySet
 
 from memory import bank, upkeep
-from memory.models import Memory, SortMark, Summary, Thread
+from memory.models import Memory, Summary, Thread
 from memory.summaries.blocks import SCENE_TURNS
 from turns import jobs
 from turns.models import Job
@@ -25,13 +25,13 @@ RATED_AT_ONCE = 50
 LOOK_AGAIN = timedelta(seconds=1)
 
 # For the estimate: the most that a model reads of one turn, and what each turn adds in
-# instructions, answers and roll-ups.
-READ_TOKENS = 260
-SUMMARY_TOKENS_PER_TURN = 60
-NOTEBOOK_TOKENS_PER_TURN = 30
+# instructions and claims, and in each mind's summaries.
+READ_TOKENS = 1_500
+CLAIM_TOKENS_PER_TURN = 120
+ROLL_UP_TOKENS_PER_TURN = 20
 
 _KINDS = (CATCH_UP, upkeep.CATCH_UP_UNAIDED)
-_MAY_ASK_MODEL = (upkeep.SUMMARIZE, upkeep.SORT, upkeep.FILE)
+_MAY_ASK_MODEL = (upkeep.SUMMARIZE, upkeep.READ, upkeep.READ_REST, upkeep.FILE)
 
 
 def sketch_gist(text: str) -> str:
@@ -41,8 +41,8 @@ def sketch_gist(text: str) -> str:
 def estimate_tokens(turns: int, sample: Sequence[int], *, characters: int, narrators: int) -> int:
     """Return about what a model would read and write, given the tokens of some of the turns."""
     read = fmean(min(tokens, READ_TOKENS) for tokens in sample)
-    summaries = (read + SUMMARY_TOKENS_PER_TURN) * (characters + narrators)
-    return round(turns * (summaries + (read + NOTEBOOK_TOKENS_PER_TURN) * characters))
+    roll_ups = ROLL_UP_TOKENS_PER_TURN * (characters + narrators)
+    return round(turns * (read + CLAIM_TOKENS_PER_TURN + roll_ups))
 
 
 def begin(adventure_id: UUID, *, use_model: bool) -> None:
@@ -73,11 +73,8 @@ def measure_percent(adventure_id: UUID) -> int | None:
         memories = thread.memories.count()
         scenes = Summary.objects.filter(thread=thread, level=1).count()
         done += memories - _get_unrated(thread).count() + scenes * SCENE_TURNS
-        total += 2 * memories
-        if not thread.mind.is_narrator:
-            mark = SortMark.objects.filter(thread=thread).first()
-            done += thread.memories.filter(version__lte=mark.version).count() if mark else 0
-            total += memories
+        done += memories - thread.memories.filter(unread=True, valid=True).count()
+        total += 3 * memories
     return min(99, 100 * done // max(total, 1))
 
 
@@ -104,6 +101,5 @@ def _rate_some(thread: Thread) -> bool:
             adventure_id = thread.mind.adventure_id
             upkeep.summarize_soon(adventure_id, thread.pk)
             upkeep.index_soon(adventure_id)
-            if not thread.mind.is_narrator:
-                jobs.enqueue(adventure_id, upkeep.SORT, thread.pk)
+            jobs.enqueue(adventure_id, upkeep.READ_REST, thread.pk)
     return True

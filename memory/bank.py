@@ -1,18 +1,21 @@
 """Store and reword the memories of each mind. Every function needs a transaction."""
 
-from collections.abc import Collection, Sequence
+from collections import defaultdict
+from collections.abc import Collection, Mapping, Sequence
 from copy import copy
+from functools import cache
 from typing import Any
 from uuid import UUID
 
 from django.db import connection
-from django.db.models import Exists, F, OuterRef, Prefetch, QuerySet, Subquery
+from django.db.models import Exists, F, OuterRef, Prefetch, Q, QuerySet, Subquery
 
 from memory import upkeep
 from memory.gists import make_gist, rate_importance
 from memory.models import Memory, Mind, Note, Thread
 from memory.signals import memories_formed
 from memory.summaries.blocks import count_settled
+from memory.witnessing import find_witnessed
 from turns import jobs, log, provenance
 from turns.database import in_batches
 from turns.models import Conversation, Provenance, Turn
@@ -51,7 +54,7 @@ def record_turns(
     """
     threads = lock_threads(witnesses, conversation, turns[0].audience)
     log.append(conversation, turns)
-    worded = {turn: build_text_fields(turn.text) for turn in turns}
+    worded = cache(build_text_fields)
     memories = [
         Memory(
             mind=mind,
@@ -66,7 +69,8 @@ def record_turns(
             player_id=turn.author_id,
             at=turn.at,
             place=place,
-            **worded[turn],
+            unread=True,
+            **worded(find_witnessed(turn, is_narrator=mind.is_narrator)),
         )
         for mind, (thread, next_position) in zip(witnesses, threads, strict=True)
         for position, turn in enumerate(turns, next_position)
@@ -84,7 +88,8 @@ def record_alternatives(memory: Memory, others: Sequence[Turn]) -> None:
     for each, turn in zip(memories, others, strict=True):
         each.pk, each.turn, each.valid = None, turn, False
         each.provenance = Provenance(adventure_id=adventure_id, turn=turn, withdrawn=True)
-        vars(each).update(build_text_fields(turn.text))
+        heard = find_witnessed(turn, is_narrator=memory.mind.is_narrator)
+        vars(each).update(build_text_fields(heard), unread=True)
     Provenance.objects.bulk_create(each.provenance for each in memories)
     Memory.objects.bulk_create(memories)
 
@@ -130,12 +135,22 @@ def add_memory(
     return memory
 
 
-def plant_retellings(audience: str, retellings: Sequence[tuple[Memory, Memory]]) -> bool:
+def plant_retellings(
+    audience: str,
+    retellings: Sequence[tuple[Memory, Memory]],
+    claims: Mapping[int, Collection[Citation]] | None = None,
+) -> bool:
     """Store new memories, each in another mind and paired with the memory that it retells.
 
-    That may be an earlier one of them. Store none and return False if a source no longer counts.
+    That may be an earlier one of them. `claims` has, by its id, the claims that it is told in.
+    Store none and return False if a source no longer counts.
     """
-    stored = {_cite(source) for _, source in retellings if source.pk}
+    told_in = [
+        (new.provenance, claim)
+        for new, source in retellings
+        for claim in (claims or {}).get(source.pk, ())
+    ]
+    stored = {_cite(source) for _, source in retellings if source.pk} | {c for _, c in told_in}
     if provenance.lock_sources(stored) != stored:
         return False
     memories = [memory for memory, _ in retellings]
@@ -143,7 +158,7 @@ def plant_retellings(audience: str, retellings: Sequence[tuple[Memory, Memory]])
     for memory, (thread, position) in zip(memories, threads, strict=True):
         memory.thread, memory.position, memory.version = thread, position, thread.version
     Provenance.objects.bulk_create(memory.provenance for memory in memories)
-    provenance.cite((new.provenance, _cite(source)) for new, source in retellings)
+    provenance.cite([*((new.provenance, _cite(source)) for new, source in retellings), *told_in])
     Memory.objects.bulk_create(memories)
     for memory in memories:
         _follow_up(memory.mind.adventure_id, [memory], wake=True)
@@ -216,13 +231,18 @@ def reword_turn(conversation: Conversation, turn: Turn, text: str) -> None:
     """Edit a turn, or with no text erase it, in the log and in every mind that holds it."""
     log.rewrite(conversation, turn, text)
     heard = Memory.objects.filter(turn=turn).exclude(origin=Memory.Origin.GLIMPSED)
-    reword_memories(conversation.adventure_id, heard, text)
+    versions = defaultdict(list)
+    for pk, is_narrator in heard.values_list("pk", "mind__is_narrator"):
+        versions[find_witnessed(turn, is_narrator=is_narrator)].append(pk)
+    for words, memory_ids in versions.items():
+        reword_memories(conversation.adventure_id, Memory.objects.filter(pk__in=memory_ids), words)
 
 
 def reword_memories(adventure_id: UUID, memories: QuerySet[Memory], text: str) -> None:
     """Give memories new words. Whatever was derived from the old ones is withdrawn."""
     provenance.revise(list(memories.values_list("provenance", flat=True)))
-    change_memories(memories, **build_text_fields(text))
+    is_witnessed = Q(origin=Memory.Origin.WITNESSED, turn__isnull=False)
+    change_memories(memories, unread=is_witnessed, **build_text_fields(text))
     threads = Prefetch("thread", Thread.objects.annotate(watch_list=_WATCH_LIST))
     reworded = memories.select_related("mind", "turn", "provenance").prefetch_related(threads)
     _follow_up(adventure_id, list(reworded), wake=True)

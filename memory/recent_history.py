@@ -100,19 +100,31 @@ def phrase_memory(mode: str, speaker: str, addressee: str, text: str) -> str:
         return ""
     if mode in (Turn.Mode.DO, Turn.Mode.SAY, Turn.Mode.WHISPER):
         return f"> {phrase_action(mode, text, speaker=speaker or None, to=addressee)}"
-    return text if _is_prose(mode, speaker) else f"{speaker}: {text}"
+    return text if _has_no_label(mode, speaker) else f"{speaker}: {text}"
 
 
 @lru_cache(maxsize=CACHED_LINES)
 def quote_memory(mode: str, speaker: str, addressee: str, text: str) -> str:
     """The same for a prompt, in which it can't pass for a section or for someone else's line."""
-    if _is_prose(mode, speaker):
+    if _has_no_label(mode, speaker):
         return quote_prose(text, author=speaker or NARRATOR)
     name = speaker and (quote_name(speaker) or "Someone")
     return phrase_memory(mode, name, quote_name(addressee), quote(text))
 
 
-def _is_prose(mode: str, speaker: str) -> bool:
+def is_narration(mode: str, speaker: str) -> bool:
+    """Say whether a turn tells the story, as the narrator or as a player in Story mode."""
+    return mode in (Turn.Mode.STORY, Turn.Mode.OPENING) or (
+        mode == Turn.Mode.REPLY and speaker == NARRATOR
+    )
+
+
+def is_prose(mode: str, speaker: str) -> bool:
+    """Say whether a turn's plain text tells of deeds, and isn't speech."""
+    return mode == Turn.Mode.DO or is_narration(mode, speaker)
+
+
+def _has_no_label(mode: str, speaker: str) -> bool:
     if mode in (Turn.Mode.DO, Turn.Mode.SAY, Turn.Mode.WHISPER):
         return False
     return mode in (Turn.Mode.STORY, Turn.Mode.CONTINUE) or speaker in ("", NARRATOR)

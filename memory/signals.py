@@ -6,5 +6,8 @@ from django.dispatch import Signal
 memories_formed = Signal()
 
 # A stretch of turns was read. Sent inside the transaction. Arguments: adventure_id, and notes: the
-# new claims of every witness, each with its `memory`.
+# new claims of every witness.
 claims_filed = Signal()
+
+# A stretch is too short to be worth a model's call yet, and waits for a lull. Argument: stretch.
+reading_put_off = Signal()

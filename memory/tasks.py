@@ -7,12 +7,14 @@ from celery import shared_task
 from django.db.models.signals import post_save
 from django.dispatch import receiver
 
+from inference.choice import get_upkeep_model
 from inference.embedding.choice import get_loader, get_multilingual_loader, get_second_loader
 from inference.embedding.files import find_folder
 from inference.models import ModelChoice
 from memory import backfill, upkeep
+from memory.claims import reading
 from memory.models import Thread
-from memory.notebooks import filing, markdown_files, sorting
+from memory.notebooks import filing, markdown_files
 from memory.recall import vector_index
 from memory.recall.embedders import NO_EMBEDDER
 from memory.recall.languages import load_frequencies
@@ -25,6 +27,9 @@ EMBEDDER_PATIENCE = timedelta(seconds=1)
 
 @jobs.handles(upkeep.SUMMARIZE)
 def summarize_thread(thread_id: str) -> timedelta | None:
+    # A scene is summarized from its claims. With no model, those need not be waited for.
+    if get_upkeep_model() is None and (wait := sort_notes(thread_id)) is not None:
+        return wait
     return jobs.AT_ONCE if tree.summarize_some(int(thread_id)) else None
 
 
@@ -54,14 +59,26 @@ def index_adventure(adventure_id: str) -> timedelta | None:
     return EMBEDDER_PATIENCE if second and not multilingual and not second.problem else None
 
 
-@jobs.handles(upkeep.PLAN)
-def plan_notes(thread_id: str) -> None:
-    upkeep.plan(int(thread_id))
+@jobs.handles(upkeep.READ)
+def read_conversation(conversation_id: str) -> timedelta | None:
+    if _is_classifier_loading():
+        return EMBEDDER_PATIENCE
+    return jobs.AT_ONCE if reading.read_ready(int(conversation_id)) else None
 
 
-@jobs.handles(upkeep.SORT)
+@jobs.handles(upkeep.READ_REST)
 def sort_notes(thread_id: str) -> timedelta | None:
-    return _work_on_thread(thread_id, sorting.sort_some)
+    if _is_classifier_loading():
+        return EMBEDDER_PATIENCE
+    return _work_on_thread(thread_id, reading.read_rest)
+
+
+def _is_classifier_loading() -> bool:
+    """A turn is read only once, so it waits for the better reader, unless a model will read it."""
+    loader = get_multilingual_loader()
+    if loader is None or loader.embedder or get_upkeep_model():
+        return False
+    return not loader.wait(EMBEDDER_PATIENCE.total_seconds()) and not loader.has_given_up
 
 
 @jobs.handles(upkeep.FILE)

@@ -1,39 +1,36 @@
-"""Queue the jobs that follow a change to a mind: embedding, summaries and notebooks."""
+"""Queue the jobs that follow a change to a mind: embedding, reading, summaries and notebooks."""
 
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Iterable, Sequence, Set
 from datetime import timedelta
-from typing import Any
 from uuid import UUID
 
 from django.conf import settings
-from django.db.models import Exists, F, OuterRef, QuerySet
-from django.db.models.functions import Coalesce
+from django.db.models import Count, Exists, OuterRef
 from django.utils import timezone
 
-from inference.prompts import BREAK_TOKENS
-from inference.tokens import count_tokens
-from memory.models import Memory, Note, SortMark, Thread
+from memory.models import Memory, Note, Notebook, Thread
 from memory.notebooks import markdown_files
 from turns import jobs
 from turns.database import in_batches
-from turns.models import Job
-from turns.prepared import prepared
+from turns.provenance import COUNTS
 
 INDEX = "index"
 SUMMARIZE = "summarize"
 # While an adventure has this job, its upkeep asks no model: nobody agreed to what that would cost.
 CATCH_UP_UNAIDED = "catch up without a model"
 
-PLAN = "plan_notes"
-SORT = "sort_notes"
+# By conversation: read the stretches that are ready.
+READ = "read"
+# By thread: read all that is unread, however little.
+READ_REST = "sort_notes"
 FILE = "file_notes"
 MEND = "mend_notes"
 MIRROR = "mirror_notes"
 
-# A prompt holds about a third of the context word for word. This leaves time for the job to run.
-UNSORTED_PART = 0.2
-# The shortest context of an adventure that sets none, unless its model's window is shorter.
-DEFAULT_CONTEXT_TOKENS = 1_600
+# A stretch that is too short for a call of its own is read after this long with no new turn.
+LULL = timedelta(minutes=3)
+# With more lines than this waiting, they are filed without waiting for the hour.
+TO_SORT_LINES = 40
 
 
 def index_soon(adventure_id: UUID, *, wake: bool = True) -> None:
@@ -45,47 +42,38 @@ def summarize_soon(adventure_id: UUID, thread_id: int, *, wake: bool = True) -> 
 
 
 def queue_notebook_jobs(adventure_id: UUID, memories: Sequence[Memory], *, wake: bool) -> None:
-    """Ask for a look at the threads in which characters have witnessed these memories."""
+    """Ask for a reading of the conversations in which these memories were witnessed."""
     for memory in memories:
-        if memory.origin == Memory.Origin.WITNESSED and not memory.mind.is_narrator:
-            jobs.enqueue(adventure_id, PLAN, memory.thread_id, wake_worker=wake)
+        if memory.unread:
+            jobs.enqueue(adventure_id, READ, memory.thread.conversation_id, wake_worker=wake)
 
 
-def plan(thread_id: int) -> None:
-    """Ask for a sorting if enough is unsorted, or else see that a filing is scheduled."""
-    most = settings.NOTEBOOK_SORT_MESSAGES
-    if not (unsorted := _list_unsorted(thread_id, str(thread_id), limit=most)):
-        # What was undone or held meanwhile may yet come back.
-        for thread in Thread.objects.filter(pk=thread_id).select_related("mind"):
-            file_later(thread.mind.adventure_id, thread_id)
-        return
-    first = unsorted[0]
-    tokens = sum(count_tokens(memory.text) + BREAK_TOKENS for memory in unsorted)
-    room = (first.context_tokens or DEFAULT_CONTEXT_TOKENS) * UNSORTED_PART
-    if len(unsorted) == most or tokens >= room:
-        jobs.enqueue(first.mind.adventure_id, SORT, thread_id)
-    elif not first.will_file:
-        file_later(first.mind.adventure_id, thread_id)
+def read_after_lull(adventure_id: UUID, thread_id: int, *, sooner: timedelta | None = None) -> None:
+    """Put off the thread's reading. If it is wanted `sooner`, it counts as pending meanwhile."""
+    jobs.postpone(adventure_id, READ_REST, thread_id, wait=sooner or LULL, is_pending=bool(sooner))
 
 
-@prepared
-def _list_unsorted(thread_id: int, subject: str, *, limit: int) -> QuerySet[Any]:
-    sorted_to = Coalesce(SortMark.objects.filter(thread=thread_id).values("version"), 0)
-    unsorted = Memory.objects.filter(
-        thread=thread_id, version__gt=sorted_to, valid=True, origin=Memory.Origin.WITNESSED
-    )
-    return unsorted.select_related("mind").annotate(
-        context_tokens=F("mind__adventure__context_tokens"),
-        will_file=Exists(Job.objects.filter(kind=FILE, subject=subject)),
-    )[:limit]
+def follow_reading(adventure_id: UUID, thread_ids: Set[int], notes: Sequence[Note]) -> None:
+    """Queue the filing of these characters' threads, and an update of their files."""
+    _file_each_later(adventure_id, thread_ids)
+    if any(note.notebook == Notebook.TO_SORT for note in notes):
+        waiting = Note.objects.filter(COUNTS, thread__in=thread_ids, notebook=Notebook.TO_SORT)
+        counts = waiting.values("thread").annotate(lines=Count("pk"))
+        for thread_id in counts.filter(lines__gt=TO_SORT_LINES).values_list("thread", flat=True):
+            file_soon(adventure_id, thread_id)
+    for thread_id in thread_ids & {note.thread_id for note in notes}:
+        mirror_soon(adventure_id, thread_id)
 
 
 def queue_notebook_repairs(provenance_ids: Collection[int]) -> None:
-    """Queue a repair of each notebook whose lines started or stopped counting."""
+    """Queue a repair where lines started or stopped counting, and a reading of what came back."""
     threads: set[tuple[UUID, int]] = set()
     for batch in in_batches(provenance_ids):
         notes = Note.objects.filter(provenance__in=batch)
         threads.update(notes.values_list("provenance__adventure", "thread"))
+        unread = Memory.objects.filter(provenance__in=batch, unread=True, valid=True)
+        for adventure_id, pk in set(unread.values_list("mind__adventure", "thread__conversation")):
+            jobs.enqueue(adventure_id, READ, pk)
     for adventure_id, thread_id in sorted(threads):
         mend_soon(adventure_id, thread_id)
     for adventure_id in {adventure_id for adventure_id, _ in threads}:
@@ -94,19 +82,24 @@ def queue_notebook_repairs(provenance_ids: Collection[int]) -> None:
 
 def resume_notebooks(adventure_id: UUID, *, mended: bool) -> None:
     """Queue notebook jobs for a copied adventure. Unless `mended`, it may lack some lines."""
-    threads = Thread.objects.filter(
-        mind__adventure=adventure_id, mind__is_narrator=False, conversation__isnull=False
-    )
-    noted = Exists(Note.objects.filter(thread=OuterRef("pk")))
-    for thread_id, has_notes in threads.values_list("pk", noted):
-        file_later(adventure_id, thread_id)
-        if has_notes and not mended:
-            mend_soon(adventure_id, thread_id)
+    threads = Thread.objects.filter(mind__adventure=adventure_id, conversation__isnull=False)
+    characters = threads.filter(mind__is_narrator=False)
+    _file_each_later(adventure_id, characters.values_list("pk", flat=True))
+    unread = Memory.objects.filter(thread=OuterRef("pk"), unread=True, valid=True)
+    for pk in set(threads.filter(Exists(unread)).values_list("conversation", flat=True)):
+        jobs.enqueue(adventure_id, READ, pk)
+    noted = threads.filter(Exists(Note.objects.filter(thread=OuterRef("pk"))))
+    for thread_id in () if mended else noted.values_list("pk", flat=True):
+        mend_soon(adventure_id, thread_id)
 
 
 def file_later(adventure_id: UUID, thread_id: int) -> None:
+    _file_each_later(adventure_id, [thread_id])
+
+
+def _file_each_later(adventure_id: UUID, thread_ids: Iterable[int]) -> None:
     due_at = timezone.now() + timedelta(hours=settings.NOTEBOOK_FILING_HOURS)
-    jobs.schedule(adventure_id, FILE, thread_id, due_at=due_at)
+    jobs.schedule_each(adventure_id, FILE, thread_ids, due_at=due_at)
 
 
 def file_soon(adventure_id: UUID, thread_id: int) -> None:

@@ -35,7 +35,13 @@ _resting_until: dict[str, float] = {}
 
 
 def ask(
-    adventure_id: UUID, purpose: str, instructions: str, material: str, *, max_tokens: int
+    adventure_id: UUID,
+    purpose: str,
+    instructions: str,
+    material: str,
+    *,
+    max_tokens: int,
+    may_be_cut_off: bool = False,
 ) -> str | None:
     """Return the model's whole answer. A failed, refused or cut-off one comes back as None."""
     model = get_upkeep_model()
@@ -66,4 +72,6 @@ def ask(
         return None
     usage.record_calls(adventure_id, [call], purpose=purpose)
     text = clean_text(call.text).strip()
-    return None if call.cut_off or not text or _DECLINES.match(text) else text
+    return (
+        None if (call.cut_off and not may_be_cut_off) or not text or _DECLINES.match(text) else text
+    )

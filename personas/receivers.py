@@ -5,9 +5,11 @@ from uuid import UUID
 from django.db.models.signals import post_save
 from django.dispatch import receiver
 
-from memory.models import Memory
-from memory.signals import memories_formed
+from memory.claims.stretches import Stretch
+from memory.models import Memory, Note
+from memory.signals import claims_filed, memories_formed, reading_put_off
 from personas import growth
+from personas.executive import goals
 from personas.gossip import authored_rumors, rumor_start, upkeep
 from personas.models import Character, Grapevine, Link, Persona, Rumor
 from personas.signals import character_moved, characters_born
@@ -19,8 +21,20 @@ def notice_memories(
     adventure_id: UUID, memories: Sequence[Memory], wake: bool, **kwargs: Any
 ) -> None:
     if witnessed := [each for each in memories if each.turn_id and not each.mind.is_narrator]:
-        rumor_start.start_rumors(adventure_id, witnessed, wake=wake)
         growth.notice_memories(adventure_id, witnessed, wake=wake)
+        if wake:  # Some rumors wait for a reply, or for turns to pass.
+            upkeep.spread_soon(adventure_id)
+
+
+@receiver(claims_filed)
+def follow_claims(adventure_id: UUID, notes: Sequence[Note], **kwargs: Any) -> None:
+    rumor_start.follow_claims(adventure_id, notes)
+    goals.follow_claims(notes)
+
+
+@receiver(reading_put_off)
+def hurry_news(stretch: Stretch, **kwargs: Any) -> None:
+    rumor_start.hurry_news(stretch)
 
 
 @receiver(standing_changed)

@@ -9,6 +9,7 @@ import regex
 
 from prose.english import is_base_verb, is_inflected_verb
 from prose.matching import list_name_parts
+from prose.posts import drop_unspoken
 from prose.words import PARTICLE_SYLLABLES
 
 # How much of the text on each side of a name is read, to tell how the name is used.
@@ -70,7 +71,7 @@ def choose_addressees(
 
     `names` has the name of each one who is present, by slug.
     """
-    calls = list(_find_calls(" ".join(text.split()), names))
+    calls = list(_find_calls(" ".join(drop_unspoken(text).split()), names))
     best = max(calls, default=None)
     if best and best.naming > Naming.MENTIONED:
         # Each who is tagged, or is asked a question as plainly, is spoken to as well.

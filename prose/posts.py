@@ -82,6 +82,11 @@ def drop_unspoken(text: str, kinds: Collection[Kind] = (Kind.THOUGHT, Kind.ASIDE
     return cut_out(text, [part for part in find_unspoken(text) if part.kind in kinds])
 
 
+def is_bare_emote(text: str) -> bool:
+    """Say whether a post is nothing but gestures in asterisks."""
+    return "*" in text and all(part.kind != Kind.SPEECH for part in split_post(text))
+
+
 def cut_out(text: str, parts: Collection[Part]) -> str:
     pieces, start = [], 0
     for part in sorted(parts, key=lambda part: part.start):

@@ -7,7 +7,7 @@ for the same work again needs no second row.
 import logging
 import threading
 import time
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from contextvars import ContextVar
 from dataclasses import dataclass
@@ -117,11 +117,32 @@ def together() -> Iterator[None]:
 
 def schedule(adventure_id: UUID, kind: str, subject: object, *, due_at: datetime) -> None:
     """Ask for work at a later time, unless it has been asked for already."""
-    job = Job(
-        adventure_id=adventure_id, kind=kind, subject=str(subject), due_at=due_at, periodic=True
-    )
+    schedule_each(adventure_id, kind, [subject], due_at=due_at)
+
+
+def schedule_each(
+    adventure_id: UUID, kind: str, subjects: Iterable[object], *, due_at: datetime
+) -> None:
+    jobs = [
+        Job(adventure_id=adventure_id, kind=kind, subject=subject, due_at=due_at, periodic=True)
+        for subject in sorted(map(str, subjects))
+    ]
     Job.objects.bulk_create(
-        [job], update_conflicts=True, unique_fields=["kind", "subject"], update_fields=["ticket"]
+        jobs, update_conflicts=True, unique_fields=["kind", "subject"], update_fields=["ticket"]
+    )
+
+
+def postpone(
+    adventure_id: UUID, kind: str, subject: object, *, wait: timedelta, is_pending: bool
+) -> None:
+    """Ask for work once `wait` has passed with no further call. Only if `is_pending` it counts."""
+    job = Job(adventure_id=adventure_id, kind=kind, subject=str(subject), periodic=not is_pending)
+    job.due_at = timezone.now() + wait
+    Job.objects.bulk_create(
+        [job],
+        update_conflicts=True,
+        unique_fields=["kind", "subject"],
+        update_fields=["due_at", "periodic"],
     )
 
 

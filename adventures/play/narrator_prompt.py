@@ -19,9 +19,11 @@ from inference.tokens import clip_to_tokens
 from memory.prompt_context import LoadedHistory, fill_context
 from memory.recall.search import Cue
 from memory.scope import Scope
+from memory.witnessing import describe_asides
 from personas.models.personas import NARRATOR_SLUG
 from personas.prompt_text import build_scene_macros, describe_characters, describe_players
 from prose.macros import Macros
+from prose.posts import Kind, drop_unspoken
 from prose.quoting import quote
 from turns.models import Player, Turn
 from turns.replies.generation_settings import GenerationSettings, Length
@@ -102,6 +104,7 @@ def build_prompt(
         now = [_write_state(state, heading=STATE_HEADING), _write_scene(company, rules)]
         outcome = _write_state("")
     last = Section.of_text("action", "Last action", acted or CONTINUE_CUE)
+    last.items += describe_asides(action)
     ending = [note, last, outcome, front_memory]
     if tuning.sparing:
         now.append(ending.pop(0))  # Ahead of the cards, the note can be read before the action.
@@ -121,7 +124,12 @@ def build_prompt(
         reading,
         lines,
         lore.keep_best() if tuning.sparing else lore,
-        Cue(acted and action.text, story[-1].text if story else "", scene.place, people),
+        Cue(
+            acted and drop_unspoken(action.text, [Kind.ASIDE]),
+            story[-1].text if story else "",
+            scene.place,
+            people,
+        ),
         room=find_room([*system, essentials, *now, *ending], tuning.context_tokens),
         budget=tuning.context_tokens,
         stepped=tuning.cached,

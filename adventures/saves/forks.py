@@ -12,7 +12,7 @@ from adventures.saves import purge
 from adventures.saves.row_copier import Copier
 from adventures.sharing.viewers import Viewer, mask_secret_turn
 from memory import backfill, upkeep
-from memory.models import Command, Embedding, Memory, Mind, Note, SortMark, Summary, Thread
+from memory.models import Command, Embedding, Memory, Mind, Note, Summary, Thread
 from memory.notebooks import command_effects
 from memory.summaries import tree
 from personas.gossip import authored_rumors
@@ -211,7 +211,6 @@ def _copy_derived(copier: Copier, adventure: Adventure) -> None:
 def _copy_notebooks(copier: Copier, adventure: Adventure) -> None:
     copier.copy(Note.objects.filter(thread__mind__adventure=adventure))
     copier.copy(Embedding.objects.filter(thread__mind__adventure=adventure))
-    copier.copy(SortMark.objects.filter(thread__mind__adventure=adventure))
     copier.copy(Command.objects.filter(memory__mind__adventure=adventure))
     copier.copy(Command.forgets.through.objects.filter(provenance__adventure=adventure))
     # A fork from before a "forget that" still knows.

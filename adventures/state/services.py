@@ -18,6 +18,7 @@ from adventures.state.edited_replies import review_changes
 from adventures.state.replay import list_outcomes, play_step, replay_from
 from adventures.state.rules import Outcome, apply_changes
 from adventures.state.values import TEXT_LIMIT, Change, Shared, State
+from prose.posts import drop_unspoken
 from turns import events, log
 from turns.database import atomic_with_retry
 from turns.errors import Forbidden, Invalid
@@ -136,7 +137,7 @@ def _derive(adventure: Adventure, step: Step, turn: Turn) -> None:
     step.roll = roll and roll.model_dump()
     # What a failed attempt still achieves is for the narrator to say.
     done = turn.mode == Turn.Mode.DO and (roll is None or roll.succeeded)
-    step.changes = _dump(_parse_action(adventure, turn.text)) if done else []
+    step.changes = _dump(_parse_action(adventure, drop_unspoken(turn.text))) if done else []
     step.revision = turn.revision
 
 

@@ -8,7 +8,7 @@ from typing import IO, Any
 from django.core.exceptions import ValidationError
 from django.core.files.base import ContentFile
 from django.db import DataError, IntegrityError, connection, transaction
-from django.db.models import ForeignKey, Model
+from django.db.models import Exists, ForeignKey, Model, OuterRef, Q
 
 from adventures.models import Adventure, Card, World
 from adventures.report_holds import report_imported_holds
@@ -22,6 +22,7 @@ from exchange.archives.tables import get_links, is_forward_link
 from exchange.bundles import ImportOptions, Staged
 from exchange.field_limits import quote
 from exchange.import_storage import ROWS_PER_TRANSACTION
+from memory.models import Memory, Note, SortMark
 from personas.executive.activities import reading
 from personas.models import Goal, Persona, Portrait
 from personas.portraits import encode_portrait, set_portrait
@@ -44,8 +45,23 @@ def store_archive(
     if store.adventure is None:
         return Staged()
     mended = reader.header.get("mended") is True
+    _mark_unsorted_as_unread(store.adventure)
     report_imported_holds(store.adventure.pk)
     return Staged(store.adventure, partial(resume_upkeep, store.adventure, mended=mended))
+
+
+def _mark_unsorted_as_unread(adventure: Adventure) -> None:
+    """An archive of 0.1.0 has a mark in each thread, or no notes, where later ones have flags."""
+    marks = SortMark.objects.filter(thread=OuterRef("thread"))
+    never_sorted = ~Exists(marks) & ~Exists(Note.objects.filter(thread=OuterRef("thread")))
+    Memory.objects.filter(
+        Q(version__gt=marks.values("version")) | never_sorted,
+        mind__adventure=adventure,
+        mind__is_narrator=False,
+        origin=Memory.Origin.WITNESSED,
+        turn__isnull=False,
+    ).update(unread=True)
+    SortMark.objects.filter(thread__mind__adventure=adventure).delete()
 
 
 class _Store:

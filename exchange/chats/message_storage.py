@@ -14,6 +14,7 @@ from exchange.chats.bulk_insert import insert_rows, update_rows
 from exchange.chats.transcripts import Message
 from memory import backfill
 from memory.models import Memory, Mind, Thread
+from memory.witnessing import drop_unheard
 from moderation.watch_lists import screen_memories
 from personas.models import Character
 from turns.database import brief_transaction
@@ -208,16 +209,17 @@ def _insert_memories(audience: Destination, witness: Witness, turns: Mapping[int
         player_id = audience.player.pk if message.is_action else None
         # To the narrator of a solo story, the player is "you".
         speaker = "" if message.is_action and thread.mind.is_narrator else swipe.speaker
+        heard_text = drop_unheard(swipe.text, is_narrator=thread.mind.is_narrator)
         is_valid = swipe.active and not witness.has_forgotten(message)
         rows.append(
             (
                 *(pk, provenance_id, witness.place(swipe.depth), is_valid),
                 *(str(message.mode), speaker, message.addressee, player_id, swipe.at),
-                *(swipe.text, backfill.sketch_gist(swipe.text)),
+                *(heard_text, backfill.sketch_gist(heard_text)),
             )
         )
     insert_rows(
-        Memory(mind=thread.mind, thread=thread, version=backfill.UNRATED_VERSION),
+        Memory(mind=thread.mind, thread=thread, version=backfill.UNRATED_VERSION, unread=True),
         (
             *("turn", "provenance", "position", "valid"),
             *("mode", "speaker", "addressee", "player", "at"),

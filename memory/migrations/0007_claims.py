@@ -48,6 +48,6 @@ class Migration(migrations.Migration):
         ),
         migrations.AddIndex(
             model_name='memory',
-            index=models.Index(condition=models.Q(('unread', True)), fields=['thread'], name='unread_memories'),
+            index=models.Index(condition=models.Q(('unread', True), ('valid', True)), fields=['thread', 'turn'], name='unread_memories'),
         ),
     ]

@@ -128,7 +128,9 @@ class Memory(models.Model):
                 fields=["thread"], condition=models.Q(pinned=True), name="pinned_memories"
             ),
             models.Index(
-                fields=["thread"], condition=models.Q(unread=True), name="unread_memories"
+                fields=["thread", "turn"],
+                condition=models.Q(unread=True, valid=True),
+                name="unread_memories",
             ),
             models.Index(
                 fields=["player"], condition=models.Q(player__isnull=False), name="players_memories"

@@ -13,7 +13,7 @@ from inference.budget import share_out, take_what_fits
 from inference.prompts import Item, Section
 from memory.ages import Ages
 from memory.models import Note, Notebook
-from memory.notebooks.selectors import get_notes, keep_current
+from memory.notebooks.selectors import OPEN_KINDS, get_notes, keep_current
 from memory.recall.terms import find_stored_terms
 from memory.scope import Scope
 from prose.quoting import quote, quote_name
@@ -58,6 +58,7 @@ class _Line(NamedTuple):
     memory__at: datetime
     memory__thread: int
     memory__position: int
+    kind: str
 
 
 def read_notebooks(
@@ -134,9 +135,12 @@ def _look_up(lines: list[_Line], terms: list[str]) -> list[_Line]:
 
 def _make_item(line: _Line, player: Player, why: str, ages: Ages | None) -> Item:
     text = quote(line.text)
+    if line.kind in OPEN_KINDS:
+        text = f"Still open: {text}"
     if ages:
         text = ages.mark(text, line.memory__at, line.memory__thread, line.memory__position)
-    if line.player_id not in (None, player.pk):
+    # A claim names whom it is about.
+    if not line.kind and line.player_id not in (None, player.pk):
         name = line.player__name or line.player__external_id or "Another player"
         text = f"{quote_name(name)}: {text}"
     label = Notebook(line.notebook).label

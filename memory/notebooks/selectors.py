@@ -3,7 +3,7 @@
 from django.db.models import BigIntegerField, Exists, OuterRef, Q, QuerySet
 from django.db.models.functions import Coalesce
 
-from memory.models import Note, Notebook
+from memory.models import ClaimKind, Note, Notebook
 from memory.scope import Scope
 from turns.audience import GROUP_PREFIX
 from turns.provenance import COUNTS
@@ -11,6 +11,7 @@ from turns.provenance import COUNTS
 # The topic of the line of Self that tells what a character and a player are to each other.
 BOND = "bond"
 FACTS = Q(notebook__in=(Notebook.LONG_TERM, Notebook.TO_SORT))
+OPEN_KINDS = (ClaimKind.PROMISE, ClaimKind.QUESTION)
 NOBODY = 0
 # Comparable where the player is null, and SQLite can't prefer the player's index to the topic's.
 _WHOSE = Coalesce("player", NOBODY, output_field=BigIntegerField())

@@ -1,105 +1,117 @@
-"""Sort a thread's new memories into the notebooks, a batch at a time."""
+"""Sort claims into each witness's notebooks."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
+from datetime import datetime
+from functools import reduce
+from operator import or_
+from uuid import UUID
 
-from django.conf import settings
-from django.db import transaction
-from django.db.models import Q, QuerySet
+from django.db.models import Q
 
-from memory import upkeep
-from memory.models import Memory, Note, Notebook, SortMark, Thread
-from memory.notebooks.corrections import resolve_correction
-from memory.notebooks.extraction import draft_recent, extract_notes
-from memory.notebooks.selectors import BOND
-from memory.notebooks.storage import Draft, NoteSource, read_sources, write_notes
-from turns.models import Provenance
-from turns.provenance import COUNTS
+from memory.claims.checks import is_quoted
+from memory.claims.claim import Claim, name_topic
+from memory.claims.related import Key, get_key
+from memory.models import Note, Notebook
+from memory.notebooks.selectors import OPEN_KINDS
+from memory.notebooks.storage import Draft, NoteSource, write_notes
+from prose.dates import replace_relative_dates
+from prose.names import fold_name
+from turns.models import Turn
 
-STRETCH_MESSAGES = 20
-# With more lines than this waiting, they are filed without waiting for the hour.
-TO_SORT_LINES = 40
-
-
-def get_sortable(thread: Thread) -> QuerySet[Memory]:
-    return Memory.objects.filter(thread=thread, valid=True, origin=Memory.Origin.WITNESSED)
-
-
-def get_unsorted(thread: Thread, mark: SortMark | None = None) -> QuerySet[Memory]:
-    """Return what came or changed since the last sorting, in that order."""
-    mark = mark or SortMark.objects.filter(thread=thread).first() or SortMark()
-    later = Q(version__gt=mark.version) | Q(position__gt=mark.position)
-    unsorted = get_sortable(thread).filter(later, version__gte=mark.version)
-    return unsorted.order_by("version", "position")
+# An event moves from Recent to Experiences once this many turns have followed it.
+RECENT_TURNS = 12
+FACT_IMPORTANCE = 0.6
+TOPIC_IMPORTANCE = 0.8
+OPEN_IMPORTANCE = 0.5
+LEAST_IMPORTANCE = 0.3
 
 
-def sort_some(thread: Thread) -> bool:
-    """Sort the next batch, and say whether to run again."""
-    mark = SortMark.objects.filter(thread=thread).first() or SortMark()
-    unsorted = read_sources(get_unsorted(thread, mark)[: STRETCH_MESSAGES + 1])
-    if not (stretch := unsorted[:STRETCH_MESSAGES]):
-        return False
-    has_more = len(unsorted) > len(stretch)
-    drafts = extract_notes(thread.mind.adventure_id, sorted(stretch))
-    recent = [draft for draft in drafts if draft.notebook == Notebook.RECENT]
+def draft_claims(
+    claims: Sequence[Claim],
+    memories: Sequence[Sequence[NoteSource]],
+    earlier: Mapping[tuple[int, Key], Note],
+    times: Mapping[int, datetime],
+) -> list[Draft]:
+    """Return a line for each claim and witness, which cites that witness's own memories.
 
-    with transaction.atomic():
-        current = lock_notebooks(thread)
-        if (current.version, current.position) != (mark.version, mark.position):
-            return True  # Another job sorted it meanwhile.
-        if lasting := [draft for draft in drafts if draft not in recent]:
-            _store(thread, stretch, lasting)
-        current.version, current.position = stretch[-1].version, stretch[-1].position
-        current.save()
-        if not has_more:
-            later = get_sortable(thread).filter(position__gt=max(stretch).position)
-            renew_recent(thread, recent if recent and not later.exists() else [])
-        waiting = thread.notes.filter(COUNTS, notebook=Notebook.TO_SORT).count()
-        plan = upkeep.file_soon if waiting > TO_SORT_LINES else upkeep.file_later
-        plan(thread.mind.adventure_id, thread.pk)
-        upkeep.mirror_soon(thread.mind.adventure_id, thread.pk)
-    return has_more
+    `memories` has every witness's of each turn, and `earlier` their copies of earlier claims.
+    """
+    own = {(each.mind_id, each.turn_id): each for copies in memories for each in copies}
+    drafts = []
+    for claim in claims:
+        for witness in memories[0]:
+            mind_id = witness.mind_id
+            *borrowed, source = (
+                own[mind_id, turn.turn_id] for turn in [*claim.borrowed_turns, claim.source]
+            )
+            rests_on = [earlier.get((mind_id, get_key(note))) for note in claim.borrowed_claims]
+            if all(rests_on):
+                draft = _draft(claim, source, times.get(claim.source.id))
+                cited = list(filter(None, rests_on))
+                drafts.append(replace(draft, sources=[*borrowed, source], rests_on=cited))
+    return drafts
 
 
-def lock_notebooks(thread: Thread) -> SortMark:
-    """Keep the thread's other notebook jobs out until the commit."""
-    return SortMark.objects.select_for_update().get_or_create(thread=thread)[0]
-
-
-def renew_recent(thread: Thread, drafts: Sequence[Draft] = ()) -> None:
-    """Replace Recent with these lines, or failing that with lines picked from the latest turns."""
-    recent = thread.notes.filter(notebook=Notebook.RECENT)
-    lines = recent.values_list("provenance", "provenance__forgotten", "memory")
-    forgotten = {memory_id for _, is_forgotten, memory_id in lines if is_forgotten}
-    Provenance.objects.filter(
-        pk__in=[pk for pk, is_forgotten, _ in lines if not is_forgotten]
-    ).delete()
-    if drafts and write_notes(thread.mind.adventure_id, thread.pk, drafts):
-        return
-    latest = get_sortable(thread).order_by("-position")[: settings.NOTEBOOK_SORT_MESSAGES]
-    picked = [
-        d for d in draft_recent(read_sources(latest)[::-1]) if d.sources[-1].id not in forgotten
-    ]
-    write_notes(thread.mind.adventure_id, thread.pk, picked)
-
-
-def _store(thread: Thread, stretch: Sequence[NoteSource], drafts: Sequence[Draft]) -> None:
-    """Store the drafts, except for memories that already have lines, even forgotten ones."""
-    earlier = list(
-        Note.objects.filter(memory__in=[heard.id for heard in stretch], provenance__withdrawn=False)
-        .exclude(Q(notebook=Notebook.RECENT) | Q(topic=BOND))
-        .values_list("memory", "topic", "asked")
+def file_drafts(adventure_id: UUID, drafts: Sequence[Draft]) -> list[Note]:
+    """Store the lines that their memories don't have already, even as forgotten ones."""
+    if not drafts:
+        return []
+    memory_ids = {draft.sources[-1].id for draft in drafts}
+    held = list(Note.objects.filter(memory__in=memory_ids, provenance__withdrawn=False))
+    taken = {(note.memory_id, note.topic) for note in held if note.kind}
+    fresh = {(draft.sources[-1].id, draft.topic): draft for draft in drafts}
+    asked = [note for note in held if note.asked and not note.kind]
+    notes = write_notes(
+        adventure_id, [_take_over(draft, asked) for key, draft in fresh.items() if key not in taken]
     )
-    sorted_before = {memory_id for memory_id, _, asked in earlier if not asked}
-    taken = {(memory_id, topic) for memory_id, topic, _ in earlier}
-    waiting: list[Draft] = []
-    for draft in sorted(drafts, key=lambda draft: draft.sources[-1].id):
-        memory_id = draft.sources[-1].id
-        if draft.denies:
-            # A correction looks among the stored lines for the one that it denies.
-            write_notes(thread.mind.adventure_id, thread.pk, waiting)
-            waiting = []
-        settled = None if memory_id in sorted_before else resolve_correction(thread.pk, draft)
-        if settled and (memory_id, settled.topic) not in taken:
-            taken.add((memory_id, settled.topic))
-            waiting.append(settled)
-    write_notes(thread.mind.adventure_id, thread.pk, waiting)
+    _age_recent([draft.sources[-1] for draft in drafts])
+    return notes
+
+
+def _draft(claim: Claim, source: NoteSource, time: datetime | None) -> Draft:
+    notebook, player_id, topic = Notebook.RECENT, source.concerns, ""
+    importance = OPEN_IMPORTANCE if claim.kind in OPEN_KINDS else LEAST_IMPORTANCE
+    if claim.is_lasting:
+        is_told = source.player_id and (claim.is_about_speaker or source.mode != Turn.Mode.STORY)
+        player_id = source.player_id if is_told else None
+        if is_told or (source.is_own_reply and claim.is_about_speaker):
+            notebook = Notebook.TO_SORT if is_told else Notebook.SELF
+        is_players_own = is_told and claim.is_about_speaker
+        topic = claim.topic + ("" if is_players_own else f" of {fold_name(claim.about)}")
+        topic = topic if claim.topic else ""
+        importance = TOPIC_IMPORTANCE if topic else FACT_IMPORTANCE
+    if claim.replaces:
+        player_id, topic = claim.replaces.player_id, claim.replaces.topic
+    text = claim.text or source.phrase_for_notebook(claim.words)
+    return Draft(
+        notebook,
+        replace_relative_dates(text, time) if time else text,
+        [source],
+        player_id,
+        topic or name_topic("claim" if claim.text else "said", claim.text or claim.words),
+        max(importance, claim.newsworthiness),
+        by_model=bool(claim.text),
+        kind=claim.kind,
+        about=claim.about,
+        words=claim.words,
+        newsworthiness=claim.newsworthiness,
+        situations=claim.situations,
+    )
+
+
+def _take_over(draft: Draft, asked: Sequence[Note]) -> Draft:
+    """Let a fact take the place of the line in which the player asked to have it remembered."""
+    for note in asked:
+        is_same = note.memory_id == draft.sources[-1].id and is_quoted(draft.words, note.words)
+        if is_same and draft.notebook == Notebook.TO_SORT:
+            Note.objects.filter(pk=note.pk).update(topic=draft.topic)
+            return replace(draft, notebook=Notebook.LONG_TERM, asked=True, importance=1)
+    return draft
+
+
+def _age_recent(sources: Sequence[NoteSource]) -> None:
+    newest = {each.thread_id: each.position for each in sorted(sources)}
+    old = (Q(thread=pk, memory__position__lte=at - RECENT_TURNS) for pk, at in newest.items())
+    recent = Note.objects.filter(reduce(or_, old), notebook=Notebook.RECENT)
+    recent.exclude(kind__in=OPEN_KINDS).update(notebook=Notebook.EXPERIENCES, shelved=True)

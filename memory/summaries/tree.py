@@ -8,7 +8,7 @@ from django.db import transaction
 from django.db.models import QuerySet
 
 from memory import upkeep
-from memory.models import Memory, Summary, Thread
+from memory.models import Memory, Note, Summary, Thread
 from memory.recent_history import count_positions, read_cited
 from memory.summaries.blocks import TOP_LEVEL, Block, count_settled, list_blocks
 from memory.summaries.text import summarize_roll_up, summarize_scene
@@ -36,7 +36,11 @@ def summarize_some(thread_id: int) -> bool:
     built = set(get_summaries(thread_id).values_list("level", "start"))
     deadline = time.monotonic() + TURN_SECONDS
     for block in list_blocks(count_settled(count_positions(thread_id))):
-        if block not in built and (time.monotonic() > deadline or not _build(thread, block)):
+        if block in built:
+            continue
+        if not block.children and _get_scene(thread, block).filter(unread=True).exists():
+            return False  # The reading will ask again.
+        if time.monotonic() > deadline or not _build(thread, block):
             return True
     return False
 
@@ -79,16 +83,20 @@ def _build(thread: Thread, block: Block) -> bool:
         if len(children) < len(block.children):
             return False
         citations = set(children)
+        claims = []
         wording = summarize_roll_up(adventure_id, list(children.values()))
     else:
         memories = read_cited(_get_scene(thread, block))
         citations = set(memories)
-        wording = summarize_scene(
-            adventure_id, [memory for memory in memories.values() if memory.text]
-        )
+        notes = Note.objects.filter(COUNTS, memory__in=[memory.id for memory in memories.values()])
+        claims = list(notes.exclude(kind="").select_related("provenance").order_by("pk"))
+        told = [memory for memory in memories.values() if memory.text]
+        wording = summarize_scene(adventure_id, told, claims)
+    # A model's claim may have words from outside the scene.
+    borrowed = {Citation(c.provenance_id, c.provenance.revision) for c in claims if c.by_model}
 
     with transaction.atomic():
-        derived = provenance.derive(adventure_id, citations)
+        derived = provenance.derive(adventure_id, citations | borrowed)
         if derived is None or not _is_still_wanted(thread, block, citations):
             transaction.set_rollback(True)
             return False

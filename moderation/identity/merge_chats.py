@@ -11,8 +11,7 @@ from django.db.models import Model
 
 from adventures.models import Remainder
 from memory import upkeep
-from memory.models import Embedding, Memory, Note, SortMark, Summary, Thread
-from memory.notebooks import sorting
+from memory.models import Embedding, Memory, Note, Summary, Thread
 from memory.summaries import tree
 from personas import growth
 from personas.models import Attention, Growth, Talk
@@ -56,21 +55,19 @@ def merge_thread(thread: Thread, audience: str, conversation_id: int | None) -> 
         Thread.objects.filter(pk=thread.pk).update(**there)
         return
     both = [kept, Thread.objects.select_for_update().get(pk=thread.pk)]
-    unsorted = {pk for t in both for pk in sorting.get_unsorted(t).values_list("pk", flat=True)}
     memories = list(Memory.objects.filter(thread__in=both).order_by("pk"))
     off_path = Memory.objects.filter(thread__in=both, turn__active=False)
     slots = _order_slots(memories, set(off_path.values_list("pk", flat=True)))
     for each in both:
         _retire_shifted(each, slots)
 
-    # Memories already sorted into notebooks get the sort mark's version, the rest a later one.
-    sorted_version = max(each.version for each in both) + 1
+    version = max(each.version for each in both) + 1
     positions = {slot: position for position, slot in enumerate(slots)}
     for memory in memories:
         memory.position = positions[memory.thread_id, memory.position]
-        memory.thread, memory.version = kept, sorted_version + (memory.pk in unsorted)
+        memory.thread, memory.version = kept, version
     _save(memories, "thread", "position", "version")
-    Thread.objects.filter(pk=kept.pk).update(version=sorted_version + 1, window_start=0)
+    Thread.objects.filter(pk=kept.pk).update(version=version, window_start=0)
     for model in (Embedding, Growth, Note, Summary):
         model.objects.filter(thread=thread).update(thread=kept)
     thread.delete()
@@ -78,8 +75,7 @@ def merge_thread(thread: Thread, audience: str, conversation_id: int | None) -> 
     adventure_id = kept.mind.adventure_id
     upkeep.index_soon(adventure_id)
     if conversation_id:
-        mark = {"version": sorted_version, "position": len(slots)}
-        SortMark.objects.update_or_create(thread=kept, defaults=mark)
+        jobs.enqueue(adventure_id, upkeep.READ, conversation_id)
         upkeep.summarize_soon(adventure_id, kept.pk)
         upkeep.file_later(adventure_id, kept.pk)
         jobs.enqueue(adventure_id, growth.GROW, kept.pk)

@@ -11,6 +11,7 @@ from memory.notebooks.prompt_sections import drop_repeats, read_notebooks
 from memory.prompt_context import LoadedHistory, fill_context
 from memory.recall.search import Cue
 from memory.recent_history import MemoryRow
+from memory.witnessing import describe_asides
 from personas import feelings
 from personas.dialogue.prompt_time import find_now, mark_gaps, write_time
 from personas.dialogue.reply_inputs import Occasion, ReplyOptions, SpeakerContext
@@ -196,6 +197,7 @@ def _write_ending(
         last.append(Item(direction.text))
     elif heard and stage.tuning.model.small and not cues.begun:
         last.append(_write_nudge(stage, occasion.player, reading))
+    last += describe_asides(occasion.action)
     last += [Item(cues.begun, role="assistant"), GO_ON] if cues.begun else []
     actions = list(map(quote, cues.allowed_actions))
     offer = actions and (

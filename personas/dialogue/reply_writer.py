@@ -17,7 +17,6 @@ from personas.dialogue.lock import Lock, Violation
 from personas.dialogue.prompt import SECOND_CHANCE, build_prompt, describe_instructions
 from personas.dialogue.reply_inputs import Occasion, ReplyOptions, SpeakerContext
 from personas.dialogue.reply_parser import Speech, split_speech
-from personas.executive import goals
 from personas.models import Breach, Persona
 from personas.prompt_text import build_macros, expand_persona
 from turns import usage
@@ -157,8 +156,6 @@ def record_line(
     feelings.react(character, own, warmth, audiences=stage.scope.audiences, player=occasion.player)
     if not line.fell_back:
         count_usage(occasion, line.call, may_have_cap=conversation.may_have_token_cap)
-    if occasion.action:
-        goals.note_promise(character, own)
     return turn
 
 

@@ -1,22 +1,19 @@
 """A character's goals: those that its creator wrote, its promises, and its activities."""
 
-import regex
-from django.db.models import QuerySet
+from collections.abc import Sequence
 
-from memory.models import Memory
+from django.db.models import F, QuerySet
+
+from memory.models import ClaimKind, Memory, Note
 from personas.executive.tick_context import STILL_COUNTS, TickContext
 from personas.models import Character, Goal
 from personas.models.personas import split_lines
+from turns.models import Turn
 
 Status = Goal.Status
 
 AUTHORED_PRIORITY = 25
 PROMISE_PRIORITY = 60
-
-_PROMISE = regex.compile(
-    r"(?i)\bI (?:promise|swear|give you my word)\b(?! (?:not|never|I won))"
-    r"|\bI(?:['’]ll| will| shall) (?:ask|bring|check|fetch|find|get|look into|save|see to|send)\b"
-)
 
 
 def get_open_goals(character_id: int) -> QuerySet[Goal]:
@@ -33,15 +30,21 @@ def list_passive_goals(moment: TickContext) -> list[Goal]:
     return list(concerns.all() if has_changed else concerns)
 
 
-def note_promise(character: Character, memory: Memory) -> None:
-    """Add a goal if the character's own words make a promise."""
-    if _PROMISE.search(memory.text):
-        Goal.objects.create(
-            character=character,
-            memory=memory,
-            audience=memory.thread.audience,
-            priority=PROMISE_PRIORITY,
+def follow_claims(notes: Sequence[Note]) -> None:
+    """Give characters a goal for each promise that they have made themselves."""
+    if promises := {note.memory_id for note in notes if note.kind == ClaimKind.PROMISE}:
+        own = Memory.objects.filter(
+            pk__in=promises, mode=Turn.Mode.REPLY, turn__character__mind=F("mind")
         )
+        for memory in own.select_related("thread", "mind__character"):
+            note_promise(memory.mind.character, memory)
+
+
+def note_promise(character: Character, memory: Memory) -> None:
+    """Add a goal if a claim says that the character's own words make a promise."""
+    if memory.notes.filter(kind=ClaimKind.PROMISE).exists():
+        details = {"audience": memory.thread.audience, "priority": PROMISE_PRIORITY}
+        Goal.objects.get_or_create(character=character, memory=memory, defaults=details)
 
 
 def set_status(goal: Goal, status: Status) -> None:

@@ -3,14 +3,12 @@
 from collections.abc import Iterator
 from dataclasses import dataclass
 
-import regex
-
 from inference.prompts import Item
-from memory.models import Memory
+from memory.classifier.labels import Label, label_post, tells_something
+from memory.models import ClaimKind, Memory
 from personas.executive import thoughts
-from personas.executive.thought_sources import PRODUCERS
+from personas.executive.thought_sources import PRODUCERS, read_open_claims
 from personas.executive.tick_context import TickContext
-from personas.gossip.news import asks_to_forget, has_substance
 from personas.models import Character, Talk, Thought
 from prose.quoting import quote, quote_name
 from turns.models import Player, Turn
@@ -18,23 +16,12 @@ from turns.models import Player, Turn
 Kind = Thought.Kind
 
 LOOKED_BACK_TURNS = 16
-# Thoughts about the talk itself outweigh the character's other thoughts.
-WEIGHTS = {Kind.PLAN: 1.6, Kind.TOPIC: 0.9, Kind.QUESTION: 0.7}
-
-_PLAN = regex.compile(
-    r"(?i)\b(?:tomorrow|tonight|next (?:week|month|year|\w+day)|(?:on|this) \w+day|going to"
-    r"|about to|plan(?:ning)? to|hop(?:e|ing) to|I['’]ll|I will|nervous|worried)\b|明天|下周|明日"
-)
-_FAREWELL = regex.compile(
-    r"(?i)(?:^|[.!?,;] *)\W*(?:(?:ok(?:ay)?|well|alright|thanks|anyway),? )?"
-    r"(?:(?:good-? ?)?bye(?: bye)?|farewell|good ?night|see (?:you|ya)|so long|take care"
-    r"|until next time|talk (?:to you )?(?:later|soon)"
-    r"|(?:I (?:have|need|got) to|I must|gotta) (?:go|leave|run))"
-    # Then at most a word of time or a name, and a short parting remark that is no question.
-    r"(?: (?:now|then|later|soon|around|tomorrow|for now|(?-i:\p{Lu})\p{L}+))?"
-    r"(?:[.!,;][^?]{0,60})?\W*(?<!\?)$"
-    r"|(?:再见|晚安|さようなら|またね)\W*$"
-)
+# Thoughts about the talk itself outweigh the character's others, but for what is left open.
+WEIGHTS = {Kind.TOPIC: 0.9, Kind.QUESTION: 0.7}
+OPEN_WEIGHT = 1.5
+SURE_OF_FAREWELL = 0.6
+# A farewell is among a post's last sentences.
+PARTING_SENTENCES = 2
 
 
 @dataclass(frozen=True)
@@ -50,7 +37,9 @@ class Remark:
 
 
 def is_farewell(text: str) -> bool:
-    return bool(_FAREWELL.search(text[-200:]))
+    last = label_post(text, looking_for=[Label.FAREWELL])[-PARTING_SENTENCES:]
+    goes_on = text.rstrip('"”* ').endswith(("?", "？"))
+    return not goes_on and any(each.chance(Label.FAREWELL) >= SURE_OF_FAREWELL for each in last)
 
 
 def open_talk(character: Character, player: Player, memory: Memory) -> None:
@@ -76,9 +65,17 @@ def choose_remark(
     moment: TickContext, talk: Talk, held: list[Thought], *, occasion: str, or_small_talk: bool
 ) -> Remark | None:
     """Pick the heaviest thought as the subject of a remark, or else small talk if allowed."""
+    left_open = list(list_open(moment, talk))
     produced = (thought for produce in PRODUCERS for thought in produce(moment))
-    thoughts.add_thoughts(moment, held, [*review_talk(moment, talk), *produced])
+    thoughts.add_thoughts(moment, held, [*review_talk(moment, talk), *produced, *left_open])
     weights = thoughts.weigh_thoughts(held, moment.now)
+    # What is still open doesn't fade, however long the player was away, and what is settled goes.
+    still_open = {thought.memory_id: thought.weight for thought in left_open}
+    for thought in held:
+        if thought.memory_id in still_open and not thought.spent:
+            weights[thought] = still_open[thought.memory_id]
+        elif thought.kind in (Kind.PLAN, Kind.LEFT_OPEN):
+            weights.pop(thought, None)
     name = quote_name(talk.player)
     ask = f"{name} {occasion}. Say one short thing of your own accord, and nothing twice."
     if sayable := [thought for thought in weights if thought.kind != Kind.ARRIVAL]:
@@ -97,15 +94,15 @@ def choose_goodbye(talk: Talk, why: str) -> Remark:
 
 
 def review_talk(moment: TickContext, talk: Talk) -> Iterator[Thought]:
-    """Yield the topics, the things to ask after, and a question that is still unanswered."""
+    """Yield the topics, and a question that is still unanswered."""
     name = moment.character.persona.name
     threads = moment.scope.get_threads().filter(conversation=talk.conversation_id)
     lines = moment.scope.get_memories().filter(thread__in=list(threads)).select_related("thread")
     for age, memory in enumerate(lines.order_by("-position")[:LOOKED_BACK_TURNS]):
         if memory.player_id == talk.player_id:
-            if not has_substance(memory.text, [name]) or asks_to_forget(memory.text):
+            if not tells_something(memory.text):
                 continue
-            kind = Kind.PLAN if _PLAN.search(memory.text) else Kind.TOPIC
+            kind = Kind.TOPIC
         elif not age and memory.mode == Turn.Mode.REPLY and memory.speaker == name:
             if not memory.text.rstrip('"”* ').endswith(("?", "？")):
                 continue
@@ -115,6 +112,19 @@ def review_talk(moment: TickContext, talk: Talk) -> Iterator[Thought]:
         weight = WEIGHTS[kind] + memory.importance / 2
         yield Thought(
             talk=talk, kind=kind, weight=weight, memory=memory, audience=memory.thread.audience
+        )
+
+
+def list_open(moment: TickContext, talk: Talk) -> Iterator[Thought]:
+    """Yield the player's promises and plans, and the questions, that nothing has settled."""
+    for note in read_open_claims(moment, talk.player_id):
+        yield Thought(
+            talk=talk,
+            kind=Kind.PLAN if note.kind == ClaimKind.PROMISE else Kind.LEFT_OPEN,
+            weight=OPEN_WEIGHT + note.importance,
+            memory_id=note.memory_id,
+            audience=note.thread.audience,
+            secret=note.secret,
         )
 
 

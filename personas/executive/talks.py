@@ -116,7 +116,7 @@ def close(talk: Talk) -> bool:
         return False
     threads = Thread.objects.filter(mind=talk.character.mind_id, conversation=talk.conversation_id)
     for thread_id in threads.values_list("pk", flat=True):
-        jobs.enqueue(talk.character.adventure_id, upkeep.SORT, thread_id)
+        jobs.enqueue(talk.character.adventure_id, upkeep.READ_REST, thread_id)
     return True
 
 

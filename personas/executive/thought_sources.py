@@ -4,11 +4,11 @@ from collections.abc import Callable, Iterable, Iterator
 from typing import Any
 
 from memory.models import Memory, Note, Notebook
+from memory.notebooks.selectors import NOBODY, OPEN_KINDS, get_notes, keep_current
 from personas.executive import goals
 from personas.executive.tick_choice import AWAY_SECONDS
 from personas.executive.tick_context import TickContext
 from personas.models import Thought
-from turns.provenance import COUNTS
 
 Kind = Thought.Kind
 Producer = Callable[[TickContext], Iterable[Thought]]
@@ -35,10 +35,10 @@ def notice_rumors(moment: TickContext) -> Iterator[Thought]:
 
 @producer
 def notice_what_is_open(moment: TickContext) -> Iterator[Thought]:
-    threads = moment.scope.get_threads()
-    recent = Note.objects.filter(COUNTS, thread__in=threads, notebook=Notebook.RECENT)
-    sources = moment.scope.get_memories().filter(pk__in=recent.values("memory")).order_by("-pk")
-    return think_of(sources.values_list(*FIELDS)[:NEWEST_ROWS], Kind.LEFT_OPEN, 0.5)
+    player = moment.surroundings.player
+    notes = read_open_claims(moment, player.pk if player else NOBODY)
+    rows = ((n.memory_id, n.thread.audience, n.secret, n.importance) for n in notes)
+    return think_of(rows, Kind.LEFT_OPEN, 0.5)
 
 
 @producer
@@ -77,6 +77,13 @@ def wander_through_lore(moment: TickContext) -> Iterator[Thought]:
     if books := moment.surroundings.list_books():
         book = moment.rng.choice(books)
         yield Thought(kind=Kind.LORE, weight=0.1, text=book.title, secret=book.secret)
+
+
+def read_open_claims(moment: TickContext, player_id: int) -> list[Note]:
+    """Return the weightiest promises and questions that concern this player, and are unsettled."""
+    notes = keep_current(get_notes(moment.scope, player_id))
+    unsettled = notes.filter(notebook=Notebook.RECENT, kind__in=OPEN_KINDS).select_related("thread")
+    return list(unsettled.order_by("-importance", "-pk")[:NEWEST_ROWS])
 
 
 def think_of(rows: Iterable[Any], kind: str, weight: float) -> Iterator[Thought]:

@@ -1,68 +1,55 @@
-"""Detect a player's request for silence, and a character's promise to keep it."""
+"""Find the reply in which a character promised to keep a player's news quiet."""
 
-import regex
+from typing import Any
 
-_ANYONE = (
-    r"(?:to |with )?(?:any ?(?:one|body)(?: else)?|no[ -]?one|nobody|a (?:living |single )?soul)"
-)
-_THIS = r"(?:it|this|that|these|my secret|what i (?:said|told you))"
-_QUIET = (
-    r"(?:quiet|(?:a |our )?secret|private|to (?:your|my)self|(?:just )?between (?:us|ourselves"
-    r"|you and me|the two of us)|under (?:your|my) hat|in confidence)"
-)
-_DO_NOT = r"(?:don'?t|do not|never|mustn't|must not|can't|cannot|won't|will not|not to)"
-_REQUEST = regex.compile(
-    rf"(?i)(?<!\b(?:i|we|he|she|they)(?:'ll| will| would)? )\b(?:"
-    rf"{_DO_NOT} (?:you )?(?:ever |dare )?(?:"
-    rf"tell(?! me| us)(?: {_ANYONE})?(?: about {_THIS})?"
-    rf"|(?:repeat|share|spread|mention) {_THIS}(?: around)?(?: {_ANYONE})?"
-    rf"|(?:say|breathe) (?:a word|anything)(?: of {_THIS})?(?: {_ANYONE})?|let {_ANYONE} know)"
-    rf"|tell (?:no[ -]?one|nobody)|say nothing|not a word(?: {_ANYONE})?"
-    rf"|keep (?:{_THIS} {_QUIET}|quiet|(?:a|my|this) secret|your mouth shut)"
-    rf"|(?:{_THIS} )?(?:stays|is|remains) (?:just )?between us|(?:just )?between you and me"
-    rf"|just between us|our (?:little )?secret|(?:no[ -]?one|nobody) (?:can|must|may|should) know"
-    r"|off the record)\b"
-    r"|(?:不要|别|不许|不能)(?:告诉(?!我)(?:任何人|别人)?|说出去|跟别人说)|保密|保守秘密"
-    r"|内緒にして|誰にも言わないで"
-)
-_PLEDGE = regex.compile(
-    r"(?i)\b(?:i (?:do )?(?:promise|swear)|(?:have|give you|on) my (?:word|honou?r)"
-    r"|cross my heart|lips are sealed|safe with me|(?:to|as) the grave|mum's the word"
-    r"|(?:not|never) a (?:word|soul|peep|whisper)|(?:no[ -]?one|nobody) (?:will|shall) (?:ever )?"
-    r"(?:know|hear)|(?:stays|remains?|stay) between us|our (?:little )?secret|goes no further"
-    r"|(?:won't|will not|shan't|shall not|wouldn't|never) (?:ever )?(?:tell(?! you)|say|breathe"
-    r"|repeat|mention)|i(?:'ll| will| shall| can) (?:say nothing|tell (?:no[ -]?one|nobody)"
-    rf"|keep (?:{_THIS}|your secret|a secret|quiet|my mouth shut))|you can (?:trust|count on) me)\b"
-    r"|我(?:保证|发誓|答应)|不会(?:告诉|说)|会保密|守口如瓶|約束する|誰にも言わない|言いません"
-)
-_ASSENT = regex.compile(
-    r"(?i)(?:^|[.!*\"“] ?)(?:yes|aye|of course|certainly|naturally|sure|agreed|understood|promise"
-    r"|very well|all ?right|ok(?:ay)?|deal|fine|as you wish|i won't)(?: not)?(?=[,.!]|$)"
-    r"|\bnods\b|^好[的吧，。]|放心|当然"
-)
-_REFUSAL = regex.compile(
-    r"(?i)\b(?:(?:can't|cannot|won't|will not|don't|do not|never|not going to) (?:promise|swear"
-    r"|keep|stay (?:quiet|silent)|hide|make (?:any |such )?promises)|no promises|promise nothing"
-    r"|i(?:'ll| will| shall| must| have to|'m going to| am going to)(?: have to)? "
-    r"(?:tell(?! no[ -]?one| nobody| you)|report|warn|inform)|why should i|i refuse)\b"
-    r"|不能(?:保证|答应|保密)|約束できない"
-)
+from django.utils import timezone
+
+from memory.classifier.labels import Label, rate_post, tells_something
+from memory.models import Memory
+from personas.models import Character
+from turns.errors import ReplyInProgress
+from turns.models import Attempt, Turn
+
+# How far along a thread the exchanges before and after can lie, in a busy scene or group.
+NEARBY_POSITIONS = 8
+LIKELY = 0.5
+
+
+def find_promise(teller: Character, told: Memory) -> Memory | None:
+    """Return the reply that promised, or raise `ReplyInProgress` while one still might.
+
+    It may be in the exchange that held the news, in the next, or answer a bare request just before.
+    """
+    if told.player_id is None:
+        return None
+    reach = (told.position - NEARBY_POSITIONS, told.position + NEARBY_POSITIONS)
+    nearby = Memory.objects.filter(thread=told.thread_id, valid=True, position__range=reach)
+    spoken = nearby.filter(player=told.player_id).order_by("position")
+    own = spoken.values_list("turn_id", "position", "text", named=True)
+    before = [memory for memory in own if memory.position < told.position][-1:]
+    after = [memory for memory in own if memory.position > told.position][:1]
+    bare = [memory for memory in before if not tells_something(memory.text)]
+    said: list[Any] = [*bare, told, *after]
+    requests = [memory.turn_id for memory in said if asks_for_silence(memory.text)]
+
+    # Asked first, so that a reply which is stored in between is seen by one query or the other.
+    writing = Attempt.objects.filter(
+        status=Attempt.Status.WRITING, leased_until__gte=timezone.now()
+    )
+    if writing.filter(action__in=[told.turn_id, *requests]).exists():
+        raise ReplyInProgress
+    if not requests:
+        return None
+    replies = nearby.filter(
+        mode=Turn.Mode.REPLY, turn__character=teller, turn__answers__in=requests
+    )
+    return next((reply for reply in replies if agrees(reply.text)), None)
 
 
 def asks_for_silence(text: str) -> bool:
-    return bool(_REQUEST.search(_straighten(text)))
-
-
-def drop_requests(text: str) -> str:
-    """Return what is said besides asking for silence."""
-    return _REQUEST.sub(" ", _straighten(text))
+    return rate_post(text, Label.HUSH) >= LIKELY
 
 
 def agrees(reply: str) -> bool:
     """Say whether a reply to a request for silence grants it. Any refusal in it outweighs a yes."""
-    reply = _straighten(reply).strip()
-    return bool(_PLEDGE.search(reply) or _ASSENT.search(reply)) and not _REFUSAL.search(reply)
-
-
-def _straighten(text: str) -> str:
-    return text.replace("’", "'")
+    return rate_post(reply, Label.PLEDGE) >= LIKELY > rate_post(reply, Label.REFUSAL)

@@ -11,14 +11,12 @@ from uuid import UUID
 from django.db import transaction
 from django.db.models import F, Q, QuerySet
 
-from inference.choice import get_upkeep_model
 from memory import bank
 from memory.models import Memory
 from personas import cast
-from personas.gossip import retelling
 from personas.gossip.links import choose_hearers, get_links
-from personas.gossip.news import asks_to_forget, is_news
-from personas.gossip.promise_lookup import find_promise
+from personas.gossip.promises import find_promise
+from personas.gossip.retelling import word_rumor
 from personas.models import Character, Grapevine, Persona, Rumor
 from turns import jobs
 from turns.audience import EVERYONE
@@ -45,9 +43,9 @@ def spread_some(adventure_id: UUID) -> timedelta | None:
     # Oldest first, so that news reaches each hearer by its shortest way.
     while has_more and (due := round_.list_due(last_id)):
         has_more = len(due) == RUMORS_READ
-        # A model's words take time, a watched word may stop a rumor at any hop, and beyond a full
-        # page there may be a shorter way. Otherwise all hops are stored in one transaction.
-        one_hop = has_more or round_.has_model or bool(due[0].watch_list)
+        # A watched word may stop a rumor at any hop, and beyond a full page there may be a shorter
+        # way. Otherwise all hops are stored in one transaction.
+        one_hop = has_more or bool(due[0].watch_list)
         groups: dict[object, list[Rumor]] = defaultdict(list)
         for rumor in due:
             groups[rumor.pk if one_hop else (rumor.seed, rumor.memory.thread.audience)].append(
@@ -84,10 +82,6 @@ class _Round:
         self.is_slowed = self.rules.pace == Grapevine.Pace.TURNS
 
     @cached_property
-    def has_model(self) -> bool:
-        return get_upkeep_model() is not None
-
-    @cached_property
     def turns_taken(self) -> int:
         return self._get_actions().count()
 
@@ -113,8 +107,10 @@ class _Round:
         """
         aware = _find_aware(rumors[0])
         tellers, retellings, heard = list(rumors), [], []
+        claims = {}
         for rumor in tellers:
-            for new in self._pass_on(rumor, aware):
+            text, claims[rumor.memory.pk] = word_rumor(rumor.memory)
+            for new in self._pass_on(rumor, text, aware):
                 heard.append(new)
                 retellings.append((new.memory, rumor.memory))
                 if new.stage == Stage.DUE and not one_hop and len(heard) < HEARERS_AT_ONCE:
@@ -122,7 +118,7 @@ class _Round:
 
         audience = EVERYONE if self.rules.crosses_players else rumors[0].memory.thread.audience
         with transaction.atomic(), jobs.together():
-            if heard and not bank.plant_retellings(audience, retellings):
+            if heard and not bank.plant_retellings(audience, retellings, claims):
                 return None
             Rumor.objects.bulk_create(heard)
             for rumor in rumors:
@@ -134,10 +130,10 @@ class _Round:
                 )
         return heard
 
-    def _pass_on(self, rumor: Rumor, aware: set[int]) -> list[Rumor]:
+    def _pass_on(self, rumor: Rumor, text: str, aware: set[int]) -> list[Rumor]:
         """Return an unsaved rumor for whoever may hear it now, and note what the rest wait for."""
         teller = rumor.character.persona
-        if rumor.hops >= self.rules.max_hops or not _is_worth_telling(rumor):
+        if rumor.hops >= self.rules.max_hops or not text:
             rumor.stage, rumor.untold = Stage.SPENT, {}
             return []
         if self.is_slowed:
@@ -159,7 +155,7 @@ class _Round:
         rumor.untold = {slug: rumor.untold[slug] for slug in hushed | away}
         if not at_hand:
             return []
-        words = bank.build_text_fields(_word(rumor, use_model=self.has_model))
+        words = bank.build_text_fields(text)
         return [self._tell(rumor, hearer, words) for hearer in at_hand]
 
     def _get_actions(self) -> QuerySet[Turn]:
@@ -244,24 +240,6 @@ def _find_aware(rumor: Rumor) -> set[int]:
         witnessed = Memory.objects.filter(turn=turn_id).exclude(origin=Memory.Origin.GLIMPSED)
         aware = aware.union(witnessed.values_list("mind"))
     return set(aware)
-
-
-def _word(rumor: Rumor, *, use_model: bool) -> str:
-    teller, held = rumor.character.persona, rumor.memory
-    # Once a person has corrected a rumor, its first-hand words are no longer what the teller knows.
-    source = held if held.provenance.revision > 1 else rumor.first_hand
-    plain = retelling.word_plainly(source)
-    if not use_model:
-        return plain
-    account = held.text if rumor.hops else plain
-    return retelling.retell(rumor.adventure_id, teller, account, first_hand=source) or plain
-
-
-def _is_worth_telling(rumor: Rumor) -> bool:
-    """Say whether the turn's current text is news, ignoring the names of those addressed."""
-    held = rumor.memory
-    names = [held.addressee, rumor.character.persona.name]
-    return not held.turn_id or (is_news(held.text, names) and not asks_to_forget(held.text))
 
 
 def _is_speaker(first_hand: Memory, slug: str, name: str) -> bool:

@@ -1,18 +1,27 @@
-"""Starting rumors from what characters witness. It runs in the transaction that stores a turn."""
+"""Start rumors from the claims that characters file, in the transaction that files them."""
 
 from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass, field
+from datetime import timedelta
 from uuid import UUID, uuid4
 
-from memory.models import Memory
+from django.db.models import F
+
+from memory import upkeep as memory_upkeep
+from memory.claims.stretches import Stretch
+from memory.classifier.labels import tells_something
+from memory.models import Memory, Note
+from personas.executive.speech_limits import get_attending
 from personas.gossip import upkeep
 from personas.gossip.links import choose_hearers, get_links
-from personas.gossip.news import is_news
+from personas.gossip.retelling import WORTH_TELLING
 from personas.models import Rumor
 from turns.models import Turn
 
-_DEEDS_AND_WORDS = (Turn.Mode.DO, Turn.Mode.SAY, Turn.Mode.WHISPER, Turn.Mode.OBSERVED)
+# How long news waits for more turns before a model reads it, when a game is driving.
+SHORT_LULL = timedelta(seconds=10)
+
 _SET_BY_AN_EDIT = ("seed", "untold", "stage", "ticket")
 
 
@@ -23,19 +32,35 @@ class _Witness:
     chances: dict[str, float] = field(default_factory=dict)
 
 
-def start_rumors(adventure_id: UUID, memories: Sequence[Memory], *, wake: bool) -> None:
-    """Roll the links of each witness of news as they are now, and wake the rumors that wait.
+def follow_claims(adventure_id: UUID, notes: Sequence[Note]) -> None:
+    if news := {note.memory_id for note in notes if note.newsworthiness >= WORTH_TELLING}:
+        memories = Memory.objects.filter(pk__in=news, mind__is_narrator=False)
+        # What a character says, only those who hear it pass on.
+        heard = memories.exclude(mode=Turn.Mode.REPLY, turn__character__mind=F("mind"))
+        start_rumors(adventure_id, list(heard.select_related("turn").order_by("pk")), wake=False)
 
-    With no news, that takes no query.
-    """
+
+def start_rumors(adventure_id: UUID, memories: Sequence[Memory], *, wake: bool) -> None:
+    """Roll the links of each witness of these turns as they are now."""
     by_turn: dict[int | None, list[Memory]] = defaultdict(list)
     for memory in memories:
-        if memory.mode in _DEEDS_AND_WORDS:
-            by_turn[memory.turn_id].append(memory)
-    news = [held for held in by_turn.values() if is_news(held[0].text)]
-    started = bool(news) and _store_rumors(adventure_id, news)
-    if started or wake:
-        upkeep.spread_soon(adventure_id, wake=wake)
+        by_turn[memory.turn_id].append(memory)
+    if (memories and _store_rumors(adventure_id, list(by_turn.values()))) or wake:
+        upkeep.spread_soon(adventure_id)
+
+
+def hurry_news(stretch: Stretch) -> None:
+    """Have a stretch read soon if it may hold a rumor that a game is waiting for.
+
+    A player in the browser takes longer over a post, and would pay for a reading after each.
+    """
+    first, turns = stretch.witnesses[0], stretch.turns
+    if (
+        _read_witnesses(first.mind__adventure, {each.mind_id for each in stretch.witnesses})
+        and not get_attending().filter(player=turns[-1].turn__player).exists()
+        and any(tells_something(turn.text) for turn in turns if turn.mode != Turn.Mode.REPLY)
+    ):
+        memory_upkeep.read_after_lull(first.mind__adventure, first.thread_id, sooner=SHORT_LULL)
 
 
 def _store_rumors(adventure_id: UUID, news: list[list[Memory]]) -> bool:

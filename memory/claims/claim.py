@@ -1,0 +1,46 @@
+"""What a reading finds, before each witness files it."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from hashlib import blake2b
+
+from memory.models import ClaimKind, Note
+from memory.notebooks.storage import NoteSource
+from prose.words import split_words
+
+DIGEST_BYTES = 6
+
+
+@dataclass(frozen=True)
+class Claim:
+    kind: ClaimKind
+    # The turn, and the words of it that the claim rests on.
+    source: NoteSource
+    words: str
+    # One sentence that stands alone. Without a model there is none, and the words are quoted.
+    text: str = ""
+    about: str = ""
+    # One of those things that a person has only one of, such as a home.
+    topic: str = ""
+    # From 0 to 1.
+    newsworthiness: float = 0
+    situations: Sequence[str] = ()
+    # An earlier claim that this one outdates or settles.
+    replaces: Note | None = None
+    # The other turns and the earlier claims whose words it uses.
+    borrowed_turns: Sequence[NoteSource] = ()
+    borrowed_claims: Sequence[Note] = ()
+
+    @property
+    def is_lasting(self) -> bool:
+        return self.kind in (ClaimKind.FACT, ClaimKind.SECRET)
+
+    @property
+    def is_about_speaker(self) -> bool:
+        return self.source.is_called(self.about)
+
+
+def name_topic(kind: str, words: str) -> str:
+    """Return a topic that only the same words share, so that a repeat replaces the first."""
+    plain = " ".join(split_words(words)).encode()
+    return f"{kind} {blake2b(plain, digest_size=DIGEST_BYTES).hexdigest()}"

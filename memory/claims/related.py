@@ -1,0 +1,61 @@
+"""Find the earlier claims that a stretch may outdate or settle."""
+
+from collections import Counter
+from collections.abc import Sequence
+
+from django.db.models import QuerySet
+
+from memory.claims.stretches import Stretch
+from memory.models import Note
+from memory.notebooks.selectors import BOND, OPEN_KINDS, keep_current
+from memory.recall.terms import find_terms
+from turns.provenance import COUNTS
+
+CANDIDATES = 300
+MOST_RELATED = 20
+
+# The same claim has the same key in every mind.
+Key = tuple[int | None, str]
+
+
+def list_related(stretch: Stretch, kinds: Sequence[str] = ()) -> list[Note]:
+    """Return, oldest first, claims that every witness holds, so that none learns anything by them.
+
+    What is still open comes first, then what shares most words with the stretch, then the newest.
+    """
+    first, *others = sorted(stretch.witnesses, key=lambda memory: memory.mind__is_narrator)
+    standing = keep_current(_get_held(stretch, [first.mind_id])).filter(shelved=False)
+    standing = standing.filter(kind__in=kinds) if kinds else standing
+    notes = list(standing.order_by("-pk")[:CANDIDATES])
+    if notes and others:
+        shared = _get_held(stretch, [other.mind_id for other in others])
+        shared = shared.filter(topic__in={note.topic for note in notes})
+        rows = set(shared.values_list("thread__mind", "memory__turn", "topic"))
+        holders = Counter(row[1:] for row in rows)
+        notes = [note for note in notes if holders[get_key(note)] == len(others)]
+
+    terms = {term for turn in stretch.turns for term in find_terms(turn.text)}
+
+    def rank(note: Note) -> tuple[bool, int, int]:
+        return note.kind in OPEN_KINDS, len(terms.intersection(note.terms.split())), note.pk
+
+    return sorted(sorted(notes, key=rank)[-MOST_RELATED:], key=lambda note: note.pk)
+
+
+def find_copies(stretch: Stretch, notes: Sequence[Note]) -> dict[tuple[int, Key], Note]:
+    """Return each witness's own copy of these claims, by its mind and the claim's key."""
+    if not notes:
+        return {}
+    held = _get_held(stretch, [witness.mind_id for witness in stretch.witnesses])
+    copies = held.filter(topic__in={note.topic for note in notes})
+    return {(copy.memory.mind_id, get_key(copy)): copy for copy in copies}
+
+
+def get_key(note: Note) -> Key:
+    return note.memory.turn_id, note.topic
+
+
+def _get_held(stretch: Stretch, mind_ids: Sequence[int]) -> QuerySet[Note]:
+    audience = stretch.witnesses[0].thread__audience
+    notes = Note.objects.filter(COUNTS, thread__mind__in=mind_ids, thread__audience=audience)
+    return notes.exclude(topic__in=("", BOND)).select_related("memory", "provenance")
