@@ -1,7 +1,7 @@
 """What a reading finds, before each witness files it."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
 from hashlib import blake2b
 
 from memory.models import ClaimKind, Note
@@ -27,6 +27,16 @@ class Claim:
     situations: Sequence[str] = ()
     # An earlier claim that this one outdates or settles.
     replaces: Note | None = None
+    # An earlier claim that can't be true along with it, or else in words what it says is untrue.
+    denies: Note | None = None
+    untrue: str = ""
+    confirms: Note | None = None
+    # Whose deed it is, and from -1 to 1 how it strikes an onlooker or one who hears of it.
+    doer: str = ""
+    repute: float = 0
+    # From -1 to 1 and by their minds, what it does to the witnesses whom it touches personally.
+    trust: Mapping[int, float] = field(default_factory=dict, compare=False)
+    mood: Mapping[int, float] = field(default_factory=dict, compare=False)
     # The other turns and the earlier claims whose words it uses.
     borrowed_turns: Sequence[NoteSource] = ()
     borrowed_claims: Sequence[Note] = ()

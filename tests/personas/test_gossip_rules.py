@@ -2,9 +2,9 @@ from random import Random
 from uuid import UUID
 
 import pytest
+from personas.gossip.news import is_news
 
 from personas.gossip.links import choose_hearers
-from personas.gossip.news import is_news
 from personas.gossip.promises import agrees, asks_for_silence
 from personas.gossip.retelling import is_faithful
 
