@@ -30,13 +30,14 @@ class Line(NamedTuple):
 
 
 @contextmanager
-def open_product(database_url: str | None) -> Iterator[Path]:
+def open_product(database_url: str | None, **variables: str) -> Iterator[Path]:
     """Set Django up with the default embedders and no language model. Yield a scratch folder."""
     with tempfile.TemporaryDirectory() as folder:
         use_settings(
             DATABASE_URL=database_url or "",
             HEARSAY_DATA_DIR=folder,
             HEARSAY_UPKEEP_MODEL="none",
+            **variables,
         )
         django.setup()
         from inference.embedding.choice import get_loader, get_second_loader
