@@ -4,6 +4,7 @@ import json
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 from hashlib import blake2b
+from itertools import pairwise
 from pathlib import Path
 from typing import Any
 from unittest.mock import patch
@@ -82,7 +83,7 @@ class Stage:
         from turns.models import Turn
 
         turns, player = self.scene["turns"], self.scene["player"]
-        for number, (post, reply) in enumerate(zip(turns, turns[1:], strict=False)):
+        for number, (post, reply) in enumerate(pairwise(turns)):
             if post["by"] != "player" or skipping in post:
                 continue
             more = {"reply": reply["text"], "player_id": player}

@@ -10,7 +10,7 @@ from memory.notebooks.storage import NoteSource
 from turns.models import Turn
 
 # The chances from which a sentence counts as each of these.
-SURE_OF_FACT = 0.88
+SURE_OF_FACT = 0.85
 SURE_OF_TOPIC = 0.7
 SURE_OF_PROMISE = 0.6
 SURE_OF_EVENT = 0.5

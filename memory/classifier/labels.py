@@ -44,6 +44,8 @@ TOPICS = ("home", "work", "name", "age", "birthday", "marriage")
 
 # Spelling takes a hundredth of the time that meaning does, and settles what it finds this unlikely.
 WORTH_EMBEDDING = 0.02
+# Most sentences have some chance of telling something, and to miss one costs little.
+WORTH_EMBEDDING_FOR_CLAIMS = 0.1
 # Of one post, no more than these are labelled, half from each end, and no more are embedded.
 MOST_SENTENCES = 400
 MOST_EMBEDDED = 24
@@ -94,7 +96,8 @@ def label_post(
     """Return the sentences that a witness sees or hears. Only for these labels are they exact."""
     sentences = list_sentences(text, is_prose=is_prose)
     likeliest = nlargest(MOST_EMBEDDED, sentences, key=lambda each: each.chance(*looking_for))
-    unsure = {each for each in likeliest if each.chance(*looking_for) >= WORTH_EMBEDDING}
+    least = WORTH_EMBEDDING_FOR_CLAIMS if looking_for == TELLING else WORTH_EMBEDDING
+    unsure = {each for each in likeliest if each.chance(*looking_for) >= least}
     encoder = get_encoder() if unsure else None
     return [
         _get_sentence(each.text, each.is_action, encoder) if each in unsure else each
