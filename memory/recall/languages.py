@@ -56,6 +56,8 @@ FOREIGN_LEAD = 2.0
 # What a letter such as "ñ" counts for in a language that has it in this share of its words.
 LETTER_WEIGHT = 1.0
 LETTER_SHARE = 0.01
+# "Ta-da!" and "Ja." make no story foreign.
+FEWEST_FOREIGN_WORDS = 3
 OTHER_SCRIPT_SHARE = 0.25
 
 _LATIN_CODES = list(LATIN_STEMMERS)
@@ -81,7 +83,7 @@ def detect_language(words: Sequence[str]) -> str:
     signs = [*distinct, *_list_letters(word for word in distinct if word not in rows)]
     scores = excess[sorted(rows[sign] for sign in signs if sign in rows)].sum(axis=0)
     best = int(scores.argmax())
-    if scores[best] >= scores[0] + FOREIGN_LEAD:
+    if scores[best] >= scores[0] + FOREIGN_LEAD and len(distinct) >= FEWEST_FOREIGN_WORDS:
         return _LATIN_CODES[best]
     return ENGLISH if best == 0 and scores[0] else UNKNOWN
 

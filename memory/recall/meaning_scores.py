@@ -2,6 +2,7 @@
 
 import logging
 from collections.abc import Iterator, Sequence
+from contextlib import nullcontext
 from heapq import nlargest
 from typing import NamedTuple
 
@@ -10,6 +11,7 @@ from numpy.typing import NDArray
 
 from inference.embedding.choice import get_ready_embedder, get_second_loader
 from inference.embedding.embedder import Embedder
+from inference.models import load_choice_once
 from memory.recall.candidates import Candidates, Part
 from memory.recall.embedders import read_language
 from memory.recall.languages import ENGLISH, is_foreign
@@ -58,11 +60,12 @@ def measure_meaning(shelf: Candidates, text: str) -> Meaning:
 
 def _find_matches(shelf: Candidates, pieces: list[str]) -> Iterator[_Match]:
     """Search each thread with every embedder whose vectors it may have."""
-    if (first := get_ready_embedder()) is None:
-        return
     parts = [part for part in shelf.parts if part.size > len(part.skipped_ids)]
     mixed = [part for part in parts if part.has_foreign]
-    loader = get_second_loader() if mixed else None
+    with load_choice_once() if mixed else nullcontext():
+        first, loader = get_ready_embedder(), get_second_loader() if mixed else None
+    if first is None:
+        return
     if loader and (second := loader.wait(0)):
         yield from _search(shelf, mixed, second, pieces, SECOND_WEIGHT)
         is_english = not all(is_foreign(read_language(piece)) for piece in pieces)

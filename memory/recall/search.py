@@ -1,10 +1,12 @@
 """The entry point of recall: find the memories that are relevant to a cue."""
 
-from collections.abc import Container, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Collection, Container, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from itertools import islice
 
-from memory.models import Thread
+from django.db.models import QuerySet
+
+from memory.models import Memory, Thread
 from memory.recall.candidates import Candidates, load_candidates
 from memory.recall.cue import Cue
 from memory.recall.duplicates import skip_repeats
@@ -20,7 +22,7 @@ from memory.recall.ranking import (
     score_updates,
 )
 from memory.recall.reasons import explain_rows
-from memory.recent_history import MemoryRow, read_memories
+from memory.recent_history import MemoryRow, prepared_memories
 from memory.scope import Scope
 from turns.database import in_batches
 
@@ -29,6 +31,8 @@ __all__ = ["MAX_HITS", "Cue", "Hit", "recall"]
 MAX_HITS = 500
 # Read along with those asked for, so that a few repeats don't cost another query.
 SPARE_ROWS = 5
+# Likewise when facts are checked for being past, for which there is no second query.
+SPARE_CHECKED_ROWS = 40
 # Given more ids than this, or no order, SQLite reads the whole thread instead of looking them up.
 MAX_PAGE_ROWS = 64
 
@@ -75,7 +79,8 @@ def recall(
         eligible = eligible & find_matches(ranking, meaning)
     scores = add_up(ranking.parts.values())
     rows = find_best(scores * eligible, MAX_HITS)
-    replacements = find_replacements(scope, threads, shelf.columns["id"][rows].tolist())
+    likely = shelf.columns["id"][rows[: limit + SPARE_CHECKED_ROWS]].tolist()
+    replacements = find_replacements(scope, threads, likely)
     if replacements:
         gains = ranking.parts["update"] = score_updates(shelf, scores, replacements)
         rows = find_best((scores + gains) * (eligible | (gains > 0)), MAX_HITS)
@@ -92,9 +97,13 @@ def recall(
 
 def _read_in_order(scope: Scope, ids: Iterable[int], *, page_rows: int) -> Iterator[MemoryRow]:
     for page in in_batches(ids, min(page_rows, MAX_PAGE_ROWS)):
-        rows = read_memories(scope.get_memories().filter(pk__in=page).order_by("pk"))
-        allowed = {memory.id: memory for memory in rows}
+        allowed = {memory.id: memory for memory in _read_allowed(scope, page)}
         yield from (allowed[pk] for pk in page if pk in allowed)
+
+
+@prepared_memories
+def _read_allowed(scope: Scope, ids: Collection[int]) -> QuerySet[Memory]:
+    return scope.get_memories().filter(pk__in=ids).order_by("pk")
 
 
 def _make_hits(

@@ -54,6 +54,7 @@ def get_second_key():
         ("Anahtarı ağacın altına sakladım.", "tr"),
         ("Tom, где ключ?", "other script"),
         ("我把钥匙藏起来了。", "other script"),
+        ("Ta-da!", ""),
         ("Zyrkon 7741", ""),
         ("", ""),
     ],
