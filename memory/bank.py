@@ -70,7 +70,7 @@ def record_turns(
             at=turn.at,
             place=place,
             unread=True,
-            **worded(find_witnessed(turn, is_narrator=mind.is_narrator)),
+            **worded(find_witnessed(turn, is_narrator=mind.is_narrator, mind_id=mind.pk)),
         )
         for mind, (thread, next_position) in zip(witnesses, threads, strict=True)
         for position, turn in enumerate(turns, next_position)
@@ -88,7 +88,7 @@ def record_alternatives(memory: Memory, others: Sequence[Turn]) -> None:
     for each, turn in zip(memories, others, strict=True):
         each.pk, each.turn, each.valid = None, turn, False
         each.provenance = Provenance(adventure_id=adventure_id, turn=turn, withdrawn=True)
-        heard = find_witnessed(turn, is_narrator=memory.mind.is_narrator)
+        heard = find_witnessed(turn, is_narrator=memory.mind.is_narrator, mind_id=memory.mind_id)
         vars(each).update(build_text_fields(heard), unread=True)
     Provenance.objects.bulk_create(each.provenance for each in memories)
     Memory.objects.bulk_create(memories)
@@ -232,8 +232,8 @@ def reword_turn(conversation: Conversation, turn: Turn, text: str) -> None:
     log.rewrite(conversation, turn, text)
     heard = Memory.objects.filter(turn=turn).exclude(origin=Memory.Origin.GLIMPSED)
     versions = defaultdict(list)
-    for pk, is_narrator in heard.values_list("pk", "mind__is_narrator"):
-        versions[find_witnessed(turn, is_narrator=is_narrator)].append(pk)
+    for pk, mind_id, is_narrator in heard.values_list("pk", "mind", "mind__is_narrator"):
+        versions[find_witnessed(turn, is_narrator=is_narrator, mind_id=mind_id)].append(pk)
     for words, memory_ids in versions.items():
         reword_memories(conversation.adventure_id, Memory.objects.filter(pk__in=memory_ids), words)
 

@@ -9,6 +9,7 @@ from django.db.models import OuterRef, QuerySet
 
 from inference.prompts import count_line_tokens
 from memory.models import Memory, Thread
+from prose.posts import spell_out_thoughts
 from prose.quoting import quote, quote_name, quote_prose
 from turns.models import Turn
 from turns.models.log import NARRATOR
@@ -106,6 +107,7 @@ def phrase_memory(mode: str, speaker: str, addressee: str, text: str) -> str:
 @lru_cache(maxsize=CACHED_LINES)
 def quote_memory(mode: str, speaker: str, addressee: str, text: str) -> str:
     """The same for a prompt, in which it can't pass for a section or for someone else's line."""
+    text = spell_out_thoughts(text)
     if _has_no_label(mode, speaker):
         return quote_prose(text, author=speaker or NARRATOR)
     name = speaker and (quote_name(speaker) or "Someone")

@@ -10,11 +10,13 @@ from turns.models import Turn
 SURE_OF_LIE = 0.5
 
 
-def find_witnessed(turn: Turn, *, is_narrator: bool) -> str:
+def find_witnessed(turn: Turn, *, is_narrator: bool, mind_id: int | None = None) -> str:
     """Return the words that a mind remembers of a turn. The page shows them as they were typed."""
     text = drop_unheard(turn.text, is_narrator=is_narrator)
     if is_narrator or turn.mode == Turn.Mode.OBSERVED or is_narration(turn.mode, turn.speaker):
         return text
+    if turn.mode == Turn.Mode.REPLY and turn.character and turn.character.mind_id == mind_id:
+        return text  # A character knows when it has lied.
     return _drop_lies(text, is_prose=is_prose(turn.mode, turn.speaker))
 
 

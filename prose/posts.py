@@ -82,6 +82,14 @@ def drop_unspoken(text: str, kinds: Collection[Kind] = (Kind.THOUGHT, Kind.ASIDE
     return cut_out(text, [part for part in find_unspoken(text) if part.kind in kinds])
 
 
+def spell_out_thoughts(text: str) -> str:
+    """Say in words what the double brackets mean, for a reader who doesn't know them."""
+    return _UNSPOKEN.sub(
+        lambda found: f"(thinks, unheard: {found['thought']})" if found["thought"] else found[0],
+        text,
+    )
+
+
 def is_bare_emote(text: str) -> bool:
     """Say whether a post is nothing but gestures in asterisks."""
     return "*" in text and all(part.kind != Kind.SPEECH for part in split_post(text))

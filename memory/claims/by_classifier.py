@@ -7,6 +7,7 @@ from memory.claims.claim import Claim
 from memory.classifier.labels import TELLING, Label, Sentence, label_post, measure_likeness
 from memory.models import ClaimKind, Note
 from memory.notebooks.storage import NoteSource
+from memory.witnessing import SURE_OF_LIE
 from turns.models import Turn
 
 # The chances from which a sentence counts as each of these.
@@ -29,6 +30,8 @@ _TOLD_MODES = (Turn.Mode.SAY, Turn.Mode.WHISPER, Turn.Mode.OBSERVED)
 def read_with_classifier(turn: NoteSource) -> list[Claim]:
     """Return the surest claims of one turn, in the order in which they were made."""
     sentences = label_post(turn.text, is_prose=turn.is_prose, looking_for=TELLING)
+    if any(each.is_action and each.chance(Label.LIE) >= SURE_OF_LIE for each in sentences):
+        return []  # Only the liar and the narrator still have such words.
     distinct = {sentence.text: sentence for sentence in sentences}.values()
     found = {claim: each for each in distinct if (claim := _make_claim(turn, each))}
     kept = nlargest(MOST_CLAIMS, found, key=lambda claim: found[claim].chance(*TELLING))

@@ -2,7 +2,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from prose.posts import Kind, drop_unspoken, split_post
+from prose.posts import Kind, drop_unspoken, spell_out_thoughts, split_post
 
 
 def read(text, **options):
@@ -51,6 +51,10 @@ def test_what_nobody_hears_is_cut_and_the_rest_is_as_typed():
 
     assert drop_unspoken(post) == '*smiles* "Who, me?"\n\n*shrugs*'
     assert "[[I stole it.]]" in drop_unspoken(post, [Kind.ASIDE])
+
+
+def test_a_thought_is_spelled_out_for_a_model():
+    assert spell_out_thoughts("Hi. [[I stole it.]]") == "Hi. (thinks, unheard: I stole it.)"
 
 
 @given(st.lists(st.sampled_from(["*", '"', " ", "\n", "a b", "—", "«", "»", ".", "（", "）", "("])))
