@@ -3,8 +3,10 @@
 import asyncio
 import logging
 import time
+from collections.abc import Coroutine
 from concurrent.futures import Future
 from functools import partial
+from typing import Any
 
 from django.db.models import Exists, OuterRef
 
@@ -15,7 +17,7 @@ from adventures.play.speaker_context import set_stage
 from adventures.state.selectors import get_place
 from adventures.world_questions import fill_answers
 from inference.calls import get_background_loop
-from personas.executive import speech_limits, talks, ticks
+from personas.executive import banter, speech_limits, talks, ticks
 from personas.executive.remark_writer import make_remark
 from personas.executive.talks import RemarkPermit
 from personas.executive.tick_choice import LEAVE_AFTER_SECONDS, Initiative
@@ -23,6 +25,7 @@ from personas.executive.tick_context import Book, Surroundings
 from personas.executive.ticks import Outcome
 from personas.models import Attention, Character, Executive, Persona, Talk
 from personas.prompt_text import build_macros
+from turns.database import run_in_db_thread
 from turns.models import Conversation, Player, Turn
 
 # Characters who aren't talking with the player are ticked this seldom.
@@ -91,7 +94,7 @@ def tick_attended() -> list[Future[Turn | None]]:
     attending = attending.filter(Exists(in_world) | Exists(newcomers))
     is_talking = Exists(Talk.objects.filter(player=OuterRef("player"), is_open=True))
     attending = attending.order_by(is_talking.desc(), "?").select_related(
-        "player__adventure__world"
+        "player__adventure__world", "viewing__head"
     )
     lines, deadline = [], time.monotonic() + SWEEP_SECONDS
     for attention in attending[:MOST_PAGES_PER_SWEEP]:
@@ -109,11 +112,52 @@ def _tick_for(attention: Attention) -> list[Future[Turn | None]]:
     for character in _pick_characters(attention):
         outcome = tick(adventure, character, attention.player, viewing_id=attention.viewing_id)
         if outcome.floor:
-            # On a loop of its own, so that a slow model holds up no worker.
-            saying = speak_unprompted(adventure, outcome.floor)
-            lines.append(asyncio.run_coroutine_threadsafe(saying, get_background_loop()))
-            lines[-1].add_done_callback(_report_error)
+            lines.append(_start(speak_unprompted(adventure, outcome.floor)))
+    if not lines and (floor := _offer_banter(attention)):
+        lines.append(_start(_banter(adventure, floor)))
     return lines
+
+
+def _start(saying: Coroutine[Any, Any, Turn | None]) -> Future[Turn | None]:
+    """Write on a loop of its own, so that a slow model holds up no worker."""
+    line = asyncio.run_coroutine_threadsafe(saying, get_background_loop())
+    line.add_done_callback(_report_error)
+    return line
+
+
+def _offer_banter(attention: Attention) -> RemarkPermit | None:
+    """Let one character turn to another, if the player is watching the story stand still."""
+    adventure, story = attention.player.adventure, attention.viewing
+    if story is None or story.kind != Conversation.Kind.STORY or story.head is None:
+        return None
+    if not banter.is_due(adventure.initiative, story.head):
+        return None
+    present = read_scene(adventure, get_place(adventure)).present
+    if len(present) < 2:
+        return None
+    speaker, partner = banter.choose_pair(present, story.head_id)
+    cap = adventure.unprompted_calls_per_hour
+    return banter.reserve_line(
+        speaker, partner, attention.player, story, after=story.head, calls_per_hour=cap
+    )
+
+
+async def _banter(adventure: Adventure, floor: RemarkPermit) -> Turn | None:
+    """Write a line to another character, and then its answer. Return the last that was said."""
+    talk, partner = floor.remark.talk, floor.remark.partner
+    if (line := await speak_unprompted(adventure, floor)) is None or partner is None:
+        return line
+    answer = await run_in_db_thread(
+        lambda: banter.reserve_line(
+            partner,
+            talk.character,
+            talk.player,
+            line.conversation,
+            after=line,
+            calls_per_hour=adventure.unprompted_calls_per_hour,
+        )
+    )
+    return (answer and await speak_unprompted(adventure, answer)) or line
 
 
 def _pick_characters(attention: Attention) -> list[Character]:

@@ -5,6 +5,7 @@ from functools import partial
 from adventures.cards.cache import get_deck
 from adventures.cards.triggers import find_lore
 from adventures.models import Adventure
+from adventures.play.character_talks import find_meeting_place
 from adventures.play.model_settings import choose_tuning
 from adventures.play.scenes import StoryState, read_scene
 from adventures.state.selectors import get_shared
@@ -29,7 +30,8 @@ def find_scope(character: Character, occasion: Occasion, readers: list[Player]) 
     if occasion.conversation.kind == Conversation.Kind.GROUP:
         return Scope(character.mind_id, (EVERYONE, occasion.audience))
     # Alone in a story, a player may ask about a secret aloud, but nobody blurts one out unasked.
-    is_asked_alone = occasion.action is not None and readers == [occasion.player]
+    is_asked = occasion.action is not None and occasion.partner is None
+    is_asked_alone = is_asked and readers == [occasion.player]
     if occasion.audience != EVERYONE or is_asked_alone:
         return Scope.alone_with(character.mind, occasion.player)
     return Scope.in_public(character.mind)
@@ -52,6 +54,10 @@ def set_stage(
         company = [
             each for each in list_chat_characters(occasion.conversation.pk) if each != character
         ]
+        witnesses += [each.mind for each in company]
+    elif occasion.partner:
+        place, present = find_meeting_place(adventure, character, occasion.partner)
+        company = [each for each in present if each != character]
         witnesses += [each.mind for each in company]
     readers = _find_readers(occasion.player, occasion.audience, story)
     deck = get_deck(adventure, reader=character.persona.slug)

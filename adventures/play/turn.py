@@ -6,14 +6,15 @@
 4. Stream the model's reply. No transaction or connection is held meanwhile.
 5. Store: one transaction checks that the reply is still wanted, stores it and queues its upkeep.
 
-A chat has its own step 1 (`submit_line`), and so has Retry. From step 2 on, all are the same.
+A chat has its own step 1 (`submit_line`), and so have Retry and a talk between two characters
+(`submit_talk`). From step 2 on, all are the same.
 """
 
 import asyncio
 import math
 import time
 from collections.abc import Awaitable, Callable, Sequence
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, replace
 from functools import partial
 
 from django.db import transaction
@@ -28,6 +29,7 @@ from adventures.play.addressees import (
     is_to_several,
     list_further_speakers,
 )
+from adventures.play.character_talks import list_talkers
 from adventures.play.read_ahead import read_ahead_after
 from adventures.play.scenes import Scene, StoryState, load_story, read_scene
 from adventures.play.speaker_context import find_scope, set_stage
@@ -42,9 +44,9 @@ from personas.cast import get_character
 from personas.conversations import is_group_chat
 from personas.dialogue import chat_messages, reply_writer
 from personas.dialogue.reply_inputs import DIALOGUE, Occasion, ReplyOptions
-from personas.executive import speech_limits
+from personas.executive import banter, speech_limits
 from personas.models import Character
-from turns import log, players
+from turns import limits, log, players
 from turns.database import atomic_with_retry, run_in_db_thread
 from turns.errors import Conflict, Invalid, TooMany
 from turns.models import Attempt, Conversation, Player, Turn
@@ -167,12 +169,16 @@ async def answer(
     # Only a watch list can hold a new action, and only a retry can be of a reported one.
     if attempt.is_retry or (adventure.world and adventure.world.watch_list):
         await run_in_db_thread(require_released, attempt.action)
+    if attempt.action.lines and attempt.action.character:
+        talkers = await run_in_db_thread(list_talkers, adventure, attempt.action)
+        return await _speak_in_turn(adventure, talkers, cues, attempt, live)
     if character := attempt.action.character:
         if is_to_several(attempt.action):
             further = await run_in_db_thread(
                 list_further_speakers, adventure, attempt.conversation, attempt.action
             )
-            return await _speak_in_turn(adventure, [character, *further], cues, attempt, live)
+            speakers = [(each, None) for each in (character, *further)]
+            return await _speak_in_turn(adventure, speakers, cues, attempt, live)
         return await speak(
             partial(set_stage, adventure, character, story=story), cues, attempt, live
         )
@@ -185,33 +191,53 @@ async def answer(
     narration, speaker = await narrate(adventure, attempt, live, story)
     if speaker is None:
         return narration
-    return await _speak_in_turn(adventure, [speaker], cues, attempt, live, narration)
+    return await _speak_in_turn(adventure, [(speaker, None)], cues, attempt, live, narration)
 
 
 async def _speak_in_turn(
     adventure: Adventure,
-    speakers: Sequence[Character],
+    speakers: Sequence[tuple[Character, Character | None]],
     cues: ReplyOptions,
     attempt: Attempt,
     live: LiveReply,
     so_far: Answer | None = None,
 ) -> Answer:
-    """Add each one's line to the answer. If one fails or is stopped, the earlier lines stand."""
+    """Add each one's line to the answer. If one fails or is stopped, the earlier lines stand.
+
+    With each speaker comes the character whom it speaks to, or None for the player.
+    """
     turns, warnings = (so_far.turns, so_far.warnings) if so_far else ([], ())
-    for speaker in speakers:
+    for number, (speaker, partner) in enumerate(speakers, 1):
         live.show("")
-        stage, is_last = partial(set_stage, adventure, speaker), speaker == speakers[-1]
+        stage, is_last = partial(set_stage, adventure, speaker), number == len(speakers)
         try:
             if turns and live.stopped.is_set():
                 raise Stopped
-            speech = await speak(stage, cues, attempt, live, more_to_come=not is_last)
-        except (ModelError, PromptTooLong, Stopped) as error:
+            if turns and partner:
+                await run_in_db_thread(limits.require_tokens, adventure.pk)
+            occasion = _find_occasion(attempt, partner, turns)
+            speech = await speak(
+                stage, cues, attempt, live, occasion=occasion, more_to_come=not is_last
+            )
+        except (ModelError, PromptTooLong, Stopped, TooMany) as error:
             if not turns:
                 raise
             await run_in_db_thread(transaction.atomic(attempts.finish), attempt)
             return Answer(turns, (*warnings, f"{speaker} didn't answer. {error}"))
         turns, warnings = turns + speech.turns, warnings + speech.warnings
     return Answer(turns, warnings)
+
+
+def _find_occasion(
+    attempt: Attempt, partner: Character | None = None, said: Sequence[Turn] = ()
+) -> Occasion:
+    action = attempt.action
+    occasion = Occasion(attempt.conversation, attempt.player, action.audience, action)
+    if partner is None:
+        return occasion
+    direction = banter.direct_line(partner, is_answer=bool(said))
+    subject = said[-1].text if said else str(partner)
+    return replace(occasion, direction=direction, subject=subject, partner=partner)
 
 
 async def narrate(
@@ -230,13 +256,12 @@ async def speak(
     live: LiveReply,
     purpose: str = DIALOGUE,
     *,
+    occasion: Occasion | None = None,
     more_to_come: bool = False,
 ) -> Answer:
     """Steps 3 to 5 for a character."""
     action = attempt.action
-    occasion = Occasion(
-        attempt.conversation, attempt.player, action.audience, action, purpose=purpose
-    )
+    occasion = replace(occasion or _find_occasion(attempt), purpose=purpose)
 
     @load_choice_once()
     def prepare() -> reply_writer.PreparedReply:

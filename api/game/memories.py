@@ -10,19 +10,37 @@ from ninja import Router
 from pydantic import BaseModel, Field, StringConstraints
 
 from adventures import access
-from api.game.base import Body, ExternalId, GameRequest, Moment, find_meeting, read_meeting
+from adventures.models import Adventure
+from adventures.play.scenes import read_scene
+from api.game.base import (
+    Body,
+    ExternalId,
+    GameRequest,
+    Moment,
+    find_group,
+    find_meeting,
+    find_player,
+    read_meeting,
+)
 from inference.tokens import count_tokens
 from memory.recall.search import Cue, recall
 from moderation.identity.link_codes import refuse_codes
+from personas import observed_events
+from personas.models import Character
+from personas.models.personas import SLUG_LENGTH
 from personas.observed_events import EVENTS_PER_TRANSACTION, Event, observe
 from turns import jobs
 from turns.clock import find_local_time
 from turns.database import run_in_db_thread, run_side_work
+from turns.errors import Invalid, Missing
 from turns.models import Turn
 from turns.models.log import TURN_TEXT_LIMIT
 from turns.models.players import NAME_LENGTH
 
 EVENTS_LIMIT = 1_000
+WITNESSES_LIMIT = 200
+# Events times witnesses.
+MEMORIES_LIMIT = 10_000
 RECALL_LIMIT = 500
 DEFAULT_RECALL_LIMIT = 10
 
@@ -30,6 +48,7 @@ router = Router(tags=["memory"])
 
 
 Words = Annotated[str, StringConstraints(min_length=1, max_length=TURN_TEXT_LIMIT, pattern=r"\S")]
+Slug = Annotated[str, Field(max_length=SLUG_LENGTH)]
 
 
 class EventIn(Body):
@@ -47,6 +66,17 @@ class ObserveIn(Body):
 
 class ObserveOut(BaseModel):
     stored: int
+
+
+class WitnessedIn(ObserveIn):
+    npcs: Annotated[list[Slug], Field(min_length=1, max_length=WITNESSES_LIMIT)] | None = None
+    place: Annotated[str, Field(max_length=NAME_LENGTH, pattern=r"\S")] | None = Field(
+        default=None, description="In place of `npcs`: whoever is there, or is in every scene."
+    )
+
+
+class WitnessedOut(ObserveOut):
+    npcs: list[str] = Field(description="Those who were named, or were at the place.")
 
 
 class RecallIn(Body):
@@ -91,12 +121,53 @@ async def observe_events(
     def store() -> int:
         access.get_owned_adventure(request.auth, adventure_id)
         meeting = find_meeting(request, adventure_id, npc, body.player_id, body.group)
-        refuse_codes(events="\n".join(f"{e.speaker}\n{e.text}" for e in body.events))
-        events = [Event(e.speaker.strip(), e.text, e.ref or "", e.at) for e in body.events]
+        events = _read_events(body)
         return observe(meeting.character, events, player=meeting.player, group=meeting.group)
 
     run = run_side_work if len(body.events) > EVENTS_PER_TRANSACTION else run_in_db_thread
     return ObserveOut(stored=await run(store))
+
+
+@router.post("/{uuid:adventure_id}/observe", response=WitnessedOut)
+async def observe_together(
+    request: GameRequest, adventure_id: UUID, body: WitnessedIn
+) -> WitnessedOut:
+    """Store things that several NPCs saw or heard. Each is one turn, with all as its witnesses."""
+
+    def store() -> WitnessedOut:
+        adventure = access.get_owned_adventure(request.auth, adventure_id)
+        place, witnesses = _find_witnesses(adventure, body)
+        if len(witnesses) * len(body.events) > MEMORIES_LIMIT:
+            most = MEMORIES_LIMIT // len(witnesses)
+            raise Invalid("events", f"Give at most {most:,} for {len(witnesses)} witnesses.")
+        events = _read_events(body)
+        player = find_player(request, adventure, body.player_id) if body.player_id else None
+        group = find_group(request, adventure, body.group, player)
+        stored = observed_events.observe_together(
+            witnesses, events, player=player, group=group, place=place
+        )
+        return WitnessedOut(stored=stored, npcs=[each.persona.slug for each in witnesses])
+
+    return await (run_side_work if len(body.events) > 1 else run_in_db_thread)(store)
+
+
+def _read_events(body: ObserveIn) -> list[Event]:
+    refuse_codes(events="\n".join(f"{e.speaker}\n{e.text}" for e in body.events))
+    return [Event(e.speaker.strip(), e.text, e.ref or "", e.at) for e in body.events]
+
+
+def _find_witnesses(adventure: Adventure, body: WitnessedIn) -> tuple[str, list[Character]]:
+    """Return the place and who is there, in an order that doesn't depend on the request's."""
+    if (body.npcs is None) == (body.place is None):
+        raise Invalid("npcs", "Give either `npcs` or a `place`.")
+    if body.place:
+        refuse_codes(place=body.place)
+        scene = read_scene(adventure, body.place)
+        return scene.place, scene.present
+    by_slug = {each.persona.slug: each for each in adventure.cast}
+    if unknown := [slug for slug in body.npcs or () if slug not in by_slug]:
+        raise Missing(f"This adventure has no character {unknown[0]}.")
+    return "", [each for slug, each in by_slug.items() if slug in (body.npcs or ())]
 
 
 @router.post("/{uuid:adventure_id}/npcs/{word:npc}/recall", response=RecallOut)

@@ -53,10 +53,16 @@ REPLY_RESPONSES = {200: ReplyOut, 202: Acknowledgement}
 
 # Returns a reply to give in place of one that failed, or raises.
 Fallback = Callable[[ReplyFailed], ReplyOut]
+# Turns a reply into that of a route which has more fields.
+Reshape = Callable[[ReplyOut], ReplyOut]
 
 
 async def deliver(
-    request: HttpRequest, live: LiveReply, cover: Fallback | None = None
+    request: HttpRequest,
+    live: LiveReply,
+    cover: Fallback | None = None,
+    *,
+    reshape: Reshape = lambda reply: reply,
 ) -> HttpResponseBase:
     if (attempt := live.attempt) and "respond-async" in request.headers.get("Prefer", ""):
         stored = Acknowledgement(
@@ -64,8 +70,8 @@ async def deliver(
         )
         return JsonResponse(stored.model_dump(), status=HTTPStatus.ACCEPTED)
     if EVENT_STREAM in request.headers.get("Accept", ""):
-        return respond_with_events(_stream(live, cover))
-    return JsonResponse((await _wait(live, cover)).model_dump())
+        return respond_with_events(_stream(live, cover, reshape))
+    return JsonResponse(reshape(await _wait(live, cover)).model_dump())
 
 
 def deliver_ready(request: HttpRequest, reply: ReplyOut) -> HttpResponseBase:
@@ -113,13 +119,13 @@ def _describe_line(turn: Turn) -> LineOut:
     )
 
 
-async def _stream(live: LiveReply, cover: Fallback | None) -> AsyncIterator[str]:
+async def _stream(live: LiveReply, cover: Fallback | None, reshape: Reshape) -> AsyncIterator[str]:
     # A comment sends the headers, which tells the caller that the action is stored.
     yield ": stored\n\n"
     async for event in live.follow():
         yield format_event(event.pop("type"), event)
     try:
-        reply = await _wait(live, cover)
+        reply = reshape(await _wait(live, cover))
     except ReplyFailed as failure:
         yield format_event("error", problems.describe_failure(failure))
         return

@@ -26,6 +26,7 @@ from api.game import (
     sharing,
     state,
     story,
+    talks,
     ticks,
     time_zones,
 )
@@ -83,6 +84,7 @@ for subject in (
     state,
     memories,
     npcs,
+    talks,
     ticks,
     groups,
     identity,

@@ -57,8 +57,13 @@ REQUESTS: dict[str, dict[str, Any]] = {
     "PlayerTokenIn": {"player_id": "ana", "seconds": 900},
     "RecallIn": {"player_id": "ana", "query": "Where is the ledger?", "limit": 5},
     "StatePatch": {"location": "the inn", "inventory": {"rope": 1}},
+    "TalkIn": {"to": "bram", "lines": 4},
     "TickIn": {"player_id": "ana", "elapsed_seconds": 30},
     "TimeZoneIn": {"player_id": "ana", "time_zone": "Europe/Berlin"},
+    "WitnessedIn": {
+        "place": "the inn",
+        "events": [{"speaker": "Ana", "text": "Ana breaks the window.", "ref": "event-6"}],
+    },
     # The resources
     "Accept": {"world": "harbor", "proposal": {"cards": [_CARD]}},
     "AdventureDetail": {"name": "Low tide", "context_tokens": 8000, "layout": "cached"},

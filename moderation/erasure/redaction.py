@@ -58,6 +58,8 @@ class Redactor:
         minds = self._public_mind_ids
         exposed = Q(conversation__audience__in=self._audiences)
         exposed |= Q(action__character__mind__in=minds)
+        if minds:  # Any of them may be answering another character.
+            exposed |= Q(action__lines__isnull=False)
         exposed |= Q(conversation__group_chat__characters__mind__in=minds)
         return Attempt.objects.filter(exposed, conversation__adventure=self._adventure).distinct()
 

@@ -88,7 +88,7 @@ def build_prompt(
         _write_profile(stage, persona, shortened),
         _write_rules(persona, tuning),
     ]
-    scene = _write_scene(stage, player)
+    scene = _write_scene(stage, occasion)
     note = macros.expand(stage.authors_note).strip()
     ending = [
         Section.of_text("authors_note", "Author's note", note and f"[Author's note: {note}]"),
@@ -162,20 +162,29 @@ def _write_rules(persona: Persona, tuning: GenerationSettings) -> Section:
     return Section("instructions", "AI instructions", items)
 
 
-def _write_scene(stage: SpeakerContext, player: Player) -> Section:
-    character = stage.character
+def _write_scene(stage: SpeakerContext, occasion: Occasion) -> Section:
+    character, player = stage.character, occasion.player
     feeling = feelings.get_feeling(character, stage.scope.audiences, player)
     trust = feelings.describe_trust(feeling.trust, quote_name(player))
     lines = [
         stage.place and f"You are at: {quote(stage.place)}",
-        f"You are talking with: {describe_players(stage.players)}",
-        stage.company and f"Also here: {describe_characters(stage.company)}",
+        *_describe_company(stage, occasion),
         f"Your mood: {quote(feeling.mood)}. {trust}",
         describe_growth(character, stage.scope),
     ]
     return Section.of_text(
         "scene", "Scene", "\n".join(map(str, filter(None, lines))), heading="Now:"
     )
+
+
+def _describe_company(stage: SpeakerContext, occasion: Occasion) -> list[str]:
+    players, partner = describe_players(stage.players), occasion.partner
+    lines = [f"You are talking with: {describe_characters([partner]) if partner else players}"]
+    if partner and not occasion.is_offstage:
+        lines.append(f"Within earshot: {players}")
+    if others := [each for each in stage.company if each != partner]:
+        lines.append(f"Also here: {describe_characters(others)}")
+    return lines
 
 
 def _write_ending(

@@ -29,6 +29,13 @@ class Occasion:
     direction: Item | None = None
     subject: str = ""
     purpose: str = DIALOGUE
+    # The character whom the line is said to, if it isn't said to the player.
+    partner: Character | None = None
+
+    @property
+    def is_offstage(self) -> bool:
+        """Two characters talk where no player is."""
+        return self.partner is not None and self.conversation.kind != Conversation.Kind.STORY
 
 
 @dataclass(frozen=True)

@@ -142,7 +142,8 @@ def record_line(
         character=character,
         answers=answers,
         unprompted=occasion.action is None,
-        player=occasion.player,
+        addressee=occasion.partner.persona.name if occasion.partner else "",
+        player=None if occasion.is_offstage else occasion.player,
         audience=occasion.audience,
         **vars(line.speech),
     )

@@ -34,6 +34,8 @@ class Remark:
     subject: str = ""
     thought: Thought | None = None
     is_goodbye: bool = False
+    # The character whom it is said to, if it isn't said to the player.
+    partner: Character | None = None
 
 
 def is_farewell(text: str) -> bool:

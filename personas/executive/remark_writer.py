@@ -33,6 +33,7 @@ async def make_remark(floor: RemarkPermit, set_stage: LoadSpeaker) -> Turn | Non
         direction=remark.direction,
         subject=remark.subject,
         purpose=speech_limits.PURPOSE,
+        partner=remark.partner,
     )
     try:
         # Nobody follows it as it streams, so a line that is dropped was never seen.

@@ -133,6 +133,8 @@ allow("game: list_groups make_group", PLAYER, npcs=["marta"])
 allow("game: get_group leave_group", PLAYER)
 allow("game: say_in_group", PLAYER, text="Hello.")
 allow("game: observe_events", PLAYER, events=[])
+allow("game: observe_together", PLAYER, events=[], npcs=["marta"])
+allow("game: talk", PLAYER, to="bram", lines=1)
 allow("game: recall_memories", PLAYER, player_id="ana", query="flour")
 
 # /v1/ takes tokens and never a session. tests/api/test_openai.py turns a stranger's token away.

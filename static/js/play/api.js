@@ -59,6 +59,7 @@ export function createApi(adventureId, { npc, group } = {}) {
       if (group) return send(`groups/${group}/lines`, { text, to, default_to, request_id });
       return send("actions", action);
     },
+    talk: (slug, talk) => request("POST", `${game}npcs/${slug}/talk`, talk, ANSWER_AT_ONCE),
     retry: () => command("retry", {}, ANSWER_AT_ONCE),
     stop: () => command("stop"),
     undo: () => command("undo"),

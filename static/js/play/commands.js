@@ -45,6 +45,7 @@ export function createCommands({ api, conversation, scroller, errorLine }) {
     act,
     carryOn: (requestId = makeRequestId()) => act({ mode: "continue", request_id: requestId }),
     goTo: (place) => act({ mode: "do", text: `go to ${place}`, place, request_id: makeRequestId() }),
+    talk: (slug, talk) => runAtEnd(() => api.talk(slug, talk)),
     retry: () => runAtEnd(api.retry),
     undo: () => runAtEnd(api.undo),
     redo: () => runAtEnd(api.redo),

@@ -5,6 +5,7 @@ import { Adventure } from "./adventure.js";
 import { announceReplies } from "./announcer.js";
 import { createApi } from "./api.js";
 import { showSceneBar } from "./cast/scene-bar.js";
+import { runTalkForm } from "./cast/talk-form.js";
 import { createCommands } from "./commands.js";
 import { runComposer } from "./composer.js";
 import { runControls } from "./controls.js";
@@ -75,6 +76,15 @@ const commands = {
 new Transcript(parts, { conversation, scroller, commands, scene, party });
 showStoryEnd(parts, { conversation, scene, npc });
 showSceneBar(parts, { scene, npc, openCast: (slug) => panel.open("cast", slug) });
+runTalkForm(document.getElementById("talk-form"), {
+  api,
+  scene,
+  conversation,
+  onTalk(slug, talk) {
+    panel.uncover();
+    commands.talk(slug, talk);
+  },
+});
 showCompany(parts, { party, conversation, openPlayers: () => panel.open("players") });
 announceReplies(parts.announcer, conversation);
 runControls(parts, { conversation, commands });
