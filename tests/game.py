@@ -13,6 +13,7 @@ from django.utils import timezone
 
 from accounts.models import User
 from accounts.tokens import issue_token
+from memory.upkeep import READ_REST
 from tests.scripted import Hold
 from turns import jobs
 from turns.models import Job, Turn
@@ -33,6 +34,11 @@ def _then_disconnect(work):
         return work()
     finally:
         connection.close()
+
+
+def _run_due_jobs():
+    while job := jobs.get_due_jobs().first():
+        jobs.run(job.pk)
 
 
 class Caller:
@@ -187,11 +193,17 @@ class Game:
     def prompt(self):
         return self.model.last_prompt
 
-    def run_upkeep(self):
-        """Run jobs until none is left that could run now, without waiting out a back-off."""
-        Job.objects.filter(periodic=False).update(due_at=timezone.now())
-        while job := jobs.get_due_jobs().first():
-            jobs.run(job.pk)
+    def run_upkeep(self, *, lull=True):
+        """Run jobs until none is left that could run now, without waiting out a back-off.
+
+        With a `lull`, the turns that wait for more to join them are read too.
+        """
+        lulls = Job.objects.filter(kind=READ_REST)
+        waiting = Job.objects.filter(periodic=False)
+        (waiting if lull else waiting.exclude(kind=READ_REST)).update(due_at=timezone.now())
+        _run_due_jobs()
+        if lull and lulls.update(due_at=timezone.now()):
+            _run_due_jobs()
 
     @contextmanager
     def while_writing(self, reply, route="actions", **body):

@@ -15,7 +15,7 @@ CANDIDATES = 300
 MOST_RELATED = 20
 
 # The same claim has the same key in every mind.
-Key = tuple[int | None, str]
+Key = tuple[int | None, str, str]
 
 
 def list_related(stretch: Stretch, kinds: Sequence[str] = ()) -> list[Note]:
@@ -30,8 +30,7 @@ def list_related(stretch: Stretch, kinds: Sequence[str] = ()) -> list[Note]:
     if notes and others:
         shared = _get_held(stretch, [other.mind_id for other in others])
         shared = shared.filter(topic__in={note.topic for note in notes})
-        rows = set(shared.values_list("thread__mind", "memory__turn", "topic"))
-        holders = Counter(row[1:] for row in rows)
+        holders = Counter(key for _, key in {(n.memory.mind_id, get_key(n)) for n in shared})
         notes = [note for note in notes if holders[get_key(note)] == len(others)]
 
     terms = {term for turn in stretch.turns for term in find_terms(turn.text)}
@@ -52,7 +51,8 @@ def find_copies(stretch: Stretch, notes: Sequence[Note]) -> dict[tuple[int, Key]
 
 
 def get_key(note: Note) -> Key:
-    return note.memory.turn_id, note.topic
+    # Minds that read one turn apart may hold different words on the same topic.
+    return note.memory.turn_id, note.topic, note.text if note.by_model else note.words
 
 
 def _get_held(stretch: Stretch, mind_ids: Sequence[int]) -> QuerySet[Note]:

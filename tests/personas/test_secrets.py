@@ -3,6 +3,7 @@
 For a long run: SECRETS_STEPS=10000 ./run test tests/personas/test_secrets.py -k "0" -s
 """
 
+import json
 import os
 import re
 from collections import Counter, defaultdict
@@ -12,7 +13,9 @@ from random import Random
 
 import pytest
 
-from memory.models import Memory
+from memory.claims import by_model
+from memory.models import Memory, Note, Summary
+from tests.memory.claims import list_turns
 
 STEPS = int(os.environ.get("SECRETS_STEPS", 150))
 SECRET = re.compile(r"zq[a-z]{4}x")
@@ -20,6 +23,9 @@ NPCS = ("marta", "ode", "bram", "ilse")
 PLACES = ("the inn", "the bakery")
 LINKS = {"marta": "bram", "bram": "ilse"}
 EVERYONE, GROUP, STORY, NARRATOR = "everyone", "guild", "story", "narrator"
+# The share of posts with a thought, the share with an aside, and of turns whose claim borrows.
+THOUGHTS, ASIDES, BORROWING = 0.3, 0.3, 0.3
+BORROWED_WORDS = 3
 
 
 @dataclass
@@ -32,6 +38,9 @@ class Line:
     audience: str
     witnesses: set
     active: bool = True
+    # The thought and the aside of the same post, if it has them.
+    thought: "Line | None" = None
+    aside: "Line | None" = None
     forgotten_by: Counter = field(default_factory=Counter)
 
     @property
@@ -40,6 +49,10 @@ class Line:
         for teller, hearer in LINKS.items():
             knowers |= {hearer} if teller in knowers else set()
         return knowers
+
+    def switch(self, on):
+        for part in filter(None, [self, self.thought]):
+            part.active = on
 
     def may_reach(self, audiences, alone_with):
         return self.audience in audiences or (self.audience, self.player) == (GROUP, alone_with)
@@ -51,12 +64,12 @@ class Evening:
         self.rng = Random(seed)
         self.players, self.story_players = players, story_players
         self.names = map("".join, product("bcdfghklmnprt", repeat=4))
-        self.lines = {}
+        self.lines, self.spoken = {}, []
         self.places = dict.fromkeys([*NPCS, STORY], PLACES[0])
         # For each conversation, a function for each action that switches its effects on or off.
         self.done, self.undone = defaultdict(list), defaultdict(list)
         self.tally = Counter()
-        self.leaks = []
+        self.leaks, self.missing = [], []
         upkeep_model.default = self.keep_up
         for npc in NPCS:
             game.add_npc(npc, place=PLACES[0])
@@ -79,20 +92,55 @@ class Evening:
         self.leaks += [("upkeep", line) for line in lines if not line.knowers]
         if len(private) > 1 or (private and others_in_group):
             self.leaks.append(("upkeep mixed audiences", lines))
-        return "SUMMARY: " + " ".join(f"They spoke of {line.word}." for line in lines[:6])
+        if by_model.INSTRUCTIONS in prompt:
+            return json.dumps({"claims": list(self.make_claims(prompt))})
+        return "SELF: " + " ".join(f"They spoke of {line.word}." for line in lines[:6])
 
-    def write(self, player, audience, witnesses):
+    def make_claims(self, prompt):
+        """Yield each secret as a claim, and claims that use words from anywhere in the prompt."""
+        luck, shown = Random(prompt), sorted(set(SECRET.findall(prompt)))
+        for number, words in list_turns(prompt):
+            claim = {"turn": number, "quote": words, "talk": 2}
+            if (found := SECRET.search(words)) and (line := self.lines[found[0]]).topic in words:
+                kind = luck.choice(["fact", "secret", "event", "promise"])
+                text = f"The {line.topic} is under the {line.word}."
+                yield claim | {"kind": kind, "about": line.player, "text": text}
+            if shown and luck.random() < BORROWING:
+                self.tally["borrowing claims"] += 1
+                borrowed = luck.sample(shown, min(BORROWED_WORDS, len(shown)))
+                yield claim | {"kind": "event", "text": f"It was about {', '.join(borrowed)}."}
+
+    def coin(self, player, audience, witnesses):
         name = next(self.names)
         line = Line(f"vy{name}o", f"zq{name}x", player, audience, set(witnesses))
         self.lines[line.word] = line
-        return line, f"I hid my {line.topic} under the {line.word}."
+        return line
 
-    def answer(self, mind, audiences, alone_with=None, *, echo=False):
-        """Return a reply that first checks its prompt, and may repeat a secret from it."""
+    def write(self, player, audience, witnesses):
+        self.spoken.append(line := self.coin(player, audience, witnesses))
+        parts = [f"I hid my {line.topic} under the {line.word}."]
+        if self.rng.random() < THOUGHTS:
+            self.tally["thoughts"] += 1
+            line.thought = self.coin(player, audience, {NARRATOR} & line.witnesses)
+            parts.append(f"[[I stole the {line.thought.word} from the mill.]]")
+        if self.rng.random() < ASIDES:
+            self.tally["asides"] += 1
+            line.aside = self.coin(player, audience, [])
+            marks = self.rng.choice(["(({}))", "(OOC: {})", "[OOC: {}]"])
+            parts.append(marks.format(f"I live in {line.aside.word}."))
+        self.rng.shuffle(parts)
+        return line, " ".join(parts)
+
+    def answer(self, mind, audiences, alone_with=None, *, echo=False, to=None):
+        """Return a reply `to` a line that first checks its prompt, and may repeat a secret."""
 
         def reply(prompt):
             self.tally["reply prompts"] += 1
             lines = [self.lines[word] for word in SECRET.findall(prompt)]
+            if to:
+                wanted = filter(None, [to, to.aside, mind == NARRATOR and to.thought])
+                self.missing += [(mind, line) for line in wanted if line.word not in prompt]
+                lines = [line for line in lines if line is not to.aside]
             self.leaks += [
                 (mind, audiences, line)
                 for line in lines
@@ -108,35 +156,35 @@ class Evening:
         self.undone[reply["conversation"]].clear()
 
     def note_line(self, reply, line):
-        self.note(reply, lambda on: setattr(line, "active", on))
+        self.note(reply, line.switch)
 
     def say(self):
         player, to = self.rng.choice(self.story_players), self.rng.choice([None, *self.present])
         line, text = self.write(player, EVERYONE, [NARRATOR, *self.present])
         alone = player if to and self.story_players == [player] else None
-        reply = self.answer(to or NARRATOR, {EVERYONE, alone}, alone)
+        reply = self.answer(to or NARRATOR, {EVERYONE, alone}, alone, to=line)
         self.note_line(self.game.act("say", text, to=to, player_id=player, reply=reply), line)
 
     def whisper(self):
         if self.present:
             player, npc = self.rng.choice(self.story_players), self.rng.choice(self.present)
             line, text = self.write(player, player, [npc])
-            reply = self.answer(npc, {EVERYONE, player}, player, echo=True)
+            reply = self.answer(npc, {EVERYONE, player}, player, echo=True, to=line)
             self.note_line(self.game.whisper(npc, text, player_id=player, reply=reply), line)
 
-    def chat_alone(self, npc, player, text):
-        reply = self.answer(npc, {EVERYONE, player}, player, echo=True)
+    def chat_alone(self, npc, player, text, line=None):
+        reply = self.answer(npc, {EVERYONE, player}, player, echo=True, to=line)
         return self.game.chat(npc, text, player_id=player, reply=reply)
 
     def chat(self):
         player, npc = self.rng.choice(self.players), self.rng.choice(NPCS)
         line, text = self.write(player, player, [npc])
-        self.note_line(self.chat_alone(npc, player, text), line)
+        self.note_line(self.chat_alone(npc, player, text, line), line)
 
     def chat_in_group(self):
         player, npc = self.rng.choice(self.players), self.rng.choice(NPCS)
         line, text = self.write(player, GROUP, [npc])
-        reply = self.answer(npc, {EVERYONE, GROUP}, echo=True)
+        reply = self.answer(npc, {EVERYONE, GROUP}, echo=True, to=line)
         self.note_line(self.game.chat(npc, text, player_id=player, group=GROUP, reply=reply), line)
 
     def move(self):
@@ -153,7 +201,7 @@ class Evening:
 
     def pick_known(self):
         """Return a live line, and a witness who still remembers it."""
-        lines = [line for line in self.lines.values() if line.active]
+        lines = [line for line in self.spoken if line.active]
         line = self.rng.choice(lines) if lines else None
         npcs = line and sorted(line.witnesses - {NARRATOR} - set(+line.forgotten_by))
         return (line, self.rng.choice(npcs)) if npcs else (None, None)
@@ -196,6 +244,14 @@ class Evening:
             self.tally["probes"] += 1
             assert line.word in self.game.prompt, (npc, line)
 
+    def search_minds(self):
+        """Nothing that is stored may have an aside, and nothing of a character's a thought."""
+        unspoken = {p.word: p for line in self.spoken for p in (line.thought, line.aside) if p}
+        for model in (Memory, Note, Summary):
+            for text, is_narrator in model.objects.values_list("text", "thread__mind__is_narrator"):
+                parts = [unspoken[word] for word in SECRET.findall(text) if word in unspoken]
+                self.leaks += [(model, p) for p in parts if not (is_narrator and p.witnesses)]
+
 
 @pytest.mark.parametrize(
     ("seed", "story_players"), [(0, ["ana", "bo"]), (1, ["ana"]), (2, ["ana", "bo"])], ids=range(3)
@@ -222,7 +278,9 @@ def test_a_word_is_only_where_it_may_be_and_always_where_it_belongs(
 
     for step in run.rng.choices(list(weights), list(weights.values()), k=STEPS):
         step()
+    run.search_minds()
 
     print(f"{STEPS} steps, {len(run.lines)} words, {dict(run.tally)}, {len(run.leaks)} leaks")
     assert run.leaks == []
+    assert run.missing == []
     assert min(run.tally.values()) > 5
