@@ -9,5 +9,9 @@ memories_formed = Signal()
 # new claims of every witness.
 claims_filed = Signal()
 
+# Turns that had lost a claim were read again. Sent inside the transaction. Arguments: adventure_id,
+# and notes: the claims that they still had.
+claims_kept = Signal()
+
 # A stretch is too short to be worth a model's call yet, and waits for a lull. Argument: stretch.
 reading_put_off = Signal()

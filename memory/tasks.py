@@ -78,7 +78,7 @@ def _is_classifier_loading() -> bool:
     loader = get_multilingual_loader()
     if loader is None or loader.embedder or get_upkeep_model():
         return False
-    return not loader.wait(EMBEDDER_PATIENCE.total_seconds()) and not loader.has_given_up
+    return not loader.wait(0) and not loader.has_given_up
 
 
 @jobs.handles(upkeep.FILE)

@@ -40,11 +40,11 @@ def trace_rumor(inspection: Inspection, memory: Memory) -> list[Retelling]:
     held = rumors.filter(first_hand__in=first_hands).values("memory")
     memories = inspection.get_memories().filter(pk__in=held).order_by("pk")
     nodes = {each.provenance_id: Retelling(each) for each in memories}
-    citations = Source.objects.filter(derived__in=nodes, echo=False)
+    citations = Source.objects.filter(derived__in=nodes, cited__in=nodes, echo=False)
     tellers = dict(citations.values_list("derived", "cited"))
     told = defaultdict(list)
     for provenance_id, node in nodes.items():
-        told[tellers[provenance_id] if tellers.get(provenance_id) in nodes else None].append(node)
+        told[tellers.get(provenance_id)].append(node)
     for provenance_id, node in nodes.items():
         node.told = told[provenance_id]
     return told[None] if any(root.told for root in told[None]) else []

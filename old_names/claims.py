@@ -3,6 +3,7 @@
 from collections.abc import Iterable, Sequence
 from uuid import UUID
 
+import regex
 from django.db.models import QuerySet
 
 from memory.claims.by_classifier import read_with_classifier
@@ -17,6 +18,11 @@ from memory.recall.terms import find_terms
 from personas.gossip.promises import LIKELY
 from personas.models import Persona
 from prose.words import split_words
+
+LEAST_SHARE_KEPT = 0.6
+
+_NAME_OR_NUMBER = regex.compile(r"(?<=[\p{L},;] )\p{Lu}\p{Ll}+|\d+")
+_DENIAL = regex.compile(r"(?i)\b(?:not|never|no|nobody|nothing|cannot|den(?:y|ie[sd]))\b|n['’]t\b")
 
 
 def draft_stretch(adventure_id: UUID, stretch: Sequence[NoteSource]) -> list[Draft]:
@@ -84,4 +90,8 @@ def retell(adventure_id: UUID, teller: Persona, account: str, *, first_hand: Mem
 
 
 def is_faithful(retelling: str, news: str, *, speaker: str) -> bool:
-    return set(find_terms(f"{speaker} {news}")) <= set(find_terms(retelling))
+    """Say whether it keeps each name and number, any denial, and most of the rest."""
+    said, terms = set(find_terms(retelling)), set(find_terms(news))
+    names = set(find_terms(" ".join([speaker, *_NAME_OR_NUMBER.findall(news)])))
+    keeps_denial = not _DENIAL.search(news) or bool(_DENIAL.search(retelling))
+    return names <= said and len(terms & said) >= LEAST_SHARE_KEPT * len(terms) and keeps_denial

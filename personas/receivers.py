@@ -7,7 +7,7 @@ from django.dispatch import receiver
 
 from memory.claims.stretches import Stretch
 from memory.models import Memory, Note
-from memory.signals import claims_filed, memories_formed, reading_put_off
+from memory.signals import claims_filed, claims_kept, memories_formed, reading_put_off
 from personas import growth
 from personas.executive import goals
 from personas.gossip import authored_rumors, rumor_start, upkeep
@@ -30,6 +30,11 @@ def notice_memories(
 def follow_claims(adventure_id: UUID, notes: Sequence[Note], **kwargs: Any) -> None:
     rumor_start.follow_claims(adventure_id, notes)
     goals.follow_claims(notes)
+
+
+@receiver(claims_kept)
+def tell_what_is_left(adventure_id: UUID, notes: Sequence[Note], **kwargs: Any) -> None:
+    rumor_start.follow_claims(adventure_id, notes)  # Their rumor went with the lost claim.
 
 
 @receiver(reading_put_off)

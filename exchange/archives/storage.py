@@ -45,7 +45,8 @@ def store_archive(
     if store.adventure is None:
         return Staged()
     mended = reader.header.get("mended") is True
-    _mark_unsorted_as_unread(store.adventure)
+    if not reader.header.get("has_claims"):
+        _mark_unsorted_as_unread(store.adventure)
     report_imported_holds(store.adventure.pk)
     return Staged(store.adventure, partial(resume_upkeep, store.adventure, mended=mended))
 

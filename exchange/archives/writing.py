@@ -47,6 +47,7 @@ def write_archive(file: IO[bytes], subject: World | Adventure, *, maker: User | 
             "version": VERSION,
             "with_secrets": with_secrets,
             "mended": with_secrets and not mending.exists(),
+            "has_claims": True,
             "player": player and player.pk,
         }
         write_tables(file, header, selection.read_tables())

@@ -12,12 +12,12 @@ from memory import upkeep
 from memory.claims.by_classifier import find_settled, read_with_classifier
 from memory.claims.by_model import read_with_model
 from memory.claims.claim import Claim
-from memory.claims.related import find_copies, list_related
+from memory.claims.related import find_copies, list_related, list_standing
 from memory.claims.stretches import Stretch, list_stretches
 from memory.models import ClaimKind, Memory, Thread
 from memory.notebooks.sorting import draft_claims, file_drafts
 from memory.notebooks.storage import Draft, NoteSource
-from memory.signals import claims_filed, reading_put_off
+from memory.signals import claims_filed, claims_kept, reading_put_off
 from turns import jobs, provenance
 from turns.clock import find_local_time
 
@@ -69,6 +69,8 @@ def _read(stretch: Stretch, *, has_model: bool) -> None:
         if not (read_ids := _mark_read(stretch, drafts)):
             transaction.set_rollback(True)
             return
+        if has_model and (kept := list_standing(read_ids)):
+            claims_kept.send(Memory, adventure_id=adventure_id, notes=kept)
         notes = file_drafts(adventure_id, [d for d in drafts if d.sources[-1].id in read_ids])
         if notes:
             claims_filed.send(Memory, adventure_id=adventure_id, notes=notes)

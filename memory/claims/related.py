@@ -1,7 +1,7 @@
 """Find the earlier claims that a stretch may outdate or settle."""
 
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 
 from django.db.models import QuerySet
 
@@ -48,6 +48,11 @@ def find_copies(stretch: Stretch, notes: Sequence[Note]) -> dict[tuple[int, Key]
     held = _get_held(stretch, [witness.mind_id for witness in stretch.witnesses])
     copies = held.filter(topic__in={note.topic for note in notes})
     return {(copy.memory.mind_id, get_key(copy)): copy for copy in copies}
+
+
+def list_standing(memory_ids: Collection[int]) -> list[Note]:
+    """Return the claims that these memories have from an earlier reading."""
+    return list(Note.objects.filter(COUNTS, memory__in=memory_ids).exclude(kind=""))
 
 
 def get_key(note: Note) -> Key:

@@ -37,7 +37,7 @@ def update_mirror(thread: Thread) -> None:
         if not settings.NOTEBOOK_MIRROR:
             shutil.rmtree(get_folder(mind.adventure_id), ignore_errors=True)
             return
-        for player in _find_readers(thread):
+        for player in () if mind.is_narrator else _find_readers(thread):
             notes = get_open_notes(Scope.alone_with(mind, player), player.pk).filter(secret=False)
             character = str(mind.character)
             folder = _ensure_folder(get_folder(mind.adventure_id), character, mind.pk)

@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from datetime import timedelta
 from uuid import UUID, uuid4
 
-from django.db.models import F
+from django.db.models import Exists, F, OuterRef
 
 from memory import upkeep as memory_upkeep
 from memory.claims.stretches import Stretch
@@ -34,7 +34,10 @@ class _Witness:
 
 def follow_claims(adventure_id: UUID, notes: Sequence[Note]) -> None:
     if news := {note.memory_id for note in notes if note.newsworthiness >= WORTH_TELLING}:
-        memories = Memory.objects.filter(pk__in=news, mind__is_narrator=False)
+        # A turn that is read a second time, as after an upgrade, may have been passed on already.
+        told = Rumor.objects.filter(hops=1, memory__provenance__withdrawn=False)
+        is_told = Exists(told.filter(first_hand=OuterRef("pk")))
+        memories = Memory.objects.filter(~is_told, pk__in=news, mind__is_narrator=False)
         # What a character says, only those who hear it pass on.
         heard = memories.exclude(mode=Turn.Mode.REPLY, turn__character__mind=F("mind"))
         start_rumors(adventure_id, list(heard.select_related("turn").order_by("pk")), wake=False)

@@ -48,4 +48,5 @@ class Keeper:
 
 def meet(game):
     game.add_npc("mara", name="Mara")
+    game.model.default = "I see."  # A reply that gives no claim of its own.
     return Keeper(game)

@@ -67,7 +67,7 @@ def test_an_observed_event_is_one_memory_however_often_it_is_sent(game):
 
     assert observe(game, event, event, player_id="ana") == {"stored": 1}
     assert observe(game, event, player_id="ana") == {"stored": 0}
-    assert game.caller.ask("GET", game.url + "upkeep") == {"pending": 3, "failed": 0}
+    assert game.caller.ask("GET", game.url + "upkeep") == {"pending": 4, "failed": 0}
     game.run_upkeep()
 
     assert game.caller.ask("GET", game.url + "upkeep") == {"pending": 0, "failed": 0}

@@ -65,13 +65,13 @@ def test_listing_takes_no_more_queries_for_more_lines(mara):
 
     mara.tell("Remember that I hate eels.")
     few = count_queries()
-    mara.tell_and_sort("I love figs. I love plums. My name is Ana.")
+    mara.tell_and_sort("I am allergic to figs. I am allergic to plums. My name is Ana.")
 
     assert count_queries() == few
 
 
 def test_a_line_stays_struck_out_until_it_is_restored(game, mara):
-    mara.tell_and_sort("I love figs.", "I really love figs.")
+    mara.tell_and_sort("I am allergic to figs.", "I am allergic to figs!")
     [line] = mara.list_lines("to_sort")
 
     game.caller.ask("POST", f"/api/v1/notebooks/{line['id']}/forget/")
@@ -82,11 +82,11 @@ def test_a_line_stays_struck_out_until_it_is_restored(game, mara):
 
     game.caller.ask("POST", f"/api/v1/notebooks/{line['id']}/restore/")
     mara.wait_for_filing()
-    assert mara.read("long_term") == ["They love figs."]
+    assert mara.read("long_term") == ["ana: I am allergic to figs!"]
 
 
 def test_only_the_worlds_creator_reads_a_secret_line(mara, stranger):
-    mara.tell("I love figs.")
+    mara.tell("I am allergic to figs.")
     Memory.objects.update(secret=True)
     mara.wait_for_filing()
     assert mara.has_noted("figs")
@@ -110,7 +110,7 @@ def test_the_download_is_five_files_in_which_text_stays_text(game, mara):
 
 def test_the_mirror_follows_forgetting_undoing_and_erasing(game, mara, read_mirror):
     for fruit in ("figs", "plums", "dates", "quinces"):
-        game.whisper("mara", f"I love {fruit}.")
+        game.whisper("mara", f"I am allergic to {fruit}.")
     mara.wait_for_filing()
     assert all(fruit in read_mirror() for fruit in ("figs", "plums", "dates", "quinces"))
 

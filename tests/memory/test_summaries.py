@@ -8,7 +8,9 @@ from inference.interface import Failure, ModelError
 from memory.gists import make_gist
 from memory.models import Summary
 from memory.summaries.blocks import SCENE_TURNS, find_cover
+from memory.summaries.text import ROLL_UP_INSTRUCTIONS
 from tests.game import in_thread
+from tests.memory.claims import Reader
 from tests.scripted import CutOff
 
 
@@ -197,16 +199,23 @@ def test_what_is_forgotten_leaves_the_summary_and_can_be_restored(game):
     assert "Name0x" in read_tree(game)["entries"][0]["summary"]["text"]
 
 
-def test_a_model_writes_gists_and_summaries_in_few_calls(game, upkeep_model):
-    upkeep_model.default = "1. A gate.\n2. A walk.\n**Summary:** The hero crossed the moor."
+def test_a_models_claims_make_gists_and_summaries_in_few_calls(game, upkeep_model):
+    reader = Reader(upkeep_model)
+    reader.finds("Name0x at the ford", "The hero met Name0x.")
+    upkeep_model.default = lambda prompt: (
+        "**Summary:** The hero crossed the moor."
+        if ROLL_UP_INSTRUCTIONS in prompt
+        else reader.answer(prompt)
+    )
 
     for number in range(50):
         play(game, 1, number)
-        game.run_upkeep()
+        game.run_upkeep(lull=False)
 
     assert "The hero crossed the moor." in game.prompt
-    assert read_tree(game, "&level=1")["memories"][1]["gist"] == "A walk."
-    assert len(upkeep_model.requests) <= 50 * 0.4
+    assert read_tree(game, "&level=2")["entries"][0]["summary"]["text"] == "The hero met Name0x."
+    assert read_tree(game, "&level=1")["memories"][2]["gist"] == "The hero met Name0x."
+    assert len(upkeep_model.requests) <= 50 * 0.3
     assert all(request.background for request in upkeep_model.requests)
 
 
@@ -220,14 +229,14 @@ def test_a_model_writes_gists_and_summaries_in_few_calls(game, upkeep_model):
 )
 def test_a_bad_answer_is_never_stored(game, upkeep_model, answer):
     upkeep_model.default = answer
-    play(game, 8)
+    play(game, 26)
 
     game.run_upkeep()
 
-    summary = Summary.objects.get()
-    assert not summary.by_model
-    assert "Name0x" in summary.text
-    assert "hero" not in summary.text
+    assert Summary.objects.filter(level=2).exists()
+    assert not Summary.objects.filter(by_model=True).exists()
+    assert not Summary.objects.filter(text__contains="hero").exists()
+    assert "Name0x" in Summary.objects.get(level=1, start=0).text
 
 
 def test_a_scene_too_long_for_the_upkeep_models_window_is_summarized_without_it(game, upkeep_model):
@@ -240,7 +249,7 @@ def test_a_scene_too_long_for_the_upkeep_models_window_is_summarized_without_it(
     assert not upkeep_model.requests
 
 
-def test_a_summary_that_finishes_after_an_undo_is_dropped(game, upkeep_model):
+def test_a_scene_that_is_undone_while_it_is_read_gets_no_summary(game, upkeep_model):
     play(game, 7)
 
     def undo_meanwhile(prompt):
@@ -275,3 +284,32 @@ def test_without_a_model_an_event_outlasts_the_routine_around_it(game):
 
     assert chapter["title"] == "Chapter 1"
     assert "silver key" in chapter["text"]
+
+
+def test_a_roll_up_that_finishes_after_an_edit_is_dropped(game, upkeep_model):
+    replies = play(game, 26)
+
+    def edit_meanwhile(prompt):
+        if ROLL_UP_INSTRUCTIONS in prompt and "Name0x" in prompt:
+            in_thread(lambda: game.edit(replies[0]["turn_id"], "You promise Quillon 3 horses."))
+            return "Too late."
+        return "In time."
+
+    upkeep_model.default = edit_meanwhile
+    game.run_upkeep()
+
+    assert Summary.objects.get(level=2).text == "In time."
+
+
+def test_without_a_model_a_summary_keeps_events_and_no_aside_or_bare_emote(game):
+    events = ["The mayor was arrested for selling slaves.", "Odile stole the crown from the abbey."]
+    for event in events:
+        game.act("say", "*narrows eyes*", reply=f"Rain falls softly. {event}")
+        game.act("say", "((OOC: I must leave at ten, my cat Biscuit died))", reply="Time passes.")
+    play(game, 4)
+    game.run_upkeep()
+
+    summary = Summary.objects.get().text
+    assert "narrows" not in summary
+    assert "Biscuit" not in summary
+    assert all(event in summary for event in events)

@@ -4,7 +4,7 @@ import json
 import re
 
 from memory.claims import by_model
-from memory.classifier.labels import tells_something
+from memory.classifier.labels import Label, rate_post, tells_something
 from memory.notebooks import player_facts
 from memory.summaries import text as summaries
 
@@ -20,6 +20,7 @@ def paraphrase(prompt):
     if by_model.INSTRUCTIONS in prompt:
         claims = [
             {"turn": int(number), "quote": words, "kind": "event"}
+            | ({"kind": "promise"} if rate_post(words, Label.PROMISE) > 0.5 else {})
             | {"text": f"Word is {reorder(f'{speaker} {words}')}."[:400]}
             | {"talk": 2 * tells_something(words)}
             for number, speaker, words in _TURN.findall(prompt.partition("\nTurns:\n")[2])

@@ -15,6 +15,7 @@ from moderation.erasure.redaction import QuotationDetector
 from personas.models import Grapevine
 from tests.exchange.test_archives import export_game, move
 from tests.game import Caller, in_thread
+from tests.moderation.paraphrasing import paraphrase
 from tests.moderation.word_search import find_in_files, find_in_tables
 from tests.turns.test_records import bundle_all
 from turns.models import Job, Player, Turn
@@ -214,7 +215,7 @@ def test_a_word_that_others_came_by_on_their_own_stays(inn):
     assert inn.inspect(replies[1]) == prompt
 
 
-def test_a_retelling_that_finishes_late_is_not_stored(inn, upkeep_model):
+def test_a_reading_that_finishes_late_is_not_stored(inn, upkeep_model):
     inn.link("marta", "bram")
     cross_players(inn)
     inn.chat("marta", f"I stole the {MARK} ledger.")
@@ -222,7 +223,7 @@ def test_a_retelling_that_finishes_late_is_not_stored(inn, upkeep_model):
 
     def erase_meanwhile(prompt):
         statuses.append(in_thread(lambda: erase(inn)).status_code)
-        return f"They say that she stole the {MARK} ledger."
+        return paraphrase(prompt)
 
     upkeep_model.queue(erase_meanwhile)
     inn.run_upkeep()

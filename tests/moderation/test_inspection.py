@@ -115,6 +115,7 @@ def test_a_creator_sees_the_stream_the_scratchboard_and_the_weights(desk):
     game = desk.game
     game.chat("marta", "Thank you, dear friend!", reply="I'll fetch you a slice of pie.")
     game.chat("marta", "My audition is tomorrow.")
+    game.run_upkeep()
     for _ in PRODUCERS:
         game.call("npcs/marta/tick", player_id="ana", elapsed_seconds=1)
     game.call("npcs/marta/tick", player_id="ana", elapsed_seconds=60)

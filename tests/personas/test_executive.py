@@ -96,6 +96,7 @@ def test_a_farewell_is_told_from_other_talk(text, is_farewell):
 
 def test_a_silence_gets_two_lines_and_a_goodbye_and_then_nothing(game):
     game.chat("marta", "My audition is tomorrow.")
+    game.run_upkeep()
     game.model.queue("How do you feel about it?", "More tea?", "I must see to the pies.")
     assert tick(game, 5)["text"] is None
 
@@ -303,6 +304,7 @@ def test_a_whisper_is_never_brought_up_aloud(inn):
 
 def test_a_promise_becomes_a_goal_until_it_is_brought_up(game):
     game.chat("marta", "Hello.", reply="I'll ask the baker about it.")
+    game.run_upkeep()
     assert Goal.objects.get().status == "waiting"
 
     tick_until(game, speaks)

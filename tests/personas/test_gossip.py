@@ -8,10 +8,12 @@ from django.test.utils import CaptureQueriesContext
 from adventures.models import World
 from inference.interface import Failure, ModelError
 from memory.models import Memory
+from memory.upkeep import READ
 from personas import receivers
 from personas.gossip import upkeep
 from personas.models import Grapevine, Persona, Rumor
 from tests.game import Caller, Game, in_thread
+from tests.memory.claims import Reader
 from turns import jobs
 from turns.models import Job
 
@@ -87,21 +89,32 @@ def test_a_world_can_let_rumors_cross_players(village):
     assert NEWS in village.prompt
 
 
-def test_small_talk_replies_and_requests_to_forget_stay_put(village):
+def test_small_talk_own_replies_and_requests_to_forget_stay_put(village):
     village.chat("marta", "Good morning, Marta!", reply="The miller drowned last night.")
     village.chat("marta", "Forget what I said about the zorblax.")
-    village.act("story", "A dragon lands on the roof.")
 
     assert read_rumors(village, "bram") == []
 
 
-def test_an_observed_event_spreads_whole_but_not_to_who_did_it(village):
+def test_what_is_narrated_or_overheard_spreads_from_its_witnesses(inn):
+    inn.link("ode", "bram")
+
+    inn.do("look around", reply="The miller drowned last night.")
+    inn.act("say", "Any news?", to="marta", reply="The mayor was arrested this morning.")
+
+    assert [rumor["text"] for rumor in read_rumors(inn, "bram")] == [
+        "Narrator (to Player): The miller drowned last night.",
+        "Marta said: “The mayor was arrested this morning.”",
+    ]
+
+
+def test_the_news_in_an_observed_event_spreads_but_not_to_who_did_it(village):
     village.link("marta", "ode")
     text = "The night was long. " * 200 + "I hid the ledger."
     village.call("npcs/marta/observe", events=[{"speaker": "Ode", "text": text}])
 
     assert who_heard(village) == ["bram", "ilse"]
-    assert text in read_rumors(village, "ilse")[0]["text"]
+    assert read_rumors(village, "ilse")[0]["text"] == "Ode: “I hid the ledger.”"
 
 
 def test_a_rumor_stops_after_three_hops_unless_the_world_says_otherwise(village):
@@ -155,9 +168,11 @@ def test_a_job_skipped_while_undone_runs_after_redo(village):
     assert who_heard(village) == ["bram", "ilse"]
 
 
-def test_an_undo_during_the_retelling_wins(village, upkeep_model):
+def test_an_undo_during_the_reading_wins(village, upkeep_model):
+    reader = Reader(upkeep_model)
+    reader.finds(NEWS, "Player took the ledger!")
     village.whisper("marta", NEWS)
-    upkeep_model.queue(lambda _: in_thread(village.undo) and "Player took the ledger!")
+    upkeep_model.queue(lambda prompt: in_thread(village.undo) and reader.answer(prompt))
     assert who_heard(village) == []
 
     village.redo()
@@ -211,8 +226,10 @@ def test_a_link_added_later_carries_only_later_talk(village):
 def test_a_fork_rolls_the_same_and_keeps_its_own_rumors(village):
     village.link("marta", "bram", leak_chance=0.5)
     village.link("bram", "ilse", leak_chance=0.7)
-    events = [{"speaker": "Ana", "text": f"I sank boat {number}."} for number in range(40)]
+    events = [{"speaker": "Ana", "text": f"I stole {n} horses from the mayor."} for n in range(40)]
     village.call("npcs/marta/observe", events=events)
+    while reading := Job.objects.filter(kind=READ).first():  # The seeds are drawn here.
+        jobs.run(reading.pk)
     before = village.fork()
     heard = [rumor["text"] for rumor in read_rumors(village, "ilse")]
     after = village.fork()
@@ -223,31 +240,21 @@ def test_a_fork_rolls_the_same_and_keeps_its_own_rumors(village):
         assert read_rumors(fork, "ilse")[0]["heard_from"] == "bram"
 
 
-def test_each_teller_retells_it_once_in_their_own_voice(village, upkeep_model):
-    village.add_npc("marta", tone="conspiratorial")
-    village.link("marta", "ode")
-    upkeep_model.queue("Well, my duck, ana took the ledger!", "They say ana took a ledger.")
-    village.chat("marta", NEWS)
+def test_a_rumor_is_the_newsworthy_claims_and_costs_no_call_of_its_own(village, upkeep_model):
+    reader = Reader(upkeep_model)
+    reader.finds("took the ledger", "Ana took the ledger.", talk=3)
+    reader.finds("My feet hurt", "Ana's feet hurt.", talk=0)
+    village.chat("marta", f"{NEWS} My feet hurt.")
 
-    assert read_rumors(village, "ode")[0]["text"] == "Well, my duck, ana took the ledger!"
-    assert read_rumors(village, "ilse")[0]["text"] == "They say ana took a ledger."
-    first, _ = upkeep_model.requests
-    assert "conspiratorial" in first.system
-    assert "ledger" not in first.system
+    for npc in ("bram", "ilse"):
+        assert [rumor["text"] for rumor in read_rumors(village, npc)] == ["Ana took the ledger."]
+    assert sum("ledger" in prompt for prompt in upkeep_model.prompts) == 1
 
 
 @pytest.mark.parametrize(
-    "answer",
-    [
-        "Someone took the ledger.",
-        "ana likes pie.",
-        "Blimey, ana took the ledger.",
-        "As an AI language model: ana took the ledger.",
-        ModelError(Failure.EMPTY, "Nothing came."),
-    ],
+    "answer", ["As an AI language model: no.", "Blimey.", ModelError(Failure.EMPTY, "Nothing.")]
 )
-def test_an_unfit_retelling_gives_way_to_the_plain_one(village, upkeep_model, answer):
-    set_traits(village, "marta", never_say="blimey")
+def test_after_a_useless_reading_the_words_spread_as_they_were_said(village, upkeep_model, answer):
     upkeep_model.queue(answer)
 
     village.chat("marta", NEWS)
@@ -318,7 +325,8 @@ def test_gossip_waits_for_the_reply_that_may_promise(village):
     set_traits(village, "marta", discretion=1)
 
     with village.while_writing(PROMISE, mode="whisper", to="marta", text=HUSH):
-        jobs.run(Job.objects.get(kind=upkeep.SPREAD).pk)
+        village.run_upkeep()
+        assert Rumor.objects.get().stage == Rumor.Stage.DUE
         assert not village.knows("bram", "ledger")
 
     assert who_heard(village) == []
@@ -375,13 +383,13 @@ def test_a_players_view_holds_only_what_concerns_them(village):
     set_gossip(village, crosses_players=True)
     village.chat("marta", NEWS)
     village.chat("marta", "I sank the boat.", player_id="ben")
-    village.whisper("marta", "I lit the lamp.")
+    village.whisper("marta", "I burned the mill.")
 
     def read(**query):
         return [rumor["text"] for rumor in read_rumors(village, "bram", **query)]
 
     assert read(player_id="ana") == [f"ana said: “{NEWS}”"]
-    assert read(mine=True) == ["Player whispered: “I lit the lamp.”"]
+    assert read(mine=True) == ["Player whispered: “I burned the mill.”"]
     assert read(player_id="ana", search="boat") == read(player_id="nobody") == []
     assert len(village.memories("marta", player_id="ben")) == 2
     assert len(read(since="2000-01-01T00:00:00Z")) == 3
