@@ -83,7 +83,10 @@ def _draft(claim: Claim, source: NoteSource, time: datetime | None) -> Draft:
         importance = TOPIC_IMPORTANCE if topic else FACT_IMPORTANCE
     if claim.replaces:
         player_id, topic = claim.replaces.player_id, claim.replaces.topic
-    text = claim.text or source.phrase_for_notebook(claim.words)
+    # To whom a fact was said aloud doesn't matter.
+    is_plain = claim.is_lasting and source.mode == Turn.Mode.SAY
+    speaker = source._replace(addressee="") if is_plain else source
+    text = claim.text or speaker.phrase_for_notebook(claim.words)
     return Draft(
         notebook,
         replace_relative_dates(text, time) if time else text,

@@ -3,6 +3,7 @@
 from collections import Counter, defaultdict
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, field
+from math import inf
 from statistics import fmean
 from uuid import UUID
 
@@ -25,7 +26,9 @@ ROLL_UP_TOKENS = 170
 # More than any sentence scores.
 LEAD_BONUS = CLAIM_BONUS = 100
 # The notebooks keep the facts, so a summary is for what happened.
-EVENT_WEIGHT = 2
+EVENT_WEIGHT = 3
+# Beside claims, a turn that gave none needs this score, as for a name and a change.
+NOTABLE_SCORE = 2
 # Generous, because an answer that is cut off is thrown away.
 ROLL_UP_OUTPUT_TOKENS = 500
 
@@ -55,9 +58,8 @@ def summarize_scene(
     for claim in claims:
         told[claim.memory_id].append(claim)
     by_model = any(claim.by_model for claim in claims)
-    gists = {
-        memory: "" if told[memory.id] or by_model else _tell_plainly(memory) for memory in memories
-    }
+    least = inf if by_model else NOTABLE_SCORE if claims else -inf
+    gists = {memory: "" if told[memory.id] else _tell_plainly(memory, least) for memory in memories}
     plain = discount_routine(gists.values())
     scores: dict[str, float] = {}
     for memory, gist in gists.items():
@@ -78,9 +80,10 @@ def _quote_own(memory: MemoryRow, claim: Note) -> str:
     return memory._replace(gist=condense(claim.words, GIST_TOKENS)).short_line
 
 
-def _tell_plainly(memory: MemoryRow) -> str:
-    """Return its gist as a line, unless that is a bare gesture."""
-    return "" if is_bare_emote(memory.gist) else memory.short_line
+def _tell_plainly(memory: MemoryRow, least_score: float) -> str:
+    """Return its gist as a line, unless that tells too little or is a bare gesture."""
+    is_telling = score_sentence(memory.gist) >= least_score and not is_bare_emote(memory.gist)
+    return memory.short_line if is_telling else ""
 
 
 def summarize_roll_up(adventure_id: UUID, texts: Sequence[str]) -> Wording:
