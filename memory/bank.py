@@ -36,7 +36,12 @@ _ADVANCE_THREADS = """
         JOIN adventures_adventure a ON a.id = m.adventure_id
         JOIN adventures_world w ON w.id = a.world_id
         WHERE m.id = memory_thread.mind_id
-    ) AS watch_list
+    ) AS watch_list, EXISTS (
+        SELECT 1 FROM memory_command c WHERE c.awaits_next AND c.memory_id IN (
+            SELECT m.id FROM memory_memory m WHERE m.thread_id = memory_thread.id AND m.valid
+            ORDER BY m.position DESC LIMIT 20
+        )
+    ) AS may_await
 """
 
 

@@ -7,7 +7,8 @@ from django.dispatch import receiver
 
 from memory import bank, upkeep
 from memory.models import Memory, Mind, Note
-from memory.notebooks import command_effects, markdown_files
+from memory.notebooks import markdown_files
+from memory.requests import standing
 from memory.signals import claims_filed, memories_formed
 from memory.summaries import tree
 from turns.models import Player, Turn
@@ -37,7 +38,7 @@ def index_claims(adventure_id: UUID, notes: Sequence[Note], **kwargs: Any) -> No
 
 @receiver(path_changed)
 def follow_commands(turns: Sequence[Turn], **kwargs: Any) -> None:
-    command_effects.follow_path(turns)
+    standing.follow_path(turns)
 
 
 @receiver(post_delete, sender=Mind)

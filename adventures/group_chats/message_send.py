@@ -7,8 +7,9 @@ from django.utils import timezone
 from adventures.models import Adventure
 from adventures.play.addressees import Addressed, find_addressed
 from memory import bank
+from memory.requests.parsing import Request
 from personas.conversations import Meeting, list_chat_characters
-from personas.dialogue import chat_messages
+from personas.dialogue import chat_messages, requests
 from personas.executive import group_initiative, speech_limits
 from personas.models import Character, GroupChat
 from turns import limits, log
@@ -20,7 +21,6 @@ from turns.replies import attempts, request_ids
 from turns.replies.request_ids import Accepted
 
 
-@atomic_with_retry
 def submit_line(
     adventure: Adventure,
     chat: GroupChat,
@@ -32,6 +32,21 @@ def submit_line(
     request_id: str | None = None,
 ) -> Accepted:
     """Store a line for all in the group. It comes with an attempt only if someone will answer."""
+    request = requests.read_post(Turn.Mode.SAY, require_text("text", text), player)
+    return _store_line(adventure, chat, player, text, request, to, default_to, request_id)
+
+
+@atomic_with_retry
+def _store_line(
+    adventure: Adventure,
+    chat: GroupChat,
+    player: Player,
+    text: str,
+    request: Request | None,
+    to: str | None,
+    default_to: str | None,
+    request_id: str | None,
+) -> Accepted:
     turn = Turn(
         mode=Turn.Mode.SAY, text=require_text("text", text), speaker=str(player), player=player
     )
@@ -53,6 +68,14 @@ def submit_line(
     for character in addressed.characters:
         scope = Meeting(character, player, chat.group).scope
         chat_messages.react_to_message(character, memories[company.index(character)], scope, player)
+    requests.carry_out(
+        request,
+        turn,
+        memories,
+        company,
+        lambda each: Meeting(each, player, chat.group).scope,
+        to=turn.character if to else None,
+    )
     if not (
         turn.character or (memories and memories[0].valid and _will_be_answered(adventure, turn))
     ):

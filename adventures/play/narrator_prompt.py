@@ -18,6 +18,7 @@ from inference.prompts import Item, Prompt, Section
 from inference.tokens import clip_to_tokens
 from memory.prompt_context import LoadedHistory, fill_context
 from memory.recall.search import Cue
+from memory.requests.directions import direct_narrator
 from memory.scope import Scope
 from memory.witnessing import describe_asides
 from personas.models.personas import NARRATOR_SLUG
@@ -103,8 +104,9 @@ def build_prompt(
         )
         now = [_write_state(state, heading=STATE_HEADING), _write_scene(company, rules)]
         outcome = _write_state("")
-    last = Section.of_text("action", "Last action", acted or CONTINUE_CUE)
-    last.items += describe_asides(action)
+    direction = direct_narrator(action)
+    last = Section.of_text("action", "Last action", acted or ("" if direction else CONTINUE_CUE))
+    last.items += [*direction, *describe_asides(action)]
     ending = [note, last, outcome, front_memory]
     if tuning.sparing:
         now.append(ending.pop(0))  # Ahead of the cards, the note can be read before the action.

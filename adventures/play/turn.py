@@ -40,9 +40,10 @@ from inference.interface import ModelError
 from inference.models import load_choice_once
 from memory import bank
 from memory.models import Memory
+from memory.requests.parsing import Request, is_command
 from personas.cast import get_character
 from personas.conversations import is_group_chat
-from personas.dialogue import chat_messages, reply_writer
+from personas.dialogue import chat_messages, reply_writer, requests
 from personas.dialogue.reply_inputs import DIALOGUE, Occasion, ReplyOptions
 from personas.executive import banter, speech_limits
 from personas.models import Character
@@ -62,6 +63,7 @@ LONGEST_QUEUE_SECONDS = 5
 NO_CUES = ReplyOptions()
 
 _ADDRESSING_MODES = (Turn.Mode.SAY, Turn.Mode.WHISPER, Turn.Mode.DO)
+_PROSE_MODES = (Turn.Mode.DO, Turn.Mode.STORY)
 
 
 @dataclass(frozen=True)
@@ -116,10 +118,19 @@ async def start_turn(
     return await asyncio.shield(accept_and_start())
 
 
-@atomic_with_retry
 def submit_action(adventure: Adventure, player: Player, action: Action) -> Accepted:
     """Step 1: store an action in the story. The same request again gives the same turn."""
-    turn = Turn(mode=action.mode, text=_check_text(action), player=player, speaker=str(player))
+    text = _check_text(action)
+    # `/remember` and `/forget` are no deeds, whatever mode they are typed in.
+    mode = Turn.Mode.SAY if action.mode in _PROSE_MODES and is_command(text) else action.mode
+    return _store_action(adventure, player, action, mode, requests.read_post(mode, text, player))
+
+
+@atomic_with_retry
+def _store_action(
+    adventure: Adventure, player: Player, action: Action, mode: str, request: Request | None
+) -> Accepted:
+    turn = Turn(mode=mode, text=_check_text(action), player=player, speaker=str(player))
     # Left out, so that a request that was stored before this field existed still matches.
     body = {name: value for name, value in asdict(action).items() if name != "default_to"}
     request_ids.mark_request(turn, action.request_id, body)
@@ -142,12 +153,13 @@ def submit_action(adventure: Adventure, player: Player, action: Action) -> Accep
     if action.place and scene.place != effect.place:
         move_to(adventure, turn, scene.place)
         shared = None  # The reply will read it again.
+    occasion = Occasion(conversation, player, turn.audience, turn)
+    scope_of = partial(find_scope, occasion=occasion, readers=story.readers)
     for character in addressed.characters:
         heard = next(memory for memory in memories if memory.mind_id == character.mind_id)
-        occasion = Occasion(conversation, player, turn.audience, turn)
-        chat_messages.react_to_message(
-            character, heard, find_scope(character, occasion, story.readers), player
-        )
+        chat_messages.react_to_message(character, heard, scope_of(character), player)
+    to = turn.character if action.to else None
+    requests.carry_out(request, turn, memories, scene.present, scope_of, to=to)
     Adventure.objects.filter(pk=adventure.pk).update(played_at=timezone.now())
     attempt = attempts.begin(conversation, player, turn)
     after = StoryState(shared, story.readers) if shared and attempt.is_first else None

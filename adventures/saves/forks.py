@@ -13,7 +13,7 @@ from adventures.saves.row_copier import Copier
 from adventures.sharing.viewers import Viewer, mask_secret_turn
 from memory import backfill, upkeep
 from memory.models import Command, Embedding, Memory, Mind, Note, Summary, Thread
-from memory.notebooks import command_effects
+from memory.requests.standing import find_unforgotten
 from memory.summaries import tree
 from personas.gossip import authored_rumors
 from personas.gossip import upkeep as gossip
@@ -215,9 +215,7 @@ def _copy_notebooks(copier: Copier, adventure: Adventure) -> None:
     copier.copy(Command.forgets.through.objects.filter(provenance__adventure=adventure))
     # A fork from before a "forget that" still knows.
     copies = copier.ids[Provenance]
-    for batch in in_batches(
-        command_effects.find_unforgotten(adventure.pk, copier.ids[Command]) & set(copies)
-    ):
+    for batch in in_batches(find_unforgotten(adventure.pk, copier.ids[Command]) & set(copies)):
         with transaction.atomic():
             provenance.set_forgotten([copies[pk] for pk in batch], False)
 

@@ -4,6 +4,7 @@ from dataclasses import dataclass
 
 from adventures.sharing.viewers import Viewer
 from turns import log
+from turns.audience import for_player
 from turns.models import Conversation, Player, Turn
 
 
@@ -27,6 +28,13 @@ class UndoPermissions:
         if self.viewer.is_owner:
             return self.viewer.may_read(turn.audience)
         return turn == newest and self._made(turn)
+
+    def may_command(self, turn: Turn) -> bool:
+        """Say whether the viewer may have a turn remembered or forgotten, or take that back."""
+        if not (turn.is_action and turn.player_id) or turn.mode == Turn.Mode.OBSERVED:
+            return False
+        is_their_games = self.viewer.is_owner and self.viewer.may_read(for_player(turn.player_id))
+        return self._made(turn) or is_their_games
 
     def describe(self, conversation: Conversation) -> dict[str, bool]:
         last, undone = log.get_last_action(conversation), find_undone_action(conversation)

@@ -24,7 +24,7 @@ from api.game.base import (
     enter_to_read,
     find_player,
 )
-from api.game.replies import REPLY_RESPONSES, deliver
+from api.game.replies import REPLY_RESPONSES, RequestNoteOut, deliver, list_notes
 from moderation.identity.link_codes import refuse_codes
 from personas.models import GroupChat
 from personas.models.personas import SLUG_LENGTH
@@ -90,6 +90,7 @@ class UnansweredOut(BaseModel):
 
     action_id: int
     conversation: int
+    notes: list[RequestNoteOut] = []
 
 
 @router.get("/{uuid:adventure_id}/groups", response=GroupsOut)
@@ -163,7 +164,8 @@ async def say_in_group(
     line, live = await start_turn(accept)
     if live.attempt is not None or await run_in_db_thread(line.replies.exists):
         return await deliver(request, live)
-    stored = UnansweredOut(action_id=line.pk, conversation=line.conversation_id)
+    notes = await run_in_db_thread(list_notes, line.pk) if line.may_have_commands else []
+    stored = UnansweredOut(action_id=line.pk, conversation=line.conversation_id, notes=notes)
     return JsonResponse(stored.model_dump(), status=HTTPStatus.CREATED)
 
 

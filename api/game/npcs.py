@@ -25,7 +25,7 @@ from api.game.base import (
     find_player,
 )
 from api.game.identity import confirm_link
-from api.game.replies import REPLY_RESPONSES, ReplyOut, answer_in_time, deliver
+from api.game.replies import REPLY_RESPONSES, ReplyOut, answer_in_time, deliver, list_notes
 from inference.interface import Failure
 from moderation.identity.link_codes import refuse_codes
 from personas import cast, feelings
@@ -142,6 +142,7 @@ def _build_fallback_reply(action: Turn, failure: ReplyFailed, *, strict: bool) -
         conversation=action.conversation_id,
         degraded=True,
         warnings=[str(failure)],
+        notes=list_notes(action.pk),
     )
 
 

@@ -5,7 +5,7 @@ import time
 from collections.abc import AsyncIterator, Awaitable, Callable
 from dataclasses import replace
 from http import HTTPStatus
-from typing import Any
+from typing import Any, Literal
 
 from django.http import HttpRequest, HttpResponseBase, JsonResponse, StreamingHttpResponse
 from pydantic import BaseModel, Field
@@ -13,6 +13,7 @@ from pydantic import BaseModel, Field
 from adventures.models import Adventure
 from adventures.play.turn import answer
 from api import problems
+from memory.requests.receipts import Outcome, list_receipts
 from personas.dialogue.reply_inputs import ReplyOptions
 from turns.database import run_in_db_thread
 from turns.errors import Refused
@@ -40,6 +41,11 @@ class LineOut(BaseModel):
     target: str | None = None
 
 
+class RequestNoteOut(BaseModel):
+    kind: Literal["remembered", "forgot"]
+    text: str
+
+
 class ReplyOut(LineOut):
     conversation: int
     degraded: bool = Field(default=False, description="A holding line, because the model failed.")
@@ -47,6 +53,9 @@ class ReplyOut(LineOut):
         default=[], description="Narration that handed over, or those who answered first."
     )
     warnings: list[str] = []
+    notes: list[RequestNoteOut] = Field(
+        default=[], description="What the action had remembered or forgotten, and by whom."
+    )
 
 
 REPLY_RESPONSES = {200: ReplyOut, 202: Acknowledgement}
@@ -104,7 +113,23 @@ async def _wait(live: LiveReply, cover: Fallback | None) -> ReplyOut:
         conversation=answer.turns[-1].conversation_id,
         before=before,
         warnings=list(answer.warnings),
+        notes=await _read_notes(answer.turns[-1], live.attempt),
     )
+
+
+def list_notes(action_id: int) -> list[RequestNoteOut]:
+    return [
+        RequestNoteOut.model_validate({"kind": receipt.outcome.value, "text": receipt.text})
+        for receipt in list_receipts([action_id])[action_id]
+        if receipt.outcome != Outcome.NOTHING
+    ]
+
+
+async def _read_notes(reply: Turn, attempt: Attempt | None) -> list[RequestNoteOut]:
+    action = attempt.action if attempt and Attempt.action.is_cached(attempt) else None
+    if reply.answers_id is None or (action and not action.may_have_commands):
+        return []
+    return await run_in_db_thread(list_notes, reply.answers_id)
 
 
 def _describe_line(turn: Turn) -> LineOut:

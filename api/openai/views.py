@@ -26,10 +26,12 @@ from api.openai.history_diff import Message, Transcript
 from api.openai.schemas import CompletionIn
 from api.parsers import parse_object
 from moderation.identity import account_links, link_codes
+from personas.dialogue.requests import read_post
 from personas.models import Character
 from turns.database import run_in_db_thread, run_side_work
 from turns.errors import Refused, is_vanished_row
-from turns.models import Attempt, Player
+from turns.models import Attempt, Player, Turn
+from turns.models.log import TURN_TEXT_LIMIT
 from turns.replies.attempts import ReplyFailed
 from turns.replies.live import Answer, LiveReply
 from turns.replies.request_ids import Accepted
@@ -106,6 +108,8 @@ async def complete_chat(request: GameRequest) -> HttpResponseBase:
             return adventure, accepted
         transcript = Transcript.split([each for each in spoken if not _is_about_linking(each)])
         greets = adventure.is_chat_with(character)
+        # `sync_chat` is one transaction, which should find the post classified already.
+        read_post(Turn.Mode.SAY, last.text[:TURN_TEXT_LIMIT], player)
         return adventure, sync_chat(character, player, transcript, cues=asked.cues, greets=greets)
 
     async def write(adventure: Adventure, attempt: Attempt, live: LiveReply) -> Answer:

@@ -31,6 +31,7 @@ _DOT = (
 
 # By the name of the body's schema.
 REQUESTS: dict[str, dict[str, Any]] = {
+    "TakeBack": {"request": "forget"},
     # The game API
     "ActionIn": {"mode": "whisper", "to": "marta", "text": SECRET, "request_id": "move-17"},
     "ChatIn": {
@@ -149,6 +150,10 @@ FIELDS: dict[str, Any] = {
     },
     **{f"{schema}.name": "Ana" for schema in ("Profile", "OwnPlayer", "StateOut", "Spending")},
     "ReplyOut.before": [],
+    **{
+        f"{schema}.text": "Marta will remember: “I hate eels.”"
+        for schema in ("RequestNoteOut", "Receipt")
+    },
     "ReplyOut.speaker": "Marta",
     "ReplyOut.text": "*She slides a key across.* Top of the stairs.",
     "ReplyOut.action": "give",

@@ -71,7 +71,7 @@ class Forgettable(MindResource):
     def forget(self, request: Request, pk: str) -> Response:
         """Forget it, with all that derives from it.
 
-        A memory takes its turn out of that mind. A notebook line leaves its turn remembered.
+        Either takes its turn out of that mind, and a notebook line those that repeat it too.
         """
         return self._mark_and_show(Mark.FORGET)
 

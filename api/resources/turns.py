@@ -18,9 +18,13 @@ from adventures.sharing.undo_permissions import UndoPermissions
 from adventures.sharing.viewers import Viewer, mask_secret_turn
 from adventures.state.selectors import list_notes
 from api.resources.base import ConversationQuery, Resource, Strict
-from memory.models import Memory
+from memory.models import Command, Memory
+from memory.requests import buttons
+from memory.requests.receipts import list_receipts
 from moderation import corrections_at_risk
 from turns import log
+from turns.audience import for_player
+from turns.errors import Forbidden
 from turns.models import Conversation, PromptRecord, Provenance, Turn
 from turns.player_text import phrase_action, stays_as_typed
 from turns.replies.prompt_records import read_prompt
@@ -29,6 +33,12 @@ from turns.replies.prompt_records import read_prompt
 class StateChangeSerializer(serializers.Serializer):
     kind = serializers.ChoiceField(["roll", "change", "rejected", "manual", "taken_back"])
     text = serializers.CharField()
+
+
+class ReceiptSerializer(serializers.Serializer):
+    kind = serializers.CharField(help_text="`remembered`, `forgot` or `nothing`.")
+    text = serializers.CharField(help_text="Only the player whose turn it is gets the words.")
+    request = serializers.ChoiceField(Command.Kind.values, help_text="For `take-back`.")
 
 
 class TurnSerializer(serializers.ModelSerializer):
@@ -41,6 +51,10 @@ class TurnSerializer(serializers.ModelSerializer):
     editable = serializers.SerializerMethodField(help_text="You may reword or erase it.")
     veiled = serializers.SerializerMethodField(help_text="Another's whisper, without its words.")
     changes = serializers.SerializerMethodField(help_text="What it did to the game state.")
+    notes = serializers.SerializerMethodField(help_text="What it had remembered or forgotten.")
+    commandable = serializers.SerializerMethodField(
+        help_text="You may have it remembered or forgotten, and take that back."
+    )
     npc = serializers.CharField(
         source="character.persona.slug",
         default=None,
@@ -66,7 +80,7 @@ class TurnSerializer(serializers.ModelSerializer):
             *("id", "conversation", "depth", "mode", "speaker", "text", "line", "revision", "at"),
             *("npc", "addressee", "emote", "action", "target", "unprompted", "private"),
             *("inspectable", "changes", "echo", "held", "rejected"),
-            *("player", "mine", "editable", "veiled", "as_typed"),
+            *("player", "mine", "editable", "veiled", "as_typed", "notes", "commandable"),
         )
 
     @property
@@ -116,6 +130,22 @@ class TurnSerializer(serializers.ModelSerializer):
     def get_changes(self, turn: Turn) -> list[dict[str, str]]:
         return [note._asdict() for step in turn.steps.all() for note in list_notes(step)]
 
+    @extend_schema_field(ReceiptSerializer(many=True))
+    def get_notes(self, turn: Turn) -> list[dict[str, str]]:
+        receipts = [] if self.get_veiled(turn) else self.context["view"].receipts[turn.pk]
+        is_theirs = receipts and self.by.viewer.may_read(for_player(turn.player_id or 0))
+        return [
+            {
+                "kind": each.outcome,
+                "text": each.text if is_theirs else each.text_for_others,
+                "request": each.request,
+            }
+            for each in receipts
+        ]
+
+    def get_commandable(self, turn: Turn) -> bool:
+        return self.by.may_command(turn)
+
 
 class TurnDetailSerializer(TurnSerializer):
     corrections_at_risk = serializers.SerializerMethodField(
@@ -136,6 +166,10 @@ class EditSerializer(Strict):
     revision = serializers.IntegerField(required=False, help_text="The one that was edited.")
 
 
+class TakeBackSerializer(Strict):
+    request = serializers.ChoiceField(Command.Kind.values, help_text="That of one of its `notes`.")
+
+
 @extend_schema_view(list=extend_schema(parameters=[ConversationQuery]))
 class Turns(Resource, mixins.ListModelMixin, mixins.RetrieveModelMixin, mixins.DestroyModelMixin):
     """A conversation's active path, less the turns that have no words.
@@ -148,6 +182,12 @@ class Turns(Resource, mixins.ListModelMixin, mixins.RetrieveModelMixin, mixins.D
 
     def get_serializer_class(self) -> type[TurnSerializer]:
         return TurnSerializer if self.action == "list" else TurnDetailSerializer
+
+    def get_serializer(self, *args: Any, **kwargs: Any) -> serializers.BaseSerializer[Any]:
+        if args:
+            turns = args[0] if kwargs.get("many") else args[:1]
+            self.receipts = list_receipts([turn.pk for turn in turns])
+        return super().get_serializer(*args, **kwargs)
 
     @cached_property
     def by(self) -> UndoPermissions:
@@ -193,6 +233,33 @@ class Turns(Resource, mixins.ListModelMixin, mixins.RetrieveModelMixin, mixins.D
 
     def perform_destroy(self, instance: Turn) -> None:
         history.erase_turn(instance, self.by)
+
+    @extend_schema(request=None)
+    @action(detail=True, methods=["post"])
+    def remember(self, request: Request, **kwargs: str) -> Response:
+        """Have each character who heard your turn write it into Long-term."""
+        buttons.remember_turn(self._get_own_turn())
+        return self.retrieve(request)
+
+    @extend_schema(request=None)
+    @action(detail=True, methods=["post"])
+    def forget(self, request: Request, **kwargs: str) -> Response:
+        """Have each character who heard your turn forget it. It stays on the page."""
+        buttons.forget_turn(self._get_own_turn())
+        return self.retrieve(request)
+
+    @extend_schema(request=TakeBackSerializer)
+    @action(detail=True, methods=["post"], url_path="take-back")
+    def take_back(self, request: Request, **kwargs: str) -> Response:
+        """Reverse what one of the turn's `notes` tells of."""
+        buttons.take_back(self._get_own_turn(), self.read_body(TakeBackSerializer)["request"])
+        return self.retrieve(request)
+
+    def _get_own_turn(self) -> Turn:
+        turn: Turn = self.get_object()
+        if not self.by.may_command(turn):
+            raise Forbidden("You can have only your own actions remembered or forgotten.")
+        return turn
 
     @extend_schema(responses=OpenApiTypes.OBJECT)
     @action(detail=True)

@@ -25,6 +25,8 @@ class Label(StrEnum):
     REMEMBER = "remember"
     # "Remember that."
     REMEMBER_THAT = "remember:that"
+    # "Remember what I tell you next."
+    REMEMBER_NEXT = "remember:next"
     FORGET_LAST = "forget:last"
     FORGET_SUBJECT = "forget:subject"
     FORGET_ALL = "forget:all"

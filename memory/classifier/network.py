@@ -11,6 +11,7 @@ from numpy.typing import NDArray
 from memory.classifier.features import Spelling
 
 WEIGHTS_FILE = Path(__file__).with_name("weights.npz")
+FRAMING_FILE = Path(__file__).with_name("framing.txt")
 LARGEST_BYTE = 127
 
 Floats = NDArray[np.float32]
@@ -45,6 +46,13 @@ def load_head(name: str) -> Head:
         for part in ("spelling", "hidden"):
             stored[part] = stored[part] * file[f"{name} {part} scale"]
     return Head(**stored)
+
+
+@cache
+def load_framing() -> Mapping[str, int]:
+    """Rank the terms that only frame a request to forget, as in "pretend I never said"."""
+    terms = FRAMING_FILE.read_text(encoding="utf-8").split()
+    return {term: rank for rank, term in enumerate(terms)}
 
 
 def save_heads(heads: Mapping[str, Head]) -> None:

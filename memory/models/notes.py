@@ -88,16 +88,25 @@ class SortMark(models.Model):
 
 
 class Command(models.Model):
-    """A player's "remember this" or "forget that", as it was carried out."""
+    """A player's "remember this" or "forget that", as one mind carried it out."""
 
     class Kind(models.TextChoices):
         REMEMBER = "remember"
         FORGET = "forget"
 
-    memory = models.OneToOneField(Memory, models.CASCADE, related_name="command")
+    class Origin(models.TextChoices):
+        POST = "post"
+        # On the turn.
+        BUTTON = "button"
+        # A notebook line was forgotten.
+        NOTEBOOK = "notebook"
+
+    memory = models.ForeignKey(Memory, models.CASCADE, related_name="commands")
+    origin = models.CharField(max_length=10, choices=Origin, default=Origin.POST)
     kind = models.CharField(max_length=10, choices=Kind)
     found = models.BooleanField(help_text="There was something to remember or forget.")
     holds = models.BooleanField(default=True, help_text="Its turn is on the path, and still asks.")
+    awaits_next = models.BooleanField(default=False, help_text="The next turn may tell what.")
     taken_back = models.BooleanField(default=False, help_text="The player didn't mean it.")
     forgets = models.ManyToManyField(Provenance, related_name="commands")
 

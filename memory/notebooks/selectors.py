@@ -3,7 +3,7 @@
 from django.db.models import BigIntegerField, Exists, OuterRef, Q, QuerySet
 from django.db.models.functions import Coalesce
 
-from memory.models import ClaimKind, Note, Notebook
+from memory.models import ClaimKind, Command, Note, Notebook
 from memory.scope import Scope
 from turns.audience import GROUP_PREFIX
 from turns.provenance import COUNTS
@@ -47,6 +47,13 @@ def keep_current(notes: QuerySet[Note]) -> QuerySet[Note]:
 def get_open_notes(scope: Scope, player_id: int, *, forgotten: bool = False) -> QuerySet[Note]:
     """Return the lines that a player is shown, in the order in which they were told."""
     notes = get_notes(scope, player_id).filter(Q(whose__in=(player_id, NOBODY)))
-    struck_out = notes.filter(provenance__forgotten=True, provenance__withdrawn=False)
+    # A line that was forgotten along with its turn has thereby lost its source.
+    by_hand = Command.objects.filter(origin=Command.Origin.NOTEBOOK, holds=True)
+    with_turn = Q(
+        Exists(by_hand.filter(forgets=OuterRef("provenance"))), memory__provenance__withdrawn=False
+    )
+    struck_out = notes.filter(
+        Q(provenance__withdrawn=False) | with_turn, provenance__forgotten=True
+    )
     shown = struck_out if forgotten else keep_current(notes)
     return shown.select_related("memory").order_by("memory", "pk")

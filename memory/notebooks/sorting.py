@@ -61,7 +61,7 @@ def file_drafts(adventure_id: UUID, drafts: Sequence[Draft]) -> list[Note]:
     held = list(Note.objects.filter(memory__in=memory_ids, provenance__withdrawn=False))
     taken = {(note.memory_id, note.topic) for note in held if note.kind}
     fresh = {(draft.sources[-1].id, draft.topic): draft for draft in drafts}
-    asked = [note for note in held if note.asked and not note.kind]
+    asked = [note for note in held if note.asked and not note.kind and note.provenance.counts]
     notes = write_notes(
         adventure_id, [_take_over(draft, asked) for key, draft in fresh.items() if key not in taken]
     )
@@ -104,11 +104,11 @@ def _draft(claim: Claim, source: NoteSource, time: datetime | None) -> Draft:
 
 
 def _take_over(draft: Draft, asked: Sequence[Note]) -> Draft:
-    """Let a fact take the place of the line in which the player asked to have it remembered."""
+    """Let a claim take the place of the line in which the player asked to have it remembered."""
     for note in asked:
-        is_same = note.memory_id == draft.sources[-1].id and is_quoted(draft.words, note.words)
-        if is_same and draft.notebook == Notebook.TO_SORT:
+        if note.memory_id == draft.sources[-1].id and is_quoted(draft.words, note.words):
             Note.objects.filter(pk=note.pk).update(topic=draft.topic)
+            draft = replace(draft, player_id=note.player_id)
             return replace(draft, notebook=Notebook.LONG_TERM, asked=True, importance=1)
     return draft
 

@@ -8,10 +8,11 @@ from django.utils import timezone
 
 from memory import bank
 from memory.models import Memory
-from memory.notebooks import command_effects
+from memory.requests.parsing import Request
 from memory.scope import Scope
 from personas import feelings, temperament
-from personas.conversations import Meeting, get_conversation, is_group_chat, list_witnesses
+from personas.conversations import Meeting, get_conversation, is_group_chat, list_company
+from personas.dialogue import requests
 from personas.dialogue.reply_inputs import ReplyOptions
 from personas.executive import remark_choice
 from personas.models import Character
@@ -25,7 +26,6 @@ from turns.replies import attempts, request_ids
 from turns.replies.request_ids import Accepted
 
 
-@atomic_with_retry
 def submit_line(
     meeting: Meeting,
     player: Player,
@@ -40,6 +40,22 @@ def submit_line(
 
     A character who `greets` has the first word in a new private chat.
     """
+    request = requests.read_post(Turn.Mode.SAY, require_text("text", text), player)
+    return _store_line(meeting, player, text, request, cues, request_id, greets=greets, at=at)
+
+
+@atomic_with_retry
+def _store_line(
+    meeting: Meeting,
+    player: Player,
+    text: str,
+    request: Request | None,
+    cues: ReplyOptions,
+    request_id: str | None,
+    *,
+    greets: bool,
+    at: datetime | None,
+) -> Accepted:
     character = meeting.character
     conversation = log.lock(get_conversation(character, player, meeting.group).pk)
     if greets and conversation.head_id is None and meeting.group is None:
@@ -63,19 +79,21 @@ def submit_line(
     if repeat := request_ids.accept_repeat(conversation, player, turn):
         return repeat
     attempts.require_idle(conversation, player)
-    witnesses = list_witnesses(conversation, character)
-    memory, *_ = bank.record_turns(conversation, [turn], witnesses, place=character.place)
-    react_to_message(character, memory, meeting.scope, player)
+    company = list_company(conversation, character)
+    witnesses = [each.mind for each in company]
+    memories = bank.record_turns(conversation, [turn], witnesses, place=character.place)
+    react_to_message(character, memories[0], meeting.scope, player)
+    requests.carry_out(
+        request, turn, memories, company, lambda each: Meeting(each, player, meeting.group).scope
+    )
     return Accepted(turn, attempts.begin(conversation, player, turn))
 
 
 def react_to_message(character: Character, memory: Memory, scope: Scope, player: Player) -> None:
-    """Update feelings, open the talk and apply memory commands, before the character answers."""
+    """Update feelings and open the talk, before the character answers."""
     warmth = temperament.rate_warmth(memory.text)
     feelings.react(character, memory, warmth, audiences=scope.audiences, player=player)
     remark_choice.open_talk(character, player, memory)
-    if memory.valid:  # A message that is held for a moderator gives no command.
-        command_effects.apply_commands(memory, scope, character.persona.name)
 
 
 @transaction.atomic

@@ -6,11 +6,11 @@ from inference.budget import find_room
 from inference.prompts import Item, Prompt, Section
 from inference.tokens import count_tokens
 from memory.ages import Ages
-from memory.notebooks.command_effects import describe_command
 from memory.notebooks.prompt_sections import drop_repeats, read_notebooks
 from memory.prompt_context import LoadedHistory, fill_context
 from memory.recall.search import Cue
 from memory.recent_history import MemoryRow
+from memory.requests.directions import Direction, direct_character
 from memory.witnessing import describe_asides
 from personas import feelings
 from personas.dialogue.prompt_time import find_now, mark_gaps, write_time
@@ -90,10 +90,11 @@ def build_prompt(
     ]
     scene = _write_scene(stage, occasion)
     note = macros.expand(stage.authors_note).strip()
+    direction = direct_character(action, stage.scope.mind_id, persona.name)
     ending = [
         Section.of_text("authors_note", "Author's note", note and f"[Author's note: {note}]"),
         write_time(stage, occasion, now, reading.recent),
-        *_write_ending(stage, occasion, cues, heard, reading, gaps),
+        *_write_ending(stage, occasion, cues, heard, reading, gaps, direction),
         Section.of_text(
             "post_history", "Post-history instructions", persona.post_history_instructions
         ),
@@ -128,7 +129,10 @@ def build_prompt(
     else:
         known = [context.lore, *notebooks, context.summary, context.memories]
         body = [*known, scene, context.recent, greeting]
-    return Prompt(system, body + ending, tuning.layout, tuning.context_tokens), reading
+    prompt = Prompt(system, body + ending, tuning.layout, tuning.context_tokens)
+    if direction:
+        direction.settle(prompt)
+    return prompt, reading
 
 
 def describe_instructions(persona: Persona) -> str:
@@ -194,16 +198,15 @@ def _write_ending(
     heard: MemoryRow | None,
     reading: LoadedHistory,
     gaps: Mapping[int, str],
+    direction: Direction | None,
 ) -> list[Section]:
-    direction = occasion.action and describe_command(occasion.action)
-    is_replaced = direction and direction.replaces_action
     last = []
-    if heard and not is_replaced:
+    if heard:
         # On the real calendar, the time has just been told.
         gap = None if stage.clock == Clock.REAL else gaps.get(heard.id)
         last.append(Item(_write_line(heard, stage, gap).text))
     if direction:
-        last.append(Item(direction.text))
+        last.append(direction.item)
     elif heard and stage.tuning.model.small and not cues.begun:
         last.append(_write_nudge(stage, occasion.player, reading))
     last += describe_asides(occasion.action)

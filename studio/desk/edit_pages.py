@@ -113,7 +113,7 @@ def mark_note(
         ReasonForm(request.POST or None),
         change,
         quoted=inspection.reveal(note.text, secret=note.secret),
-        note="The character's memory of the turn that it came from stays as it is.",
+        note="The character's memory of its turn, and of any that repeats it, goes with the line.",
     )
 
 

@@ -96,6 +96,8 @@ allow("resources: studio-draft studio-accept studio-tokens import-list", CREATOR
 allow("resources: adventure-list profile-list watch-list-list", SIGNED_IN)
 allow("resources: adventure-detail adventure-conversation scene-scene", PLAYER)
 allow("resources: turn-list turn-detail turn-context profile-detail", PLAYER)
+# The turn is a reply, which is nobody's own. See test_requests_page.py.
+allow("resources: turn-remember turn-forget turn-take-back", NOBODY, request="forget")
 allow("resources: character-list character-suggestion character-growth", PLAYER, name="Ode")
 allow("resources: profile-pick", PLAYER, adventure=ADVENTURE)
 allow("resources: memory-list summary-tree", TENDERS, adventure=ADVENTURE, npc="marta")

@@ -116,6 +116,9 @@ class Turn(models.Model):
     request_key = models.CharField(max_length=64, blank=True, editable=False)
     request_digest = models.CharField(max_length=64, blank=True, editable=False)
 
+    # It may ask to remember or forget. False spares a query, and True is always safe.
+    may_have_commands = True
+
     class Meta:
         constraints = (
             models.UniqueConstraint(

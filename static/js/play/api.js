@@ -48,6 +48,9 @@ export function createApi(adventureId, { npc, group } = {}) {
     readTurn: (id) => request("GET", `${adventure}turns/${id}/`),
     editTurn: (id, changes) => request("PATCH", `${adventure}turns/${id}/`, changes),
     eraseTurn: (id) => request("DELETE", `${adventure}turns/${id}/`),
+    rememberTurn: (id) => request("POST", `${adventure}turns/${id}/remember/`),
+    forgetTurn: (id) => request("POST", `${adventure}turns/${id}/forget/`),
+    takeBack: (id, kind) => request("POST", `${adventure}turns/${id}/take-back/`, { request: kind }),
     reportTurn: (id, reason) =>
       request("POST", "/api/v1/reports/", { adventure: adventureId, turn: id, reason }),
     readContext: (id) => request("GET", `${adventure}turns/${id}/context/`),

@@ -39,6 +39,10 @@ export function createCommands({ api, conversation, scroller, errorLine }) {
     return run(call);
   }
 
+  async function runOnTurn(id, call) {
+    if (await run(call)) conversation.refreshTurn(id);
+  }
+
   const act = (action) => runAtEnd(() => api.act(action));
 
   return {
@@ -52,6 +56,9 @@ export function createCommands({ api, conversation, scroller, errorLine }) {
     choose: (id) => runAtEnd(() => api.choose(id)),
     stop: () => run(api.stop),
     refresh: () => conversation.refresh(),
+    remember: ({ id }) => runOnTurn(id, () => api.rememberTurn(id)),
+    forget: ({ id }) => runOnTurn(id, () => api.forgetTurn(id)),
+    takeBack: ({ id }, request) => runOnTurn(id, () => api.takeBack(id, request)),
 
     /** Throws on failure, so that the editor can show the reason beside the text. */
     async edit({ id, revision }, text) {

@@ -1,6 +1,7 @@
 import { cloneTemplate, findParts, showText } from "../dom.js";
 import { renderMarkdown } from "../markdown.js";
 import { showByline } from "./cast/byline.js";
+import { buildReceipts } from "./receipts.js";
 import { buildChanges } from "./sheet-changes.js";
 import { openTextEditor } from "./text-editor.js";
 
@@ -23,9 +24,16 @@ export class TurnView {
   isEditing = false;
   #parts = findParts(this.element);
   #turn = null;
+  #takeBack;
 
   constructor(commands) {
-    const { edit, inspect, fork, erase, report } = this.#parts;
+    const { edit, inspect, fork, erase, report, remember, forget } = this.#parts;
+    remember.addEventListener("click", () => commands.remember(this.#turn));
+    forget.addEventListener("click", () => commands.forget(this.#turn));
+    this.#takeBack = (request) => {
+      this.element.focus({ preventScroll: true });
+      commands.takeBack(this.#turn, request);
+    };
     edit.addEventListener("click", () => this.#edit(commands));
     inspect.addEventListener("click", () => commands.inspect(this.#turn));
     fork.addEventListener("click", () => commands.fork(this.#turn));
@@ -54,7 +62,12 @@ export class TurnView {
     if (JSON.stringify(turn.changes) !== JSON.stringify(this.#turn?.changes)) {
       this.#parts.changes.replaceChildren(...buildChanges(turn.changes));
     }
+    if (JSON.stringify(turn.notes) !== JSON.stringify(this.#turn?.notes)) {
+      this.#parts.receipts.replaceChildren(...buildReceipts(turn.notes, turn.commandable && this.#takeBack));
+      this.setTabStop(this.element.tabIndex === 0);
+    }
     this.#turn = turn;
+    this.#parts.remember.hidden = this.#parts.forget.hidden = !turn.commandable;
     this.#parts.inspect.hidden = !turn.inspectable;
     this.#parts.edit.hidden = this.#parts.erase.hidden = !turn.editable;
     this.#parts.report.hidden = turn.veiled;
@@ -65,7 +78,7 @@ export class TurnView {
   }
 
   setTabStop(isStop) {
-    for (const element of [this.element, ...this.#parts.tools.children]) {
+    for (const element of [this.element, ...this.#parts.receipts.querySelectorAll("button"), ...this.#parts.tools.children]) {
       element.tabIndex = isStop ? 0 : -1;
     }
   }

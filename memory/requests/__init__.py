@@ -1,0 +1,1 @@
+"""A player's requests to remember and to forget, which are carried out before the reply."""
