@@ -57,10 +57,10 @@ def is_group_chat(conversation: Conversation) -> bool:
 
 def list_witnesses(conversation: Conversation, character: Character) -> list[Mind]:
     """Return the minds that hear what is said with a character in a chat, its own first."""
-    return [each.mind for each in list_company(conversation, character)]
+    return [each.mind for each in list_hearers(conversation, character)]
 
 
-def list_company(conversation: Conversation, character: Character) -> list[Character]:
+def list_hearers(conversation: Conversation, character: Character) -> list[Character]:
     """Return the characters whose minds those are."""
     company = list_chat_characters(conversation.pk) if is_group_chat(conversation) else []
     return [character, *(each for each in company if each != character)]

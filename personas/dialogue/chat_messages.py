@@ -11,7 +11,7 @@ from memory.models import Memory
 from memory.requests.parsing import Request
 from memory.scope import Scope
 from personas import feelings, temperament
-from personas.conversations import Meeting, get_conversation, is_group_chat, list_company
+from personas.conversations import Meeting, get_conversation, is_group_chat, list_hearers
 from personas.dialogue import requests
 from personas.dialogue.reply_inputs import ReplyOptions
 from personas.executive import remark_choice
@@ -79,7 +79,7 @@ def _store_line(
     if repeat := request_ids.accept_repeat(conversation, player, turn):
         return repeat
     attempts.require_idle(conversation, player)
-    company = list_company(conversation, character)
+    company = list_hearers(conversation, character)
     witnesses = [each.mind for each in company]
     memories = bank.record_turns(conversation, [turn], witnesses, place=character.place)
     react_to_message(character, memories[0], meeting.scope, player)
