@@ -14,7 +14,7 @@ from turns.prepared import prepared_rows
 from turns.provenance import COUNTS
 
 # Such a topic is a digest of the words, so a later line on it only says the same again.
-REPEAT_PREFIX = "said "
+REPEAT_PREFIXES = ("said ", "claim ", "asked ")
 
 _STATES_A_FACT = Q(kind__in=(ClaimKind.FACT, ClaimKind.SECRET)) | Q(FACTS, kind="")
 
@@ -51,7 +51,8 @@ def _get_facts(
         memory__gt=OuterRef("memory"),
     ).order_by("-memory", "-pk")[:1]
     facts = counting.filter(_STATES_A_FACT, memory__in=memory_ids)
-    return facts.exclude(Q(topic="") | Q(topic__startswith=REPEAT_PREFIX)).annotate(
+    repeats = (Q(topic__startswith=prefix) for prefix in REPEAT_PREFIXES)
+    return facts.exclude(Q(*repeats, topic="", _connector=Q.OR)).annotate(
         latest_memory=Subquery(later.values("memory")), latest_text=Subquery(later.values("text"))
     )
 
