@@ -12,8 +12,8 @@ from turns.provenance import COUNTS
 # These bound the vectors of one memory, whatever a model wrote.
 MOST_SITUATIONS = 3
 MOST_PASSAGES = 24
-# A quoted sentence that is more of its turn than this means much the same as the turn.
-LARGEST_QUOTED_SHARE = 0.5
+# In a shorter turn than this, a quoted sentence isn't drowned, and its vector only adds noise.
+SHORTEST_QUOTED_TURN = PASSAGE_CHARACTERS
 
 
 class ClaimPassage(NamedTuple):
@@ -42,7 +42,6 @@ def read_passages(claims: QuerySet[Note]) -> dict[int, list[ClaimPassage]]:
             lines = [line for line in map(str.strip, situations.splitlines()) if line]
             texts = [text, *lines[:MOST_SITUATIONS]]
         else:
-            quoted = words or text
-            texts = [quoted] if len(quoted) <= LARGEST_QUOTED_SHARE * len(turn) else []
+            texts = [words or text] if len(turn) >= SHORTEST_QUOTED_TURN else []
         found[memory_id] += [ClaimPassage(pk, t[:PASSAGE_CHARACTERS], not by_model) for t in texts]
     return {memory_id: passages[:MOST_PASSAGES] for memory_id, passages in found.items()}

@@ -92,8 +92,8 @@ def test_erasing_or_editing_a_turn_leaves_nothing_of_its_claims(mara, accident, 
     assert Embedding.objects.filter(memory=accident.memory).count() == bool(text)
 
 
-def test_a_quoted_claim_gets_a_vector_only_if_it_is_a_small_part_of_its_turn(mara):
-    rambling = "Carts, mules, dust, tolls, inns, flies and mud all day. I drowned."
+def test_a_quoted_claim_gets_a_vector_only_if_its_turn_is_long(mara):
+    rambling = "Carts, mules, dust, tolls, inns, flies and mud all day. " * 10 + "I drowned."
     notes = [tell(mara, rambling, words="I drowned."), tell(mara, OAKFORD, words=OAKFORD)]
     mara.game.run_upkeep()
 
