@@ -15,3 +15,7 @@ claims_kept = Signal()
 
 # A stretch is too short to be worth a model's call yet, and waits for a lull. Argument: stretch.
 reading_put_off = Signal()
+
+# A stretch was read. Sent just before `claims_filed`, even with no claims. Arguments:
+# adventure_id, memories: those read, deeds: what in them stirs anyone, and by_model.
+deeds_read = Signal()

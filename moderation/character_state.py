@@ -6,7 +6,8 @@ from dataclasses import dataclass, replace
 from datetime import MAXYEAR, UTC, datetime
 from typing import Any
 
-from django.db.models import Max, Q, QuerySet, Sum
+from django.db.models import Max, Q, QuerySet, Sum, Window
+from django.db.models.functions import RowNumber
 
 from moderation.inspection import Inspection
 from moderation.memory_sources import find_first_turn
@@ -14,6 +15,7 @@ from moderation.notes_and_summaries import Line, find_cited_turns, list_flags
 from personas import temperament
 from personas.executive.goals import get_open_goals
 from personas.executive.tick_context import STILL_COUNTS
+from personas.feelings import MOOD_SHIFTS, add_up_mood
 from personas.models import Character, Executive, Feeling, Goal, Growth, Thought
 from turns.audience import EVERYONE, for_player
 from turns.models import Player
@@ -106,13 +108,14 @@ class _Reader:
             if player_id and audience in (EVERYONE, for_player(player_id)):
                 trust[player_id] += total
         shown = {for_player(pk): total for pk, total in list(trust.items())[:MOST_ROWS]}
-        moody = self.feelings.filter(audience__in=[EVERYONE, *shown]).exclude(mood="")
-        latest = moody.values("audience").annotate(latest=Max("pk")).values("latest")
-        moods = {each.audience: each for each in Feeling.objects.filter(pk__in=latest)}
+        moody = self.feelings.filter(heeded=True).exclude(mood="", cheer=0, trust_shift=0)
+        newest = Window(RowNumber(), partition_by="audience", order_by="-pk")
+        moody = moody.filter(audience__in=[EVERYONE, *shown]).annotate(place=newest)
+        latest = list(moody.filter(place__lte=MOOD_SHIFTS).order_by("pk"))
 
         def name_mood(audience: str) -> str:
-            felt = [moods[each] for each in (EVERYONE, audience) if each in moods]
-            return max(felt, key=lambda each: each.pk).mood if felt else temperament.CALM
+            felt = [each for each in latest if each.audience in (EVERYONE, audience)]
+            return add_up_mood((e.mood, e.spirits, e.cheer) for e in felt[-MOOD_SHIFTS:])[0]
 
         name = self.inspection.name_audience
         return [
@@ -121,16 +124,23 @@ class _Reader:
         ] or [Regard(name(EVERYONE), name_mood(EVERYONE), 0)]
 
     def read_shifts(self) -> list[Line]:
-        shifts = list(self.feelings.filter(self.of_player).order_by("-pk")[:MOST_ROWS])
+        shifts = list(
+            self.feelings.filter(self.of_player | Q(player=None))
+            .exclude(felt=0, cheer=0)
+            .select_related("toward__persona", "memory")
+            .order_by("-pk")[:MOST_ROWS]
+        )
         cited = find_cited_turns(shift.provenance_id for shift in shifts)
         name = self.inspection.name_audience
         return [
             Line(
                 shift.pk,
-                f"Trust {shift.trust_shift:+.2f}" + (f", now {shift.mood}" if shift.mood else ""),
-                name(for_player(shift.player_id)) if shift.player_id else "",
+                self._describe_shift(shift),
+                name(for_player(shift.player_id)) if shift.player_id else str(shift.toward or ""),
                 name(shift.audience),
                 cited[shift.provenance_id],
+                shift.memory_id,
+                flags=list_flags(hearsay=bool(shift.matter), unheeded=not shift.heeded),
             )
             for shift in shifts
         ]
@@ -192,6 +202,15 @@ class _Reader:
             )
             for each in decisions
         ]
+
+    def _describe_shift(self, shift: Feeling) -> str:
+        text = f"Trust {shift.trust_shift:+.2f}"
+        if shift.mood or shift.cheer:
+            lifted = "spirits up" if shift.cheer > 0 else "spirits down"
+            text += f", now {shift.mood}" if shift.mood else f", {lifted}"
+        if cause := shift.memory:
+            text += f": {self.inspection.reveal(cause.gist or cause.text, secret=cause.secret)}"
+        return text
 
     def _within(self, field: str = "audience") -> Q:
         readable = self.inspection.viewer.reads(field)

@@ -114,5 +114,10 @@ def _list_alive(
     return alive.select_related("persona", "mind").order_by("persona")
 
 
+def list_living(adventure_id: UUID) -> list[Character]:
+    """Return the characters that exist, without creating any."""
+    return _list_alive(adventure_id, None, None)
+
+
 def list_embodied(adventure_id: UUID, persona_ids: list[int]) -> list[Character]:
     return _list_alive(adventure_id, None, persona_ids)

@@ -12,6 +12,7 @@ from memory.gists import condense
 from memory.models import Memory, Thread
 from memory.recent_history import MemoryRow, count_positions, read_cited
 from memory.scope import Scope
+from personas.feelings import add_up_mood
 from personas.models import Character, Feeling, Growth, Persona
 from personas.models.personas import split_lines
 from personas.prompt_text import describe_persona, expand_persona
@@ -116,7 +117,8 @@ def _reflect(character: Character, thread: Thread, start: int) -> None:
     if text is None:
         feelings = _read_feelings(character, thread.audience, memories)
         citations |= {Citation(each.provenance_id, each.provenance.revision) for each in feelings}
-        spirits = [each.spirits for each in feelings if each.spirits is not None] or [0]
+        moods = [(each.mood, each.spirits, each.cheer) for each in feelings]
+        spirits = [add_up_mood(moods[:end])[1] for end in range(1, len(moods) + 1)] or [0]
         trust_shift = sum(each.trust_shift for each in feelings)
         text = word_feelings(trust_shift, sum(spirits) / len(spirits))
 
@@ -156,5 +158,5 @@ def _read_feelings(
     cited = [citation.provenance_id for citation in memories]
     turns = [memory.turn_id for memory in memories.values()]
     stirred = Q(provenance__turn__in=turns) | Q(provenance__sources__cited__in=cited)
-    feelings = character.feelings.filter(COUNTS, stirred, audience=audience)
-    return list(feelings.select_related("provenance").distinct())
+    feelings = character.feelings.filter(COUNTS, stirred, audience=audience, heeded=True)
+    return list(feelings.select_related("provenance").distinct().order_by("pk"))

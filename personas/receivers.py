@@ -5,10 +5,13 @@ from uuid import UUID
 from django.db.models.signals import post_save
 from django.dispatch import receiver
 
+from memory.claims.deeds import Deed
 from memory.claims.stretches import Stretch
 from memory.models import Memory, Note
-from memory.signals import claims_filed, claims_kept, memories_formed, reading_put_off
-from personas import growth
+from memory.notebooks.storage import NoteSource
+from memory.signals import claims_filed, claims_kept, deeds_read, memories_formed, reading_put_off
+from personas import growth, impressions
+from personas.beliefs import changes
 from personas.executive import goals
 from personas.gossip import authored_rumors, rumor_start, upkeep
 from personas.models import Character, Grapevine, Link, Persona, Rumor
@@ -30,6 +33,19 @@ def notice_memories(
 def follow_claims(adventure_id: UUID, notes: Sequence[Note], **kwargs: Any) -> None:
     rumor_start.follow_claims(adventure_id, notes)
     goals.follow_claims(notes)
+    impressions.follow_claims(notes)
+    changes.announce_new(adventure_id, {note.memory_id for note in notes})
+
+
+@receiver(deeds_read)
+def follow_deeds(
+    adventure_id: UUID,
+    memories: Sequence[NoteSource],
+    deeds: Sequence[Deed],
+    by_model: bool,
+    **kwargs: Any,
+) -> None:
+    impressions.follow_reading(adventure_id, memories, deeds, by_model=by_model)
 
 
 @receiver(claims_kept)
@@ -46,6 +62,7 @@ def hurry_news(stretch: Stretch, **kwargs: Any) -> None:
 def follow_standing(provenance_ids: Collection[int], **kwargs: Any) -> None:
     upkeep.follow_changes(provenance_ids)
     growth.follow_changes(provenance_ids)
+    impressions.follow_changes(provenance_ids)
 
 
 @receiver(character_moved)

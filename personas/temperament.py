@@ -2,9 +2,13 @@
 
 from typing import NamedTuple
 
-import regex
+from memory.classifier import warmth as classifier
 
 TRUST_STEP = 0.12
+MILD_GAIN = 1.6
+GRAVE_GAIN = 7
+# No one deed takes trust further than this part of the way to either end.
+LONGEST_STEP = 0.85
 SPIRITS_STEP = 0.5
 # How much of the old mood outlasts a new shift.
 SPIRITS_KEPT = 0.8
@@ -65,30 +69,15 @@ _EMOTES = dict.fromkeys(
     -0.5,
 )
 
-_KIND = regex.compile(
-    r"(?i)\b(?:thanks?|grateful|appreciate|sorry|apologi[sz]e|forgive me|well done|gift|hug"
-    r"|(?:love|like|trust|admire|believe|missed|help|protect) you|for you|(?:good|dear|my) friend"
-    r"|kind|wonderful|lovely|brilliant|amazing|generous|brave|delicious|the best)\b"
-    r"|谢谢|对不起|喜欢你|相信你|ありがとう|ごめん"
-)
-_HOSTILE = regex.compile(
-    r"(?i)\b(?:(?:hate|despise|kill|hurt|damn|curse|screw|fuck) you|shut up|or else|go to hell"
-    r"|get lost|you lied|liar|idiot|stupid|fool|moron|ugly|useless|worthless|pathetic|coward"
-    r"|disgusting|awful|terrible|horrible|threaten|attack|punch|slap|stab|insult)\b"
-    r"|讨厌你|恨你|闭嘴|骗子|笨蛋|バカ|黙れ"
-)
-_NEGATION = regex.compile(r"(?i)(?:\bnot|n['’]t|\bnever|\bno)\b[^.!?,;]{0,20}$")
-NEGATION_REACH_CHARACTERS = 30
+
+def rate_warmth(text: str, *, is_prose: bool = False) -> float:
+    """Return from -1, for grave harm, to 1 for a rescue. Words are seldom beyond half of that."""
+    return classifier.rate_warmth(text, is_prose=is_prose)
 
 
-def rate_warmth(text: str) -> float:
-    """Return from -1, for hostile words, to 1 for kind ones."""
-    warmth = 0.0
-    for pattern, sign in ((_KIND, 1), (_HOSTILE, -1)):
-        for found in pattern.finditer(text):
-            before = text[max(0, found.start() - NEGATION_REACH_CHARACTERS) : found.start()]
-            warmth += sign * (-0.3 if _NEGATION.search(before) else 0.6)
-    return clamp(warmth)
+def magnify(strength: float) -> float:
+    """Turn a strength from -1 to 1 into a warmth. A grave deed outweighs many words."""
+    return strength * (MILD_GAIN + (GRAVE_GAIN - MILD_GAIN) * strength**4)
 
 
 def rate_emote(emote: str) -> float:
@@ -105,7 +94,8 @@ def weigh(warmth: float, *, stubbornness: float, attachment_style: str) -> float
 
 def shift_trust(trust: float, felt: float) -> float:
     """Return the change. It slows as trust nears either end."""
-    return felt * TRUST_STEP * (1 - trust if felt > 0 else 1 + trust)
+    step = max(-LONGEST_STEP, min(LONGEST_STEP, felt * TRUST_STEP))
+    return step * (1 - trust if felt > 0 else 1 + trust)
 
 
 def shift_spirits(spirits: float, felt: float) -> float:

@@ -16,10 +16,16 @@ from adventures.state.selectors import get_place
 from api.resources.base import Resource, Strict
 from memory.scope import Scope
 from personas.cast import get_character, is_same_place
-from personas.feelings import read_cast_entries
+from personas.feelings import read_cast_entries, read_cast_reasons
 from personas.growth import list_growth
 from personas.models import Growth, Profile
 from turns.models import Player
+
+
+class TrustReasonSerializer(serializers.Serializer):
+    text = serializers.CharField()
+    trust_shift = serializers.FloatField()
+    is_hearsay = serializers.BooleanField()
 
 
 class CastMemberSerializer(serializers.Serializer):
@@ -29,6 +35,7 @@ class CastMemberSerializer(serializers.Serializer):
     portrait = serializers.CharField(allow_null=True, help_text="The path of a picture.")
     mood = serializers.CharField()
     trust = serializers.CharField(help_text='In words, such as "trusts you".')
+    reasons = TrustReasonSerializer(many=True, help_text="What has moved that trust most.")
     place = serializers.CharField(help_text="Empty for one who is in every scene.")
     here = serializers.BooleanField()
     locked = serializers.BooleanField()
@@ -89,7 +96,7 @@ class Scenes(AdventurePart):
         """Where the story is, where it can go, and how each character is toward the caller."""
         scene = read_scene(self.adventure, get_place(self.adventure))
         places, bearings = list_places(self.adventure), read_cast_entries(self.player)
-        cast = []
+        cast, reasons = [], read_cast_reasons(self.player)
         for character in self.adventure.cast:
             persona, (mood, trust, version) = character.persona, bearings[character.pk]
             cast.append(
@@ -100,6 +107,7 @@ class Scenes(AdventurePart):
                     "portrait": version and reverse("portrait", args=[persona.pk, version]),
                     "mood": mood,
                     "trust": trust,
+                    "reasons": reasons.get(character.pk, ()),
                     "place": next((at for at in places if is_same_place(at, character.place)), ""),
                     "here": character in scene.present,
                     "locked": persona.locked,

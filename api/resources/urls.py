@@ -7,6 +7,7 @@ from rest_framework.routers import SimpleRouter
 from api.resources import (
     adventures,
     authoring_tools,
+    beliefs,
     cards,
     dashboard,
     desk,
@@ -32,6 +33,7 @@ router = SimpleRouter()
 router.register("worlds", worlds.Worlds)
 router.register("cards", cards.Cards)
 router.register("adventures", adventures.Adventures)
+router.register("beliefs", beliefs.Beliefs, basename="belief")
 router.register("memories", memories.Memories)
 router.register("notebooks", notebooks.Notebooks)
 router.register("summaries", summaries.Summaries)

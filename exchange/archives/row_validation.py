@@ -138,6 +138,7 @@ SHAPES: dict[tuple[type[Model], str], Callable[[Any], object]] = {
     (Adventure, "overrides"): _require(dict[str, str]),
     (Rulebook, "definition"): Definition.model_validate_json,
     (Rumor, "chain"): _require(list[Teller]),
+    (Rumor, "claims"): _require(list[str]),
     (Rumor, "untold"): _require(dict[str, Annotated[float, Field(strict=True)]]),
     (Step, "changes"): _require(list[Change]),
     (Step, "outcomes"): _require(list[Outcome]),

@@ -4,6 +4,7 @@ from collections.abc import Iterator, Sequence
 from heapq import nlargest
 
 from memory.claims.claim import Claim
+from memory.classifier.denials import may_deny
 from memory.classifier.labels import TELLING, Label, Sentence, label_post, measure_likeness
 from memory.models import ClaimKind, Note
 from memory.notebooks.storage import NoteSource
@@ -16,7 +17,9 @@ SURE_OF_TOPIC = 0.7
 SURE_OF_PROMISE = 0.6
 SURE_OF_EVENT = 0.5
 # What a player tells someone, or a game reports, is news unless it is plainly chatter.
-NOT_PLAINLY_CHATTER = 0.3
+NOT_PLAINLY_CHATTER = 0.4
+# A narrator makes much of little, so its events are passed on only from here.
+SURE_OF_NARRATED_NEWS = 0.9
 # What is told of oneself is passed on, but is never the talk of the town.
 PERSONAL_NEWS = 0.34
 MOST_CLAIMS = 8
@@ -62,13 +65,19 @@ def _make_claim(turn: NoteSource, sentence: Sentence) -> Claim | None:
     # Only of a player is prose known to be about its writer.
     is_own = not turn.is_narration and (not sentence.is_action or bool(turn.player_id))
     is_told = turn.mode in _TOLD_MODES and not sentence.is_action
+    is_narrators = turn.is_narration and turn.mode in (Turn.Mode.REPLY, Turn.Mode.OPENING)
     news = sentence.chance(Label.NEWS)
     if is_own and sentence.chance(Label.FACT, Label.REMEMBER) >= SURE_OF_FACT:
         kind, newsworthiness = ClaimKind.FACT, PERSONAL_NEWS * is_told
     elif is_own and sentence.chance(Label.PROMISE) >= SURE_OF_PROMISE:
         kind, newsworthiness = ClaimKind.PROMISE, PERSONAL_NEWS * is_told
+    elif is_narrators and SURE_OF_EVENT <= news < SURE_OF_NARRATED_NEWS:
+        kind, newsworthiness = ClaimKind.EVENT, 0
     elif news >= SURE_OF_EVENT or (is_told and sentence.chance(*TELLING) >= NOT_PLAINLY_CHATTER):
         kind, newsworthiness = ClaimKind.EVENT, max(PERSONAL_NEWS, news)
+    elif not sentence.is_action and may_deny(sentence.text):
+        about = turn.turn__speaker
+        return Claim(ClaimKind.EVENT, turn, sentence.text, about=about, only_if_it_denies=True)
     else:
         return None
     is_marked = sentence.is_action and not turn.is_prose

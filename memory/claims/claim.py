@@ -31,6 +31,12 @@ class Claim:
     denies: Note | None = None
     untrue: str = ""
     confirms: Note | None = None
+    # The classifier found nothing in it but, perhaps, a denial.
+    only_if_it_denies: bool = False
+    # As in a `Note`. `place_claims` sets these three.
+    told: bool = False
+    matter: str = ""
+    against: bool = False
     # Whose deed it is, and from -1 to 1 how it strikes an onlooker or one who hears of it.
     doer: str = ""
     repute: float = 0

@@ -12,12 +12,14 @@ from memory import upkeep
 from memory.claims.by_classifier import find_settled, read_with_classifier
 from memory.claims.by_model import read_with_model
 from memory.claims.claim import Claim
-from memory.claims.related import find_copies, list_related, list_standing
+from memory.claims.deeds import credit_claims, guess_deeds, list_claimed, weigh_claim
+from memory.claims.matters import name_characters, place_claims
+from memory.claims.related import find_copies, list_related, list_shared_rumors, list_standing
 from memory.claims.stretches import Stretch, list_stretches
 from memory.models import ClaimKind, Memory, Thread
 from memory.notebooks.sorting import draft_claims, file_drafts
 from memory.notebooks.storage import Draft, NoteSource
-from memory.signals import claims_filed, claims_kept, reading_put_off
+from memory.signals import claims_filed, claims_kept, deeds_read, reading_put_off
 from turns import jobs, provenance
 from turns.clock import find_local_time
 
@@ -58,8 +60,15 @@ def _read(stretch: Stretch, *, has_model: bool) -> None:
     times = None
     if has_model and left:
         times = _find_times(adventure_id, left)
-        claims, left = read_with_model(adventure_id, stretch, list_related(stretch), times)
-    claims += _settle_promises(stretch, [c for turn in left for c in read_with_classifier(turn)])
+        claims, left = read_with_model(
+            adventure_id, stretch, list_related(stretch) + list_shared_rumors(stretch), times
+        )
+    guessed = _settle_promises(stretch, [c for turn in left for c in read_with_classifier(turn)])
+    names = name_characters(adventure_id)
+    deeds = guess_deeds(stretch, left, names)
+    claims = [*map(weigh_claim, claims), *credit_claims(guessed, deeds)]
+    claims = place_claims(claims, names.values())
+    deeds += list_claimed(claims)
     if times is None:
         times = _find_times(adventure_id, [claim.source for claim in claims])
     borrowed = find_copies(stretch, [note for claim in claims for note in claim.borrowed_claims])
@@ -72,6 +81,10 @@ def _read(stretch: Stretch, *, has_model: bool) -> None:
         if has_model and (kept := list_standing(read_ids)):
             claims_kept.send(Memory, adventure_id=adventure_id, notes=kept)
         notes = file_drafts(adventure_id, [d for d in drafts if d.sources[-1].id in read_ids])
+        read = [each for copies in stretch.copies for each in copies if each.id in read_ids]
+        deeds_read.send(
+            Memory, adventure_id=adventure_id, memories=read, deeds=deeds, by_model=has_model
+        )
         if notes:
             claims_filed.send(Memory, adventure_id=adventure_id, notes=notes)
         characters = {each.thread_id for each in stretch.witnesses if not each.mind__is_narrator}

@@ -119,6 +119,11 @@ def list_sentences(text: str, *, is_prose: bool = False) -> list[Sentence]:
     return [_get_sentence(sentence, is_action, None) for sentence, is_action in found]
 
 
+def add_meaning(sentence: Sentence) -> Sentence:
+    """Return it as judged by its meaning too, if the embedder is loaded."""
+    return _get_sentence(sentence.text, sentence.is_action, get_encoder())
+
+
 def rate_post(text: str, *labels: Label, is_prose: bool = False) -> float:
     """Return the highest chance that any one sentence is one of these."""
     sentences = label_post(text, looking_for=labels, is_prose=is_prose)

@@ -5,6 +5,7 @@ from turns.models import Player, Provenance
 from turns.models.players import NAME_LENGTH
 
 TOPIC_LENGTH = 120
+MATTER_LENGTH = 24
 
 
 class Notebook(models.TextChoices):
@@ -62,6 +63,13 @@ class Note(models.Model):
         default=0, help_text="How much people would talk of it, from 0 to 1."
     )
     situations = models.TextField(blank=True, help_text="When it would matter, one on a line.")
+    told = models.BooleanField(default=False, help_text="Somebody's word, and not a thing seen.")
+    matter = models.CharField(
+        max_length=MATTER_LENGTH, blank=True, help_text="Shared by claims that agree or conflict."
+    )
+    against = models.BooleanField(default=False, help_text="It denies what began its matter.")
+    doer = models.CharField(max_length=NAME_LENGTH, blank=True, help_text="Whose deed it is.")
+    repute = models.FloatField(default=0, help_text="How the deed strikes people, from -1 to 1.")
 
     class Meta:
         indexes = (
@@ -70,6 +78,8 @@ class Note(models.Model):
                 fields=["thread"], condition=models.Q(shelved=False), name="standing_notes"
             ),
             models.Index(fields=["thread", "topic", "memory"]),
+            models.Index(fields=["matter"], name="notes_by_matter"),
+            models.Index(fields=["thread"], condition=models.Q(against=True), name="denials"),
         )
 
     def __str__(self) -> str:

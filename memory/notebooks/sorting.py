@@ -100,6 +100,11 @@ def _draft(claim: Claim, source: NoteSource, time: datetime | None) -> Draft:
         words=claim.words,
         newsworthiness=claim.newsworthiness,
         situations=claim.situations,
+        told=claim.told,
+        matter=claim.matter,
+        against=claim.against,
+        doer=claim.doer,
+        repute=claim.repute,
     )
 
 

@@ -125,6 +125,11 @@ class Draft:
     words: str = ""
     newsworthiness: float = 0
     situations: Sequence[str] = ()
+    told: bool = False
+    matter: str = ""
+    against: bool = False
+    doer: str = ""
+    repute: float = 0
 
     @property
     def citations(self) -> set[Citation]:
@@ -172,6 +177,11 @@ def _make_note(derived: Provenance, draft: Draft) -> Note:
         words=draft.words,
         newsworthiness=draft.newsworthiness,
         situations="\n".join(draft.situations),
+        told=draft.told,
+        matter=draft.matter,
+        against=draft.against,
+        doer=draft.doer,
+        repute=draft.repute,
     )
 
 

@@ -8,6 +8,7 @@ from django.utils import timezone
 
 from memory import bank
 from memory.models import Memory
+from memory.recent_history import is_prose
 from memory.requests.parsing import Request
 from memory.scope import Scope
 from personas import feelings, temperament
@@ -91,7 +92,7 @@ def _store_line(
 
 def react_to_message(character: Character, memory: Memory, scope: Scope, player: Player) -> None:
     """Update feelings and open the talk, before the character answers."""
-    warmth = temperament.rate_warmth(memory.text)
+    warmth = temperament.rate_warmth(memory.text, is_prose=is_prose(memory.mode, memory.speaker))
     feelings.react(character, memory, warmth, audiences=scope.audiences, player=player)
     remark_choice.open_talk(character, player, memory)
 

@@ -13,6 +13,7 @@ from memory.recent_history import MemoryRow
 from memory.requests.directions import Direction, direct_character
 from memory.witnessing import describe_asides
 from personas import feelings
+from personas.beliefs.prompt_marks import keeps_sources_quiet, mark_beliefs
 from personas.dialogue.prompt_time import find_now, mark_gaps, write_time
 from personas.dialogue.reply_inputs import Occasion, ReplyOptions, SpeakerContext
 from personas.growth import describe_growth
@@ -88,7 +89,8 @@ def build_prompt(
         _write_profile(stage, persona, shortened),
         _write_rules(persona, tuning),
     ]
-    scene = _write_scene(stage, occasion)
+    feeling = feelings.get_feeling(stage.character, stage.scope.audiences, player)
+    scene = _write_scene(stage, occasion, feeling)
     note = macros.expand(stage.authors_note).strip()
     direction = direct_character(action, stage.scope.mind_id, persona.name)
     ending = [
@@ -122,12 +124,21 @@ def build_prompt(
         ages=ages,
     )
     notebooks = drop_repeats(notebooks, context.recent.items)
+    doubts = mark_beliefs(
+        reading,
+        [context.memories, *notebooks],
+        context.recent,
+        distrusts=feeling.trust < 0,
+        is_secretive=keeps_sources_quiet(persona.discretion, feeling.trust),
+        spare_tokens=room
+        - sum(each.tokens for each in (*context.stable, *context.changing, *notebooks)),
+    )
     if {item.role for item in context.recent.items} != {"user"}:
         greeting.items = []
     if tuning.cached:
-        body = [*context.stable, greeting, scene, *notebooks, *context.changing]
+        body = [*context.stable, greeting, scene, *notebooks, *context.changing, doubts]
     else:
-        known = [context.lore, *notebooks, context.summary, context.memories]
+        known = [context.lore, *notebooks, context.summary, context.memories, doubts]
         body = [*known, scene, context.recent, greeting]
     prompt = Prompt(system, body + ending, tuning.layout, tuning.context_tokens)
     if direction:
@@ -166,14 +177,20 @@ def _write_rules(persona: Persona, tuning: GenerationSettings) -> Section:
     return Section("instructions", "AI instructions", items)
 
 
-def _write_scene(stage: SpeakerContext, occasion: Occasion) -> Section:
+def _write_scene(
+    stage: SpeakerContext, occasion: Occasion, feeling: feelings.Disposition
+) -> Section:
     character, player = stage.character, occasion.player
-    feeling = feelings.get_feeling(character, stage.scope.audiences, player)
+    is_stirred = feeling.trust or stage.company
+    regards = is_stirred and feelings.describe_regards(
+        character, stage.scope.audiences, player, stage.company
+    )
     trust = feelings.describe_trust(feeling.trust, quote_name(player))
     lines = [
         stage.place and f"You are at: {quote(stage.place)}",
         *_describe_company(stage, occasion),
         f"Your mood: {quote(feeling.mood)}. {trust}",
+        *(regards or ()),
         describe_growth(character, stage.scope),
     ]
     return Section.of_text(

@@ -7,8 +7,11 @@ from django.db import transaction
 from django.db.models import Exists, OuterRef, Q, QuerySet
 
 from memory import bank
+from memory.claims.claim import name_topic
+from memory.claims.matters import Statement, find_match, list_earlier
 from memory.models import Memory
 from personas import cast
+from personas.beliefs import changes
 from personas.gossip import upkeep
 from personas.gossip.links import choose_hearers, read_chances
 from personas.models import Character, Persona, Rumor
@@ -53,7 +56,7 @@ def plant_lines(adventure_id: UUID) -> None:
         _take_back(planted[key])
     for character, line in dict.fromkeys(wanted):
         if (character, line) not in planted:
-            _plant(character, line)
+            _plant(character, _place(adventure_id, line))
 
     held = list(rumors.order_by("pk"))
     chances = read_chances(adventure_id, [rumor.character for rumor in held])
@@ -70,8 +73,16 @@ def _get_lines() -> QuerySet[Rumor]:
     return Rumor.objects.exclude(line="")
 
 
+def _place(adventure_id: UUID, line: str) -> Statement:
+    """Put a line on the matter of an earlier one, or of a public claim, that it bears on."""
+    statement = Statement(line, cast.list_names(adventure_id), matter=name_topic("on", line))
+    earlier = list_earlier(adventure_id, [EVERYONE], [statement], statement.names)
+    return find_match(statement, earlier) or statement
+
+
 @transaction.atomic
-def _plant(character: Character, line: str) -> None:
+def _plant(character: Character, statement: Statement) -> None:
+    line = statement.text
     memory = bank.add_memory(
         character.mind, EVERYONE, line, origin=Memory.Origin.AUTHORED, secret=True
     )
@@ -82,8 +93,11 @@ def _plant(character: Character, line: str) -> None:
         memory=memory,
         first_hand=memory,
         line=line,
+        matter=statement.matter,
+        against=statement.against,
         stage=Rumor.Stage.SPENT,
     )
+    changes.announce_new(character.adventure_id, [memory.pk])
 
 
 @transaction.atomic

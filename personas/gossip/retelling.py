@@ -28,22 +28,26 @@ class Account(NamedTuple):
     text: str
     # The claims that it uses, where they may rest on more than their own turn.
     citations: Sequence[Citation] = ()
+    # The topics of the claims that it tells.
+    topics: Sequence[str] = ()
 
 
 def word_rumor(held: Memory) -> Account:
     """Return what a character would pass on of a memory. It reads the same at every hop."""
     if held.turn_id is None:
-        return Account(held.text)
+        topics = [] if held.provenance.is_revised else held.rumor.claims
+        return Account(held.text, topics=topics)
     claims = list(held.notes.exclude(kind="").select_related("provenance").order_by("pk"))
     if not claims:
         # Version 0.1.0 started its rumors with no claims.
         is_news = not held.unread and tells_something(held.text)
         return Account(word_plainly(held) if is_news else "")
     news = [c for c in claims if c.provenance.counts and c.newsworthiness >= WORTH_TELLING]
+    topics = [claim.topic for claim in news]
     if any(claim.by_model for claim in news) or is_narration(held.mode, held.speaker):
         citations = [Citation(claim.provenance_id, claim.provenance.revision) for claim in news]
-        return Account(" ".join(claim.text for claim in news), citations)
-    return Account(_quote(held, news) if news else "")
+        return Account(" ".join(claim.text for claim in news), citations, topics)
+    return Account(_quote(held, news) if news else "", topics=topics)
 
 
 def word_plainly(first_hand: Memory, words: str = "") -> str:

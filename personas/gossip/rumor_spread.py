@@ -13,7 +13,8 @@ from django.db.models import F, Q, QuerySet
 
 from memory import bank
 from memory.models import Memory
-from personas import cast
+from personas import cast, impressions
+from personas.beliefs import changes
 from personas.gossip.links import choose_hearers, get_links
 from personas.gossip.promises import find_promise
 from personas.gossip.retelling import word_rumor
@@ -109,8 +110,9 @@ class _Round:
         tellers, retellings, heard = list(rumors), [], []
         claims = {}
         for rumor in tellers:
-            text, claims[rumor.memory.pk] = word_rumor(rumor.memory)
+            text, claims[rumor.memory.pk], topics = word_rumor(rumor.memory)
             for new in self._pass_on(rumor, text, aware):
+                new.claims = list(topics)
                 heard.append(new)
                 retellings.append((new.memory, rumor.memory))
                 if new.stage == Stage.DUE and not one_hop and len(heard) < HEARERS_AT_ONCE:
@@ -121,6 +123,9 @@ class _Round:
             if heard and not bank.plant_retellings(audience, retellings, claims):
                 return None
             Rumor.objects.bulk_create(heard)
+            if heard:
+                impressions.follow_rumors(self.adventure_id, heard)
+                changes.announce_new(self.adventure_id, [new.memory.pk for new in heard])
             for rumor in rumors:
                 Rumor.objects.filter(pk=rumor.pk, ticket=rumor.ticket).update(
                     stage=rumor.stage,
@@ -213,6 +218,8 @@ class _Round:
             first_hand=rumor.first_hand,
             player_id=rumor.player_id,
             line=rumor.line,
+            matter="" if rumor.memory.provenance.is_revised else rumor.matter,
+            against=rumor.against,
             chain=[*rumor.chain, {"slug": teller.slug, "name": teller.name}],
             hops=rumor.hops + 1,
             untold=untold if goes_on else {},

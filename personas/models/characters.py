@@ -3,7 +3,8 @@
 from django.db import models
 from django.utils import timezone
 
-from memory.models import Mind, Thread
+from memory.models import Memory, Mind, Thread
+from memory.models.notes import MATTER_LENGTH
 from personas.models.personas import Persona
 from turns.audience import AUDIENCE_LENGTH
 from turns.models import Conversation, Group, Player, Provenance
@@ -45,9 +46,28 @@ class Feeling(models.Model):
     provenance = models.OneToOneField(Provenance, models.CASCADE, related_name="feeling")
     audience = models.CharField(max_length=AUDIENCE_LENGTH)
     player = models.ForeignKey(Player, models.CASCADE, null=True, blank=True, related_name="+")
+    toward = models.ForeignKey(
+        Character,
+        models.CASCADE,
+        null=True,
+        blank=True,
+        related_name="+",
+        help_text="If no player.",
+    )
+    memory = models.ForeignKey(
+        Memory, models.CASCADE, null=True, blank=True, related_name="+", help_text="Its cause."
+    )
+    # `trust.recount` works the shift out from one of the next two. Without either it is fixed.
     trust_shift = models.FloatField(default=0)
-    spirits = models.FloatField(null=True, blank=True, help_text="From -1 to 1, after the shift.")
-    mood = models.CharField(max_length=MOOD_LENGTH, blank=True)
+    felt = models.FloatField(null=True, blank=True, help_text="The warmth that got through.")
+    trust_set = models.FloatField(null=True, blank=True, help_text="The trust, as set by hand.")
+    cheer = models.FloatField(default=0, help_text="What it does to the mood.")
+    spirits = models.FloatField(null=True, blank=True, help_text="From -1 to 1, with a set mood.")
+    mood = models.CharField(max_length=MOOD_LENGTH, blank=True, help_text="If it sets the mood.")
+    matter = models.CharField(
+        max_length=MATTER_LENGTH, blank=True, help_text="That of a deed that was only heard of."
+    )
+    heeded = models.BooleanField(default=True, help_text="Off while that deed isn't believed.")
 
     class Meta:
         indexes = (models.Index(fields=["character", "audience"]),)

@@ -4,6 +4,7 @@ from django.core.validators import MaxValueValidator, MinValueValidator
 from django.db import models
 
 from memory.models import Memory
+from memory.models.notes import MATTER_LENGTH
 from personas.models.characters import Character
 from turns.models import Player
 
@@ -68,6 +69,12 @@ class Rumor(models.Model):
     line = models.TextField(blank=True, help_text="The persona's line of gossip that it began as.")
     chain = models.JSONField(default=list, help_text="Each teller so far, as {slug, name}.")
     hops = models.PositiveSmallIntegerField(default=0)
+    claims = models.JSONField(
+        default=list, blank=True, help_text="The topics of the first-hand claims that it tells."
+    )
+    # An authored line has no claim to hold these.
+    matter = models.CharField(max_length=MATTER_LENGTH, blank=True)
+    against = models.BooleanField(default=False)
 
     untold = models.JSONField(default=dict, help_text="The chance of each link that leaks it.")
     stage = models.CharField(max_length=10, choices=Stage, default=Stage.DUE)

@@ -1,12 +1,16 @@
-"""The desk's pages for one mind: timeline, notebooks, summaries, inner life and recall."""
+"""The desk's pages for one mind: timeline, notebooks, summaries, beliefs, inner life and recall."""
+
+from dataclasses import replace
 
 from django.http import Http404, HttpRequest, HttpResponse
 
 from memory.models import Mind, Notebook
 from moderation import character_state, notes_and_summaries, reply_explanation, search
 from moderation.inspection import Inspection, get_handle, name_mind
+from personas.beliefs.selectors import keep_believing, list_beliefs_in
 from studio.desk.base import read_page, show, with_inspection
 from studio.desk.forms import NotebookForm, PlayerForm, RecallForm, TimelineForm
+from turns.players import get_audiences
 
 NOTEBOOK_ROWS = 200
 
@@ -60,6 +64,25 @@ def show_summaries(request: HttpRequest, inspection: Inspection, mind: Mind) -> 
     summaries = notes_and_summaries.describe_summaries(inspection, page.rows if page else [])
     title = f"{name_mind(mind)}: summaries"
     return show(request, "summaries", title, form=form, page=page, summaries=summaries)
+
+
+@with_inspection
+def show_beliefs(request: HttpRequest, inspection: Inspection, mind: Mind) -> HttpResponse:
+    if mind.is_narrator:
+        raise Http404
+    form, page, beliefs = PlayerForm(inspection, request.GET), None, []
+    if form.is_valid():
+        player = form.cleaned_data["player"]
+        audiences = get_audiences(player) if player else None
+        memories = inspection.get_memories().filter(mind=mind)
+        memories = memories.filter(thread__audience__in=audiences) if audiences else memories
+        page = read_page(request, keep_believing(memories).order_by("-pk"))
+        beliefs = [
+            replace(belief, text=inspection.reveal(belief.text, secret=belief.secret))
+            for belief in list_beliefs_in([memory.pk for memory in page.rows], audiences)
+        ]
+    title = f"{name_mind(mind)}: beliefs"
+    return show(request, "beliefs", title, form=form, page=page, beliefs=beliefs)
 
 
 @with_inspection

@@ -34,6 +34,7 @@ urlpatterns = [
     page(MIND, mind_pages.show_timeline, "timeline"),
     page(MIND + "notebooks/", mind_pages.show_notebooks, "notebooks"),
     page(MIND + "summaries/", mind_pages.show_summaries, "summaries"),
+    page(MIND + "beliefs/", mind_pages.show_beliefs, "beliefs"),
     page(MIND + "inner-life/", mind_pages.show_inner_life, "inner_life"),
     page(MIND + "recall/", mind_pages.try_recall, "recall"),
     page(NOTE + "forget/", edit_pages.mark_note, "forget_note", mark=Mark.FORGET),

@@ -74,7 +74,7 @@ MODELS = {
 # The desk
 allow("desk: adventures jobs retry audit", STAFF)
 allow("desk: turns turn who_knows rumors memory adventure_audit change plant", OVERSEERS)
-allow("desk: erase_player timeline notebooks summaries inner_life recall", OVERSEERS)
+allow("desk: erase_player timeline notebooks summaries beliefs inner_life recall", OVERSEERS)
 allow("desk: forget_note restore_note change_summary discard_summary", OVERSEERS)
 
 # /api/v1/
@@ -100,7 +100,7 @@ allow("resources: turn-list turn-detail turn-context profile-detail", PLAYER)
 allow("resources: turn-remember turn-forget turn-take-back", NOBODY, request="forget")
 allow("resources: character-list character-suggestion character-growth", PLAYER, name="Ode")
 allow("resources: profile-pick", PLAYER, adventure=ADVENTURE)
-allow("resources: memory-list summary-tree", TENDERS, adventure=ADVENTURE, npc="marta")
+allow("resources: memory-list belief-list summary-tree", TENDERS, adventure=ADVENTURE, npc="marta")
 allow("resources: note-list note-download", PLAYER, adventure=ADVENTURE, npc="marta")
 allow("resources: memory-detail memory-forget memory-restore summary-detail", TENDERS)
 allow("resources: note-detail note-forget note-restore job-retry", TENDERS)

@@ -30,6 +30,10 @@ class Provenance(models.Model):
     def counts(self) -> bool:
         return not (self.withdrawn or self.forgotten)
 
+    @property
+    def is_revised(self) -> bool:
+        return self.revision > 1
+
 
 class Source(models.Model):
     """One derived row citing another, as that one read at the time."""

@@ -5,6 +5,11 @@ import { GrowthList } from "./growth.js";
 import { Notebooks } from "./notebooks.js";
 import { showPortrait } from "./portrait.js";
 
+function describeReason(reason) {
+  const cause = reason.is_hearsay ? "what they heard" : "this";
+  return `Thinks ${reason.trust_shift > 0 ? "better" : "worse"} of you for ${cause}: ${reason.text}`;
+}
+
 /** One character: how they are, the ways to talk to them, and what they remember of the player. */
 export class CharacterPage {
   element = cloneTemplate("character-template");
@@ -64,6 +69,7 @@ export class CharacterPage {
     showText(name, character.name);
     showText(standing, `${character.archetype} · ${character.here ? "here" : character.place}`);
     showText(feeling, `Seems ${character.mood}, and ${character.trust}.`);
+    showText(this.#parts.reasons, character.reasons.map(describeReason).join("\n"));
     say.hidden = whisper.hidden = !character.here;
   }
 
