@@ -6,7 +6,8 @@ from personas.gossip import authored_rumors, rumor_spread, upkeep
 from turns import jobs
 
 
-@jobs.handles(upkeep.SPREAD, urgent=True)
+# After the reading, which starts rumors.
+@jobs.handles(upkeep.SPREAD, urgent=True, last=True)
 def spread_rumors(adventure_id: str) -> timedelta | None:
     return rumor_spread.spread_some(UUID(adventure_id))
 

@@ -41,6 +41,12 @@ def _run_due_jobs():
         jobs.run(job.pk)
 
 
+def _end_lulls():
+    now = timezone.now()
+    # One that is due sooner is only waiting for the embedder, which may take for ever.
+    return Job.objects.filter(kind=READ_REST, due_at__gt=now + jobs.HEAD_START).update(due_at=now)
+
+
 class Caller:
     """A creator with an API token."""
 
@@ -198,11 +204,10 @@ class Game:
 
         With a `lull`, the turns that wait for more to join them are read too.
         """
-        lulls = Job.objects.filter(kind=READ_REST)
         waiting = Job.objects.filter(periodic=False)
         (waiting if lull else waiting.exclude(kind=READ_REST)).update(due_at=timezone.now())
         _run_due_jobs()
-        if lull and lulls.update(due_at=timezone.now()):
+        while lull and _end_lulls():
             _run_due_jobs()
 
     @contextmanager

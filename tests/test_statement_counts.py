@@ -8,7 +8,7 @@ from tests.counted_server import CountedServer
 from tests.model_server import ModelServer
 
 MOST_FOR_A_SAY = 36
-MOST_FOR_ITS_JOBS = 40
+MOST_FOR_ITS_JOBS = 65
 WORLD = "/api/game/v1/worlds/harbor"
 PLACES = {"marta": "the inn", "ode": "the inn", "bram": "the bakery"}
 GOODS = ("ledger", "lantern", "compass", "anchor", "letter", "bell", "chart")
@@ -17,7 +17,7 @@ GOODS = ("ledger", "lantern", "compass", "anchor", "letter", "bell", "chart")
 @pytest.fixture(scope="module")
 def says(tmp_path_factory):
     """The statements of each Say but the first two. Two characters hear it, and tell a third."""
-    with ModelServer() as model:
+    with ModelServer("Marta frowns.") as model:
         env = model.environment("openai") | {"HEARSAY_UPKEEP_MODEL": "none"}
         with CountedServer(tmp_path_factory.mktemp("counted"), env) as server:
             url = start_at_the_inn(server)

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterable, Iterator
 from typing import Any
 
-from memory.models import Memory, Note, Notebook
+from memory.models import ClaimKind, Memory, Note, Notebook
 from memory.notebooks.selectors import NOBODY, OPEN_KINDS, get_notes, keep_current
 from personas.executive import goals
 from personas.executive.tick_choice import AWAY_SECONDS
@@ -36,9 +36,10 @@ def notice_rumors(moment: TickContext) -> Iterator[Thought]:
 @producer
 def notice_what_is_open(moment: TickContext) -> Iterator[Thought]:
     player = moment.surroundings.player
-    notes = read_open_claims(moment, player.pk if player else NOBODY)
-    rows = ((n.memory_id, n.thread.audience, n.secret, n.importance) for n in notes)
-    return think_of(rows, Kind.LEFT_OPEN, 0.5)
+    for note in read_open_claims(moment, player.pk if player else NOBODY):
+        row = note.memory_id, note.thread.audience, note.secret, note.importance
+        kind = Kind.PLAN if note.kind == ClaimKind.PROMISE else Kind.LEFT_OPEN
+        yield from think_of([row], kind, 0.5)
 
 
 @producer
@@ -83,6 +84,8 @@ def read_open_claims(moment: TickContext, player_id: int) -> list[Note]:
     """Return the weightiest promises and questions that concern this player, and are unsettled."""
     notes = keep_current(get_notes(moment.scope, player_id))
     unsettled = notes.filter(notebook=Notebook.RECENT, kind__in=OPEN_KINDS).select_related("thread")
+    # A promise of its own is a goal, and nothing to ask after.
+    unsettled = unsettled.exclude(kind=ClaimKind.PROMISE, memory__turn__character=moment.character)
     return list(unsettled.order_by("-importance", "-pk")[:NEWEST_ROWS])
 
 

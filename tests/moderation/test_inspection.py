@@ -113,7 +113,7 @@ def test_notebook_lines_and_profiles_cite_their_turns(desk):
 
 def test_a_creator_sees_the_stream_the_scratchboard_and_the_weights(desk):
     game = desk.game
-    game.chat("marta", "Thank you, dear friend!", reply="I'll fetch you a slice of pie.")
+    game.chat("marta", "Thank you, dear friend!", reply="I promise to bring you a pie tomorrow.")
     game.chat("marta", "My audition is tomorrow.")
     game.run_upkeep()
     for _ in PRODUCERS:

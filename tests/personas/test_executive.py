@@ -303,7 +303,7 @@ def test_a_whisper_is_never_brought_up_aloud(inn):
 
 
 def test_a_promise_becomes_a_goal_until_it_is_brought_up(game):
-    game.chat("marta", "Hello.", reply="I'll ask the baker about it.")
+    game.chat("marta", "Hello.", reply="I'll ask the baker about it tomorrow.")
     game.run_upkeep()
     assert Goal.objects.get().status == "waiting"
 
