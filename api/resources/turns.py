@@ -252,7 +252,9 @@ class Turns(Resource, mixins.ListModelMixin, mixins.RetrieveModelMixin, mixins.D
     @action(detail=True, methods=["post"], url_path="take-back")
     def take_back(self, request: Request, **kwargs: str) -> Response:
         """Reverse what one of the turn's `notes` tells of."""
-        buttons.take_back(self._get_own_turn(), self.read_body(TakeBackSerializer)["request"])
+        self.get_object()  # A stranger learns nothing of what a right body is.
+        body = self.read_body(TakeBackSerializer)
+        buttons.take_back(self._get_own_turn(), body["request"])
         return self.retrieve(request)
 
     def _get_own_turn(self) -> Turn:

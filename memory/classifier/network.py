@@ -4,6 +4,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass, fields
 from functools import cache
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -57,7 +58,7 @@ def load_framing() -> Mapping[str, int]:
 
 def save_heads(heads: Mapping[str, Head]) -> None:
     """Write the weights, the two large matrices of each head in a byte a number."""
-    stored = {}
+    stored: dict[str, Any] = {}
     for name, head in heads.items():
         stored |= {f"{name} {part}": values for part, values in vars(head).items()}
         for part in ("spelling", "hidden"):

@@ -90,7 +90,7 @@ def read_request(text: str, *, is_prose: bool = False) -> Request | None:
     speech = [each for each in sentences if not each.is_action]
     if (forgetting := _read_forgetting(speech)) is None:
         remembering = _read_remembering(speech)
-        return remembering and Request(remembering=remembering)
+        return Request(remembering=remembering) if remembering else None
     first = next(at for at, each in enumerate(speech) if _asks_to_forget(each))
     # With no subject, any of the words before the request may be what it means.
     meant = set() if forgetting.subjects else set(speech[:first])

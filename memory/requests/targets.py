@@ -54,8 +54,7 @@ def get_own_words(turn: Turn, scopes: Iterable[Scope]) -> QuerySet[Memory]:
 def keep_words_of(player_id: int | None, memories: QuerySet[Memory]) -> QuerySet[Memory]:
     """Keep the player's own turns, and the rumors of them."""
     heard = Q(player=player_id, origin=Memory.Origin.WITNESSED)
-    own = memories.filter(heard | Q(rumor__first_hand__player=player_id))
-    return own.annotate(told_in=Coalesce("turn", "rumor__first_hand__turn"))
+    return memories.filter(heard | Q(rumor__first_hand__player=player_id))
 
 
 def list_latest(own: QuerySet[Memory], count: int = REACHED_TURNS) -> list[Told]:
@@ -84,15 +83,16 @@ def find_mentions(
 
 def list_copies(texts: Collection[str], own: QuerySet[Memory]) -> list[tuple[int, int]]:
     """Return the mind and provenance of each memory with such a text, or of the same turn."""
+    dated = own.annotate(told_in=Coalesce("turn", "rumor__first_hand__turn"))
     turn_ids = {
         turn_id
         for batch in in_batches(texts)
-        for turn_id in own.filter(text__in=batch).values_list("told_in", flat=True)
+        for turn_id in dated.filter(text__in=batch).values_list("told_in", flat=True)
     }
     return [
         row
         for batch in in_batches(turn_ids)
-        for row in own.filter(told_in__in=batch).values_list("mind", "provenance")
+        for row in dated.filter(told_in__in=batch).values_list("mind", "provenance")
     ]
 
 
