@@ -1,5 +1,11 @@
 from playwright.sync_api import expect
 
+TAB_GROUPS = {
+    "People": ("Cast", "Players"),
+    "Story": ("Sheet", "Journal", "Cards"),
+    "More": ("Settings", "Context", "Keys"),
+}
+
 
 class PlayPage:
     """The play page as a player uses it."""
@@ -11,7 +17,7 @@ class PlayPage:
         self.turns = page.get_by_role("article")
         self.live_reply = page.locator(".live")
         self.alert = page.get_by_role("alert")
-        self.panel = page.get_by_role("tabpanel")
+        self.panel = page.get_by_role("tabpanel").last
 
     def open(self):
         self.page.goto(f"/adventures/{self.adventure_id}/")
@@ -47,6 +53,12 @@ class PlayPage:
 
     def open_tab(self, name):
         self.page.get_by_role("button", name="Cast, journal, cards and settings").click()
+        self.switch_tab(name)
+
+    def switch_tab(self, name):
+        for group, tabs in TAB_GROUPS.items():
+            if name in tabs:
+                self.page.get_by_role("tab", name=group).click()
         self.page.get_by_role("tab", name=name).click()
 
     def expect_idle(self):

@@ -84,6 +84,21 @@ def test_every_tab_fits_on_a_phone(play):
         expect(tab).to_be_in_viewport(ratio=1)
 
 
+def test_arrow_keys_reach_each_group_which_reopens_where_it_was_left(play):
+    play.open_tab("Sheet")
+    keyboard, chosen = play.page.keyboard, play.page.get_by_role("tab", selected=True)
+
+    keyboard.press("ArrowRight")
+    expect(chosen).to_have_text(["Story", "Journal"])
+    play.page.get_by_role("tab", name="Story").focus()
+    keyboard.press("ArrowRight")
+    expect(chosen).to_have_text(["More", "Settings"])
+    keyboard.press("ArrowLeft")
+
+    expect(chosen).to_have_text(["Story", "Journal"])
+    expect(play.panel.get_by_role("search")).to_be_visible()
+
+
 def test_the_inspector_lets_go_of_a_reply_that_is_undone(play, model):
     model.queue("First.", "Second.", "Third.")
     for deed in ("knock", "wait", "listen"):

@@ -69,7 +69,7 @@ def invite_and_join(host, guest):
     guest.page.get_by_role("button", name="Players: Odile is here").click()
     expect(guest.panel).to_contain_text("Moderators and the owners of this site can read them")
     expect(guest.panel.get_by_role("button", name="Invite by link")).to_be_hidden()
-    expect(guest.page.get_by_role("tab", name="Settings")).to_be_hidden()
+    expect(guest.page.get_by_role("tab", name="Settings", include_hidden=True)).to_have_count(0)
 
 
 def act_at_once(host, guest, model):

@@ -76,7 +76,7 @@ def save(name, subject):
 def show_tab(play, name):
     if not play.panel.is_visible():
         play.open_tab(name)
-    play.page.get_by_role("tab", name=name).click()
+    play.switch_tab(name)
     return play.page.locator("#side-panel")
 
 

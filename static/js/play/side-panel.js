@@ -2,7 +2,12 @@ import { isComposing } from "../dom.js";
 
 const ARROW_STEPS = { ArrowLeft: -1, ArrowRight: 1 };
 
-/** The tabs beside the story, a sheet on phones. A tab's view loads itself in `show()`. */
+const findPane = (tab) => document.getElementById(tab.getAttribute("aria-controls"));
+
+/**
+ * The tabs beside the story, a sheet on phones. A tab's view loads itself in `show()`.
+ * A group's pane holds tabs of its own, and opens at the one that was last chosen.
+ */
 export class SidePanel {
   #panel;
   #toggle;
@@ -27,11 +32,12 @@ export class SidePanel {
       event.preventDefault();
       this.close();
     });
-    this.#tabs.forEach((tab, index) => {
+    this.#tabs.forEach((tab) => {
+      const row = [...tab.parentElement.children];
       tab.addEventListener("click", () => this.open(tab.dataset.tab));
       tab.addEventListener("keydown", ({ key }) => {
         const step = ARROW_STEPS[key];
-        if (step) this.#tabs.at((index + step) % this.#tabs.length).click();
+        if (step) row.at((row.indexOf(tab) + step) % row.length).click();
       });
     });
   }
@@ -39,17 +45,17 @@ export class SidePanel {
   /** Open a tab, handing `subject` to its view. */
   open(name = this.#current, subject) {
     if (!this.#panel.contains(document.activeElement)) this.#opener = document.activeElement;
-    this.#current = name;
     this.#panel.hidden = false;
     this.#toggle.ariaExpanded = "true";
-    for (const tab of this.#tabs) {
-      const selected = tab.dataset.tab === name;
-      tab.ariaSelected = String(selected);
-      tab.tabIndex = selected ? 0 : -1;
-      document.getElementById(tab.getAttribute("aria-controls")).hidden = !selected;
-      if (selected) tab.focus();
-    }
-    this.#views[name]?.show(subject);
+    const asked = this.#tabs.find((tab) => tab.dataset.tab === name);
+    const group = this.#tabs.find((tab) => findPane(tab).contains(asked));
+    const members = this.#tabs.filter((tab) => findPane(asked).contains(tab));
+    const shown = members.find((tab) => tab.ariaSelected === "true") ?? members[0] ?? asked;
+    selectTab(group ?? asked);
+    selectTab(shown);
+    asked.focus();
+    this.#current = shown.dataset.tab;
+    this.#views[this.#current]?.show(subject);
   }
 
   /** Close the panel if it is a sheet over the story. */
@@ -61,5 +67,13 @@ export class SidePanel {
     this.#panel.hidden = true;
     this.#toggle.ariaExpanded = "false";
     (this.#opener?.isConnected ? this.#opener : this.#toggle).focus({ preventScroll: true });
+  }
+}
+
+function selectTab(chosen) {
+  for (const tab of chosen.parentElement.children) {
+    tab.ariaSelected = String(tab === chosen);
+    tab.tabIndex = tab === chosen ? 0 : -1;
+    findPane(tab).hidden = tab !== chosen;
   }
 }
