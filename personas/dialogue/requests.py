@@ -27,8 +27,9 @@ def read_post(mode: str, text: str, player: Player) -> Request | None:
     if mode not in _SPEAKING_MODES:
         return None
     heard = find_witnessed(Turn(mode=mode, text=text, speaker=str(player)), is_narrator=False)
-    temperament.rate_warmth(heard)
-    if request := read_request(heard, is_prose=is_prose(mode, str(player))):
+    prose = is_prose(mode, str(player))
+    temperament.rate_warmth(heard, is_prose=prose)
+    if request := read_request(heard, is_prose=prose):
         _read_history(request, player)
     return request
 

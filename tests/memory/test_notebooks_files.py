@@ -105,7 +105,7 @@ def test_the_download_is_five_files_in_which_text_stays_text(game, mara):
 
     assert response["Content-Disposition"] == 'attachment; filename="mara-notebooks.zip"'
     assert list(files) == ["long-term.md", "self.md", "experiences.md", "recent.md", "to-sort.md"]
-    assert r"\<b\>eels\</b\> are \[bad\](x)" in files["long-term.md"]
+    assert r"‹b\>eels‹/b\> are (bad)(x)" in files["long-term.md"]
 
 
 def test_the_mirror_follows_forgetting_undoing_and_erasing(game, mara, read_mirror):
