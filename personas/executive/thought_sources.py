@@ -3,12 +3,15 @@
 from collections.abc import Callable, Iterable, Iterator
 from typing import Any
 
+from django.db.models import Q
+
 from memory.models import ClaimKind, Memory, Note, Notebook
 from memory.notebooks.selectors import NOBODY, OPEN_KINDS, get_notes, keep_current
 from personas.executive import goals
 from personas.executive.tick_choice import AWAY_SECONDS
 from personas.executive.tick_context import TickContext
 from personas.models import Thought
+from turns.models import Turn
 
 Kind = Thought.Kind
 Producer = Callable[[TickContext], Iterable[Thought]]
@@ -85,7 +88,8 @@ def read_open_claims(moment: TickContext, player_id: int) -> list[Note]:
     notes = keep_current(get_notes(moment.scope, player_id))
     unsettled = notes.filter(notebook=Notebook.RECENT, kind__in=OPEN_KINDS).select_related("thread")
     # A promise of its own is a goal, and nothing to ask after.
-    unsettled = unsettled.exclude(kind=ClaimKind.PROMISE, memory__turn__character=moment.character)
+    own = Q(memory__mode=Turn.Mode.REPLY, memory__turn__character=moment.character)
+    unsettled = unsettled.exclude(own, kind=ClaimKind.PROMISE)
     return list(unsettled.order_by("-importance", "-pk")[:NEWEST_ROWS])
 
 

@@ -3,7 +3,7 @@ import pytest
 from adventures.models import Adventure
 from adventures.play import history
 from inference.interface import Failure, ModelError
-from memory.models import Memory
+from memory.models import Memory, Note
 from turns.models import Conversation, Provenance, Turn
 
 OPENING = "You stand at the gate."
@@ -136,7 +136,8 @@ def test_deleting_an_adventure_removes_its_rows_and_spares_its_fork(game):
     game.run_upkeep()
 
     assert Adventure.objects.count() == 1
-    assert Turn.objects.count() == Memory.objects.count() == Provenance.objects.count() == 3
+    assert Turn.objects.count() == Memory.objects.count() == 3
+    assert Provenance.objects.count() == 3 + Note.objects.count()
     assert fork.retry("Still here.")["text"] == "Still here."
 
 

@@ -435,6 +435,7 @@ def test_with_no_model_a_fact_is_filed_however_it_is_written(mara, post, fact):
 def test_with_no_model_a_figure_of_speech_is_no_fact(mara):
     mara.tell(
         "I hate you for making me laugh rn",
+        "Don't forget to drink water, you gremlin",
         "Call me Crazy, but it rains.",
     )
     mara.wait_for_filing()
