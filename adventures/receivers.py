@@ -1,5 +1,6 @@
-from collections.abc import Sequence
+from collections.abc import Callable, Collection, Sequence
 from typing import Any
+from uuid import UUID
 
 from django.contrib.auth import SESSION_KEY
 from django.contrib.sessions.models import Session
@@ -8,18 +9,39 @@ from django.dispatch import receiver
 
 from accounts.models import ApiToken, User
 from adventures import newcomers
+from adventures.models import Step
 from adventures.state import services
+from adventures.triggers import firing
 from adventures.unclaimed_imports import claim_adventures
+from personas.beliefs.selectors import Belief
 from personas.models import Persona
+from personas.signals import beliefs_changed
 from turns import events
 from turns.models import Conversation, Turn
-from turns.signals import path_changed
+from turns.signals import path_changed, standing_changed
 
 
 @receiver(path_changed)
 def follow_path(conversation: Conversation, turns: Sequence[Turn], **kwargs: Any) -> None:
     if conversation.kind == Conversation.Kind.STORY:
         services.follow_path(conversation, turns)
+        firing.follow_path(conversation, turns)
+
+
+@receiver(beliefs_changed)
+def follow_beliefs(adventure_id: UUID, read: Callable[[], list[Belief]], **kwargs: Any) -> None:
+    firing.follow_beliefs(adventure_id, read)
+
+
+@receiver(standing_changed)
+def follow_standing(provenance_ids: Collection[int], **kwargs: Any) -> None:
+    firing.follow_standing(provenance_ids)
+
+
+@receiver(post_save, sender=Step)
+def follow_step(instance: Step, created: bool, **kwargs: Any) -> None:
+    if created and instance.firing_id is None:
+        firing.follow_step(instance)
 
 
 @receiver(post_save, sender=Persona)

@@ -6,9 +6,12 @@ Other programs ignore it. It is written afresh for each export, and never kept a
 from collections.abc import Mapping, Sequence
 from typing import Any
 
+from django.core.exceptions import ValidationError
 from django.utils import timezone
 
 from adventures.models import Card
+from adventures.state.patches import validate_conditions
+from exchange.field_limits import quote
 from exchange.readers.fields import Fields
 from personas.models import Persona
 
@@ -45,7 +48,8 @@ def write_card_extension(card: Card, spelled_keys: Sequence[str]) -> dict[str, A
     """`spelled_keys` are the card's keys and then its secondary ones, as the file has them."""
     pairs = zip(map(str.strip, spelled_keys), [*card.keys, *card.secondary_keys], strict=True)
     respelled = {spelled: key for spelled, key in pairs if spelled != key}
-    return {name: getattr(card, name) for name in _CARD_OPTIONS} | {"keys": respelled}
+    options = {name: getattr(card, name) for name in _CARD_OPTIONS} | {"keys": respelled}
+    return options | ({"requires": card.requires} if card.requires else {})
 
 
 def read_card_extension(card: Card, own: Fields) -> None:
@@ -54,6 +58,12 @@ def read_card_extension(card: Card, own: Fields) -> None:
     card.scan_characters = own.get_number("scan_characters") or None
     card.wildcards = own.get_flag("wildcards")
     card.phrases_inside_words = own.get_flag("phrases_inside_words")
+    card.requires = dict(own.get_child("requires").original)
+    try:
+        validate_conditions(card.requires)
+    except ValidationError:
+        card.requires, card.enabled = {}, False
+        own.bundle.warnings.append(f"The conditions of {quote(card)} can't be read, so it is off.")
     respelled = own.get_child("keys").original
     card.keys = [str(respelled.get(key, key)) for key in card.keys]
     card.secondary_keys = [str(respelled.get(key, key)) for key in card.secondary_keys]

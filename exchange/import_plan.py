@@ -25,7 +25,7 @@ CARD_TRAITS = (
     *("nickname", "example_lines", "greeting", "alternate_greetings", "extras"),
 )
 # Most formats have no field for these, so a file that leaves one empty doesn't clear it.
-_KEPT_UNLESS_GIVEN = ("known_to", "notes", "type")
+_KEPT_UNLESS_GIVEN = ("known_to", "notes", "type", "requires")
 CARDS_NAMED = 5
 
 

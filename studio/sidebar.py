@@ -30,6 +30,7 @@ SECTIONS = {
         Entry("Worlds", "public", "adventures.World"),
         Entry("Story cards", "style", "adventures.Card"),
         Entry("Personas", "theater_comedy", "personas.Persona"),
+        Entry("Triggers", "bolt", "adventures.Trigger"),
         Entry("Import", "upload_file", "adventures.Batch"),
     ],
     "Moderate": [

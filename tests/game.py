@@ -134,6 +134,16 @@ class Game:
         card = {"world": self.world, "title": text[:20], "keys": keys, "text": text} | more
         return self.caller.ask("POST", "/api/v1/cards/", card)
 
+    def add_trigger(self, slug, keys, **more):
+        trigger = {"world": self.world, "slug": slug, "keys": keys} | more
+        return self.caller.ask("POST", "/api/v1/triggers/", trigger)
+
+    def read_state(self, **query):
+        return self.caller.ask("GET", f"{self.url}state?{urlencode(query)}")
+
+    def read_events(self, **query):
+        return self.caller.ask("GET", f"{self.url}events?{urlencode(query)}")
+
     def inspect(self, reply):
         return self.caller.ask("GET", f"{self.resource}turns/{reply['turn_id']}/context/")
 

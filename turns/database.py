@@ -11,10 +11,18 @@ from itertools import islice
 from typing import ParamSpec, TypeVar
 
 from django.db import OperationalError, connection, transaction
+from django.db.models import Model
 
 DATABASE_THREADS = 4
 # More would end no sooner, and each takes the processor and SQLite's one writer from play.
 LONG_WORK_THREADS = 2
+WRITERS_PATIENCE_SECONDS = 1
+
+_WRITERS = """
+    SELECT virtualtransaction FROM pg_locks
+    WHERE relation = ANY(%s::text[]::regclass[]) AND mode = 'RowExclusiveLock'
+    AND pid <> pg_backend_pid()
+"""
 
 P = ParamSpec("P")
 T = TypeVar("T")
@@ -104,6 +112,26 @@ def atomic_with_retry(change: Callable[P, T]) -> Callable[P, T]:
         return attempt(*args, **kwargs)
 
     return make
+
+
+def wait_for_writers(*models: type[Model]) -> bool:
+    """Wait briefly for whoever is writing to these tables now, and say whether anyone can be.
+
+    On PostgreSQL, a row with a lower id may be committed after one with a higher.
+    """
+    if connection.vendor != "postgresql":
+        return False
+
+    def list_writers() -> set[tuple[str]]:
+        with connection.cursor() as cursor:
+            cursor.execute(_WRITERS, [[model._meta.db_table for model in models]])
+            return set(cursor.fetchall())
+
+    writers, deadline = list_writers(), time.monotonic() + WRITERS_PATIENCE_SECONDS
+    while writers and time.monotonic() < deadline:
+        time.sleep(WRITERS_PATIENCE_SECONDS / 100)
+        writers &= list_writers()
+    return True
 
 
 @contextmanager

@@ -10,7 +10,7 @@ from django.db.models import Model
 from django.utils.text import slugify
 
 from accounts.models import User
-from adventures.models import Card, World
+from adventures.models import Card, Trigger, World
 from personas.models import Grapevine, Link, Persona, Portrait
 from turns.database import long_work
 from turns.models.players import NAME_LENGTH
@@ -61,6 +61,7 @@ def duplicate_world(world: World, *, owner: User) -> World:
     Card.objects.bulk_create(
         clone(card, world=twin, batch=None) for card in world.cards.order_by("pk")
     )
+    Trigger.objects.bulk_create(clone(each, world=twin) for each in world.triggers.order_by("pk"))
     Grapevine.objects.bulk_create(
         clone(rules, world=twin) for rules in Grapevine.objects.filter(world=world)
     )

@@ -13,7 +13,7 @@ from django.db.models import QuerySet
 from django.shortcuts import get_object_or_404
 from django.utils.text import capfirst
 
-from adventures.models import Card, World
+from adventures.models import Card, Trigger, World
 from adventures.state.definition_rows import describe_state
 from personas.authoring import require_unlocked
 from personas.models import Persona
@@ -21,7 +21,7 @@ from personas.models import Persona
 # Comparing takes time that grows with the square of the length, so long texts go line by line.
 MOST_WORDS = 3_000
 
-Authored = World | Card | Persona
+Authored = World | Card | Persona | Trigger
 
 # A revert never moves, publishes or unlocks anything, nor changes its slug.
 NOT_REVERTED = frozenset(
@@ -70,10 +70,12 @@ class Change:
     label: str
     old: Any
     new: Any
+    # A world's starting state, which is compared row by row.
+    is_definition: bool = False
 
     @property
     def pieces(self) -> list[Piece]:
-        describe = describe_state if self.field == "state" else format_value
+        describe = describe_state if self.is_definition else format_value
         return compare_texts(describe(self.old), describe(self.new))
 
 
@@ -123,7 +125,13 @@ def _describe(subject: Authored, record: Any, previous: Any) -> Version:
         reason=record.history_change_reason or "",
         is_first=previous is None,
         changes=[
-            Change(each.field, _get_label(subject, each.field), each.old, each.new)
+            Change(
+                each.field,
+                _get_label(subject, each.field),
+                each.old,
+                each.new,
+                isinstance(subject, World) and each.field == "state",
+            )
             for each in differences
         ],
     )

@@ -3,6 +3,7 @@
 from collections import Counter
 from collections.abc import Hashable, Iterator, Sequence, Set
 from enum import StrEnum
+from itertools import chain
 from typing import NamedTuple
 
 from accounts.models import User
@@ -13,6 +14,7 @@ from adventures.cards.keys import Key, KeyIndex, RegexTimeBudget
 from adventures.cards.regex_keys import is_pattern
 from adventures.models import Adventure, World
 from adventures.play.model_settings import choose_tuning
+from adventures.triggers.checks import check_conditions, find_faults
 from inference.tokens import count_tokens
 from personas.dialogue.prompt import describe_instructions
 from personas.models.personas import NARRATOR_SLUG
@@ -132,6 +134,11 @@ def review_world(world: World, *, by: User) -> list[Finding]:
         if card.known_to and readers.isdisjoint(card.known_to):
             message = f"Only {', '.join(card.known_to)} may know it, and the world has no such one."
             findings.append(Finding(Kind.NEVER_FIRES, str(card), message, card.pk))
+        for fault in check_conditions(card.requires, world) if card.requires else ():
+            findings.append(Finding(Kind.NEVER_FIRES, str(card), fault, card.pk))
+    for trigger in world.triggers.filter(enabled=True).order_by("pk"):
+        for fault in chain.from_iterable(find_faults(trigger).values()):
+            findings.append(Finding(Kind.NEVER_FIRES, f"The trigger “{trigger}”", fault))
     return [*findings, *check_cards(list(map(convert_card, cards)), room_tokens=room_tokens)]
 
 

@@ -1,5 +1,6 @@
 """Load an adventure's cards, and cache their index until a card changes."""
 
+from collections.abc import Callable
 from dataclasses import dataclass, field
 from functools import reduce
 from operator import or_
@@ -12,8 +13,11 @@ from django.db.models.functions import Concat
 from adventures.cards import conditions, triggers
 from adventures.cards.keys import Memo
 from adventures.models import Adventure, Card
+from adventures.state.patches import meets
+from adventures.state.values import State
 
 CACHED_HOMES = 32
+CACHED_DECKS = 128
 
 _TAKEN_AS_THEY_ARE = (
     *("text", "always_on", "secondary_logic", "case_sensitive", "match_inside_words", "wildcards"),
@@ -36,13 +40,18 @@ class CachedCards:
     # Who knows each card that isn't common knowledge.
     readers: dict[int, list[str]]
     stamp: object = None
-    _decks: dict[frozenset[int], triggers.Deck] = field(default_factory=dict)
+    # The conditions of each card that depends on the state.
+    requires: dict[int, dict[str, Any]] = field(default_factory=dict)
+    _decks: Memo[frozenset[int], triggers.Deck] = field(default_factory=lambda: Memo(CACHED_DECKS))
 
-    def get_deck(self, reader: str) -> triggers.Deck:
+    def get_deck(self, reader: str, read_state: Callable[[], State] | None = None) -> triggers.Deck:
         unknown = frozenset(pk for pk, readers in self.readers.items() if reader not in readers)
-        if unknown not in self._decks:
-            self._decks[unknown] = triggers.Deck(c for c in self.cards if c.id not in unknown)
-        return self._decks[unknown]
+        if waiting := self.requires.keys() - unknown:
+            state = read_state() if read_state else None
+            unknown |= {pk for pk in waiting if not (state and meets(state, self.requires[pk]))}
+        return self._decks.get(unknown) or self._decks.keep(
+            unknown, triggers.Deck(card for card in self.cards if card.id not in unknown)
+        )
 
 
 # By world and adventure. A change replaces the entry, so that no older version stays in memory.
@@ -55,8 +64,13 @@ def get_cards(world_id: int | None, adventure_id: UUID | None) -> QuerySet[Card]
     return _get_all_cards(world_id, adventure_id).exclude(pk__in=own.values("replaces"))
 
 
-def get_deck(adventure: Adventure, *, reader: str) -> triggers.Deck:
-    """Return the cards that a persona, named by its slug, or the narrator may know."""
+def get_deck(
+    adventure: Adventure, *, reader: str, read_state: Callable[[], State] | None = None
+) -> triggers.Deck:
+    """Return the cards that a persona, named by its slug, or the narrator may know.
+
+    `read_state` is called only if a card depends on the state. Without it, those are left out.
+    """
     stamps, adventure.card_stamps = adventure.card_stamps, None
     if stamps is None:
         homes = _get_stamps(_get_all_cards(adventure.world_id, adventure.pk))
@@ -64,7 +78,7 @@ def get_deck(adventure: Adventure, *, reader: str) -> triggers.Deck:
         stamps = by_home.get(None), by_home.get(adventure.pk)
     # Adventures with no cards of their own share their world's.
     adventure_id = adventure.pk if stamps[1] else None
-    return _load_cards(adventure.world_id, adventure_id, stamps).get_deck(reader)
+    return _load_cards(adventure.world_id, adventure_id, stamps).get_deck(reader, read_state)
 
 
 def select_stamp(**home: OuterRef) -> Subquery:
@@ -90,7 +104,8 @@ def _load_cards(world_id: int | None, adventure_id: UUID | None, stamp: object) 
     cards = get_cards(world_id, adventure_id).filter(enabled=True).order_by("pk")
     cards = cards.defer("notes", "extras")
     readers = {card.pk: card.known_to for card in cards if card.known_to}
-    loaded = CachedCards(list(map(convert_card, cards)), readers, stamp)
+    requires = {card.pk: card.requires for card in cards if card.requires}
+    loaded = CachedCards(list(map(convert_card, cards)), readers, stamp, requires)
     return _latest.keep((world_id, adventure_id), loaded)
 
 

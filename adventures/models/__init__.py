@@ -4,6 +4,7 @@ from adventures.models.guests import Guest, GuestLink
 from adventures.models.imports import Batch, Remainder
 from adventures.models.moderation import AuditEntry, Report, WatchList
 from adventures.models.state import Rulebook, Step
+from adventures.models.triggers import Firing, Trigger, TriggerEvent
 from adventures.models.worlds import World
 
 __all__ = [
@@ -11,12 +12,15 @@ __all__ = [
     "AuditEntry",
     "Batch",
     "Card",
+    "Firing",
     "Guest",
     "GuestLink",
     "Remainder",
     "Report",
     "Rulebook",
     "Step",
+    "Trigger",
+    "TriggerEvent",
     "WatchList",
     "World",
 ]

@@ -4,6 +4,7 @@ from django.db import models
 
 from adventures.models.imports import Batch
 from adventures.models.worlds import World
+from adventures.state.patches import validate_conditions
 from personas.models.history import AuthoredHistory
 from turns.models.log import TURN_TEXT_LIMIT
 from turns.models.players import NAME_LENGTH
@@ -126,6 +127,12 @@ class Card(models.Model):
         validators=[validate_keys],
         help_text='Slugs of personas, and "narrator". With none, it is common knowledge.',
     )
+    requires = models.JSONField(
+        default=dict,
+        blank=True,
+        validators=[validate_conditions],
+        help_text="It is sent only while the game state is like this.",
+    )
     extras = models.JSONField(
         default=dict, blank=True, help_text="What an imported file also held. Kept for export."
     )
@@ -153,4 +160,4 @@ class Card(models.Model):
     @property
     def is_secret(self) -> bool:
         """Whether only its world's creator may read it."""
-        return bool(self.known_to and self.world_id)
+        return bool((self.known_to or self.requires) and self.world_id)

@@ -1,5 +1,6 @@
 from django.db import models
 
+from turns.audience import AUDIENCE_LENGTH, EVERYONE
 from turns.models import Player, Turn
 
 # The depth of what is changed by hand in a story that has no turn yet.
@@ -30,6 +31,11 @@ class Step(models.Model):
     revision = models.PositiveIntegerField(default=1, help_text="Of the words it derives from.")
     changes = models.JSONField(default=list)
     roll = models.JSONField(null=True, blank=True)
+    firing = models.OneToOneField(
+        "Firing", models.CASCADE, null=True, blank=True, related_name="step"
+    )
+    # Its player, if a secret of theirs fired the trigger.
+    audience = models.CharField(max_length=AUDIENCE_LENGTH, default=EVERYONE)
 
     # Copied from the turn, so that one index finds the newest step that counts.
     depth = models.IntegerField(default=BEFORE_THE_STORY)
@@ -39,6 +45,7 @@ class Step(models.Model):
     outcomes = models.JSONField(default=list)
     shared = models.TextField()
     sheet = models.TextField()
+    private = models.TextField(blank=True, default="", help_text="What only its player sees.")
 
     class Meta:
         constraints = (

@@ -1,6 +1,7 @@
 """Building the narrator's prompt."""
 
 from dataclasses import replace
+from functools import partial
 
 from adventures.cards.cache import get_deck
 from adventures.cards.triggers import find_lore
@@ -12,6 +13,7 @@ from adventures.state.prompt_text import (
     describe_state,
     describe_state_tag,
 )
+from adventures.state.selectors import get_readers_view
 from adventures.state.values import Shared
 from inference.budget import find_room
 from inference.prompts import Item, Prompt, Section
@@ -67,7 +69,9 @@ def build_prompt(
     tuning: GenerationSettings,
 ) -> tuple[Prompt, LoadedHistory]:
     small = tuning.model.small
-    deck = get_deck(adventure, reader=NARRATOR_SLUG)
+    acting = next((player for player in players if player.pk == action.player_id), None)
+    read_state = partial(get_readers_view, adventure, acting, alone=len(players) == 1)
+    deck = get_deck(adventure, reader=NARRATOR_SLUG, read_state=read_state)
     reading = LoadedHistory.load(
         Scope.in_public(adventure.narrator),
         action.conversation_id,

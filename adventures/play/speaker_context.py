@@ -8,7 +8,7 @@ from adventures.models import Adventure
 from adventures.play.character_talks import find_meeting_place
 from adventures.play.model_settings import choose_tuning
 from adventures.play.scenes import StoryState, read_scene
-from adventures.state.selectors import get_shared
+from adventures.state.selectors import get_readers_view, get_shared
 from adventures.state.values import Shared
 from memory.scope import Scope
 from personas.conversations import is_group_chat, list_chat_characters
@@ -60,7 +60,10 @@ def set_stage(
         company = [each for each in present if each != character]
         witnesses += [each.mind for each in company]
     readers = _find_readers(occasion.player, occasion.audience, story)
-    deck = get_deck(adventure, reader=character.persona.slug)
+    # Whoever joins a group later reads what was said there.
+    alone = readers == [occasion.player] and occasion.conversation.kind != Conversation.Kind.GROUP
+    read_state = partial(get_readers_view, adventure, occasion.player, alone=alone)
+    deck = get_deck(adventure, reader=character.persona.slug, read_state=read_state)
     return SpeakerContext(
         character,
         find_scope(character, occasion, readers),

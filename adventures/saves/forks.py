@@ -1,5 +1,6 @@
 """Fork an adventure into a new one that shares no rows with it."""
 
+from bisect import bisect_right
 from collections import defaultdict
 
 from django.db import transaction
@@ -7,10 +8,12 @@ from django.db.models import OuterRef, Q, QuerySet, Subquery
 from django.utils import timezone
 
 from adventures import report_holds
-from adventures.models import Adventure, Card, Remainder, Report, Rulebook, Step
+from adventures.models import Adventure, Card, Firing, Remainder, Report, Rulebook, Step
 from adventures.saves import purge
 from adventures.saves.row_copier import Copier
 from adventures.sharing.viewers import Viewer, mask_secret_turn
+from adventures.state.replay import replay_from
+from adventures.triggers import firing
 from memory import backfill, upkeep
 from memory.models import Command, Embedding, Memory, Mind, Note, Summary, Thread
 from memory.requests.standing import find_unforgotten
@@ -68,6 +71,7 @@ def fork_adventure(forker: Viewer, *, at_turn_id: int | None = None, name: str =
         _copy_log(copier, forker, list(revisions))
         _copy_derived(copier, adventure)
         _copy_notebooks(copier, adventure)
+        _copy_state(copier, adventure)
         _copy_reports(copier, forker)
         if not revisions.items() <= dict(turns.values_list("pk", "revision")).items():
             raise Conflict("The story was changed while it was being copied. Fork it again.")
@@ -197,7 +201,6 @@ def _copy_derived(copier: Copier, adventure: Adventure) -> None:
     )
     copier.copy(Source.objects.filter(derived__adventure=adventure))
     copier.copy(Rulebook.objects.filter(adventure=adventure))
-    copier.copy(Step.objects.filter(adventure=adventure, active=True))
     copier.copy(Thread.objects.filter(mind__adventure=adventure))
     copier.copy(Memory.objects.filter(mind__adventure=adventure))
     copier.copy(Feeling.objects.filter(character__adventure=adventure))
@@ -218,6 +221,23 @@ def _copy_notebooks(copier: Copier, adventure: Adventure) -> None:
     for batch in in_batches(find_unforgotten(adventure.pk, copier.ids[Command]) & set(copies)):
         with transaction.atomic():
             provenance.set_forgotten([copies[pk] for pk in batch], False)
+
+
+def _copy_state(copier: Copier, adventure: Adventure) -> None:
+    story_ids = log.get_path(adventure.story).values_list("pk", flat=True)
+    copied_ids = [0, *(pk for pk in story_ids if pk in copier.ids[Turn])]
+
+    def move_to_copied_turn(each: Firing) -> None:
+        each.turn_id = copied_ids[bisect_right(copied_ids, each.turn_id or 0) - 1] or None
+
+    copier.copy(Firing.objects.filter(adventure=adventure), change=move_to_copied_turn)
+    steps = Step.objects.filter(adventure=adventure, active=True)
+    copier.copy(steps)
+    # Later snapshots hold what a trigger changed, even if its belief stayed behind.
+    fired = steps.filter(firing__isnull=False).values_list("pk", "depth")
+    if left := [depth for pk, depth in fired if pk not in copier.ids[Step]]:
+        with transaction.atomic():
+            replay_from(Adventure.objects.get(pk=copier.ids[Adventure][adventure.pk]), min(left))
 
 
 def _copy_reports(copier: Copier, forker: Viewer) -> None:
@@ -268,3 +288,4 @@ def resume_upkeep(copy: Adventure, *, mended: bool) -> None:
     upkeep.resume_notebooks(copy.pk, mended=mended)
     gossip.requeue_rumors(copy.rumors.all())
     authored_rumors.follow_cast(copy.pk)
+    firing.resume(copy)

@@ -6,7 +6,7 @@ from uuid import UUID
 from django.db import transaction
 from django.utils import timezone
 
-from adventures.models import Adventure, Card, World
+from adventures.models import Adventure, Card, Trigger, World
 from personas.models import Persona
 from turns import jobs
 from turns.errors import Conflict
@@ -81,7 +81,7 @@ def purge_deleted_worlds() -> None:
     played = Persona.objects.filter(world__deleted=True, characters__isnull=False)
     unread = World.with_hidden.filter(deleted=True, adventures=None)
     for world in unread.exclude(pk__in=played.values("world")):
-        for model in (Card, Persona):
+        for model in (Card, Persona, Trigger):
             model.history.filter(world=world).delete()
         world.history.all().delete()
         world.delete()

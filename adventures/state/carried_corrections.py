@@ -17,7 +17,8 @@ def carry_corrections(answer: Sequence[Turn], first: Turn) -> bool:
     """
     if first.parent_id is None:
         return False
-    corrections = Step.objects.filter(manual=True, player__isnull=False).order_by(*Step.ORDER)
+    corrections = Step.objects.filter(manual=True, player__isnull=False, firing=None)
+    corrections = corrections.order_by(*Step.ORDER)
     moved = list(corrections.filter(turn__in=answer).exclude(active=F("turn__active")))
     for step in moved:
         if step.active:

@@ -49,13 +49,15 @@ def describe_sheets_and_shared(
     """Return who a lone player is, which seldom changes, and then the rest of the state."""
     definition = selectors.get_definition(adventure)
     lasting: list[str] = []
+    if len(players) == 1:
+        seen = selectors.get_own_view(adventure, players[0].pk, shared)
+        shared, sheet = seen.shared, seen.sheet
     changing = [
         _label("Location", [shared.location]),
         _label("Quests", [f"{name} ({status})" for name, status in shared.quests.items()]),
         _label("Fields", _list_values(shared.fields, definition.fields)),
     ]
     if len(players) == 1:
-        sheet = selectors.get_sheet(adventure, players[0].pk)
         lasting = [_label("Name", [selectors.get_name(players[0], sheet)]), *_describe_role(sheet)]
         changing += _describe_condition(sheet, definition)
     else:

@@ -113,7 +113,8 @@ def follow_path(story: Conversation, turns: Sequence[Turn]) -> None:
     if not first.is_action and carry_corrections(turns, first):
         depth -= 1
     on_path = Exists(Turn.objects.filter(pk=OuterRef("turn"), active=True))
-    if Step.objects.filter(turn__in=turns).update(active=on_path):
+    steps = Step.objects.filter(turn__in=turns).exclude(firing__stands=False)
+    if steps.update(active=on_path):
         replay_from(story.adventure, depth)
 
 
@@ -126,8 +127,11 @@ def _plan(
     shared = shared or selectors.get_shared(adventure)
     if not step.changes and not step.roll:
         return PlannedStep(shared.location, shared=shared)
-    state = State(shared, selectors.get_sheet(adventure, step.player_id))
-    state = play_step(step, state, selectors.get_definition(adventure), counted)
+    sheet, private = selectors.get_own_parts(adventure, step.player_id)
+    # A reply that merely repeats what a secret has changed mustn't make that last.
+    step.changes = [each for each in step.changes if not private.repeats(Change(**each))]
+    definition = selectors.get_definition(adventure)
+    state = play_step(step, State(shared, sheet), definition, counted, private)
     return PlannedStep(state.shared.location, step, state.shared)
 
 

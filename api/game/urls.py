@@ -18,6 +18,7 @@ from api import problems
 from api.auth import BAD_TOKEN, GameSession, GameToken
 from api.game import (
     authoring,
+    events,
     groups,
     identity,
     memories,
@@ -82,6 +83,7 @@ api.add_router("worlds", authoring.router)
 for subject in (
     story,
     state,
+    events,
     memories,
     npcs,
     talks,

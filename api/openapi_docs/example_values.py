@@ -94,6 +94,13 @@ REQUESTS: dict[str, dict[str, Any]] = {
     "TestChat": {"text": "A room, please."},
     "Texts": {"texts": {"opening": "The tide is out."}},
     "Trial": {"text": "I walk to the pier."},
+    "Trigger": {
+        "world": "harbor",
+        "slug": "ledger-found",
+        "npc": "marta",
+        "keys": ["ledger"],
+        "state": {"quests": {"Hide the ledger": "failed"}},
+    },
     "User": {"role": "creator", "is_active": True},
     "Verdict": {"ids": [1], "reason": "Within the rules."},
     "WatchList": {"watch_list": "poison\nforgery"},

@@ -16,6 +16,7 @@ from adventures.authoring.bulk_cards import change_cards, delete_cards, duplicat
 from adventures.cards.cache import get_cards
 from adventures.models import Card
 from adventures.models.cards import KEYS_LIMIT, validate_keys
+from adventures.triggers.checks import check_conditions
 from api.resources.base import ReachableField, Strict
 from api.resources.versions import Versioned
 from inference.prompts import describe_hidden
@@ -56,6 +57,9 @@ class CardSerializer(Strict, serializers.ModelSerializer):
             raise serializers.ValidationError(
                 {"replaces": "An adventure's card can replace only a card of its world."}
             )
+        home = adventure.world if adventure else world
+        if attrs.get("requires") and (faults := check_conditions(attrs["requires"], home)):
+            raise serializers.ValidationError({"requires": faults})
         return attrs
 
     def to_representation(self, instance: Card) -> dict[str, Any]:
@@ -65,7 +69,7 @@ class CardSerializer(Strict, serializers.ModelSerializer):
             return shown | {"hidden": False}
         text = describe_hidden(count_tokens(instance.text))
         blanks: dict[str, Any] = {field: [] for field in ("keys", "secondary_keys", "known_to")}
-        blanks |= {"type": "", "notes": "", "extras": {}}
+        blanks |= {"type": "", "notes": "", "extras": {}, "requires": {}}
         return shown | blanks | {"hidden": True, "title": "Hidden card", "text": text}
 
 

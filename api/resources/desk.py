@@ -13,10 +13,12 @@ from rest_framework.response import Response
 
 from api.resources import desk_schemas
 from api.resources.base import Resource
+from api.resources.triggers import OverseenFiringSerializer
 from memory.models import Memory
 from moderation import (
     character_state,
     edits,
+    fired_triggers,
     forget_preview,
     memory_sources,
     notes_and_summaries,
@@ -143,6 +145,14 @@ class Desk(Resource):
         """The first-hand memories that were passed on."""
         sources = memory_sources.get_rumor_sources(self.inspection)
         return self._answer_page(sources, desk_schemas.RumorSourceSerializer)
+
+    @extend_schema(responses=OverseenFiringSerializer(many=True))
+    @action(detail=False)
+    def triggers(self, request: Request, **kwargs: str) -> Response:
+        """The triggers that have fired, each with the belief that fired it and its chain."""
+        page = self.paginate_queryset(fired_triggers.get_firings(self.inspection)) or []
+        found = [fired_triggers.describe_firing(self.inspection, firing) for firing in page]
+        return self.get_paginated_response(found)
 
     @extend_schema(responses=desk_schemas.TraceSerializer)
     @action(detail=False, url_path=r"trace/(?P<memory_id>[0-9]{1,18})")

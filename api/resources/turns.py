@@ -12,12 +12,14 @@ from rest_framework.request import Request
 from rest_framework.response import Response
 
 from adventures import access
-from adventures.models import Report, Step
+from adventures.models import Firing, Report, Step
 from adventures.play import history
 from adventures.sharing.undo_permissions import UndoPermissions
 from adventures.sharing.viewers import Viewer, mask_secret_turn
 from adventures.state.selectors import list_notes
+from adventures.triggers.selectors import describe_firing, select_shown_steps
 from api.resources.base import ConversationQuery, Resource, Strict
+from api.resources.triggers import FiringSerializer, StateChangeSerializer
 from memory.models import Command, Memory
 from memory.requests import buttons
 from memory.requests.receipts import list_receipts
@@ -28,11 +30,6 @@ from turns.errors import Forbidden
 from turns.models import Conversation, PromptRecord, Provenance, Turn
 from turns.player_text import phrase_action, stays_as_typed
 from turns.replies.prompt_records import read_prompt
-
-
-class StateChangeSerializer(serializers.Serializer):
-    kind = serializers.ChoiceField(["roll", "change", "rejected", "manual", "taken_back"])
-    text = serializers.CharField()
 
 
 class ReceiptSerializer(serializers.Serializer):
@@ -55,6 +52,7 @@ class TurnSerializer(serializers.ModelSerializer):
     commandable = serializers.SerializerMethodField(
         help_text="You may have it remembered or forgotten, and take that back."
     )
+    triggers = serializers.SerializerMethodField(help_text="Those that fired at this turn.")
     npc = serializers.CharField(
         source="character.persona.slug",
         default=None,
@@ -79,7 +77,7 @@ class TurnSerializer(serializers.ModelSerializer):
         fields = (
             *("id", "conversation", "depth", "mode", "speaker", "text", "line", "revision", "at"),
             *("npc", "addressee", "emote", "action", "target", "unprompted", "private"),
-            *("inspectable", "changes", "echo", "held", "rejected"),
+            *("inspectable", "changes", "triggers", "echo", "held", "rejected"),
             *("player", "mine", "editable", "veiled", "as_typed", "notes", "commandable"),
         )
 
@@ -128,7 +126,17 @@ class TurnSerializer(serializers.ModelSerializer):
 
     @extend_schema_field(StateChangeSerializer(many=True))
     def get_changes(self, turn: Turn) -> list[dict[str, str]]:
-        return [note._asdict() for step in turn.steps.all() for note in list_notes(step)]
+        own = (step for step in turn.steps.all() if not step.firing_id)
+        return [note._asdict() for step in own for note in list_notes(step)]
+
+    @extend_schema_field(FiringSerializer(many=True))
+    def get_triggers(self, turn: Turn) -> list[dict[str, Any]]:
+        """A chat has no steps, so it shows a firing under the line that the belief began with."""
+        firings = [step.firing for step in turn.steps.all() if step.firing]
+        # Even a creator plays without spoilers. The desk shows a secret's chain.
+        return [
+            describe_firing(each, with_secrets=False) for each in [*firings, *turn.firings.all()]
+        ]
 
     @extend_schema_field(ReceiptSerializer(many=True))
     def get_notes(self, turn: Turn) -> list[dict[str, str]]:
@@ -203,9 +211,10 @@ class Turns(Resource, mixins.ListModelMixin, mixins.RetrieveModelMixin, mixins.D
     def get_queryset(self) -> QuerySet[Turn]:
         viewer = self.by.viewer
         recorded = PromptRecord.objects.filter(turn=OuterRef("pk"))
-        steps = Step.objects.only("turn", "player", "manual", "roll", "outcomes").order_by(
-            *Step.ORDER
-        )
+        steps = Step.objects.filter(select_shown_steps(viewer)).defer("shared", "sheet", "private")
+        steps = steps.select_related("firing__provenance").order_by(*Step.ORDER)
+        in_chats = Firing.objects.filter(viewer.reads(), stands=True).select_related("step")
+        in_chats = in_chats.exclude(source__conversation__kind=Conversation.Kind.STORY)
         withdrawn = Provenance.objects.filter(turn=OuterRef("pk"), withdrawn=True)
         held = withdrawn.filter(held=True)
         rejected = held.filter(reports__status=Report.Status.REJECTED)
@@ -223,6 +232,7 @@ class Turns(Resource, mixins.ListModelMixin, mixins.RetrieveModelMixin, mixins.D
             .annotate(held=Exists(held), rejected=Exists(rejected))
             .select_related("conversation")
             .prefetch_related(Prefetch("steps", steps), "character__persona")
+            .prefetch_related(Prefetch("firings", in_chats.select_related("provenance")))
         )
 
     @extend_schema(request=EditSerializer)

@@ -21,6 +21,7 @@ from api.resources import (
     reports,
     scenes,
     summaries,
+    triggers,
     turns,
     users,
     worlds,
@@ -32,6 +33,7 @@ app_name = "resources"
 router = SimpleRouter()
 router.register("worlds", worlds.Worlds)
 router.register("cards", cards.Cards)
+router.register("triggers", triggers.Triggers)
 router.register("adventures", adventures.Adventures)
 router.register("beliefs", beliefs.Beliefs, basename="belief")
 router.register("memories", memories.Memories)

@@ -5,7 +5,8 @@ from typing import Any
 
 from django.db.models import Model
 
-from adventures.models import Adventure, Card, World
+from adventures.models import Adventure, Card, Trigger, World
+from adventures.models.triggers import MOST_TRIGGERS
 from exchange import limits
 from exchange.archives.file_format import Damaged
 from exchange.archives.row_validation import Row
@@ -26,6 +27,7 @@ _LIMITS: dict[type[Model], int] = {
     Adventure: 1,
     Card: limits.ENTRIES_LIMIT,
     Persona: PERSONAS_LIMIT,
+    Trigger: MOST_TRIGGERS,
 }
 
 

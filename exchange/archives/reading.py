@@ -51,7 +51,7 @@ def read_archive(upload: Upload) -> Bundle | None:
     if reader.header.get("with_secrets") is False:
         bundle.warnings.append(
             "A player made this archive, so it lacks what the world's creator keeps hidden: "
-            "limited cards, private knowledge and the links that gossip runs along."
+            "limited cards, triggers, private knowledge and the links that gossip runs along."
         )
     bundle.step = partial(store_archive, upload.file, bundled, bundle.warnings)
     return bundle

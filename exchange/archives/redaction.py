@@ -4,7 +4,7 @@ from typing import Any
 
 from django.db.models import Model, Q, QuerySet
 
-from adventures.models import Adventure, Card, World
+from adventures.models import Adventure, Card, Firing, Step, Trigger, World
 from adventures.sharing.viewers import Viewer, mask_secret_turn
 from exchange.archives.tables import MODELS, get_fields
 from personas.models import Grapevine, Link, Persona, Rumor
@@ -30,9 +30,11 @@ _SECRET_FIELDS = {Card: {"notes", "extras"}, Rumor: {"untold"}}
 def keep_open_rows(rows: QuerySet[Any]) -> QuerySet[Any]:
     model: type[Model] = rows.model
     if model is Card:
-        return rows.filter(Q(world=None) | Q(known_to=[], enabled=True))
-    if model in (Link, Grapevine):
+        return rows.filter(Q(world=None) | Q(known_to=[], requires={}, enabled=True))
+    if model in (Link, Grapevine, Trigger):
         return rows.none()
+    if model is Firing:
+        rows = rows.filter(stands=True)
     return rows.filter(secret=False) if "secret" in get_fields(model) else rows
 
 
@@ -75,5 +77,7 @@ def keep_readable_rows(rows: QuerySet[Any], viewer: Viewer) -> QuerySet[Any]:
 def hide_other_players(model: type[Model], row: dict[str, Any], viewer: Viewer) -> None:
     if model is Turn and not viewer.may_read(row["audience"]):
         row.update(mask_secret_turn(row["mode"], row["speaker"], row["addressee"]))
+    elif model is Step and not viewer.may_read(for_player(row["player_id"])):
+        row["private"] = ""
     elif model is Player:
         row["in_story"] &= viewer.may_read(for_player(row["id"]))

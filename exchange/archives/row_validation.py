@@ -13,9 +13,10 @@ from django.db import models
 from django.db.models import Model
 from pydantic import BaseModel, Field, TypeAdapter
 
-from adventures.models import Adventure, Rulebook, Step
+from adventures.models import Adventure, Firing, Rulebook, Step
 from adventures.state.definition import Definition
 from adventures.state.dice import Roll
+from adventures.state.private import Private
 from adventures.state.rules import Outcome
 from adventures.state.values import Change, Shared, Sheet
 from exchange import limits
@@ -136,12 +137,14 @@ def _require(shape: Any) -> Callable[[Any], object]:
 SHAPES: dict[tuple[type[Model], str], Callable[[Any], object]] = {
     (Adventure, "answers"): _require(dict[str, str]),
     (Adventure, "overrides"): _require(dict[str, str]),
+    (Firing, "chain"): _require(list[str]),
     (Rulebook, "definition"): Definition.model_validate_json,
     (Rumor, "chain"): _require(list[Teller]),
     (Rumor, "claims"): _require(list[str]),
     (Rumor, "untold"): _require(dict[str, Annotated[float, Field(strict=True)]]),
     (Step, "changes"): _require(list[Change]),
     (Step, "outcomes"): _require(list[Outcome]),
+    (Step, "private"): Private.model_validate_json,
     (Step, "roll"): _require(Roll),
     (Step, "shared"): Shared.model_validate_json,
     (Step, "sheet"): Sheet.model_validate_json,

@@ -5,7 +5,7 @@ from typing import Any
 
 from django.db.models import Field, ForeignKey, Model
 
-from adventures.models import Adventure, Card, Remainder, Rulebook, Step, World
+from adventures.models import Adventure, Card, Firing, Remainder, Rulebook, Step, Trigger, World
 from memory.models import Command, Memory, Mind, Note, SortMark, Summary, Thread
 from personas.models import (
     Character,
@@ -29,9 +29,9 @@ VERSION = 1
 
 # In the order of the file: a table comes after those that it depends on.
 MODELS: tuple[type[Model], ...] = (
-    *(World, Adventure, Persona, Portrait, Link, Card, Grapevine),
+    *(World, Adventure, Persona, Portrait, Link, Card, Grapevine, Trigger),
     *(Mind, Character, Player, Group, Group.members.through, Conversation, Turn, Remainder),
-    *(Remainder, Provenance, Source, Rulebook, Step, Thread, Memory, Summary),
+    *(Remainder, Provenance, Source, Rulebook, Firing, Step, Thread, Memory, Summary),
     *(GroupChat, GroupChat.characters.through),
     *(Note, SortMark, Command, Command.forgets.through),
     *(Feeling, Rumor, Growth, Executive, Talk, Goal, Thought),
@@ -48,6 +48,8 @@ LEFT_OUT = {
     *("turns.ModelCall", "turns.PromptBundle", "turns.PromptRecord"),
     # Work in progress.
     *("personas.Attention", "turns.Attempt", "turns.Job", "turns.LinkCode"),
+    # What games were told. An import tells them again of whatever stands.
+    "adventures.TriggerEvent",
     # Rebuilt after import. Adventures share vectors by digest, so a forged one would spread.
     *("memory.Bookmark", "memory.Embedding"),
 }

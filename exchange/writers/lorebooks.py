@@ -32,7 +32,7 @@ CARD_FIELDS = frozenset(
     force_activation case_sensitive match_whole_words match_inside_words wildcards use_regex
     scan_depth scan_characters search_range order insertion_order insertorder weight priority
     probability use_probability sticky cooldown delay fires_others prevent_recursion
-    exclude_recursion delay_until_recursion known_to phrases_inside_words
+    exclude_recursion delay_until_recursion known_to phrases_inside_words requires
     """.split()  # noqa: SIM905 (word lists read best as text)
 )
 # SillyTavern's options that Hearsay only keeps: the name in a character book, and the default.
@@ -197,7 +197,7 @@ def write_story_cards(home: World | Adventure, maker: User | None) -> Export:
             "description": card.notes,
         }
         for card in list_cards(home, maker)
-        if card.enabled and not card.known_to
+        if card.enabled and not card.known_to and not card.requires
     ]
     return export_json(home, entries, ending=".cards.json")
 

@@ -3,9 +3,10 @@
 from django.db import transaction
 from django.db.models import Exists, ManyToOneRel, Min, OuterRef, Q
 
-from adventures.models import Adventure, Step
+from adventures.models import Adventure, Firing, Step, TriggerEvent
 from adventures.sharing.membership import announce_members
 from adventures.state.replay import replay_from
+from adventures.triggers.firing import unsettle
 from memory import bank, upkeep
 from memory.models import Memory, Thread
 from moderation.identity import merge_chats
@@ -34,6 +35,7 @@ def merge_players(other: Player, *, into: Player) -> None:
     for rows in (
         Turn.objects.filter(conversation__adventure=adventure),
         *(m.objects.filter(character__adventure=adventure) for m in (Feeling, Goal, Thought)),
+        *(m.objects.filter(adventure=adventure) for m in (Firing, Step, TriggerEvent)),
     ):
         rows.filter(audience=other.audience).update(audience=into.audience)
 
@@ -44,6 +46,7 @@ def merge_players(other: Player, *, into: Player) -> None:
     if first_step is not None:
         replay_from(adventure, first_step)
     Player.objects.filter(pk=other.pk).delete()
+    unsettle(Firing.objects.filter(player=into))
 
     bank.drop_caches(adventure.pk)
     noted = threads.filter(Q(audience=into.audience) | Q(notes__player=into), notes__isnull=False)

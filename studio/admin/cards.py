@@ -15,11 +15,14 @@ from unfold.widgets import UnfoldAdminTextInputWidget
 from accounts.submissions import submit_once
 from adventures.authoring.bulk_cards import change_cards, delete_cards, duplicate_cards
 from adventures.models import Card, World
+from adventures.state.patches import validate_conditions
+from adventures.triggers.checks import check_conditions
 from personas.models.personas import NARRATOR_SLUG
 from studio.admin.authoring_base import AuthoringAdmin
 from studio.admin.base import get_user, get_worlds
 from studio.admin.edit_conflicts import MergingForm
 from studio.admin.fields import KeysField, KnownToField, WorldFilter
+from studio.admin.state_rows import StateRowsField
 from turns.models.players import NAME_LENGTH
 
 EXCERPT_LENGTH = 90
@@ -27,33 +30,24 @@ ID = re.compile(r"[0-9]{1,18}")
 ROW_ID = re.compile(r"form-\d+-id")
 ROW_CELL = re.compile(r"((?:initial-)?form-)(\d+)(-\w+)")
 KEY_FIELDS = {"keys", "secondary_keys"}
+CONDITIONS_HELP = (
+    "All rows must hold. A quest is active, done or failed. A number is exact, or written as >2 or "
+    "<5. Save to get more rows."
+)
 
 
-class CardForm(MergingForm):
-    keys = KeysField(
-        help_text="One to a line, or with commas between. The card is sent when one comes up in "
-        "the last few turns. A key is a word, a phrase, or a /regular expression/."
-    )
-    secondary_keys = KeysField(help_text="They narrow down when the card fires.")
-    known_to = KnownToField(help_text="With nobody ticked, it is common knowledge.")
-
-    class Meta:
-        help_texts = {
-            "title": "For you to find it by. The model never sees it.",
-            "text": "What the model is told. Name the subject in it.",
-            "enabled": "A card that is off is never sent.",
-            "case_sensitive": "The key “Rose” isn't found in “a rose”.",
-        }
+class WorldPartForm(MergingForm):
+    """For what has keys, and rows about the state of its world: a card or a trigger."""
 
     def prepare_fields(self) -> None:
         for name in KEY_FIELDS:
             self.fields[name].stored = getattr(self.instance, name)  # type: ignore[attr-defined]
-        readers = {slug: slug for slug in self.instance.known_to} | {NARRATOR_SLUG: "The narrator"}
-        if world := self._find_world():
-            readers |= dict(world.personas.order_by("name").values_list("slug", "name"))
-        self.fields["known_to"].choices = list(readers.items())  # type: ignore[attr-defined]
+        if world := self.find_world():
+            for field in self.fields.values():
+                if isinstance(field, StateRowsField):
+                    field.use_world(world.state)
 
-    def _find_world(self) -> World | None:
+    def find_world(self) -> World | None:
         if "world" not in self.fields:
             return self.instance.world
         try:
@@ -67,6 +61,39 @@ class CardForm(MergingForm):
             for name in self.cleaned_data.keys() & KEY_FIELDS:
                 self.cleaned_data[name] = [key.strip() for key in self.cleaned_data[name]]
         return super().clean()
+
+
+class CardForm(WorldPartForm):
+    keys = KeysField(
+        help_text="One to a line, or with commas between. The card is sent when one comes up in "
+        "the last few turns. A key is a word, a phrase, or a /regular expression/."
+    )
+    secondary_keys = KeysField(help_text="They narrow down when the card fires.")
+    known_to = KnownToField(help_text="With nobody ticked, it is common knowledge.")
+    requires = StateRowsField(
+        label="Only while", help_text=CONDITIONS_HELP, validators=[validate_conditions]
+    )
+
+    class Meta:
+        help_texts = {
+            "title": "For you to find it by. The model never sees it.",
+            "text": "What the model is told. Name the subject in it.",
+            "enabled": "A card that is off is never sent.",
+            "case_sensitive": "The key “Rose” isn't found in “a rose”.",
+        }
+
+    def prepare_fields(self) -> None:
+        super().prepare_fields()
+        readers = {slug: slug for slug in self.instance.known_to} | {NARRATOR_SLUG: "The narrator"}
+        if world := self.find_world():
+            readers |= dict(world.personas.order_by("name").values_list("slug", "name"))
+        self.fields["known_to"].choices = list(readers.items())  # type: ignore[attr-defined]
+
+    def clean_requires(self) -> dict[str, Any]:
+        requires: dict[str, Any] = self.cleaned_data["requires"]
+        if requires and (faults := check_conditions(requires, self.find_world())):
+            raise forms.ValidationError(faults)
+        return requires
 
 
 class RowForm(forms.ModelForm):
@@ -113,6 +140,7 @@ class CardAdmin(AuthoringAdmin):
                     ("match_inside_words", "phrases_inside_words"),
                     ("scan_depth", "scan_characters"),
                 ),
+                "Game state": ("requires",),
                 "Order, chance and timing": (
                     ("priority", "order", "probability"),
                     ("sticky", "cooldown", "delay"),

@@ -28,6 +28,9 @@ class MergingForm(forms.ModelForm):
     is sent back with both texts, and saving again then settles it.
     """
 
+    # The field that holds a world's starting state, which is merged a row at a time.
+    state_field = ""
+
     seen = forms.CharField(widget=forms.HiddenInput, required=False)
 
     def __init__(self, *args: Any, **kwargs: Any) -> None:
@@ -36,7 +39,7 @@ class MergingForm(forms.ModelForm):
         self.prepare_fields()
         stored = self.initial.keys() & self.fields.keys() if self.instance.pk else set()
         self._digests: dict[str, Any] = {
-            name: (_digest_rows if name == STATE else _digest)(self.initial[name])
+            name: (_digest_rows if name == self.state_field else _digest)(self.initial[name])
             for name in stored
         }
         self.initial["seen"] = json.dumps(self._digests, sort_keys=True)
@@ -60,7 +63,7 @@ class MergingForm(forms.ModelForm):
             self.add_error(None, DELETED)
             seen = WARNED_OF_DELETION
         for name in sorted(seen.keys() & self._digests.keys() & self.cleaned_data.keys()):
-            if name == STATE:
+            if name == self.state_field:
                 self._merge_state(seen[name] if isinstance(seen[name], dict) else {})
                 continue
             theirs, mine = self._digests[name], _digest(self.cleaned_data[name])

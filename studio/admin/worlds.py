@@ -22,7 +22,7 @@ from adventures.state.definition import validate_definition
 from personas.models import Grapevine, Persona
 from studio.admin.authoring_base import SafeDeleteAdmin
 from studio.admin.base import get_user, get_worlds
-from studio.admin.edit_conflicts import MergingForm
+from studio.admin.edit_conflicts import STATE, MergingForm
 from turns.database import long_work
 
 SHOWN_CARDS = 12
@@ -44,6 +44,7 @@ TOOLS = {"tester": "Trigger tester", "check": "Check", "draft": "Draft for me"}
 
 
 class WorldForm(MergingForm):
+    state_field = STATE
     max_hops = GOSSIP_FIELDS["max_hops"]
     pace = GOSSIP_FIELDS["pace"]
     turns_per_hop = GOSSIP_FIELDS["turns_per_hop"]

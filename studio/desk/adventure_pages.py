@@ -3,7 +3,7 @@
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404
 
-from moderation import memory_sources, reply_explanation, search
+from moderation import fired_triggers, memory_sources, reply_explanation, search
 from moderation.inspection import Inspection
 from studio.desk.base import read_page, show, with_inspection
 from studio.desk.forms import SearchForm, TurnsForm
@@ -62,6 +62,13 @@ def ask_who_knows(request: HttpRequest, inspection: Inspection) -> HttpResponse:
 def list_rumors(request: HttpRequest, inspection: Inspection) -> HttpResponse:
     page = read_page(request, memory_sources.get_rumor_sources(inspection))
     return show(request, "rumors", "Rumors", page=page)
+
+
+@with_inspection
+def list_triggers(request: HttpRequest, inspection: Inspection) -> HttpResponse:
+    page = read_page(request, fired_triggers.get_firings(inspection))
+    firings = [fired_triggers.describe_firing(inspection, firing) for firing in page.rows]
+    return show(request, "triggers", "Triggers", page=page, firings=firings)
 
 
 @with_inspection

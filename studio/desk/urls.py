@@ -26,6 +26,7 @@ urlpatterns = [
     page(ADVENTURE + "turns/<int:turn_id>/", adventure_pages.explain_turn, "turn"),
     page(ADVENTURE + "who-knows/", adventure_pages.ask_who_knows, "who_knows"),
     page(ADVENTURE + "rumors/", adventure_pages.list_rumors, "rumors"),
+    page(ADVENTURE + "triggers/", adventure_pages.list_triggers, "triggers"),
     page(ADVENTURE + "memories/<int:memory_id>/", adventure_pages.trace_memory, "memory"),
     page(ADVENTURE + "audit/", dashboard.show_adventure_log, "adventure_audit"),
     page(ADVENTURE + "change/", edit_pages.change_memories, "change"),

@@ -88,7 +88,7 @@ def test_the_sample_world_keeps_one_clue_for_the_night():
     world = tomllib.loads(
         (files("adventures") / "samples/the-late-mr-pell.toml").read_text("utf-8")
     )
-    common = [fields for fields in world["cards"] if "known_to" not in fields]
+    common = [fields for fields in world["cards"] if not {"known_to", "requires"} & fields.keys()]
     cards = [CardSpec(id=number, **fields) for number, fields in enumerate(common)]
 
     assert "The wreck of the Marigold" in fire(cards, world["opening"])

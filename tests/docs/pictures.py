@@ -115,6 +115,14 @@ def picture_playing(site):
     return play
 
 
+def picture_trigger(site):
+    play, reply = site.start_sample(), "Alive! Well, I never repeat things, my duck."
+    site.act(play, "Whisper", "Pell is alive, and hiding in the crypt.", reply, "Marta")
+    expect(site.page.get_by_role("note", name="A careless word")).to_be_visible()
+    show_tab(play, "Sheet")
+    save("trigger", site.page)
+
+
 def picture_sharing(site):
     host = site.start_sample()
     show_tab(host, "Players")
@@ -218,6 +226,7 @@ def main():
         picture_library(site, play)
         picture_desk(site, play)
         picture_studio(site)
+        picture_trigger(site)
 
 
 if __name__ == "__main__":

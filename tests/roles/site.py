@@ -54,6 +54,7 @@ def build_site(model):
         "world": world,
         "watchlist": world,
         "card": world.cards.get(),
+        "trigger": world.triggers.get(),
         "persona": Persona.objects.get(slug="marta"),
         "link": Link.objects.get(),
         "adventure": Adventure.objects.get(),
@@ -77,6 +78,7 @@ def _write_world(studio):
     for npc in ("marta", "bram"):
         studio.add_npc(npc, place="")
     studio.link("marta", "bram")
+    studio.add_trigger("unfired", ["zzsecret"], text="zzsecret")
     marta = Persona.objects.get(slug="marta")
     marta.private_knowledge = "zzsecret"
     marta.save()

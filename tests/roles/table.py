@@ -64,6 +64,7 @@ MODELS = {
     "apitoken": AdminRule(OWNER, OWNER, OWNER),
     "world": AdminRule(CREATORS, AUTHORS, AUTHORS),
     "card": AdminRule(CREATORS, AUTHORS, AUTHORS),
+    "trigger": AdminRule(CREATORS, AUTHORS, AUTHORS),
     "persona": AdminRule(CREATORS, AUTHORS, AUTHORS),
     "watchlist": AdminRule(STAFF, WORLD_READERS, WORLD_READERS),
     "report": AdminRule(STAFF, OVERSEERS, OVERSEERS),
@@ -75,6 +76,7 @@ MODELS = {
 allow("desk: adventures jobs retry audit", STAFF)
 allow("desk: turns turn who_knows rumors memory adventure_audit change plant", OVERSEERS)
 allow("desk: erase_player timeline notebooks summaries beliefs inner_life recall", OVERSEERS)
+allow("desk: triggers", OVERSEERS)
 allow("desk: forget_note restore_note change_summary discard_summary", OVERSEERS)
 
 # /api/v1/
@@ -85,6 +87,10 @@ allow("resources: world-duplicate world-playtest world-reach world-history world
 allow("resources: card-history persona-history persona-reach world-tool-check", WORLD_READERS)
 allow("resources: card-list", WORLD_READERS, AUTHORS, world="mill", text="New")
 allow("resources: card-detail persona-list persona-detail", WORLD_READERS, AUTHORS)
+allow("resources: trigger-list", WORLD_READERS, AUTHORS, world="mill", slug="new", keys=["new"])
+allow("resources: trigger-detail trigger-history", WORLD_READERS, AUTHORS)
+allow("resources: trigger-revert", AUTHORS)
+allow("resources: desk-triggers", TENDERS)
 allow("resources: link-detail", WORLD_READERS, AUTHORS)
 allow("resources: link-list", WORLD_READERS, AUTHORS, teller="bram", hearer="marta", leak_chance=1)
 allow("resources: card-revert persona-revert persona-portrait lock-list", AUTHORS)
@@ -122,6 +128,7 @@ allow("game: api-root", NOBODY)
 allow("game: put_persona", AUTHORS, archetype="miller")
 allow("game: put_link", AUTHORS, relationship="friend", leak_chance=1)
 allow("game: read_state correct_state get_npc patch_npc count_upkeep greet tick", PLAYER)
+allow("game: read_events", PLAYER)
 allow("game: retry undo redo stop fork prepare", PLAYER)
 allow("game: list_members invite_guests revoke_invitations remove_member", PLAYER)
 allow("game: mint_player_token", NOBODY)  # It takes a token, never a session.

@@ -2,6 +2,7 @@ import { cloneTemplate, findParts, showText } from "../dom.js";
 import { renderMarkdown } from "../markdown.js";
 import { showByline } from "./cast/byline.js";
 import { buildReceipts } from "./receipts.js";
+import { buildFirings } from "./firings.js";
 import { buildChanges } from "./sheet-changes.js";
 import { openTextEditor } from "./text-editor.js";
 
@@ -65,6 +66,9 @@ export class TurnView {
     if (JSON.stringify(turn.notes) !== JSON.stringify(this.#turn?.notes)) {
       this.#parts.receipts.replaceChildren(...buildReceipts(turn.notes, turn.commandable && this.#takeBack));
       this.setTabStop(this.element.tabIndex === 0);
+    }
+    if (JSON.stringify(turn.triggers) !== JSON.stringify(this.#turn?.triggers)) {
+      this.#parts.firings.replaceChildren(...buildFirings(turn.triggers));
     }
     this.#turn = turn;
     this.#parts.remember.hidden = this.#parts.forget.hidden = !turn.commandable;

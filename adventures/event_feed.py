@@ -1,0 +1,184 @@
+"""What has happened in an adventure since a game last asked: lines, rumors and triggers.
+
+Lines and rumors are read from their own tables, so a turn writes nothing for this, and whatever
+was undone, forgotten or erased is no longer in it. A cursor is the last id of each table that its
+reader was given. It doesn't move for another player's secrets.
+"""
+
+import re
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass
+from datetime import datetime
+from functools import cached_property
+from heapq import merge
+from itertools import islice
+from typing import Any, NamedTuple
+
+from django.db.models import Model, Q, QuerySet
+
+from adventures import access
+from adventures.models import TriggerEvent
+from adventures.sharing.viewers import Viewer
+from adventures.triggers.selectors import describe_firing
+from personas.models import Rumor
+from turns import players
+from turns.audience import EVERYONE
+from turns.database import wait_for_writers
+from turns.errors import Invalid
+from turns.models import Player, Turn
+
+PAGE_EVENTS = 200
+
+_CURSOR = re.compile(r"([0-9]{1,18})-([0-9]{1,18})-([0-9]{1,18})")
+
+
+class Cursor(NamedTuple):
+    line: int = 0
+    rumor: int = 0
+    trigger: int = 0
+
+    @classmethod
+    def parse(cls, written: str) -> "Cursor":
+        if written in ("", "0"):
+            return cls()
+        if not (found := _CURSOR.fullmatch(written)):
+            raise Invalid("after", "Give the `cursor` of an earlier answer, or nothing to start.")
+        return cls(*map(int, found.groups()))
+
+    def __str__(self) -> str:
+        return "-".join(map(str, self))
+
+
+class Entry(NamedTuple):
+    # None for one that changes nothing for this reader.
+    event: dict[str, Any] | None
+    # Where to go on from after it.
+    cursor: Cursor
+
+
+class _Row(NamedTuple):
+    table: str
+    pk: int
+    at: datetime
+    event: dict[str, Any] | None
+
+
+@dataclass(frozen=True)
+class Feed:
+    viewer: Viewer
+    # With none, it holds all that the viewer may read.
+    player: Player | None = None
+
+    def read(self, after: Cursor) -> list[Entry]:
+        """Return the next events, oldest first."""
+        tables = self._read_tables(after, None)
+        if any(tables) and wait_for_writers(Turn, Rumor):
+            # A row with a lower id may have been committed since.
+            last = Cursor(*(max((row.pk for row in rows), default=0) for rows in tables))
+            tables = self._read_tables(after, last)
+        entries = []
+        for row in islice(merge(*tables, key=lambda row: row.at), PAGE_EVENTS):
+            after = after._replace(**{row.table: row.pk})
+            entries.append(Entry(row.event, after))
+        return entries
+
+    def _read_tables(self, after: Cursor, last: Cursor | None) -> list[list[_Row]]:
+        readers: Sequence[Callable[[Q], Iterator[_Row]]] = (
+            self._read_lines,
+            self._read_rumors,
+            self._read_triggers,
+        )
+        return [
+            list(read(Q(pk__gt=after[index]) & (Q(pk__lte=last[index]) if last else Q())))
+            for index, read in enumerate(readers)
+        ]
+
+    def _read_lines(self, among: Q) -> Iterator[_Row]:
+        turns = Turn.objects.filter(
+            among,
+            self._reads("audience"),
+            conversation__adventure=self.viewer.adventure,
+            mode__in=(Turn.Mode.REPLY, Turn.Mode.OPENING),
+            character__isnull=False,
+            active=True,
+            erased=False,
+        )
+        for turn in _take_page(turns.select_related("character__persona", "player")):
+            event = _describe("spoke", turn.pk, turn.at, turn.audience, turn.player) | {
+                "npc": turn.character.persona.slug,
+                "speaker": turn.speaker,
+                "text": turn.text,
+                "emote": turn.emote,
+                "action": turn.action,
+                "target": turn.target or None,
+                "unprompted": turn.unprompted,
+                "conversation": turn.conversation_id,
+                "turn_id": turn.pk,
+            }
+            yield _Row("line", turn.pk, turn.at, event)
+
+    def _read_rumors(self, among: Q) -> Iterator[_Row]:
+        rumors = Rumor.objects.filter(
+            among,
+            self._reads("memory__thread__audience"),
+            Q() if self._with_secrets else Q(memory__secret=False),
+            adventure=self.viewer.adventure,
+            hops__gt=0,
+            memory__valid=True,
+        )
+        related = ("character__persona", "memory__thread", "player")
+        for rumor in _take_page(rumors.select_related(*related)):
+            memory, hearer = rumor.memory, rumor.character.persona
+            event = _describe(
+                "rumor", rumor.pk, memory.at, memory.thread.audience, rumor.player
+            ) | {
+                "npc": hearer.slug,
+                "heard_from": rumor.teller_slug,
+                "text": memory.text,
+                "chain": [*(teller["name"] for teller in rumor.chain), hearer.name],
+                "memory": memory.pk,
+            }
+            yield _Row("rumor", rumor.pk, memory.at, event)
+
+    def _read_triggers(self, among: Q) -> Iterator[_Row]:
+        rows = TriggerEvent.objects.filter(
+            among, self._reads("audience"), adventure=self.viewer.adventure
+        )
+        related = ("firing__provenance", "firing__step", "player")
+        for row in _take_page(rows.select_related(*related)):
+            kind = "trigger_undone" if row.undone else "trigger"
+            event = _describe(kind, row.pk, row.at, row.audience, row.player) | {"slug": row.slug}
+            if row.firing and not row.undone:
+                event |= describe_firing(row.firing, with_secrets=self._with_secrets)
+            is_news = (self.player or self.viewer.player).pk not in row.unaffected
+            yield _Row("trigger", row.pk, row.at, event if is_news else None)
+
+    def _reads(self, field: str) -> Q:
+        own = Q((f"{field}__in", self._audiences)) if self.player else Q()
+        return self.viewer.reads(field) & own
+
+    @cached_property
+    def _audiences(self) -> Sequence[str]:
+        return players.get_audiences(self.player) if self.player else ()
+
+    @cached_property
+    def _with_secrets(self) -> bool:
+        """What is asked for on a player's behalf may be shown to that player."""
+        user, world = self.viewer.user, self.viewer.adventure.world
+        return self.player is None and access.may_read_secrets(user, world)
+
+
+def _take_page(rows: QuerySet[Model]) -> list[Any]:
+    return list(rows.order_by("pk")[:PAGE_EVENTS])
+
+
+def _describe(
+    kind: str, pk: int, at: datetime, audience: str, player: Player | None
+) -> dict[str, Any]:
+    return {
+        "id": f"{kind}-{pk}",
+        "type": kind,
+        "at": at.isoformat(),
+        "private": audience != EVERYONE,
+        "player_id": (player.external_id or None) if player else None,
+    }
