@@ -81,6 +81,10 @@ class World(models.Model):
             "On story time, only what happens in the story makes time pass."
         ),
     )
+    hide_rumors = models.BooleanField(
+        default=False,
+        help_text="For a mystery: players get no map of who has heard what about them.",
+    )
     state = models.JSONField(
         "starting state",
         default=dict,

@@ -19,6 +19,7 @@ from api.resources import (
     personas,
     profiles,
     reports,
+    rumors,
     scenes,
     summaries,
     triggers,
@@ -44,6 +45,7 @@ router.register(f"adventures/(?P<adventure_id>{UUID_PATTERN})", scenes.Scenes, "
 router.register(
     f"adventures/(?P<adventure_id>{UUID_PATTERN})/characters", scenes.Characters, "character"
 )
+router.register(f"adventures/(?P<adventure_id>{UUID_PATTERN})", rumors.Rumors, "rumor")
 router.register("reports", reports.Reports)
 router.register("watch-lists", reports.WatchLists, "watch-list")
 router.register("users", users.Users)

@@ -49,6 +49,7 @@ class WorldSerializer(Strict, serializers.ModelSerializer):
             *World.OVERRIDABLE,
             "layout",
             "clock",
+            "hide_rumors",
             "places",
             "state",
         )

@@ -15,7 +15,7 @@ from turns.models import Group, Player, Source, Turn
 OPEN_FIELDS = {
     World: {
         *("id", "slug", "name", "description", "opening", *World.OVERRIDABLE),
-        *("state", "places", "chat_with", "layout", "clock"),
+        *("state", "places", "chat_with", "layout", "clock", "hide_rumors"),
     },
     Persona: {
         *("id", "world", "adventure", "slug", "name", "nickname", "archetype", "description"),

@@ -126,7 +126,7 @@ class WorldAdmin(SafeDeleteAdmin):
         ("Places and starting state", {"fields": ("places", "state", "clock")}),
         (
             "Rules for gossip",
-            {"fields": (("max_hops", "pace", "turns_per_hop"), "crosses_players")},
+            {"fields": (("max_hops", "pace", "turns_per_hop"), "crosses_players", "hide_rumors")},
         ),
     )
 

@@ -1,9 +1,11 @@
 """Take the manual's pictures again, from a real server: `python -m tests.docs.pictures`.
 
 The replies in the pictures are the scripted ones below. Everything else is Hearsay's own work.
+With `--panel`, it takes only the pictures of the play page.
 """
 
 import io
+import sys
 import tempfile
 import time
 
@@ -93,8 +95,10 @@ def picture_playing(site):
     site.act(play, "Whisper", "I found a horn button on the lighthouse stairs.", reply, "Marta")
     panel = show_tab(play, "Cast")
     save("cast", panel)
-    play.panel.get_by_role("button", name="Sergeant Ilse").click()
-    expect(play.panel).to_contain_text("horn button")
+    reply = "You never! Well, it goes no further than this bar. [emote: thrilled]"
+    site.act(play, "Whisper", "I stole the keeper's logbook.", reply, "Marta")
+    show_tab(play, "Rumors")
+    expect(play.panel.get_by_role("list", name="Who has heard")).to_contain_text("Sergeant Ilse")
     save("play", page)
 
     for line, reply in (
@@ -104,7 +108,7 @@ def picture_playing(site):
         ("I promise to visit the chapel tomorrow.", "Come by daylight, if you would."),
     ):
         site.act(play, "Say", line, reply, "Father Ode")
-    play.panel.get_by_role("button", name="Everyone").click()
+    show_tab(play, "Cast")
     play.panel.get_by_role("button", name="Father Ode").click()
     play.panel.get_by_role("radio", name="Notebooks").check()
     save("notebooks", panel)
@@ -223,9 +227,10 @@ def main():
         site = Site(playwright.chromium.launch(executable_path=find_chromium()), server, model)
         play = picture_playing(site)
         picture_sharing(site)
-        picture_library(site, play)
-        picture_desk(site, play)
-        picture_studio(site)
+        if "--panel" not in sys.argv:
+            picture_library(site, play)
+            picture_desk(site, play)
+            picture_studio(site)
         picture_trigger(site)
 
 

@@ -47,6 +47,7 @@ CARD = {
 WORLD = {
     **{name: f"Its {name}." for name in ("name", "description", "opening", *World.OVERRIDABLE)},
     "watch_list": "miller",
+    "hide_rumors": True,
     "places": "the weir\nthe mill",
     "layout": "classic",
     "state": {"location": "the weir"},

@@ -100,7 +100,7 @@ allow("resources: world-tool-test-triggers world-tool-what-if", AUTHORS)
 allow("resources: breach-list watch-list-detail", WORLD_READERS)
 allow("resources: studio-draft studio-accept studio-tokens import-list", CREATORS)
 allow("resources: adventure-list profile-list watch-list-list", SIGNED_IN)
-allow("resources: adventure-detail adventure-conversation scene-scene", PLAYER)
+allow("resources: adventure-detail adventure-conversation scene-scene rumor-rumors", PLAYER)
 allow("resources: turn-list turn-detail turn-context profile-detail", PLAYER)
 # The turn is a reply, which is nobody's own. See test_requests_page.py.
 allow("resources: turn-remember turn-forget turn-take-back", NOBODY, request="forget")

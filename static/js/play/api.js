@@ -86,6 +86,18 @@ export function createApi(adventureId, { npc, group } = {}) {
       request("GET", `${adventure}characters/suggestion/?${new URLSearchParams({ name })}`),
     addCharacter: (character) => request("POST", `${adventure}characters/`, character),
     readGrowth: (slug) => readAll(`${adventure}characters/${slug}/growth/`),
+    /** Return the first `pages` pages of what is said about the player, as one. */
+    async readRumors(query, pages) {
+      const results = [];
+      let page;
+      let path = `${adventure}rumors/?${new URLSearchParams(query)}`;
+      for (let count = 0; path && count < pages; count++) {
+        page = await request("GET", path);
+        results.push(...page.results);
+        path = findNextPath(page);
+      }
+      return { ...page, results, hasMore: path !== null };
+    },
     readProfiles: () => readAll(profiles),
     pickProfile: (id) => request("POST", `${profiles}${id}/pick/`, { adventure: adventureId }),
 

@@ -18,6 +18,7 @@ import { CastView } from "./panels/cast.js";
 import { InspectorView } from "./panels/inspector.js";
 import { JournalView } from "./panels/journal.js";
 import { PlayersView } from "./panels/players.js";
+import { RumorsView } from "./panels/rumors.js";
 import { SettingsView } from "./panels/settings.js";
 import { showCompany } from "./party/company.js";
 import { Party } from "./party/party.js";
@@ -46,6 +47,7 @@ const scene = new Scene(api);
 const party = new Party(api);
 const scroller = new Scroller(parts.viewport, parts.jump);
 const notices = new Notices(parts.notices);
+const rumorsPane = document.getElementById("rumors-panel");
 const panel = new SidePanel(parts, {
   cast: new CastView(document.getElementById("cast-panel"), {
     api,
@@ -61,6 +63,7 @@ const panel = new SidePanel(parts, {
     },
   }),
   players: new PlayersView(document.getElementById("players-panel"), { api, party, scene }),
+  rumors: rumorsPane && new RumorsView(rumorsPane, { api, scene, conversation }),
   sheet: new SheetView(document.getElementById("sheet-panel"), { adventureId, conversation }),
   journal: new JournalView(document.getElementById("journal-panel"), { api, conversation }),
   cards: isOwner && new CardsView(document.getElementById("cards-panel"), { api, scene }),
