@@ -1,24 +1,24 @@
-"""What a rumor costs among 200 linked characters, by how many of them it reaches.
+"""What a rumor costs among 200 linked characters, and what a line costs among 30 all linked.
 
-    python -m benchmarks.gossip [--database-url URL]
+    python -m benchmarks.gossip [--database-url URL] [--only-lines]
 
 Jobs run in this process with no upkeep model, so that their queries can be counted. Times are
 this process's processor time, which includes SQLite's work but not a PostgreSQL server's.
 """
 
 import argparse
+import os
 import statistics
-import tempfile
 import time
 from collections.abc import Callable
+from itertools import permutations
 from typing import Any, NamedTuple
 
-import django
-from django.core.management import call_command
 from django.db import connection
 from django.test.utils import CaptureQueriesContext
 
-from benchmarks.rig import use_settings
+from benchmarks.recall_rig import open_product
+from benchmarks.scene_rig import script_models
 
 CHARACTERS = 200
 # Enough for three hops to reach everyone.
@@ -27,6 +27,14 @@ REACHES = (1, 6, 25, 50, 100, CHARACTERS - 1)
 REPEATS = 5
 ROLLS = 2_000
 LEAK_CHANCE = 0.3
+NEIGHBOURS = 30
+LINES = {
+    "Chatter": "Lovely weather today.",
+    "News": "The miller stole the {} from the harbor master.",
+    "A deed": "*I stab you and burn your {}*",
+    "A denial": "The miller never stole the {}.",
+}
+GOODS = ("ledger", "lantern", "compass", "anchor", "chart", "cargo", "telescope")
 
 
 class Cost(NamedTuple):
@@ -57,9 +65,12 @@ class Village:
         self.witness = self.adventure.cast[0]
 
     def witness_news(self, events: int = 1) -> None:
+        from memory.claims.reading import read_ready
         from personas.observed_events import Event, observe
 
         observe(self.witness, [Event("Ana", "I took the ledger.")] * events)
+        while read_ready(self.witness.conversations.get().pk):
+            pass
 
     def spread(self) -> None:
         from personas.gossip.rumor_spread import spread_some
@@ -112,22 +123,47 @@ def report_share() -> None:
     )
 
 
+def report_lines() -> None:
+    """Time a Say with its reply and all its upkeep, heard by one and passed on, or heard by all."""
+    from personas.models import Link, Persona
+    from tests.game import Game
+
+    os.environ["HEARSAY_MODEL"] = "openai:story"
+    model = script_models(None)
+    print(f"\n| Witnesses | {' | '.join(LINES)} |\n" + "|---" * (len(LINES) + 1) + "|")
+    for witnesses in (1, NEIGHBOURS):
+        game = Game.start(model)
+        for number in range(NEIGHBOURS):
+            game.add_npc(f"npc-{number}", place="" if number < witnesses else "far away")
+        people = Persona.objects.filter(world__slug=game.world)
+        Link.objects.bulk_create(
+            Link(teller=one, hearer=other, leak_chance=1) for one, other in permutations(people, 2)
+        )
+
+        def say(line: str, game: Game = game) -> float:
+            began = time.process_time()
+            game.act("say", line, to="npc-0")
+            game.run_upkeep()
+            return (time.process_time() - began) * 1000
+
+        times = [[say(line.format(thing)) for line in LINES.values()] for thing in GOODS]
+        medians = (f"{statistics.median(each):.0f} ms" for each in zip(*times, strict=True))
+        print(f"| {witnesses} | {' | '.join(medians)} |")
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--database-url", help="an empty PostgreSQL database; SQLite without it")
-    database_url = parser.parse_args().database_url
-    with tempfile.TemporaryDirectory() as folder:
-        use_settings(
-            DATABASE_URL=database_url or "",
-            HEARSAY_DATA_DIR=folder,
-            HEARSAY_UPKEEP_MODEL="none",
-        )
-        django.setup()
-        call_command("migrate", verbosity=0)
-        print("| Reached | ms | ms each | Queries | Queries each | Undo, ms |\n" + "|---" * 6 + "|")
-        for reach in REACHES:
-            report_reach(reach)
-        report_share()
+    parser.add_argument("--only-lines", action="store_true", help="leave out the 200 characters")
+    options = parser.parse_args()
+    with open_product(options.database_url, HEARSAY_RATE_LIMITS="off"):
+        if not options.only_lines:
+            print("| Reached | ms | ms each | Queries | Queries each | Undo, ms |")
+            print("|---" * 6 + "|")
+            for reach in REACHES:
+                report_reach(reach)
+            report_share()
+        report_lines()
 
 
 if __name__ == "__main__":

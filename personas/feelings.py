@@ -66,6 +66,10 @@ class Regard(NamedTuple):
     reasons: Sequence[Reason] = ()
 
 
+# By the ids of a player and of a character, one of which is None, unless asked for otherwise.
+Regards = dict[tuple[int | None, ...], Regard]
+
+
 def get_feeling(
     character: Character, audiences: Collection[str], player: Player | None
 ) -> Disposition:
@@ -92,9 +96,7 @@ def add_up_mood(shifts: Iterable[tuple[str, float | None, float]]) -> tuple[str,
     return mood, spirits
 
 
-def read_regards(
-    shifts: QuerySet[Feeling], by: tuple[str, ...] = ("player", "toward")
-) -> dict[tuple[int | None, ...], Regard]:
+def read_regards(shifts: QuerySet[Feeling], by: tuple[str, ...] = ("player", "toward")) -> Regards:
     """Add up the shifts for each value of the fields `by`, in one query."""
     parts = [F(name) for name in by]
     deeds = Note.objects.filter(COUNTS, memory=OuterRef("memory")).exclude(doer="")
@@ -125,13 +127,18 @@ def read_regards(
     return {key: Regard(total, reasons[key]) for key, total in totals.items()}
 
 
-def describe_regards(
+def read_regards_here(
     character: Character, audiences: Collection[str], player: Player, company: Sequence[Character]
-) -> list[str]:
-    """Tell a character what it thinks of the player and of those who are with it, and why."""
-    people = {(player.pk, None): str(player)} | {(None, each.pk): str(each) for each in company}
-    shifts = _get_shifts(character.pk, audiences).filter(Q(player=player) | Q(toward__in=company))
-    regards = read_regards(shifts)
+) -> Regards:
+    """Return what a character thinks of the player, and of those who are with it."""
+    shifts = _get_shifts(character.pk, audiences)
+    return read_regards(shifts.filter(Q(player=player) | Q(toward__in=company)))
+
+
+def describe_regards(regards: Regards, player: Player, company: Sequence[Character]) -> list[str]:
+    """Tell a character why it feels as it does about the player, and how about the others."""
+    people: dict[tuple[int | None, ...], str] = {(None, each.pk): str(each) for each in company}
+    people[player.pk, None] = str(player)
     strongest = sorted(regards, key=lambda key: (key[0] is None, -abs(regards[key].trust)))
     lines = []
     for key in strongest[:MOST_REGARDS]:

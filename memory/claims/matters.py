@@ -217,9 +217,10 @@ def _find_place(claim: Claim, statement: Statement, earlier: list[Statement]) ->
         talk = other.newsworthiness
         return replace(statement, matter=other.matter, against=against, newsworthiness=talk)
     # "I no longer live there" outdates a fact, and doesn't call it a lie.
-    is_change = bool(claim.replaces or claim.topic) and not claim.untrue
-    match = find_match(statement, earlier) if claim.kind in _STATEMENTS else None
-    return None if is_change and match and match.against else match
+    if claim.kind not in _STATEMENTS or (claim.replaces and not claim.untrue):
+        return None
+    match = find_match(statement, earlier)
+    return None if claim.topic and not claim.untrue and match and match.against else match
 
 
 def _is_told(claim: Claim, names: Collection[str]) -> bool:

@@ -28,7 +28,7 @@ def read_wording(sentence: str) -> Wording:
 
 def may_deny(sentence: str) -> bool:
     """Guess by its spelling alone, which costs next to nothing."""
-    return bool(_score_spelling(sentence)[0] > 0)
+    return not sentence.endswith(("?", "？", "؟")) and bool(_score_spelling(sentence)[0] > 0)
 
 
 @lru_cache(CACHED_SENTENCES)

@@ -3,7 +3,8 @@
 from collections import defaultdict
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cache, cached_property
+from typing import NamedTuple
 
 from django.db.models import F, Q, QuerySet
 
@@ -16,10 +17,20 @@ from personas.models import Feeling
 from prose.names import fold_name
 from turns.audience import EVERYONE
 from turns.database import in_batches
+from turns.models import Turn
 from turns.provenance import COUNTS, Citation
 
 # A player's id, or a character's slug.
 Person = int | str
+# Of a thing that is said again and again, only the latest tellings are weighed.
+MOST_EVIDENCE = 30
+
+
+class _Shift(NamedTuple):
+    audience: str
+    provenance_id: int
+    trust_shift: float
+    matter: str
 
 
 @dataclass(frozen=True, eq=False)
@@ -27,6 +38,9 @@ class Held:
     """One claim in one mind. For a rumor, the note is as `list_heard` makes it."""
 
     note: Note
+    # If it was witnessed: the character who holds it, and the one whose reply it is in, if any.
+    own_slug: str | None = None
+    speaker_slug: str | None = None
 
     @property
     def memory(self) -> Memory:
@@ -70,16 +84,17 @@ class Held:
     def teller(self) -> Person | None:
         if not self.memory.turn_id:
             return self.memory.rumor.teller_slug
-        return (self.memory.player_id or vars(self.note)["replier"]) if self.note.told else None
+        return (self.memory.player_id or self.speaker_slug) if self.note.told else None
 
     @property
     def is_own_word(self) -> bool:
-        return self.origin == Memory.Origin.TOLD and vars(self.note)["own_slug"] == self.teller
+        return self.note.told and self.speaker_slug == self.own_slug is not None
 
     def weigh(self, trust: float) -> Evidence:
         if self.origin == Memory.Origin.WITNESSED or self.note.kind in OPEN_KINDS:
             return Evidence(self.note.against, 1)
-        confidence = self.memory.rumor.confidence if self.origin == "rumor" else FIRST_HAND
+        is_rumor = self.origin == Memory.Origin.RUMOR
+        confidence = self.memory.rumor.confidence if is_rumor else FIRST_HAND
         chain = [fold_name(name) for name in self.chain] or [""]
         return Evidence(self.note.against, weigh_word(confidence, trust), chain[-1], chain[0])
 
@@ -119,11 +134,12 @@ def _read(notes: QuerySet[Note], memories: QuerySet[Memory]) -> list[Held]:
             own_slug=F("thread__mind__character__persona__slug"),
         )
     )
-    claims: list[Note] = [*own, *list_heard(keep_heard(memories))]
-    for note in claims:
-        if note.memory.turn_id and note.memory.mode != "reply":
-            vars(note)["replier"] = None
-    return sorted(map(Held, claims), key=lambda held: held.key)
+    held = [
+        Held(note, note.own_slug, note.replier if note.memory.mode == Turn.Mode.REPLY else None)
+        for note in own
+    ]
+    held += map(Held, list_heard(keep_heard(memories)))
+    return sorted(held, key=lambda each: each.key)
 
 
 class Minds:
@@ -135,18 +151,18 @@ class Minds:
         for each in sorted({each.key: each for each in held}.values(), key=lambda each: each.key):
             self.by_matter[each.mind_id, each.matter].append(each)
             self.by_topic[each.mind_id, each.note.topic, each.note.player_id].append(each)
-        self.shifts: dict[tuple[int, Person | None], list[Feeling]] = defaultdict(list)
+        self.shifts: dict[tuple[int, Person | None], list[_Shift]] = defaultdict(list)
         tellers = {each.teller for each in held}
         if tellers - {None}:
             toward = Q(player__in=[each for each in tellers if isinstance(each, int)])
             toward |= Q(toward__persona__slug__in=[t for t in tellers if isinstance(t, str)])
             minds = {each.mind_id for each in held}
             shifts = Feeling.objects.filter(COUNTS, toward, character__mind__in=minds)
-            named = shifts.exclude(trust_shift=0).annotate(
-                mind_id=F("character__mind"), slug=F("toward__persona__slug")
-            )
-            for shift in named.only("player", "audience", "provenance", "trust_shift", "matter"):
-                self.shifts[shift.mind_id, shift.player_id or shift.slug].append(shift)
+            columns = ("character__mind", "player", "toward__persona__slug", *_Shift._fields)
+            for mind_id, player_id, slug, *row in shifts.exclude(trust_shift=0).values_list(
+                *columns
+            ):
+                self.shifts[mind_id, player_id or slug].append(_Shift(*row))
 
     @classmethod
     def around(cls, held: Sequence[Held], audiences: Collection[str] | None = None) -> "Minds":
@@ -159,7 +175,7 @@ class Minds:
     def list_evidence(self, held: Held, audiences: Collection[str]) -> list[Held]:
         """Return what bears on a claim. Repeating a thing doesn't make its speaker surer of it."""
         known = [e for e in self.by_matter[held.mind_id, held.matter] if e.audience in audiences]
-        return [each for each in known if not each.is_own_word] or known
+        return ([each for each in known if not each.is_own_word] or known)[-MOST_EVIDENCE:]
 
     def judge(
         self,
@@ -179,6 +195,7 @@ class Minds:
         evidence = [each for each in evidence if each.note.provenance_id not in without]
         last = max((each.memory.provenance_id for each in evidence), default=0)
 
+        @cache
         def find_trust(teller: Person | None) -> float:
             total = sum(
                 shift.trust_shift

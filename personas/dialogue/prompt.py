@@ -90,7 +90,12 @@ def build_prompt(
         _write_rules(persona, tuning),
     ]
     feeling = feelings.get_feeling(stage.character, stage.scope.audiences, player)
-    scene = _write_scene(stage, occasion, feeling)
+    regards: feelings.Regards = {}
+    if feeling.trust or stage.company:
+        regards = feelings.read_regards_here(
+            stage.character, stage.scope.audiences, player, stage.company
+        )
+    scene = _write_scene(stage, occasion, feeling, regards)
     note = macros.expand(stage.authors_note).strip()
     direction = direct_character(action, stage.scope.mind_id, persona.name)
     ending = [
@@ -128,7 +133,7 @@ def build_prompt(
         reading,
         [context.memories, *notebooks],
         context.recent,
-        distrusts=feeling.trust < 0,
+        distrusts=any(regard.trust < 0 for regard in regards.values()),
         is_secretive=keeps_sources_quiet(persona.discretion, feeling.trust),
         spare_tokens=room
         - sum(each.tokens for each in (*context.stable, *context.changing, *notebooks)),
@@ -178,19 +183,18 @@ def _write_rules(persona: Persona, tuning: GenerationSettings) -> Section:
 
 
 def _write_scene(
-    stage: SpeakerContext, occasion: Occasion, feeling: feelings.Disposition
+    stage: SpeakerContext,
+    occasion: Occasion,
+    feeling: feelings.Disposition,
+    regards: feelings.Regards,
 ) -> Section:
     character, player = stage.character, occasion.player
-    is_stirred = feeling.trust or stage.company
-    regards = is_stirred and feelings.describe_regards(
-        character, stage.scope.audiences, player, stage.company
-    )
     trust = feelings.describe_trust(feeling.trust, quote_name(player))
     lines = [
         stage.place and f"You are at: {quote(stage.place)}",
         *_describe_company(stage, occasion),
         f"Your mood: {quote(feeling.mood)}. {trust}",
-        *(regards or ()),
+        *feelings.describe_regards(regards, player, stage.company),
         describe_growth(character, stage.scope),
     ]
     return Section.of_text(
