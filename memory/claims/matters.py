@@ -18,7 +18,7 @@ from memory.claims.checks import is_quoted
 from memory.claims.claim import Claim, name_topic
 from memory.claims.heard import PASSED_ON, UNREAD
 from memory.claims.people import find_named
-from memory.classifier.denials import is_denying_word, read_wording
+from memory.classifier.denials import Wording, is_denying_word, read_wording
 from memory.classifier.labels import measure_likeness
 from memory.models import ClaimKind, Memory, Mind, Note, Thread
 from memory.notebooks.storage import NoteSource
@@ -68,11 +68,15 @@ class Statement:
         return {stem(word): rate_rarity(word) for word in self.keywords}
 
     @cached_property
+    def wording(self) -> Wording:
+        return read_wording(self.text)
+
+    @cached_property
     def people(self) -> set[str]:
         named = find_named(self.text, self.names)
         if not self.is_quotation:
             return named - {self.speaker}
-        return named | {self.speaker} if read_wording(self.text).is_about_speaker else named
+        return named | {self.speaker} if self.wording.is_about_speaker else named
 
     def share_terms(self, other: Self) -> float:
         shared = self.terms.keys() & other.terms.keys()
@@ -81,7 +85,7 @@ class Statement:
         return len(shared) / max(1, min(len(self.terms), len(other.terms)))
 
     def contradicts(self, other: Self) -> bool:
-        return read_wording(self.text).is_denial != read_wording(other.text).is_denial
+        return self.wording.is_denial != other.wording.is_denial
 
     def is_on_same_matter(self, other: Self) -> bool:
         fewer, more = sorted([self.people, other.people], key=len)

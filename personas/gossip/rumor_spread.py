@@ -5,6 +5,8 @@ from collections import defaultdict
 from collections.abc import Collection
 from datetime import timedelta
 from functools import cached_property
+from itertools import groupby
+from operator import attrgetter
 from typing import Any, NamedTuple
 from uuid import UUID
 
@@ -81,6 +83,8 @@ class _Round:
         self.adventure_id = adventure_id
         self.rules = Grapevine.objects.filter(world__adventures=adventure_id).first() or Grapevine()
         self.is_slowed = self.rules.pace == Grapevine.Pace.TURNS
+        # By their personas. They are read again for each piece of news, because they move.
+        self._hearers: dict[int, Character] = {}
 
     @cached_property
     def turns_taken(self) -> int:
@@ -109,7 +113,11 @@ class _Round:
         aware = _find_aware(rumors[0])
         tellers, retellings, heard = list(rumors), [], []
         claims = {}
+        self._hearers = {}
         for rumor in tellers:
+            if not self._find_unaware(rumor, rumor.untold, aware):
+                rumor.stage, rumor.untold = Stage.SPENT, {}
+                continue
             text, claims[rumor.memory.pk], topics = word_rumor(rumor.memory)
             for new in self._pass_on(rumor, text, aware):
                 new.claims = list(topics)
@@ -126,13 +134,7 @@ class _Round:
             if heard:
                 impressions.follow_rumors(self.adventure_id, heard)
                 changes.announce_new(self.adventure_id, [new.memory.pk for new in heard])
-            for rumor in rumors:
-                Rumor.objects.filter(pk=rumor.pk, ticket=rumor.ticket).update(
-                    stage=rumor.stage,
-                    untold=rumor.untold,
-                    promise=rumor.promise_id,
-                    heard_at_turn=rumor.heard_at_turn,
-                )
+            _store_progress(rumors)
         return heard
 
     def _pass_on(self, rumor: Rumor, text: str, aware: set[int]) -> list[Rumor]:
@@ -184,10 +186,13 @@ class _Round:
             for slug, link in self.links[rumor.character.persona_id].items()
             if slug in slugs and not _is_speaker(rumor.first_hand, slug, link.name)
         ]
-        hearers = cast.list_embodied(self.adventure_id, persona_ids)
-        if len(hearers) < len(persona_ids):
-            personas = Persona.objects.filter(pk__in=persona_ids)
-            hearers = cast.ensure_characters(self.adventure_id, personas)
+        if unread := [pk for pk in persona_ids if pk not in self._hearers]:
+            found = cast.list_embodied(self.adventure_id, unread)
+            if len(found) < len(unread):
+                personas = Persona.objects.filter(pk__in=unread)
+                found = cast.ensure_characters(self.adventure_id, personas)
+            self._hearers |= {each.persona_id: each for each in found}
+        hearers = filter(None, map(self._hearers.get, sorted(persona_ids)))
         return [hearer for hearer in hearers if hearer.mind_id not in aware]
 
     def _can_talk(self, teller: Character, hearer: Character) -> bool:
@@ -238,6 +243,16 @@ def _list_due(adventure_id: UUID, last_id: int, ripe_if_heard_by: int | None) ->
     related = ("character__persona", "memory__provenance", "memory__thread", "first_hand")
     rumors = rumors.select_related(*related).annotate(watch_list=F("adventure__world__watch_list"))
     return rumors.order_by("pk")[:RUMORS_READ]
+
+
+def _store_progress(rumors: list[Rumor]) -> None:
+    """Leave alone those that were requeued meanwhile. Neighbours that fared alike share a query."""
+    progress = attrgetter("stage", "untold", "promise_id", "heard_at_turn")
+    for (stage, untold, promise_id, turn), alike in groupby(rumors, progress):
+        tickets = {rumor.pk: rumor.ticket for rumor in alike}
+        Rumor.objects.filter(pk__in=tickets, ticket__in=tickets.values()).update(
+            stage=stage, untold=untold, promise=promise_id, heard_at_turn=turn
+        )
 
 
 def _find_aware(rumor: Rumor) -> set[int]:
