@@ -72,7 +72,8 @@ def follow_reading(
     for guess in earlier.values():
         guess.felt, guess.cheer, guess.mood, guess.spirits = 0, 0, "", None
     for key, (shift, citation) in shifts.items():
-        if guess := earlier.get(key):
+        if key in earlier:
+            guess = earlier[key]
             guess.felt, guess.cheer, guess.memory_id = shift.felt, shift.cheer, shift.memory_id
         else:
             new.append((shift, citation))
@@ -104,7 +105,7 @@ def follow_rumors(adventure_id: UUID, heard: Sequence[Rumor]) -> None:
                 shift.matter = claim.matter
                 new.append((shift, Citation(memory.provenance.pk, memory.provenance.revision)))
     _store(adventure_id, new)
-    matters = {each.matter for each in [*claims, *heard]}
+    matters = {claim.matter for claim in claims} | {rumor.matter for rumor in heard}
     follow_matters((rumor.character.mind_id, matter) for rumor in heard for matter in matters)
 
 
@@ -136,8 +137,8 @@ def follow_changes(provenance_ids: Collection[int]) -> None:
         )
         matters += later.exclude(matter="").values_list("character__mind", "matter")
     follow_matters(matters)
-    if changed := [*claims, *moved]:
-        changes.announce_standing(changed[0].provenance.adventure_id, provenance_ids)
+    if claims or moved:
+        changes.announce_standing((claims or moved)[0].provenance.adventure_id, provenance_ids)
 
 
 def _list_shifts(

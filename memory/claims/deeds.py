@@ -80,8 +80,8 @@ def _find_targets(turn: NoteSource, present: Mapping[int, str]) -> list[int]:
     """Return the minds of those who are addressed, else named, else of the only one there."""
     is_players = turn.mode not in (Turn.Mode.REPLY, Turn.Mode.OBSERVED)
     names = find_named(turn.addressee, present.values()) or find_named(turn.text, present.values())
-    if is_players and not turn.addressee and turn.turn__character__mind in present:
-        return [turn.turn__character__mind]
+    if is_players and not turn.addressee and (to := turn.turn__character__mind) and to in present:
+        return [to]
     if names:
         return [pk for pk, name in present.items() if name in names]
     return list(present) if len(present) == 1 and turn.mode != Turn.Mode.REPLY else []

@@ -41,7 +41,8 @@ def _read(sentence: str, encoder: BertEncoder | None) -> Wording:
     scores, weights = _score_spelling(sentence), _load_weights()
     if encoder:
         meaning = read_meaning(encoder, sentence, is_action=False)
-        scores = (scores + meaning @ weights["meaning"] + weights["meaning_bias"]) / 2
+        scores += meaning @ weights["meaning"] + weights["meaning_bias"]
+        scores /= 2
     return Wording(bool(scores[0] >= SURE_OF_DENIAL), bool(scores[1] > 0))
 
 

@@ -106,7 +106,7 @@ def _list_changed(held: list[Held], minds: Minds, audience: str, cause: Citation
 
 
 def _list_reopened(provenance_ids: Collection[int]) -> list[Belief]:
-    held = {}
+    held: dict[tuple[int, int], Held] = {}
     for claims in in_batches(list_claims_of(provenance_ids)):
         mind_ids = {note.thread.mind_id for note in claims}
         found = read_on_matters(mind_ids, {n.matter for n in claims}, {n.topic for n in claims})

@@ -48,7 +48,7 @@ def mark_beliefs(
     has_heard = any(thread.conversation_id is None for thread in reading.threads)
     if not (has_heard or distrusts or _list_denials([thread.pk for thread in reading.threads])):
         return doubts
-    ids = {item.memory_id for section in (*known, recent) for item in section.items} - {None}
+    ids = {item.memory_id or 0 for section in (*known, recent) for item in section.items}
     held = read_held(Memory.objects.filter(pk__in=ids, mind=reading.scope.mind_id))
     audiences = reading.scope.audiences
     minds = Minds.around(held := [e for e in held if e.audience in audiences], audiences)
