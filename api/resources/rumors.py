@@ -28,7 +28,7 @@ EXAMPLE_HEARER = {
 }
 EXAMPLE_NEWS = {"id": "41.7", "text": "Odile took the key.", "source": 12, "is_own": True}
 EXAMPLE = {"turn": 4, "turns": 4, "action": "leave the inn", "next": None}
-EXAMPLE |= {"results": [EXAMPLE_NEWS | {"hearers": [EXAMPLE_HEARER]}]}  # type: ignore[dict-item]
+EXAMPLE |= {"results": [EXAMPLE_NEWS | {"hearers": [EXAMPLE_HEARER]}]}
 
 
 class RumorsQuery(serializers.Serializer):
@@ -39,7 +39,7 @@ class RumorsQuery(serializers.Serializer):
     before = serializers.IntegerField(
         default=None, min_value=1, max_value=LARGEST_ID, help_text="Only earlier sources."
     )
-    source = serializers.IntegerField(
+    source = serializers.IntegerField(  # type: ignore[assignment]
         default=None, min_value=1, max_value=LARGEST_ID, help_text="Only news from this turn id."
     )
 

@@ -81,7 +81,7 @@ class Reputation:
         """Return the news about the player that came from these turns, the latest first."""
         sources = self._turns.filter(pk__in=source_ids)
         own_ids = set(sources.filter(self._is_own).values_list("pk", flat=True))
-        holders = {}
+        holders: dict[int, tuple[int, str]] = {}
         for path in ("turn", "rumor__first_hand__turn"):
             found = Memory.objects.filter(self._is_known, **{f"{path}__in": sources})
             rows = found.values_list("pk", F(path), "mind__character__persona__slug")

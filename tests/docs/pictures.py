@@ -79,6 +79,7 @@ def show_tab(play, name):
     if not play.panel.is_visible():
         play.open_tab(name)
     play.switch_tab(name)
+    play.page.mouse.move(0, 0)
     return play.page.locator("#side-panel")
 
 
@@ -111,6 +112,7 @@ def picture_playing(site):
     show_tab(play, "Cast")
     play.panel.get_by_role("button", name="Father Ode").click()
     play.panel.get_by_role("radio", name="Notebooks").check()
+    expect(play.panel).to_contain_text("eels")
     save("notebooks", panel)
     show_tab(play, "Journal")
     play.panel.get_by_role("button", name="Scene 1").click()

@@ -41,11 +41,13 @@ export function traceArrow(from, to, gap) {
   const side = (centre.x - MIDDLE.x) * dy - (centre.y - MIDDLE.y) * dx < -1 ? -1 : 1;
   const bend = { x: centre.x + side * dy * 0.2, y: centre.y - side * dx * 0.2 };
   const [start, end] = [approach(from, bend, gap), approach(to, bend, gap)];
-  const heading = Math.atan2(bend.y - to.y, bend.x - to.x);
-  const barb = (turn) => `${end.x + 2.2 * Math.cos(heading + turn)} ${end.y + 2.2 * Math.sin(heading + turn)}`;
+  // The head is halfway along, where no name or sign covers it.
+  const tip = { x: (start.x + 2 * bend.x + end.x) / 4, y: (start.y + 2 * bend.y + end.y) / 4 };
+  const heading = Math.atan2(-dy, -dx);
+  const barb = (turn) => `${tip.x + 2.2 * Math.cos(heading + turn)} ${tip.y + 2.2 * Math.sin(heading + turn)}`;
   return {
     line: `M${start.x} ${start.y}Q${bend.x} ${bend.y} ${end.x} ${end.y}`,
-    head: `M${barb(0.5)}L${end.x} ${end.y}L${barb(-0.5)}`,
+    head: `M${barb(0.5)}L${tip.x} ${tip.y}L${barb(-0.5)}`,
   };
 }
 

@@ -5,7 +5,7 @@ import { isCrowded, MIDDLE, MOST_PEOPLE, orderByTelling, placePeople, traceArrow
 
 // No slug can be this.
 const YOU = "@you";
-const [GAP, CROWDED_GAP] = [8.5, 5];
+const [GAP, CROWDED_GAP] = [7, 4];
 
 /** The cast around the player, with an arrow for each telling of one piece of news. */
 export class RumorMap {
