@@ -99,6 +99,38 @@ def record_alternatives(memory: Memory, others: Sequence[Turn]) -> None:
     Memory.objects.bulk_create(memories)
 
 
+def record_past_turns(
+    conversation: Conversation, originals: Sequence[Memory], mind: Mind
+) -> list[Memory]:
+    """Give a character's mind its own memory of each turn that another remembers in public."""
+    [(thread, next_position)] = lock_threads([mind], conversation, conversation.audience)
+    vars(thread).pop("watch_list")  # The turns were screened when they were stored.
+    memories = [
+        Memory(
+            mind=mind,
+            thread=thread,
+            turn=turn,
+            provenance=Provenance(
+                adventure_id=conversation.adventure_id, turn=turn, revision=turn.revision
+            ),
+            position=position,
+            version=thread.version,
+            mode=turn.mode,
+            speaker=turn.speaker,
+            addressee=turn.addressee,
+            player_id=original.player_id,
+            at=turn.at,
+            place=original.place,
+            unread=original.unread,
+            **build_text_fields(find_witnessed(turn, is_narrator=False)),
+        )
+        for position, original in enumerate(originals, next_position)
+        if (turn := original.turn)
+    ]
+    _store(conversation.adventure_id, memories, wake=True)
+    return memories
+
+
 def record_glimpses(conversation: Conversation, whisper: Turn, onlookers: Sequence[Mind]) -> None:
     """Let those who didn't hear a whisper know that there was one."""
     words = build_text_fields(f"{whisper.speaker} whispers something to {whisper.addressee}.")

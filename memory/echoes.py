@@ -26,7 +26,8 @@ _AUTHORED_SECTIONS = ("instructions", "profile", "plot_essentials", "lore", "sce
 
 def find_echoes(reply: str, prompt: Prompt, reading: LoadedHistory) -> set[int]:
     """Return the ids of the memories whose distinctive words a reply repeats."""
-    authored = [item for name in _AUTHORED_SECTIONS for item in prompt.get_items(name)]
+    written = (item for name in _AUTHORED_SECTIONS for item in prompt.get_items(name))
+    authored = [item for item in written if item.memory_id is None]  # Not a kept card's line.
     rarities = _rate_terms(reply)
     for term in frozenset().union(*map(_read_terms, authored)):
         rarities.pop(term, None)

@@ -1,6 +1,7 @@
 """Divide a prompt's tokens among lore, summary, memories and the recent story."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
 
 from django.db.models import Exists, OuterRef, QuerySet, Subquery
@@ -9,7 +10,7 @@ from django.db.models.functions import Coalesce
 from inference.budget import share_out, take_newest, take_what_fits
 from inference.prompts import Item, Section, count_line_tokens, sum_tokens
 from memory.ages import Ages
-from memory.models import Memory, Summary, Thread
+from memory.models import Memory, Mention, Summary, Thread
 from memory.prompt_memories import fill_memories
 from memory.recall.search import Cue
 from memory.recent_history import MemoryRow, get_last_position, read_recent
@@ -59,6 +60,11 @@ class Lore:
         rest = [replace(card, why=why) for card in self.fired if card not in best]
         return replace(self, fired=best, withheld=self.withheld + rest)
 
+    def hold_back(self, cards: Sequence[Item], why: str) -> "Lore":
+        rest = [card for card in self.fired if card not in cards]
+        held = [replace(card, why=f"{why} ({card.why})") for card in cards]
+        return replace(self, fired=rest, withheld=self.withheld + held)
+
 
 @dataclass(frozen=True)
 class LoadedHistory:
@@ -102,6 +108,7 @@ def _list_threads(scope: Scope) -> QuerySet[Thread]:
         length=Coalesce(Subquery(get_last_position(OuterRef("pk"))) + 1, 0),
         may_have_pinned=Exists(Memory.objects.filter(thread=OuterRef("pk"), pinned=True)),
         may_have_pinned_summary=Exists(Summary.objects.filter(thread=OuterRef("pk"), pinned=True)),
+        may_have_mentions=Exists(Mention.objects.filter(mind=OuterRef("mind"))),
     )
 
 
@@ -122,6 +129,13 @@ class Context:
     @property
     def tokens(self) -> int:
         return sum(sum_tokens(section.items) for section in self.sections)
+
+    @contextmanager
+    def set_apart_kept(self) -> Iterator[Section]:
+        """Yield the lore that comes from claims as a section to change, then put it back last."""
+        kept = replace(self.lore, items=[each for each in self.lore.items if each.memory_id])
+        yield kept
+        self.lore.items = [each for each in self.lore.items if not each.memory_id] + kept.items
 
     @property
     def stable(self) -> list[Section]:
@@ -205,6 +219,9 @@ def fill_context(
             ages=ages,
         )
 
+    quoted = {item.memory_id for item in context.recent.items} - {None}
+    repeats = [card for card in lore.fired if card.memory_id in quoted]
+    lore = lore.hold_back(repeats, "already in the recent story")
     # What is still unused goes to the cards, and then to the story.
     fired, _ = take_what_fits(lore.fired, room - context.tokens - sum_tokens(always))
     context.lore.items = always + lore.arrange(fired) if stepped else lore.arrange(always + fired)

@@ -6,6 +6,7 @@ from django.db.models.signals import post_delete
 from django.dispatch import receiver
 
 from memory import bank, upkeep
+from memory.claims.mentions import record_mentions
 from memory.models import Memory, Mind, Note
 from memory.notebooks import markdown_files
 from memory.requests import standing
@@ -34,6 +35,11 @@ def index_claims(adventure_id: UUID, notes: Sequence[Note], **kwargs: Any) -> No
     if memory_ids := {note.memory_id for note in notes if note.kind}:
         bank.follow_claims(memory_ids)
         upkeep.index_soon(adventure_id)
+
+
+@receiver(claims_filed)
+def note_names(notes: Sequence[Note], **kwargs: Any) -> None:
+    record_mentions(notes)
 
 
 @receiver(path_changed)

@@ -2,6 +2,7 @@ from adventures.models.adventures import Adventure
 from adventures.models.cards import Card
 from adventures.models.guests import Guest, GuestLink
 from adventures.models.imports import Batch, Remainder
+from adventures.models.kept_cards import NameChoice
 from adventures.models.moderation import AuditEntry, Report, WatchList
 from adventures.models.state import Rulebook, Step
 from adventures.models.triggers import Firing, Trigger, TriggerEvent
@@ -15,6 +16,7 @@ __all__ = [
     "Firing",
     "Guest",
     "GuestLink",
+    "NameChoice",
     "Remainder",
     "Report",
     "Rulebook",

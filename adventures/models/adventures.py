@@ -81,6 +81,9 @@ class Adventure(models.Model):
     unprompted_calls_per_hour = models.PositiveIntegerField(
         default=60, validators=between(0, 100_000), help_text="For all characters together."
     )
+    keeps_cards = models.BooleanField(
+        default=True, help_text="Keep cards of what recurs, and offer strangers as characters."
+    )
 
     created_at = models.DateTimeField(default=timezone.now, editable=False)
     played_at = models.DateTimeField(default=timezone.now, editable=False)

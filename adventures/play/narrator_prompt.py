@@ -4,6 +4,7 @@ from dataclasses import replace
 from functools import partial
 
 from adventures.cards.cache import get_deck
+from adventures.cards.kept import find_kept_lore
 from adventures.cards.triggers import find_lore
 from adventures.models import Adventure
 from adventures.play.scenes import Scene, list_places
@@ -126,6 +127,7 @@ def build_prompt(
     # Someone who is in every scene says nothing of this one.
     people = tuple(str(character) for character in scene.present if character.place)
     lore = find_lore(deck, reading.recent, macros, answers=adventure.quoted_answers)
+    lore.fired += find_kept_lore(adventure, reading, but=map(str, players))
     context = fill_context(
         reading,
         lines,

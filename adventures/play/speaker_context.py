@@ -3,6 +3,7 @@
 from functools import partial
 
 from adventures.cards.cache import get_deck
+from adventures.cards.kept import find_kept_lore
 from adventures.cards.triggers import find_lore
 from adventures.models import Adventure
 from adventures.play.character_talks import find_meeting_place
@@ -78,6 +79,7 @@ def set_stage(
         cast_names,
         clock=adventure.world.clock if adventure.world else Clock.STORY,
         story_time=story_time,
+        find_kept_lore=partial(find_kept_lore, adventure, but=[str(character), *map(str, readers)]),
     )
 
 

@@ -8,14 +8,14 @@ from django.db.models import OuterRef, Q, QuerySet, Subquery
 from django.utils import timezone
 
 from adventures import report_holds
-from adventures.models import Adventure, Card, Firing, Remainder, Report, Rulebook, Step
+from adventures.models import Adventure, Card, Firing, NameChoice, Remainder, Report, Rulebook, Step
 from adventures.saves import purge
 from adventures.saves.row_copier import Copier
 from adventures.sharing.viewers import Viewer, mask_secret_turn
 from adventures.state.replay import replay_from
 from adventures.triggers import firing
 from memory import backfill, upkeep
-from memory.models import Command, Embedding, Memory, Mind, Note, Summary, Thread
+from memory.models import Command, Embedding, Memory, Mention, Mind, Note, Summary, Thread
 from memory.requests.standing import find_unforgotten
 from memory.summaries import tree
 from personas.gossip import authored_rumors
@@ -213,6 +213,8 @@ def _copy_derived(copier: Copier, adventure: Adventure) -> None:
 
 def _copy_notebooks(copier: Copier, adventure: Adventure) -> None:
     copier.copy(Note.objects.filter(thread__mind__adventure=adventure))
+    copier.copy(Mention.objects.filter(mind__adventure=adventure))
+    copier.copy(NameChoice.objects.filter(adventure=adventure))
     copier.copy(Embedding.objects.filter(thread__mind__adventure=adventure))
     copier.copy(Command.objects.filter(memory__mind__adventure=adventure))
     copier.copy(Command.forgets.through.objects.filter(provenance__adventure=adventure))

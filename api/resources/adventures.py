@@ -99,7 +99,7 @@ class AdventureDetailSerializer(Strict, AdventureSerializer):
         fields = (
             *AdventureSerializer.Meta.fields,
             *World.OVERRIDABLE,
-            *("initiative", "unprompted_calls_per_hour", "shared_with_creator"),
+            *("initiative", "unprompted_calls_per_hour", "shared_with_creator", "keeps_cards"),
             *("reply_length", *TUNED_FIELDS, "candidates", "raw_output"),
             *("temperature", *Adventure.SAMPLERS),
             *("overridden", "automatic", "limits", "usage", "last_reply_usage", "model"),

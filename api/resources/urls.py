@@ -14,6 +14,7 @@ from api.resources import (
     exports,
     gossip_links,
     imports,
+    kept_cards,
     memories,
     notebooks,
     personas,
@@ -46,6 +47,12 @@ router.register(
     f"adventures/(?P<adventure_id>{UUID_PATTERN})/characters", scenes.Characters, "character"
 )
 router.register(f"adventures/(?P<adventure_id>{UUID_PATTERN})", rumors.Rumors, "rumor")
+router.register(
+    f"adventures/(?P<adventure_id>{UUID_PATTERN})/kept-cards", kept_cards.KeptCards, "kept-card"
+)
+router.register(
+    f"adventures/(?P<adventure_id>{UUID_PATTERN})/strangers", kept_cards.Strangers, "stranger"
+)
 router.register("reports", reports.Reports)
 router.register("watch-lists", reports.WatchLists, "watch-list")
 router.register("users", users.Users)

@@ -5,8 +5,18 @@ from typing import Any
 
 from django.db.models import Field, ForeignKey, Model
 
-from adventures.models import Adventure, Card, Firing, Remainder, Rulebook, Step, Trigger, World
-from memory.models import Command, Memory, Mind, Note, SortMark, Summary, Thread
+from adventures.models import (
+    Adventure,
+    Card,
+    Firing,
+    NameChoice,
+    Remainder,
+    Rulebook,
+    Step,
+    Trigger,
+    World,
+)
+from memory.models import Command, Memory, Mention, Mind, Note, SortMark, Summary, Thread
 from personas.models import (
     Character,
     Executive,
@@ -34,6 +44,7 @@ MODELS: tuple[type[Model], ...] = (
     *(Remainder, Provenance, Source, Rulebook, Firing, Step, Thread, Memory, Summary),
     *(GroupChat, GroupChat.characters.through),
     *(Note, SortMark, Command, Command.forgets.through),
+    *(Mention, NameChoice),
     *(Feeling, Rumor, Growth, Executive, Talk, Goal, Thought),
 )
 

@@ -1,4 +1,5 @@
 from memory.models.bank import Memory, Mind, Summary, Thread
+from memory.models.mentions import Mention
 from memory.models.notes import ClaimKind, Command, Note, Notebook, SortMark
 from memory.models.vectors import Bookmark, Embedding
 
@@ -8,6 +9,7 @@ __all__ = [
     "Command",
     "Embedding",
     "Memory",
+    "Mention",
     "Mind",
     "Note",
     "Notebook",

@@ -52,6 +52,7 @@ class Thread(models.Model):
     # A prompt reads these along with the row. False spares a query, and True is always safe.
     may_have_pinned = True
     may_have_pinned_summary = True
+    may_have_mentions = True
     # One of its latest memories may have asked to have the next remembered.
     may_await = True
     # The position of its next memory, on a thread that was read for a prompt or for writing to.

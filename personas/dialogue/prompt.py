@@ -116,6 +116,7 @@ def build_prompt(
         stage.scope, player, subject, tokens=int(room * NOTEBOOKS_SHARE), ages=ages
     )
     lore = stage.find_lore(reading.recent, macros)
+    lore.fired += stage.find_kept_lore(reading, notebooks)
     context = fill_context(
         reading,
         [_write_line(memory, stage, gaps.get(memory.id)) for memory in earlier],
@@ -129,15 +130,16 @@ def build_prompt(
         ages=ages,
     )
     notebooks = drop_repeats(notebooks, context.recent.items)
-    doubts = mark_beliefs(
-        reading,
-        [context.memories, *notebooks],
-        context.recent,
-        distrusts=any(regard.trust < 0 for regard in regards.values()),
-        is_secretive=keeps_sources_quiet(persona.discretion, feeling.trust),
-        spare_tokens=room
-        - sum(each.tokens for each in (*context.stable, *context.changing, *notebooks)),
-    )
+    with context.set_apart_kept() as kept:
+        doubts = mark_beliefs(
+            reading,
+            [context.memories, *notebooks, kept],
+            context.recent,
+            distrusts=any(regard.trust < 0 for regard in regards.values()),
+            is_secretive=keeps_sources_quiet(persona.discretion, feeling.trust),
+            spare_tokens=room
+            - sum(each.tokens for each in (*context.stable, *context.changing, *notebooks)),
+        )
     if {item.role for item in context.recent.items} != {"user"}:
         greeting.items = []
     if tuning.cached:

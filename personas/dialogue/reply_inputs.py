@@ -3,9 +3,9 @@
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
-from inference.prompts import Item
+from inference.prompts import Item, Section
 from memory.models import Mind
-from memory.prompt_context import Lore
+from memory.prompt_context import LoadedHistory, Lore
 from memory.recent_history import MemoryRow
 from memory.scope import Scope
 from personas.models import Character
@@ -71,6 +71,8 @@ class SpeakerContext:
     clock: str = Clock.STORY
     # What the game state says of the time, such as "day 3, time dusk".
     story_time: str = ""
+    # The lines of the cards that the story keeps by itself, less those in these notebooks.
+    find_kept_lore: Callable[[LoadedHistory, Sequence[Section]], list[Item]] = lambda *_: []
 
     @property
     def player_names(self) -> list[str]:

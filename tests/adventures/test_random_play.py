@@ -8,6 +8,8 @@ from random import Random
 
 import pytest
 
+from adventures.cards.kept import CARD_LINES, RECURRING_TURNS
+from tests.adventures.kept_cards import claim_deeds, read_cards
 from tests.game import in_thread
 from turns import jobs
 from turns.models import Job
@@ -128,3 +130,84 @@ def test_summary_prompt_and_state_always_follow_the_active_path(game, upkeep_mod
     run.game.run_upkeep()
     assert not Job.objects.exists()
     assert upkeep_model.requests
+
+
+class PlaythroughWithCards(Playthrough):
+    """Names recur, Marta is told secrets of them, and the narrator is made to forget."""
+
+    NAMES = ("Tobin", "Quenby", "Saltmere")
+
+    def __init__(self, game, upkeep_model, seed):
+        super().__init__(game, upkeep_model, seed)
+        self.secrets, self.forgotten = set(), set()
+        self.cards_seen = 0
+        upkeep_model.default = self.read
+
+    def read(self, prompt):
+        if next(self.late) % 5 == 4:
+            in_thread(self.rng.choice([self.edit, self.undo]))
+        return claim_deeds(prompt)
+
+    def write_reply(self):
+        return f"{self.rng.choice(self.NAMES)} hides {next(self.markers)}."
+
+    def confide(self):
+        self.secrets.add(secret := next(self.markers))
+        self.game.chat("marta", f"{self.rng.choice(self.NAMES)} hides {secret}.", player_id=None)
+
+    def forget(self):
+        if deeds := [each for each in self.game.memories() if "hides" in each["text"]]:
+            self.game.forget(deed := self.rng.choice(deeds))
+            self.forgotten.update(MARKER.findall(deed["text"]))
+
+    def check_prompt(self, reply):
+        on_path = set(MARKER.findall(repr(self.path)))
+        assert set(MARKER.findall(self.game.prompt)) <= on_path - self.forgotten
+
+    def replay_cards(self, npc):
+        """Return the cards that the mind's remaining memories make, oldest first."""
+        memories = sorted(self.game.memories(npc), key=lambda each: each["turn"])
+        deeds = {
+            name: [each["text"] for each in memories if each["text"].startswith(f"{name} hides")]
+            for name in self.NAMES
+        }
+        return {name: lines for name, lines in deeds.items() if len(lines) >= RECURRING_TURNS}
+
+    def check_nothing_is_stale(self):
+        on_path = set(MARKER.findall(repr(self.path)))
+        assert set(MARKER.findall(repr(read_cards(self.game)))) <= on_path - self.forgotten
+
+    def check_cards(self):
+        self.game.run_upkeep()
+        for npc in (None, "marta"):
+            replayed = self.replay_cards(npc)
+            newest = {name: lines[-CARD_LINES:] for name, lines in replayed.items()}
+            assert read_cards(self.game, npc) == newest
+            self.cards_seen += len(newest)
+        for_others = read_cards(self.game, "marta", player_id="bo")
+        assert not self.secrets.intersection(MARKER.findall(repr(for_others)))
+
+
+@pytest.mark.parametrize("seed", range(2))
+def test_kept_cards_are_always_what_a_replay_would_make(game, upkeep_model, settings, seed):
+    settings.NOTEBOOK_SORT_MESSAGES = 1
+    game.add_npc("marta")
+    run = PlaythroughWithCards(game, upkeep_model, seed)
+    weights = {
+        run.act: 18,
+        run.confide: 3,
+        run.undo: 3,
+        run.redo: 4,
+        run.retry: 2,
+        run.edit: 2,
+        run.forget: 2,
+        run.fork: 2,
+        run.check_cards: 6,
+    }
+
+    for step in run.rng.choices(list(weights), list(weights.values()), k=STEPS // 2):
+        step()
+        run.check_nothing_is_stale()
+
+    run.check_cards()
+    assert run.cards_seen

@@ -28,7 +28,7 @@ RUMOR = "Marta says that it lies under the pier."
 
 # The languages of each page's examples, in order. A new example fails until it is listed here.
 RUN_HERE = {
-    "api.md": "sh sh sh sh sh sh sh sh sh json",
+    "api.md": "sh sh sh sh sh sh sh sh sh sh sh json",
     "backup.md": "sh sh",
     "deploying.md": "sh",
     "exporting.md": "sh",

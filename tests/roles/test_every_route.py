@@ -14,6 +14,7 @@ UNNAMED = {"<path:object_id>/", "(?P<url>.*)$"}
 WORDS = {
     **dict.fromkeys(("npc", "teller"), "marta"),
     **dict.fromkeys(("secret", "content_type_id"), "0"),
+    "key": "0" * 16,
     "hearer": "bram",
     "player_id": "nobody",
     "group": "table",

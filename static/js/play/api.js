@@ -110,6 +110,12 @@ export function createApi(adventureId, { npc, group } = {}) {
     addCard: (card) => request("POST", cards, { ...card, adventure: adventureId }),
     changeCard: (id, changes) => request("PATCH", `${cards}${id}/`, changes),
     deleteCard: (id) => request("DELETE", `${cards}${id}/`),
+    readKeptCards: (slug) => readAll(`${adventure}kept-cards/${slug && `?npc=${slug}`}`),
+    changeKeptCard: (key, slug, changes) =>
+      request("PATCH", `${adventure}kept-cards/${key}/${slug && `?npc=${slug}`}`, changes),
+    readStrangers: () => readAll(`${adventure}strangers/`),
+    acceptStranger: (name) => request("POST", `${adventure}strangers/accept/`, { name }),
+    dismissStranger: (name) => request("POST", `${adventure}strangers/dismiss/`, { name }),
 
     readUpkeep: () => request("GET", `${game}upkeep`),
     /** Return what a block of the summary tree holds, or with none the top of the tree. */

@@ -5,6 +5,7 @@ import { Adventure } from "./adventure.js";
 import { announceReplies } from "./announcer.js";
 import { createApi } from "./api.js";
 import { showSceneBar } from "./cast/scene-bar.js";
+import { offerStrangers } from "./cast/strangers.js";
 import { runTalkForm } from "./cast/talk-form.js";
 import { createCommands } from "./commands.js";
 import { runComposer } from "./composer.js";
@@ -17,6 +18,7 @@ import { CardsView } from "./panels/cards.js";
 import { CastView } from "./panels/cast.js";
 import { InspectorView } from "./panels/inspector.js";
 import { JournalView } from "./panels/journal.js";
+import { showKeptCards } from "./panels/kept-cards.js";
 import { PlayersView } from "./panels/players.js";
 import { RumorsView } from "./panels/rumors.js";
 import { SettingsView } from "./panels/settings.js";
@@ -88,6 +90,11 @@ runTalkForm(document.getElementById("talk-form"), {
     commands.talk(slug, talk);
   },
 });
+if (isOwner) {
+  const onMade = (slug) => scene.refresh().then(() => panel.open("cast", slug));
+  offerStrangers(document.getElementById("strangers"), { api, conversation, onMade });
+  showKeptCards(document.getElementById("kept-cards"), { api, scene, conversation });
+}
 showCompany(parts, { party, conversation, openPlayers: () => panel.open("players") });
 announceReplies(parts.announcer, conversation);
 runControls(parts, { conversation, commands });

@@ -1,0 +1,36 @@
+import { cloneTemplate, findParts, formatCount, onPress, setAvailable, showText } from "../../dom.js";
+import { loadWhileShown } from "../while-shown.js";
+
+/** Offer as characters those whom the narration keeps naming. */
+export function offerStrangers(root, { api, conversation, onMade }) {
+  const { strangerList: list, strangerProblem: problem } = findParts(root);
+  let shown = "";
+
+  async function load() {
+    const offered = await api.readStrangers().catch((error) => showText(problem, error.message));
+    // Drawing the same again would take away the keyboard's focus.
+    if (!offered || JSON.stringify(offered) === shown) return;
+    shown = JSON.stringify(offered);
+    list.replaceChildren(...offered.map(drawOffer));
+  }
+
+  function drawOffer({ name, turns }) {
+    const item = cloneTemplate("stranger-template");
+    const parts = findParts(item);
+    parts.name.textContent = name;
+    parts.past.textContent = `the ${formatCount(turns, "turn")} that they were in`;
+    const answer = (button, send) =>
+      onPress(button, async () => {
+        setAvailable(button, false);
+        showText(problem, "");
+        await send().catch((error) => showText(problem, error.message));
+        setAvailable(button, true);
+        await load();
+      });
+    answer(parts.accept, async () => onMade((await api.acceptStranger(name)).slug));
+    answer(parts.dismiss, () => api.dismissStranger(name));
+    return item;
+  }
+
+  loadWhileShown(root, conversation, load);
+}
