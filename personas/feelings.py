@@ -8,6 +8,7 @@ from django.db import transaction
 from django.db.models import F, OuterRef, Q, QuerySet, Subquery, Sum, Window
 from django.db.models.functions import Abs, Coalesce, RowNumber
 
+from inference.prompts import Item, Section
 from memory.gists import condense
 from memory.models import Memory, Note
 from memory.recent_history import phrase_memory
@@ -135,22 +136,24 @@ def read_regards_here(
     return read_regards(shifts.filter(Q(player=player) | Q(toward__in=company)))
 
 
-def describe_regards(regards: Regards, player: Player, company: Sequence[Character]) -> list[str]:
+def describe_regards(regards: Regards, player: Player, company: Sequence[Character]) -> Section:
     """Tell a character why it feels as it does about the player, and how about the others."""
     people: dict[tuple[int | None, ...], str] = {(None, each.pk): str(each) for each in company}
     people[player.pk, None] = str(player)
     strongest = sorted(regards, key=lambda key: (key[0] is None, -abs(regards[key].trust)))
-    lines = []
+    items = []
     for key in strongest[:MOST_REGARDS]:
         regard, name = regards[key], quote_name(people[key])
-        if not key[0]:
-            lines.append(describe_trust(regard.trust, name))
-        lines += [
-            f"You think {'better' if reason.trust_shift > 0 else 'worse'} of {name} for "
-            f"{'what you heard' if reason.is_hearsay else 'this'}: {quote(reason.text)}"
-            for reason in regard.reasons[: MOST_REASONS if key[0] else 1]
-        ]
-    return list(filter(None, lines))
+        if not key[0] and (words := describe_trust(regard.trust, name)):
+            items.append(Item(words, "Trust"))
+        for reason in regard.reasons[: MOST_REASONS if key[0] else 1]:
+            text = (
+                f"You think {'better' if reason.trust_shift > 0 else 'worse'} of {name} for "
+                f"{'what you heard' if reason.is_hearsay else 'this'}: {quote(reason.text)}"
+            )
+            # With its memory, a reply that repeats it is known to rest on that.
+            items.append(Item(text, "Reason", memory_id=reason.memory_id))
+    return Section("regards", "What they think of people", items)
 
 
 def describe_trust(trust: float, name: str) -> str:

@@ -95,7 +95,10 @@ def build_prompt(
         regards = feelings.read_regards_here(
             stage.character, stage.scope.audiences, player, stage.company
         )
-    scene = _write_scene(stage, occasion, feeling, regards)
+    scene = [
+        _write_scene(stage, occasion, feeling),
+        feelings.describe_regards(regards, player, stage.company),
+    ]
     note = macros.expand(stage.authors_note).strip()
     direction = direct_character(action, stage.scope.mind_id, persona.name)
     ending = [
@@ -111,7 +114,7 @@ def build_prompt(
         # With no line of its own to go by, a small model goes on with everyone's script.
         greeting.items = [Item(persona.greeting, role="assistant")]
     second_chance = Section("second_chance", "Second chance", [SECOND_CHANCE])
-    room = find_room([*system, greeting, scene, *ending, second_chance], tuning.context_tokens)
+    room = find_room([*system, greeting, *scene, *ending, second_chance], tuning.context_tokens)
     notebooks = read_notebooks(
         stage.scope, player, subject, tokens=int(room * NOTEBOOKS_SHARE), ages=ages
     )
@@ -143,10 +146,10 @@ def build_prompt(
     if {item.role for item in context.recent.items} != {"user"}:
         greeting.items = []
     if tuning.cached:
-        body = [*context.stable, greeting, scene, *notebooks, *context.changing, doubts]
+        body = [*context.stable, greeting, *scene, *notebooks, *context.changing, doubts]
     else:
         known = [context.lore, *notebooks, context.summary, context.memories, doubts]
-        body = [*known, scene, context.recent, greeting]
+        body = [*known, *scene, context.recent, greeting]
     prompt = Prompt(system, body + ending, tuning.layout, tuning.context_tokens)
     if direction:
         direction.settle(prompt)
@@ -185,10 +188,7 @@ def _write_rules(persona: Persona, tuning: GenerationSettings) -> Section:
 
 
 def _write_scene(
-    stage: SpeakerContext,
-    occasion: Occasion,
-    feeling: feelings.Disposition,
-    regards: feelings.Regards,
+    stage: SpeakerContext, occasion: Occasion, feeling: feelings.Disposition
 ) -> Section:
     character, player = stage.character, occasion.player
     trust = feelings.describe_trust(feeling.trust, quote_name(player))
@@ -196,7 +196,6 @@ def _write_scene(
         stage.place and f"You are at: {quote(stage.place)}",
         *_describe_company(stage, occasion),
         f"Your mood: {quote(feeling.mood)}. {trust}",
-        *feelings.describe_regards(regards, player, stage.company),
         describe_growth(character, stage.scope),
     ]
     return Section.of_text(

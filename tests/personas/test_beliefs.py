@@ -260,6 +260,16 @@ def test_a_reputation_goes_while_its_rumor_is_not_believed(village):
     assert get_trust(village, "bram") == before
 
 
+def test_a_reply_that_repeats_a_reason_goes_with_its_deed(village):
+    act(village, "stab Marta")
+    village.chat("bram", "Good morning.", reply="They say that you stabbed Marta.")
+
+    village.undo(player_id="ana")
+
+    village.chat("bram", "Well?")
+    assert "stabbed" not in village.prompt
+
+
 def test_characters_have_feelings_about_each_other(village):
     act(village, "wait", reply="Ode slips the chalice into his coat.")
     village.caller.ask("PATCH", f"{village.url}npcs/ode", {"place": "the inn"})
