@@ -5,7 +5,7 @@ transaction of its own, so that gossip and chats never wait for the story.
 """
 
 from collections.abc import Callable, Collection, Iterator, Sequence
-from functools import partial
+from functools import cache, partial
 from operator import attrgetter
 from typing import Any
 from uuid import UUID
@@ -23,7 +23,7 @@ from personas.beliefs.selectors import Belief
 from turns import jobs, players, provenance
 from turns.audience import EVERYONE, PLAYER_PREFIX
 from turns.database import in_batches
-from turns.models import Conversation, Player, Turn
+from turns.models import Conversation, Player, Provenance, Turn
 from turns.prepared import prepared
 
 SETTLE = "triggers"
@@ -35,26 +35,13 @@ def follow_beliefs(adventure_id: UUID, read: Callable[[], Sequence[Belief]]) -> 
     """Store a firing for each match. A world with no triggers pays one query."""
     if not (triggers := _list_triggers(adventure_id)):
         return
-    convictions = read_convictions(read())
     index = TriggerIndex(triggers)
-    matches = [(each, found) for each in convictions if (found := index.find(each))]
-    if not matches:
-        return
-    adventure = Adventure.objects.get(pk=adventure_id)
-    readers = players.get_story_players(adventure_id)
-    # A belief is announced again whenever something that bears on it changes.
-    stored = Firing.objects.filter(provenance.COUNTS, memory__in=[c.memory for c, _ in matches])
-    known = set(stored.values_list(*_IDENTITY))
-    for conviction, found in matches:
-        for player in _list_players(adventure, conviction):
-            for firing in _draft_firings(adventure, conviction, found, player, readers):
-                if (identity := attrgetter(*_IDENTITY)(firing)) in known:
-                    continue
-                if derived := provenance.derive(adventure_id, conviction.citations):
-                    known.add(identity)
-                    firing.provenance = derived
-                    firing.save()
-    unsettle(Firing.objects.filter(adventure=adventure_id, unsettled=True))
+    matches = [(each, found) for each in read_convictions(read()) if (found := index.find(each))]
+    if drafts := _draft_new(adventure_id, matches) if matches else []:
+        Provenance.objects.bulk_create(firing.provenance for firing, _ in drafts)
+        provenance.cite((f.provenance, each) for f, cause in drafts for each in cause.citations)
+        Firing.objects.bulk_create(firing for firing, _ in drafts)
+        unsettle(Firing.objects.filter(adventure=adventure_id, unsettled=True))
 
 
 def follow_standing(provenance_ids: Collection[int]) -> None:
@@ -94,12 +81,35 @@ def _list_triggers(adventure_id: UUID) -> QuerySet[Trigger]:
     return Trigger.objects.filter(world__adventures=adventure_id, enabled=True).order_by("pk")
 
 
-def _list_players(adventure: Adventure, conviction: Conviction) -> list[Player]:
-    """Return whose sheet it is about: the player that it came from, if it came from any."""
-    everyone, audience = adventure.players.order_by("pk"), conviction.audience
+def _draft_new(
+    adventure_id: UUID, matches: Sequence[tuple[Conviction, list[Trigger]]]
+) -> list[tuple[Firing, Conviction]]:
+    """Return the firings that aren't stored yet, with their sources locked.
+
+    A belief is announced again whenever something that bears on it changes.
+    """
+    adventure = Adventure.objects.get(pk=adventure_id)
+    readers = players.get_story_players(adventure_id)
+    list_players = cache(partial(_list_players, adventure))
+    current = provenance.lock_sources({c for each, _ in matches for c in each.citations})
+    drafts = {
+        attrgetter(*_IDENTITY)(firing): (firing, conviction)
+        for conviction, found in matches
+        if current.issuperset(conviction.citations)
+        for player in list_players(conviction.audience, conviction.first_hand.turn_id)
+        for firing in _draft_firings(adventure, conviction, found, player, readers)
+    }
+    stored = Firing.objects.filter(provenance.COUNTS, memory__in=[c.memory for c, _ in matches])
+    known = set(stored.values_list(*_IDENTITY))
+    return [draft for identity, draft in drafts.items() if identity not in known]
+
+
+def _list_players(adventure: Adventure, audience: str, turn_id: int | None) -> list[Player]:
+    """Return whose sheet a belief is about: the player of its turn, if that has one."""
+    everyone = adventure.players.order_by("pk")
     if audience.startswith(PLAYER_PREFIX):
         return list(everyone.filter(pk=int(audience.removeprefix(PLAYER_PREFIX))))
-    teller = list(everyone.filter(turns=conviction.first_hand.turn_id or 0))
+    teller = list(everyone.filter(turns=turn_id or 0))
     if audience != EVERYONE:
         members = list(players.get_members(audience))
         return [each for each in teller if each in members] or members
@@ -117,6 +127,7 @@ def _draft_firings(
     for trigger in triggers:
         yield Firing(
             adventure=adventure,
+            provenance=Provenance(adventure=adventure),
             audience=EVERYONE if is_public else player.audience,
             player=player,
             turn_id=adventure.story.head_id,

@@ -27,7 +27,12 @@ def test_it_is_won_by_tracing_a_rumor_to_its_source(play):
     address(play, "Say", "Bram", "You told the Sergeant that Wren drinks on watch.")
     expect(find_note(play, "Bram names his aunt")).to_be_visible()
     go(play, "the inn")
-    address(play, "Say", "Marta", "Bram says that you started the rumor about Wren.")
+    address(
+        play,
+        "Say",
+        "Marta",
+        "Bram says that you told him Wren was drunk on the night of the wreck.",
+    )
     expect(find_note(play, "Marta names her creditor")).to_contain_text("Doctor Vane")
     go(play, "the harbor")
     address(play, "Say", "Sergeant Ilse", "Doctor Vane made up the story that Wren drinks.")

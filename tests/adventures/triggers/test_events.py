@@ -1,7 +1,11 @@
 import json
+import time
+from concurrent.futures import ThreadPoolExecutor
+from threading import Event
 
 import httpx2
 import pytest
+from django.db import connection, transaction
 
 from adventures import event_feed
 from tests.adventures.triggers.village import (
@@ -9,8 +13,11 @@ from tests.adventures.triggers.village import (
     UNDONE,
     confide,
 )
+from tests.game import in_thread
 from tests.live_server import TIMEOUT_SECONDS, LiveServer
 from tests.model_server import ModelServer
+from turns.database import WRITERS_PATIENCE_SECONDS
+from turns.models import Turn
 
 
 def test_a_game_reads_who_spoke_what_spread_and_what_fired_each_once(watch):
@@ -43,6 +50,30 @@ def test_pages_join_up(watch, monkeypatch):
 
     assert paged == whole
     assert len({event["id"] for event in whole}) == 9
+
+
+@pytest.mark.skipif(connection.vendor != "postgresql", reason="SQLite commits in order.")
+def test_a_line_that_is_committed_after_a_later_one_is_not_skipped(village):
+    first = Turn.objects.get(pk=village.chat("ode", "Hello.", reply="First.")["turn_id"])
+    cursor, is_stored = village.read_events()["cursor"], Event()
+
+    def store_line(text, depth):
+        first.pk, first.text, first.depth = None, text, depth
+        first.save()
+
+    @transaction.atomic
+    def store_slowly():
+        store_line("Slow.", 2)
+        is_stored.set()
+        time.sleep(WRITERS_PATIENCE_SECONDS / 2)
+
+    with ThreadPoolExecutor(1) as pool:
+        pool.submit(in_thread, store_slowly)
+        assert is_stored.wait(TIMEOUT_SECONDS)
+        store_line("Quick.", 3)
+        events = village.read_events(after=cursor)["events"]
+
+    assert [event["text"] for event in events] == ["Slow.", "Quick."]
 
 
 @pytest.mark.parametrize("cursor", ["soon", "-1", "1-2", "1-2-" + "9" * 30])

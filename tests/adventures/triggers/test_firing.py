@@ -15,6 +15,7 @@ from tests.adventures.triggers.village import (
     tell,
 )
 from tests.exchange.test_archives import export_game, move
+from tests.memory.claims import Reader
 from turns.models import Job
 
 
@@ -46,6 +47,14 @@ def test_what_a_character_observes_fires_it_too(watch):
     watch.run_upkeep()
 
     assert read_outcome(watch) == FAILED
+
+
+def test_a_claim_in_an_upkeep_models_words_fires_it_too(watch, upkeep_model):
+    Reader(upkeep_model).finds("took the cup", "Ana stole the chalice.", talk=3)
+    tell(watch, "I took the cup.")
+
+    [firing] = [each for turn in watch.turns for each in turn["triggers"]]
+    assert (read_outcome(watch), firing["belief"]) == (FAILED, "Ana stole the chalice.")
 
 
 def test_another_characters_belief_or_other_news_fires_nothing(watch):

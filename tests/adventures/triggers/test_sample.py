@@ -30,6 +30,8 @@ def test_its_triggers_and_cards_fit_its_world_and_none_fires_by_itself(mystery):
 
 
 def test_a_guess_does_not_win_it_and_nothing_does_once_it_is_lost(mystery):
+    mystery.model.small = True
+    mystery.configure(context_tokens=1_000)
     mystery.do("walk on", place="the harbor")
     tell(mystery, "Doctor Vane murdered the pilot.", npc="ilse", mode="say")
     assert list_shown(mystery) == ["the-sergeants-notebook", "one-report-is-a-rumor"]

@@ -3,6 +3,7 @@ import gzip
 import pytest
 
 from adventures.models import Firing, TriggerEvent
+from moderation.identity.merge_players import merge_players
 from tests.adventures.sharing.friends import bring_in
 from tests.adventures.triggers.village import (
     FAILED,
@@ -17,6 +18,7 @@ from tests.adventures.triggers.village import (
 )
 from tests.exchange.test_archives import export_game
 from tests.game import Caller, Game
+from turns.models import Player
 
 # In a shared story, the narrator would show the others a change of crowns.
 FAILED_UNSEEN = ("failed", True, True, 5)
@@ -97,6 +99,23 @@ def test_a_secret_moves_the_scene_only_for_its_lone_player(village):
 
     tell(village)
     assert village.read_state()["location"] == "the cell"
+
+
+def test_what_is_said_in_a_group_fires_it_for_its_speaker_and_no_outsider(watch):
+    confide(watch, "ana", group="guild")
+
+    assert read_outcome(watch, player_id="ana") == FAILED
+    assert watch.read_events(player_id="ben")["events"] == []
+
+
+def test_two_ids_that_are_linked_have_it_once(watch):
+    confide(watch, "ana")
+    confide(watch, None)
+    other, own = (Player.objects.get(external_id=name) for name in ("ana", ""))
+
+    merge_players(other, into=own)
+
+    assert (read_outcome(watch), list_shown(watch)) == (FAILED, ["caught"])
 
 
 def test_erasing_a_player_takes_back_what_their_secret_fired(watch):
