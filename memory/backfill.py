@@ -101,5 +101,14 @@ def _rate_some(thread: Thread) -> bool:
             adventure_id = thread.mind.adventure_id
             upkeep.summarize_soon(adventure_id, thread.pk)
             upkeep.index_soon(adventure_id)
-            jobs.enqueue(adventure_id, upkeep.READ_REST, thread.pk)
+            _read_soon(thread)
     return True
+
+
+def _read_soon(thread: Thread) -> None:
+    """With a model, one job reads for every mind. Without, nothing is left for a model to find."""
+    adventure_id = thread.mind.adventure_id
+    if Job.objects.filter(kind=upkeep.CATCH_UP_UNAIDED, subject=str(adventure_id)).exists():
+        jobs.enqueue(adventure_id, upkeep.READ_REST, thread.pk)
+    else:
+        jobs.enqueue(adventure_id, upkeep.READ, thread.conversation_id)

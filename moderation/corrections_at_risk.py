@@ -32,10 +32,10 @@ def list_for_memories(memories: Sequence[Memory]) -> list[str]:
 def list_for_turn(turn: Turn, readable: QuerySet[Memory]) -> list[str]:
     """Name what editing or erasing a turn undoes, among the memories that someone may read."""
     heard = readable.filter(turn=turn, valid=True).exclude(origin=Memory.Origin.GLIMPSED)
-    memories = list(heard.select_related("mind__character__persona").order_by("pk"))
+    memories = list(heard.select_related("mind__character__persona", "provenance").order_by("pk"))
     corrected = [
         f"The corrected memory of this turn ({name_mind(memory.mind)})"
         for memory in memories
-        if memory.text != turn.text
+        if memory.provenance.revision > turn.revision
     ]
     return [*corrected, *list_for_memories(memories)]

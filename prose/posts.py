@@ -23,15 +23,17 @@ class Part(NamedTuple):
     end: int
 
 
-# No pattern reads past the next mark that could open it, so that time grows as the post does.
-_UNSPOKEN = regex.compile(
-    r"(?is)\[\[(?!\s*OOC\b)(?:(?P<thought>(?:(?!\[\[).)*?)\]\]|(?P<thought>[^\n\[]*+))"
-    # After a letter, "((" is a sad face.
-    r"|(?<![\p{Cased}(（])[(（]{2}(?P<aside>(?:(?![(（]{2}).)*?)[)）]{2,}"
-    r"|[(（]{1,2}\s?OOC\b[:：]?(?P<aside>(?:[^()（）]|\([^()]*+\))*+)[)）]{0,2}"
-    r"|[\[【]{1,2}\s?OOC\b[:：]?(?P<aside>[^\[\]【】]*+)[\]】]{0,2}"
-    r"|(?<=^|\n)OOC[:：](?P<aside>[^\n]*+)"
+_UNSPOKEN_START = regex.compile(
+    r"(?i)(?P<marked>[(（\[【]{1,2}\s?OOC\b[:：]?)|(?P<line>(?<=^|\n)OOC[:：])|(?P<thought>\[\[)"
+    # Between a word and a space, "((" is a sad face.
+    r"|(?<![(（])[(（]{2}(?:(?<!\p{Cased}..)|(?=\w))"
 )
+_BRACKET = regex.compile(r"(?<!\w)[:;]-?[()](*SKIP)(*FAIL)|[()（）\[\]【】]")
+_OPENERS = {")": "(", "]": "["}
+_NARROW = str.maketrans("（）【】", "()[]")
+_LINE_END = regex.compile(r"\n|\Z")
+_PARAGRAPH_END = regex.compile(r"\n ?\r?\n|\Z")
+# No pattern reads past the next mark that could open it, so that time grows as the post does.
 _QUOTATION = regex.compile(
     r'„(?P<words>[^„“”"\n]++)[“”"]|["“](?P<words>[^"“”\n]++)["”]'
     r"|«(?P<words>[^«»\n]++)»|»(?P<words>[^«»\n]++)«"
@@ -40,7 +42,7 @@ _QUOTATION = regex.compile(
 )
 _PAUSE = r"[\p{Terminal_Punctuation}…—–~～*]"
 _ENDS_IN_PAUSE = regex.compile(rf"(?r){_PAUSE} ?\Z")
-_AFTER_PAUSE = regex.compile(rf"(?<=(?:^|\n|{_PAUSE}|[）\"”]) ?)")
+_AFTER_PAUSE = regex.compile(rf"(?<=(?:^|\n|{_PAUSE}|[）\"”]) *)")
 _BEFORE_PAUSE = regex.compile(r"[.,。]? ?(?:$|[\n*—–（「]|\p{Lu})|,")
 # As Russian and Spanish set dialogue: a dash opens the line, and more set off who speaks.
 _DASHED_LINE = regex.compile(r"(?m)^[—–] ?\S.*")
@@ -60,7 +62,7 @@ def split_post(text: str, *, is_prose: bool = False) -> list[Part]:
     # Blanked, so that everything else keeps its place.
     rest = _blank(text, unspoken)
     speech = list(_find_dashed(rest))
-    speech += _find_quoted(_blank(rest, speech))
+    speech += _find_quoted(_blank(rest, speech), is_prose=is_prose or "*" in text)
     rest = _blank(rest, speech)
     emotes = [] if speech or is_prose else list(_find_all(_EMOTE, rest, Kind.ACTION))
     marked = sorted([*unspoken, *speech, *emotes], key=lambda part: part.start)
@@ -70,11 +72,38 @@ def split_post(text: str, *, is_prose: bool = False) -> list[Part]:
 
 
 def find_unspoken(text: str) -> list[Part]:
-    """Return the thoughts and the asides."""
-    return [
-        Part(Kind(found.lastgroup or ""), found[found.lastgroup or ""].strip(), *found.span())
-        for found in _UNSPOKEN.finditer(text)
-    ]
+    """Return the thoughts and the asides. One that is never closed takes its paragraph or line."""
+    parts: list[Part] = []
+    closers = _pair_brackets(text) if _UNSPOKEN_START.search(text) else {}
+    for found in _UNSPOKEN_START.finditer(text):
+        start = found.start()
+        if parts and start < parts[-1].end:
+            continue
+        end = closers.get(start)
+        if not found.lastgroup:
+            # Plain parentheses make an aside only if they close together. One may be a smile's.
+            end = end or closers.get(start + 1)
+            if not end or text[end - 2 : end].translate(_NARROW) != "))":
+                continue
+        elif end is None:
+            rest = _PARAGRAPH_END if found["thought"] else _LINE_END
+            end = next(rest.finditer(text, found.end())).start()
+        words = text[found.end() : end].rstrip(")）]】").strip()
+        parts.append(Part(Kind.THOUGHT if found["thought"] else Kind.ASIDE, words, start, end))
+    return parts
+
+
+def _pair_brackets(text: str) -> dict[int, int]:
+    """Return for each bracket that is closed where its closer ends. A smiley is no bracket."""
+    waiting: dict[str, list[int]] = {"(": [], "[": []}
+    closers = {}
+    for found in _BRACKET.finditer(text):
+        mark = found[0].translate(_NARROW)
+        if mark in waiting:
+            waiting[mark].append(found.start())
+        elif opened := waiting[_OPENERS[mark]]:
+            closers[opened.pop()] = found.end()
+    return closers
 
 
 def drop_unspoken(text: str, kinds: Collection[Kind] = (Kind.THOUGHT, Kind.ASIDE)) -> str:
@@ -84,10 +113,10 @@ def drop_unspoken(text: str, kinds: Collection[Kind] = (Kind.THOUGHT, Kind.ASIDE
 
 def spell_out_thoughts(text: str) -> str:
     """Say in words what the double brackets mean, for a reader who doesn't know them."""
-    return _UNSPOKEN.sub(
-        lambda found: f"(thinks, unheard: {found['thought']})" if found["thought"] else found[0],
-        text,
-    )
+    for part in reversed(find_unspoken(text)):
+        if part.kind == Kind.THOUGHT:
+            text = f"{text[: part.start]}(thinks, unheard: {part.text}){text[part.end :]}"
+    return text
 
 
 def is_bare_emote(text: str) -> bool:
@@ -105,13 +134,13 @@ def cut_out(text: str, parts: Collection[Part]) -> str:
     return _GAP.sub("", " ".join([*pieces, text[start:]])).strip()
 
 
-def _find_quoted(text: str) -> Iterator[Part]:
-    """Yield quoted speech, but not a name or a word in quotation marks within a sentence."""
+def _find_quoted(text: str, *, is_prose: bool) -> Iterator[Part]:
+    """Yield quoted speech, but not a name in quotation marks, or what plain talk only reports."""
     for found in _QUOTATION.finditer(text):
-        stands_apart = _AFTER_PAUSE.match(text, found.start()) and (
-            _BEFORE_PAUSE.match(text, found.end()) or found[0][0] == "「"
-        )
-        if stands_apart or _ENDS_IN_PAUSE.search(found["words"]):
+        follows_pause = _AFTER_PAUSE.match(text, found.start())
+        is_set_off = _BEFORE_PAUSE.match(text, found.end()) or found[0][0] == "「"
+        is_sentence = _ENDS_IN_PAUSE.search(found["words"])
+        if (follows_pause and is_set_off) or (is_sentence and (follows_pause or is_prose)):
             yield Part(Kind.SPEECH, " ".join(found["words"].split()), *found.span())
 
 

@@ -56,7 +56,9 @@ def _mark_unsorted_as_unread(adventure: Adventure) -> None:
     marks = SortMark.objects.filter(thread=OuterRef("thread"))
     never_sorted = ~Exists(marks) & ~Exists(Note.objects.filter(thread=OuterRef("thread")))
     Memory.objects.filter(
-        Q(version__gt=marks.values("version")) | never_sorted,
+        Q(version__gt=marks.values("version"))
+        | Q(version=marks.values("version")[:1], position__gt=marks.values("position"))
+        | never_sorted,
         mind__adventure=adventure,
         mind__is_narrator=False,
         origin=Memory.Origin.WITNESSED,

@@ -7,12 +7,15 @@ from typing import TypeVar
 import regex
 
 from memory.claims.claim import Claim
+from memory.claims.people import find_bearer
 from memory.models import ClaimKind, Note
 from memory.notebooks.storage import NoteSource
 from memory.recall.terms import find_keywords, find_terms, stem
 from prose.words import rate_rarity, split_words
 
 Holder = TypeVar("Holder", NoteSource, Note)
+
+NEARLY_RARE = 0.9
 
 _ELLIPSIS = regex.compile(r"\.\.\.|…")
 
@@ -24,14 +27,22 @@ def check_sources(
     source = claim.source
     if not is_quoted(claim.words, source.text):
         return None
+    speakers = {turn.turn__speaker for turn in turns}
+    speakers |= {turn.player_name for turn in turns if turn.turn__player}
+    claim = replace(claim, about=find_bearer(claim.about, speakers) or claim.about)
     subjects = {turn.turn__player for turn in turns if turn.is_players_name(claim.about)}
     if claim.is_lasting and subjects and source.player_id not in subjects:
         return None
     if claim.replaces and not _may_replace(source, claim.replaces):
         claim = replace(claim, replaces=None)
 
-    names = " ".join(f"{turn.turn__speaker} {turn.addressee} {turn.player_name}" for turn in turns)
-    foreign = _find_telling_terms(claim.text).difference(find_terms(f"{source.text} {names}"))
+    # Another player's name is cited like any word, so that erasing them takes it.
+    own = [source.text, source.turn__speaker, source.addressee, source.player_name]
+    own += [turn.turn__speaker for turn in turns if not turn.player_id]
+    foreign = _find_terms(f"{claim.text} {claim.about} {claim.doer}", rarer_than=0)
+    # Situations are meant to have other words, so only a rare one is taken as borrowed.
+    foreign |= _find_terms(" ".join(claim.situations), rarer_than=NEARLY_RARE)
+    foreign -= set(find_terms(" ".join(own)))
     # An earlier turn is tried first, because a later one is likelier to be undone.
     before = [turn for turn in turns if turn.id < source.id][::-1]
     after = [turn for turn in turns if turn.id > source.id]
@@ -58,15 +69,16 @@ def _may_replace(source: NoteSource, note: Note) -> bool:
     return not is_fact or note.player_id in (None, source.player_id)
 
 
-def _find_telling_terms(text: str) -> set[str]:
-    return {stem(word) for word in find_keywords(text) if rate_rarity(word) > 0}
+def _find_terms(text: str, *, rarer_than: float) -> set[str]:
+    return {stem(word) for word in find_keywords(text) if rate_rarity(word) > rarer_than}
 
 
 def _take_holders(terms: set[str], candidates: Sequence[Holder]) -> list[Holder]:
     """Return the first candidate to hold each term, and take those terms out of the set."""
     holders = []
     for candidate in candidates:
-        if held := terms.intersection(find_terms(candidate.text)):
+        speaker = candidate.turn__speaker if isinstance(candidate, NoteSource) else ""
+        if held := terms.intersection(find_terms(f"{speaker} {candidate.text}")):
             holders.append(candidate)
             terms -= held
     return holders

@@ -12,6 +12,7 @@ from django.db.models.functions import Coalesce
 from inference.tokens import count_tokens
 from memory.models import Memory, Thread
 from memory.notebooks.storage import NoteSource
+from memory.witnessing import drop_unheard
 from turns.prepared import prepared_rows
 
 MOST_TURNS = 20
@@ -88,7 +89,10 @@ def _split_by_wording(memories: list[NoteSource]) -> list[list[NoteSource]]:
 
 
 def _get_least(copies: Sequence[NoteSource]) -> NoteSource:
-    return min(copies, key=lambda memory: (len(memory.text), memory.mind__is_narrator))
+    least = min(copies, key=lambda memory: (len(memory.text), memory.mind__is_narrator))
+    # Version 0.1.0 gave every witness the whole post.
+    is_narrators = all(memory.mind__is_narrator for memory in copies)
+    return least._replace(text=drop_unheard(least.text, is_narrator=is_narrators))
 
 
 def _is_whisper(stretch: Stretch) -> bool:

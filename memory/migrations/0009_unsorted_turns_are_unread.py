@@ -1,16 +1,20 @@
 """Have what a character had yet to sort into its notebooks read for claims instead."""
 
 from django.db import migrations
-from django.db.models import OuterRef
+from django.db.models import OuterRef, Q
 from django.db.models.functions import Coalesce
 
 
 def mark_unread(apps, schema_editor):
     Job, Memory = apps.get_model("turns", "Job"), apps.get_model("memory", "Memory")
     marks = apps.get_model("memory", "SortMark").objects
-    sorted_to = Coalesce(marks.filter(thread=OuterRef("thread")).values("version"), 0)
+    mark = marks.filter(thread=OuterRef("thread"))
     Memory.objects.filter(
-        origin="witnessed", turn__isnull=False, mind__is_narrator=False, version__gt=sorted_to
+        Q(version__gt=Coalesce(mark.values("version"), 0))
+        | Q(version=mark.values("version")[:1], position__gt=mark.values("position")),
+        origin="witnessed",
+        turn__isnull=False,
+        mind__is_narrator=False,
     ).update(unread=True)
     marks.all().delete()
 

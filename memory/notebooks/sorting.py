@@ -5,6 +5,7 @@ from dataclasses import replace
 from datetime import datetime
 from functools import reduce
 from operator import or_
+from typing import cast
 from uuid import UUID
 
 from django.db.models import Q
@@ -12,7 +13,8 @@ from django.db.models import Q
 from memory.claims.checks import is_quoted
 from memory.claims.claim import Claim, name_topic
 from memory.claims.related import Key, get_key
-from memory.models import Note, Notebook
+from memory.models import ClaimKind, Note, Notebook
+from memory.models.notes import TOPIC_LENGTH
 from memory.notebooks.selectors import OPEN_KINDS
 from memory.notebooks.storage import Draft, NoteSource, write_notes
 from prose.dates import replace_relative_dates
@@ -49,7 +51,8 @@ def draft_claims(
             if all(rests_on):
                 draft = _draft(claim, source, times.get(claim.source.id))
                 cited = list(filter(None, rests_on))
-                drafts.append(replace(draft, sources=[*borrowed, source], rests_on=cited))
+                draft = replace(draft, sources=[*borrowed, source], rests_on=cited)
+                drafts += _supersede(draft, claim) if claim.replaces else [draft]
     return drafts
 
 
@@ -79,10 +82,10 @@ def _draft(claim: Claim, source: NoteSource, time: datetime | None) -> Draft:
             notebook = Notebook.TO_SORT if is_told else Notebook.SELF
         is_players_own = is_told and claim.is_about_speaker
         topic = claim.topic + ("" if is_players_own else f" of {fold_name(claim.about)}")
-        topic = topic if claim.topic else ""
+        topic = topic[:TOPIC_LENGTH] if claim.topic else ""
         importance = TOPIC_IMPORTANCE if topic else FACT_IMPORTANCE
-    if claim.replaces:
-        player_id, topic = claim.replaces.player_id, claim.replaces.topic
+    # The opening is the author's, and nobody passes on a question.
+    is_news = source.mode != Turn.Mode.OPENING and claim.kind != ClaimKind.QUESTION
     # To whom a fact was said aloud doesn't matter.
     is_plain = claim.is_lasting and source.mode == Turn.Mode.SAY
     speaker = source._replace(addressee="") if is_plain else source
@@ -98,7 +101,7 @@ def _draft(claim: Claim, source: NoteSource, time: datetime | None) -> Draft:
         kind=claim.kind,
         about=claim.about,
         words=claim.words,
-        newsworthiness=claim.newsworthiness,
+        newsworthiness=claim.newsworthiness * is_news,
         situations=claim.situations,
         told=claim.told,
         matter=claim.matter,
@@ -106,6 +109,20 @@ def _draft(claim: Claim, source: NoteSource, time: datetime | None) -> Draft:
         doer=claim.doer,
         repute=claim.repute,
     )
+
+
+def _supersede(draft: Draft, claim: Claim) -> list[Draft]:
+    """Put a line on the topic of the one that it replaces, which hides that one.
+
+    A fact that answers a question has to keep its own owner and topic, so a second line does it.
+    """
+    old = cast(Note, claim.replaces)
+    moved = replace(draft, player_id=old.player_id, topic=old.topic)
+    is_like_old = old.player_id == draft.player_id and (not claim.topic or old.topic == draft.topic)
+    if not claim.is_lasting or is_like_old:
+        return [moved]
+    closing = Draft(Notebook.EXPERIENCES, draft.text, draft.sources, old.player_id, old.topic)
+    return [replace(closing, by_model=True, rests_on=draft.rests_on), draft]
 
 
 def _take_over(draft: Draft, asked: Sequence[Note]) -> Draft:

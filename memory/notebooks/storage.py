@@ -188,8 +188,8 @@ def _make_note(derived: Provenance, draft: Draft) -> Note:
 def delete_notes(notes: QuerySet[Note]) -> None:
     if rows := list(notes.values_list("provenance", "memory", "kind")):
         bank.follow_claims({memory_id for _, memory_id, kind in rows if kind})
-        provenance_ids = [pk for pk, *_ in rows]
-        # What was made from them has lost a source for good, and must not come back by itself.
-        made = Provenance.objects.filter(sources__cited__in=provenance_ids, withdrawn=True)
-        Provenance.objects.filter(pk__in=made).update(forgotten=True)
-        Provenance.objects.filter(pk__in=provenance_ids).delete()
+        doomed = Provenance.objects.filter(pk__in=[pk for pk, *_ in rows])
+        # What was made from a line stays linked to its turns, so that an erasure still finds it.
+        Note.objects.filter(provenance__in=doomed).delete()
+        doomed.filter(citations=None).delete()
+        doomed.update(forgotten=True)

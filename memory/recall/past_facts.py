@@ -10,11 +10,9 @@ from memory.models import Note, Thread
 from memory.models.notes import ClaimKind
 from memory.notebooks.selectors import FACTS, NOBODY
 from memory.scope import Scope
+from prose.words import split_words
 from turns.prepared import prepared_rows
 from turns.provenance import COUNTS
-
-# Such a topic is a digest of the words, so a later line on it only says the same again.
-REPEAT_PREFIXES = ("said ", "claim ", "asked ")
 
 _STATES_A_FACT = Q(kind__in=(ClaimKind.FACT, ClaimKind.SECRET)) | Q(FACTS, kind="")
 
@@ -34,9 +32,13 @@ def find_replacements(
     own_part = [thread.pk for thread in threads if thread.audience in scope.groups]
     found: dict[int, set[int]] = {}
     for fact in _read_facts(memory_ids, whole, own_part, scope.player_id or NOBODY):
-        if fact.latest_memory and fact.latest_text != fact.text:
+        if fact.latest_memory and not _is_repeat(fact):
             found.setdefault(fact.memory_id, set()).add(fact.latest_memory)
     return found
+
+
+def _is_repeat(fact: _Fact) -> bool:
+    return split_words(fact.latest_text or "") == split_words(fact.text)
 
 
 def _get_facts(
@@ -51,8 +53,9 @@ def _get_facts(
         memory__gt=OuterRef("memory"),
     ).order_by("-memory", "-pk")[:1]
     facts = counting.filter(_STATES_A_FACT, memory__in=memory_ids)
-    repeats = (Q(topic__startswith=prefix) for prefix in REPEAT_PREFIXES)
-    return facts.exclude(Q(*repeats, topic="", _connector=Q.OR)).annotate(
+    # A quoted sentence's topic is a digest of its words, so a later line on it is only a repeat.
+    repeats = Q(topic="") | Q(topic__startswith="said ") | Q(topic__startswith="asked ")
+    return facts.exclude(repeats).annotate(
         latest_memory=Subquery(later.values("memory")), latest_text=Subquery(later.values("text"))
     )
 

@@ -30,6 +30,13 @@ def follow_path(turns: Sequence[Turn]) -> None:
     )
     for command in commands.select_related("memory__turn"):
         _set_holding(command, _is_asking(command))
+        turn = command.memory.turn
+        if command.holds and command.kind == Command.Kind.FORGET and turn and turn.revision > 1:
+            # An edit gives every witness the whole post again, with what it wants gone.
+            known = turn.memories.filter(
+                origin=Memory.Origin.WITNESSED, provenance__forgotten=False
+            )
+            hold_forgotten(command, list(known.values_list("provenance", flat=True)))
 
 
 def take_back(commands: QuerySet[Command]) -> None:

@@ -21,14 +21,14 @@ from adventures.sharing.membership import announce_members
 from adventures.state.replay import replay_from
 from adventures.state.selectors import get_shared
 from memory import bank, upkeep
-from memory.models import Summary, Thread
+from memory.models import Memory, Note, Summary, Thread
 from memory.notebooks import markdown_files
 from memory.recall.candidates import drop_cached
 from moderation.erasure import wal_checkpoint
 from moderation.erasure.player_rows import Footprint, find_citing, find_descendants
 from moderation.erasure.redaction import Redactor
 from personas.models import Attention, Goal, GroupChat, Thought
-from turns import events, log, provenance
+from turns import events, jobs, log, provenance
 from turns.database import atomic_with_retry, in_batches, long_work
 from turns.errors import Vanished, is_vanished_row
 from turns.models import Attempt, Conversation, Player, PromptBundle, PromptRecord, Provenance, Turn
@@ -119,6 +119,7 @@ def _erase_words(footprint: Footprint) -> set[int]:
     prompt_records.prune_bundles(PromptBundle.objects.filter(conversation__adventure=adventure))
     with transaction.atomic():
         for thread in Thread.objects.filter(pk__in=redactor.thread_ids, conversation__isnull=False):
+            jobs.enqueue(adventure.pk, upkeep.READ, thread.conversation_id)
             upkeep.summarize_soon(adventure.pk, thread.pk)
             if not thread.mind.is_narrator:
                 upkeep.mend_soon(adventure.pk, thread.pk)
@@ -168,6 +169,9 @@ def _delete_derived(provenance_ids: list[int]) -> None:
     reports = list(
         Report.objects.filter(provenances__in=provenance_ids).values_list("pk", flat=True)
     )
+    # Another's turn whose claim borrowed the player's words is read again without them.
+    claims = Note.objects.filter(provenance__in=provenance_ids).exclude(kind="")
+    Memory.objects.filter(pk__in=claims.values("memory"), valid=True).update(unread=True)
     Provenance.objects.filter(pk__in=provenance_ids).delete()
     Report.objects.filter(pk__in=reports, provenances=None).delete()
 

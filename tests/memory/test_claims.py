@@ -488,3 +488,50 @@ def load_multilingual():
     loader = Loader(MULTILINGUAL_EMBEDDER)
     assert loader.wait(DOWNLOAD_SECONDS)
     return loader
+
+
+def test_a_fact_that_answers_a_question_settles_it_and_is_filed_as_any_other(game, mara, reader):
+    reader.finds("Where is home", "Mara asked where Ana lives.", "question")
+    reader.finds(
+        "in Karsk", "Ana lives in Karsk.", "fact", about="ana", topic="home", replaces="asked"
+    )
+    mara.tell("Hello.", reply="Where is home for you?")
+    game.run_upkeep()
+    chat = mara.tell("I live in Karsk.")["conversation"]
+
+    mara.wait_for_filing()
+    assert (mara.read("long_term"), mara.read("recent")) == (["Ana lives in Karsk."], [])
+
+    game.undo(conversation=chat)
+    assert mara.read("recent") == ["Mara asked where Ana lives."]
+
+
+def test_a_fork_reads_again_a_turn_whose_claim_borrowed_from_a_later_one(game, mara, reader):
+    reader.finds("took it", "Ana took the zircon.", if_shown="zircon")
+    told = game.whisper("mara", "I took it.")
+    game.whisper("mara", "The zircon, I mean.")
+    game.run_upkeep()
+    reader.finds("took it", "Ana took something.")
+
+    fork = game.fork(turn_id=told["turn_id"])
+    fork.run_upkeep()
+
+    assert Keeper(fork).read("recent", player_id=None) == ["Ana took something."]
+
+
+def test_a_first_name_is_enough_to_keep_anothers_word_from_becoming_a_fact(game, mara, reader):
+    reader.finds("a smuggler", "Ana is a smuggler.", "fact", about="Ana")
+    reader.finds("Hello", "Ana greeted Mara.")
+
+    mara.tell("Hello.", reply="You are a smuggler.", player_id="Ana Reyes")
+    game.run_upkeep()
+
+    assert list_claims("mara") == ["Ana greeted Mara."]
+
+
+def test_the_opening_is_no_rumor(start_game):
+    game = start_game(opening="Raiders burn the granary and kill the mayor.")
+
+    game.run_upkeep()
+
+    assert [note.newsworthiness for note in Note.objects.all()] == [0]

@@ -420,3 +420,11 @@ def test_forgetting_a_line_takes_its_turn_and_its_repeats_until_it_is_restored(g
     assert "quinces" in mara.ask()
     assert mara.read(forgotten="true") == []
     assert len([text for text in mara.read() if "quinces" in text]) == 2
+
+
+def test_mending_a_typo_in_a_request_doesnt_give_the_secret_back(game, mara):
+    game.whisper("mara", "My strongbox code is 7741. Forget that. Where is the in?")
+
+    game.edit(game.turns[-2]["id"], "My strongbox code is 7741. Forget that. Where is the inn?")
+
+    assert not game.knows("mara", "7741")
