@@ -213,8 +213,6 @@ def _copy_derived(copier: Copier, adventure: Adventure) -> None:
 
 
 def _copy_notebooks(copier: Copier, adventure: Adventure) -> None:
-    copier.copy(Mention.objects.filter(mind__adventure=adventure))
-    copier.copy(NameChoice.objects.filter(adventure=adventure))
     notes = Note.objects.filter(thread__mind__adventure=adventure)
     copier.copy(notes)
     # A claim that borrowed words from a later turn stays behind, so its own turn is read again.
@@ -222,6 +220,8 @@ def _copy_notebooks(copier: Copier, adventure: Adventure) -> None:
     bereft = {copier.ids[Memory].get(of) for pk, of in claims if pk not in copier.ids[Note]}
     for batch in in_batches(filter(None, bereft)):
         Memory.objects.filter(pk__in=batch).update(unread=True)
+    copier.copy(Mention.objects.filter(mind__adventure=adventure))
+    copier.copy(NameChoice.objects.filter(adventure=adventure))
     copier.copy(Embedding.objects.filter(thread__mind__adventure=adventure))
     copier.copy(Command.objects.filter(memory__mind__adventure=adventure))
     copier.copy(Command.forgets.through.objects.filter(provenance__adventure=adventure))

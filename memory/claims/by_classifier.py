@@ -17,7 +17,7 @@ SURE_OF_TOPIC = 0.7
 SURE_OF_PROMISE = 0.6
 SURE_OF_EVENT = 0.5
 # What a player tells someone, or a game reports, is news unless it is plainly chatter.
-NOT_PLAINLY_CHATTER = 0.4
+NOT_PLAINLY_CHATTER = 0.2
 # A narrator makes much of little, so its events are passed on only from here.
 SURE_OF_NARRATED_NEWS = 0.9
 # What is told of oneself is passed on, but is never the talk of the town.

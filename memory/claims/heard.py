@@ -18,7 +18,9 @@ PASSED_ON = 0.5
 
 def keep_heard(memories: QuerySet[Memory]) -> QuerySet[Memory]:
     """Keep the rumors, and the lines of gossip that a creator gave to their first teller."""
-    return memories.filter(valid=True, turn=None, rumor__isnull=False).exclude(text="")
+    # Asked for those with no turn, SQLite would walk that index through every adventure.
+    heard = memories.filter(origin__in=(Memory.Origin.RUMOR, Memory.Origin.AUTHORED))
+    return heard.filter(valid=True, rumor__isnull=False).exclude(text="")
 
 
 def list_heard(memories: QuerySet[Memory], *, counting: bool = True) -> list[Note]:

@@ -11,7 +11,7 @@ from operator import or_
 from typing import Self
 from uuid import UUID
 
-from django.db.models import Max, Q, Value
+from django.db.models import BigIntegerField, Max, Q, Subquery, Value
 from django.db.models.functions import Coalesce, NullIf
 
 from memory.claims.checks import is_quoted
@@ -29,6 +29,8 @@ from prose.words import rate_rarity
 from turns.audience import EVERYONE, for_player
 from turns.models import Turn
 
+# Of all minds together. A denial of something older is a matter of its own.
+SEARCHED_NOTES = 5_000
 CANDIDATES = 100
 MOST_LOOKUP_TERMS = 40
 TERMS_PER_CLAIM = 3
@@ -174,7 +176,10 @@ def list_earlier(
         return []
     threads = Thread.objects.filter(mind__adventure=adventure_id, audience__in=audiences)
     heard = Memory.objects.filter(thread__in=threads.filter(conversation=None))
+    newest = Note.objects.filter(thread__in=threads).order_by("-pk").values("pk")
+    oldest_searched = Subquery(newest[SEARCHED_NOTES : SEARCHED_NOTES + 1], BigIntegerField())
     notes = Note.objects.filter(
+        Q(pk__gt=Coalesce(oldest_searched, 0)),
         reduce(or_, (Q(terms__contains=f" {term} ") for term in terms)),
         Q(thread__in=threads) | Q(memory__in=heard.values("rumor__first_hand")),
         kind__in=_STATEMENTS,
