@@ -25,7 +25,7 @@ from turns import players
 from turns.audience import EVERYONE
 from turns.database import wait_for_writers
 from turns.errors import Invalid
-from turns.models import Player, Turn
+from turns.models import Conversation, Player, Turn
 
 PAGE_EVENTS = 200
 
@@ -103,6 +103,9 @@ class Feed:
             active=True,
             erased=False,
         )
+        if not self._is_for_the_game:
+            # Two characters talked away from the story's scene, where no player could hear.
+            turns = turns.filter(Q(addressee="") | Q(conversation__kind=Conversation.Kind.STORY))
         for turn in _take_page(turns.select_related("character__persona", "player")):
             event = _describe("spoke", turn.pk, turn.at, turn.audience, turn.player) | {
                 "npc": turn.character.persona.slug,
@@ -150,12 +153,22 @@ class Feed:
             event = _describe(kind, row.pk, row.at, row.audience, row.player) | {"slug": row.slug}
             if row.firing and not row.undone:
                 event |= describe_firing(row.firing, with_secrets=self._with_secrets)
-            is_news = (self.player or self.viewer.player).pk not in row.unaffected
-            yield _Row("trigger", row.pk, row.at, event if is_news else None)
+            yield _Row("trigger", row.pk, row.at, event if self._is_news(row) else None)
+
+    def _is_news(self, row: TriggerEvent) -> bool:
+        """Say whether it changes anything for a player whom this feed is read for."""
+        if row.unaffected and self._is_for_the_game:
+            return self.viewer.adventure.players.exclude(pk__in=row.unaffected).exists()
+        return (self.player or self.viewer.player).pk not in row.unaffected
 
     def _reads(self, field: str) -> Q:
         own = Q((f"{field}__in", self._audiences)) if self.player else Q()
         return self.viewer.reads(field) & own
+
+    @cached_property
+    def _is_for_the_game(self) -> bool:
+        """The owner asks on behalf of no one player."""
+        return self.player is None and self.viewer.is_owner
 
     @cached_property
     def _audiences(self) -> Sequence[str]:

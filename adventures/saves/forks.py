@@ -72,6 +72,7 @@ def fork_adventure(forker: Viewer, *, at_turn_id: int | None = None, name: str =
         _copy_log(copier, forker, list(revisions))
         _copy_derived(copier, adventure)
         _copy_notebooks(copier, adventure)
+        _copy_name_choices(copier, forker)
         _copy_state(copier, adventure)
         _copy_reports(copier, forker)
         if not revisions.items() <= dict(turns.values_list("pk", "revision")).items():
@@ -221,7 +222,6 @@ def _copy_notebooks(copier: Copier, adventure: Adventure) -> None:
     for batch in in_batches(filter(None, bereft)):
         Memory.objects.filter(pk__in=batch).update(unread=True)
     copier.copy(Mention.objects.filter(mind__adventure=adventure))
-    copier.copy(NameChoice.objects.filter(adventure=adventure))
     copier.copy(Embedding.objects.filter(thread__mind__adventure=adventure))
     copier.copy(Command.objects.filter(memory__mind__adventure=adventure))
     copier.copy(Command.forgets.through.objects.filter(provenance__adventure=adventure))
@@ -230,6 +230,15 @@ def _copy_notebooks(copier: Copier, adventure: Adventure) -> None:
     for batch in in_batches(find_unforgotten(adventure.pk, copier.ids[Command]) & set(copies)):
         with transaction.atomic():
             provenance.set_forgotten([copies[pk] for pk in batch], False)
+
+
+def _copy_name_choices(copier: Copier, forker: Viewer) -> None:
+    """The owner's words on a card stay behind if its name did."""
+    choices = NameChoice.objects.filter(adventure=forker.adventure)
+    if not forker.is_owner:
+        copied = Mention.objects.filter(mind__adventure=copier.ids[Adventure][forker.adventure.pk])
+        choices = choices.filter(key__in=copied.values("key"))
+    copier.copy(choices)
 
 
 def _copy_state(copier: Copier, adventure: Adventure) -> None:

@@ -11,7 +11,7 @@ from typing import Any
 from uuid import UUID
 
 from django.db import transaction
-from django.db.models import Q, QuerySet
+from django.db.models import Exists, OuterRef, Q, QuerySet
 
 from adventures.models import Adventure, Firing, Step, Trigger
 from adventures.state import private
@@ -58,7 +58,19 @@ def follow_path(story: Conversation, turns: Sequence[Turn]) -> None:
 def follow_step(step: Step) -> None:
     """Look again at the firings that wait for the state to change."""
     waiting = Firing.objects.filter(provenance.COUNTS, adventure=step.adventure_id, stands=False)
-    unsettle(waiting.exclude(requires={}))
+    fired = Firing.objects.filter(
+        Q(audience=OuterRef("audience")) | Q(audience=EVERYONE),
+        adventure=step.adventure_id,
+        slug=OuterRef("slug"),
+        stands=True,
+    )
+    unsettle(waiting.exclude(requires={}).exclude(Exists(fired)))
+
+
+def hand_over(leaver: Player, heir: Player) -> None:
+    """Move public firings to another sheet, as their beliefs outlast the player who leaves."""
+    if Firing.objects.filter(player=leaver, audience=EVERYONE).update(player=heir):
+        unsettle(Firing.objects.filter(player=heir, audience=EVERYONE))
 
 
 def resume(copy: Adventure) -> None:

@@ -1,4 +1,4 @@
-"""The creator's tools: the trigger tester, the check, forecasts of gossip, and drafts."""
+"""The creator's tools: the card tester, the check, forecasts of gossip, and drafts."""
 
 from typing import Any
 

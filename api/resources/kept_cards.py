@@ -135,6 +135,7 @@ class Strangers(AdventurePart):
 
     def list(self, request: Request, **kwargs: str) -> Response:
         """Those whom the narration keeps naming, and who aren't characters yet."""
+        access.get_readable_adventure(self.user, self.adventure.pk)
         offered = strangers.list_strangers(self.adventure)
         return Response(StrangersSerializer({"results": offered}).data)
 

@@ -10,7 +10,7 @@ from django.db.models import SET_NULL, Model, Q, QuerySet
 
 from accounts.models import User
 from adventures.access import may_read_secrets
-from adventures.models import Adventure, World
+from adventures.models import Adventure, NameChoice, World
 from adventures.sharing.viewers import Viewer, find_main_player
 from exchange.archives import redaction
 from exchange.archives.file_format import ARCHIVE_FORMAT, Table, encode_value, write_tables
@@ -23,6 +23,7 @@ from exchange.archives.tables import (
     name_table,
 )
 from memory import upkeep
+from memory.models import Mention
 from turns.models import Job, Provenance
 
 SUFFIX = ".hearsay"
@@ -71,6 +72,8 @@ class _Selection:
             self.ids[model] = self._choose_ids(model)
             if model is Provenance and adventure and not with_secrets:
                 self.ids[model] -= redaction.find_secret_provenances(adventure)
+            if model is NameChoice and viewer and not (viewer.is_owner or viewer.overseeing):
+                self.ids[model] &= self._find_mentioned_choices()
 
     def read_tables(self) -> Iterator[Table]:
         for model in MODELS:
@@ -92,6 +95,12 @@ class _Selection:
                 for link, target in zip(needs, targets, strict=True)
             )
         }
+
+    def _find_mentioned_choices(self) -> set[int]:
+        """The owner's words on a card stay out if its name does."""
+        mentions = self._query(Mention).values_list("pk", "key").iterator(FETCH_ROWS)
+        keys = {key for pk, key in mentions if pk in self.ids[Mention]}
+        return {pk for pk, key in self._query(NameChoice).values_list("pk", "key") if key in keys}
 
     def _read_rows(self, model: type[Model]) -> Iterator[list[Any]]:
         rows = self._query(model).order_by("pk").values(*get_fields(model))

@@ -106,6 +106,7 @@ class Redactor:
             (Breach.objects.filter(character__adventure=adventure), ["evidence", "text"]),
             (Job.objects.filter(adventure=adventure).exclude(error=""), ["error"]),
             (failed, ["detail"]),
+            (adventure.name_choices.all(), ["text"]),
         ]
         for rows, fields in records:
             for row in _walk(rows):

@@ -20,6 +20,7 @@ from adventures.saves import purge
 from adventures.sharing.membership import announce_members
 from adventures.state.replay import replay_from
 from adventures.state.selectors import get_shared
+from adventures.triggers import firing
 from memory import bank, upkeep
 from memory.models import Memory, Note, Summary, Thread
 from memory.notebooks import markdown_files
@@ -82,9 +83,15 @@ def _finish(footprint: Footprint, by: User, reason: str) -> set[int]:
         model.objects.filter(character__adventure=adventure, audience=player.audience).delete()
     _unname_groups(footprint)
     purge.abandon_forks(adventure.pk)
+    if player.user_id:
+        # An account has one player in an adventure, so the old one gives it up first.
+        row.update(user=None)
+        Player.objects.create(adventure=adventure, user_id=player.user_id, in_story=player.in_story)
+    others = adventure.players.exclude(pk=player.pk).order_by("pk")
+    if heir := others.filter(user=adventure.owner_id).first() or others.first():
+        firing.hand_over(player, heir)
     row.delete()
     if player.user_id:
-        Player.objects.create(adventure=adventure, user_id=player.user_id, in_story=player.in_story)
         events.recheck_sockets(player.user_id)
         announce_members(adventure)
     # A player token's sockets are its owner's.

@@ -38,6 +38,10 @@ def merge_players(other: Player, *, into: Player) -> None:
         *(m.objects.filter(adventure=adventure) for m in (Firing, Step, TriggerEvent)),
     ):
         rows.filter(audience=other.audience).update(audience=into.audience)
+    for event in TriggerEvent.objects.filter(adventure=adventure).exclude(unaffected=[]):
+        if other.pk in event.unaffected:
+            event.unaffected = sorted({*event.unaffected, into.pk} - {other.pk})
+            event.save(update_fields=["unaffected"])
 
     first_step = Step.objects.filter(player=other).aggregate(depth=Min("depth"))["depth"]
     into.groups.add(*other.groups.all())

@@ -40,7 +40,7 @@ GOSSIP_FIELDS = forms.fields_for_model(
     labels={"max_hops": "Most retellings", "crosses_players": "Rumors cross players"},
     help_texts={"pace": "How soon a character passes on what they have learned."},
 )
-TOOLS = {"tester": "Trigger tester", "check": "Check", "draft": "Draft for me"}
+TOOLS = {"tester": "Card tester", "check": "Check", "draft": "Draft for me"}
 
 
 class WorldForm(MergingForm):

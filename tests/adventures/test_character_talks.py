@@ -11,6 +11,7 @@ from inference.interface import Failure, ModelError
 from memory.models import Note
 from personas.executive import speech_limits
 from personas.models import Persona
+from tests.adventures.sharing.friends import bring_in
 from tests.game import PATIENCE_SECONDS
 from turns.models import ModelCall, Player, Turn
 
@@ -100,6 +101,19 @@ def test_away_from_the_scene_only_those_there_hear_it(inn):
     assert inn.fork().knows("wren", "chalk")
     inn.undo(conversation=answer["conversation"])
     assert not inn.knows("wren", "chalk")
+
+
+def test_only_the_owners_whole_feed_has_a_talk_away_from_the_scene(inn):
+    def read_lines(game, **query):
+        return [e["text"] for e in game.read_events(**query)["events"] if e["type"] == "spoke"]
+
+    inn.add_npc("wren", place="the bakery")
+    guest = bring_in(inn, "Gil")
+    talk(inn, "The flour is chalk.", npc="bram", to="wren")
+    talk(inn, "Rain.")
+
+    assert read_lines(inn) == ["The flour is chalk.", "Rain."]
+    assert read_lines(guest) == read_lines(inn, player_id="ana") == ["Rain."]
 
 
 def test_a_repeated_request_costs_nothing(inn):

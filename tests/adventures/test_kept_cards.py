@@ -1,12 +1,15 @@
 """The cards that a story keeps by itself, and the strangers that it offers as characters."""
 
+import gzip
 import json
 
 import pytest
 
+from adventures.models import NameChoice
 from memory.models import Mention
 from tests.adventures.kept_cards import claim_deeds, list_cards, locate, read_cards
 from tests.adventures.sharing.friends import bring_in
+from tests.api.test_token_scopes import holding
 from tests.exchange.test_archives import export_game, move
 
 DEEDS = ["Tobin hides zircons.", "Tobin hides zithers."]
@@ -168,6 +171,41 @@ def test_erasing_a_player_takes_their_names_off_the_cards(inn, reader):
     inn.caller.ask("DELETE", f"{inn.url}players/ana")
 
     assert not Mention.objects.exists()
+
+
+def test_a_guests_copies_hold_the_owners_words_only_on_names_that_they_have(inn, reader):
+    guest = bring_in(inn, "Gil")
+    narrate(inn, "Quenby hides eels.", "Quenby hides oars.")
+    change(inn, "Quenby", text="She limps.")
+    for deed in DEEDS:
+        inn.whisper("marta", deed)
+    inn.run_upkeep()
+    path = locate(inn, "marta", list_cards(inn, "marta")["Tobin"]["key"])
+    inn.caller.ask("PATCH", path, {"text": "My accomplice."})
+
+    for player, is_told in ((guest, False), (inn, True)):
+        for copy in (player, player.fork()):
+            archive = gzip.decompress(export_game(copy)).decode()
+            assert ("She limps." in archive, "My accomplice." in archive) == (True, is_told)
+
+
+def test_erasing_a_player_strikes_the_owners_words_that_quote_them(inn, reader):
+    for deed in DEEDS:
+        inn.chat("marta", deed)
+    inn.run_upkeep()
+    key = list_cards(inn, "marta", player_id="ana")["Tobin"]["key"]
+    inn.caller.ask("PATCH", locate(inn, "marta", key, player_id="ana"), {"text": "Has zithers."})
+
+    inn.caller.ask("DELETE", f"{inn.url}players/ana")
+
+    assert NameChoice.objects.get().text == "(erased)"
+
+
+def test_a_player_token_reads_neither_cards_nor_strangers(inn):
+    ana = holding(inn, inn.call("player-tokens", player_id="ana")["token"])
+
+    for route in ("kept-cards/", "strangers/"):
+        assert ana.caller.send("GET", inn.resource + route).status_code in (403, 404)
 
 
 def test_bad_changes_and_those_of_others_are_refused(inn, reader, stranger):

@@ -55,7 +55,7 @@ def test_a_creator_builds_a_world_from_nothing_locks_a_persona_and_plays(context
         press(page, "Accept what is ticked")
     page.get_by_role("link", name="Oil", exact=True).click()
     expect(page.get_by_text(re.compile(r"^\d+ tokens$"))).to_be_visible()
-    open_tab(page, "Trigger tester")
+    open_tab(page, "Card tester")
     page.get_by_label("Text to try").fill("I smell oil.")
     press(page, "Test")
     expect(page.get_by_text('key "oil"')).to_be_visible()

@@ -183,7 +183,7 @@ def picture_studio(site):
     page.get_by_role("link", name="The Late Mr. Pell").first.click()
     tabs = page.get_by_role("navigation", name="This world")
     save("studio-world", page)
-    tabs.get_by_role("link", name="Trigger tester").click()
+    tabs.get_by_role("link", name="Card tester").click()
     page.get_by_label("Text to try").fill("You ask about the wreck.")
     page.get_by_role("button", name="Test", exact=True).click()
     save("studio-tester", page)

@@ -1,5 +1,9 @@
 import pytest
+from django.db import connection, transaction
+from django.test.utils import CaptureQueriesContext
 
+from adventures.models import Firing, Step
+from adventures.triggers.firing import follow_step
 from tests.adventures.triggers.village import (
     CAUGHT,
     FAILED,
@@ -156,6 +160,17 @@ def test_it_waits_for_its_conditions_and_is_undone_with_what_met_them(village):
     assert read_outcome(village) == UNTOUCHED
     village.redo()
     assert list_fired(village) == [FIRED, UNDONE, FIRED]
+
+
+def test_a_change_of_state_leaves_alone_the_duplicates_of_one_that_fired(village):
+    village.add_trigger("caught", ["chalice"], requires={"quests": {QUEST: "active"}})
+    tell(village)
+    assert Firing.objects.filter(stands=False).exists()
+
+    with CaptureQueriesContext(connection) as queries, transaction.atomic():
+        follow_step(Step(adventure_id=village.id))
+
+    assert not [each for each in queries if each["sql"].startswith("UPDATE")]
 
 
 def test_forgetting_one_ending_lets_the_other_happen(village):

@@ -3,11 +3,13 @@ import gzip
 import pytest
 
 from adventures.models import Firing, TriggerEvent
+from moderation.erasure.services import erase_player
 from moderation.identity.merge_players import merge_players
 from tests.adventures.sharing.friends import bring_in
 from tests.adventures.triggers.village import (
     FAILED,
     FIRED,
+    NEWS,
     UNDONE,
     UNTOUCHED,
     confide,
@@ -125,6 +127,40 @@ def test_erasing_a_player_takes_back_what_their_secret_fired(watch):
     assert read_outcome(watch, player_id="ana") == UNTOUCHED
     assert not Firing.objects.exists()
     assert not TriggerEvent.objects.exists()
+
+
+def announce(game):
+    game.call("npcs/ilse/observe", events=[{"speaker": "Crier", "text": NEWS}])
+    game.run_upkeep()
+
+
+def test_a_public_firing_outlasts_the_player_whose_sheet_it_changed(watch):
+    announce(watch)
+    assert read_outcome(watch) == FAILED
+
+    erase_player(Player.objects.get(user=watch.caller.user), by=watch.caller.user)
+
+    assert (read_outcome(watch), list_fired(watch)) == (FAILED, [FIRED])
+    assert Firing.objects.filter(stands=True).count() == 1
+
+
+def test_the_whole_feed_has_a_public_firing_that_the_owner_had_in_private(watch):
+    confide(watch, None)
+    confide(watch, "ben", "Good evening.")
+    announce(watch)
+
+    events = watch.read_events()["events"]
+    assert [each["private"] for each in events if each["type"] == "trigger"] == [True, False]
+
+
+def test_a_linked_player_is_not_told_again_of_what_they_had_in_private(watch):
+    confide(watch, "ana")
+    confide(watch, "ben", "Good evening.")
+    announce(watch)
+
+    merge_players(Player.objects.get(external_id="ana"), into=Player.objects.get(external_id="ben"))
+
+    assert list_fired(watch, player_id="ben") == [FIRED]
 
 
 def test_a_player_cannot_read_triggers_waiting_firings_or_the_creators_gossip(village):
