@@ -62,7 +62,10 @@ def follow_reading(
     # Version 0.1.0 didn't note a feeling's memory. With a reply and no memory, it is an emote's.
     cited = [each.provenance_id for each in memories if not each.is_own_reply]
     made = Q(memory__in=[m.id for m in memories]) | Q(provenance__sources__cited__in=cited)
-    guesses = Feeling.objects.filter(COUNTS, made).annotate(cited=F("provenance__sources__cited"))
+    characters = Character.objects.filter(adventure=adventure_id)
+    guesses = Feeling.objects.filter(COUNTS, made, character__in=characters).annotate(
+        cited=F("provenance__sources__cited")
+    )
     earlier = {
         (each.cited, each.player_id, each.toward_id, each.matter): each
         for each in guesses.select_related("provenance")

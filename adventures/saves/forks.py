@@ -18,6 +18,7 @@ from memory import backfill, upkeep
 from memory.models import Command, Embedding, Memory, Mention, Mind, Note, Summary, Thread
 from memory.requests.standing import find_unforgotten
 from memory.summaries import tree
+from personas import impressions
 from personas.gossip import authored_rumors
 from personas.gossip import upkeep as gossip
 from personas.models import (
@@ -73,6 +74,7 @@ def fork_adventure(forker: Viewer, *, at_turn_id: int | None = None, name: str =
         _copy_derived(copier, adventure)
         _copy_notebooks(copier, adventure)
         _copy_name_choices(copier, forker)
+        _reconsider_hearsay(fork)
         _copy_state(copier, adventure)
         _copy_reports(copier, forker)
         if not revisions.items() <= dict(turns.values_list("pk", "revision")).items():
@@ -239,6 +241,14 @@ def _copy_name_choices(copier: Copier, forker: Viewer) -> None:
         copied = Mention.objects.filter(mind__adventure=copier.ids[Adventure][forker.adventure.pk])
         choices = choices.filter(key__in=copied.values("key"))
     copier.copy(choices)
+
+
+def _reconsider_hearsay(fork: Adventure) -> None:
+    """What made a character heed a rumor, or stop heeding it, may have stayed behind."""
+    heard = Feeling.objects.filter(COUNTS, character__adventure=fork).exclude(matter="")
+    for batch in in_batches(sorted(set(heard.values_list("character__mind", "matter")))):
+        with transaction.atomic():
+            impressions.follow_matters(batch)
 
 
 def _copy_state(copier: Copier, adventure: Adventure) -> None:

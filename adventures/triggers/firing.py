@@ -35,6 +35,7 @@ def follow_beliefs(adventure_id: UUID, read: Callable[[], Sequence[Belief]]) -> 
     """Store a firing for each match. A world with no triggers pays one query."""
     if not (triggers := _list_triggers(adventure_id)):
         return
+    _take_back_unfounded(read())
     index = TriggerIndex(triggers)
     matches = [(each, found) for each in read_convictions(read()) if (found := index.find(each))]
     if drafts := _draft_new(adventure_id, matches) if matches else []:
@@ -91,6 +92,20 @@ def unsettle(firings: QuerySet[Firing]) -> None:
 @prepared
 def _list_triggers(adventure_id: UUID) -> QuerySet[Trigger]:
     return Trigger.objects.filter(world__adventures=adventure_id, enabled=True).order_by("pk")
+
+
+def _take_back_unfounded(beliefs: Sequence[Belief]) -> None:
+    """A firing can't cite an absence, such as that of an undone insult, so a redo ends it here."""
+    for batch in in_batches([each for each in beliefs if each.never_believed]):
+        never = {(each.memory_id, each.text, each.audience) for each in batch}
+        stored = Firing.objects.filter(provenance.COUNTS, memory__in=[b.memory_id for b in batch])
+        columns = ("provenance", "memory", "belief", "audience", "memory__thread__audience")
+        if unfounded := [
+            pk
+            for pk, memory_id, text, audience, held_for in stored.values_list(*columns)
+            if (memory_id, text, audience if held_for == EVERYONE else held_for) in never
+        ]:
+            provenance.set_forgotten(unfounded, True)
 
 
 def _draft_new(

@@ -8,10 +8,10 @@ from dataclasses import dataclass, replace
 from functools import cached_property, reduce
 from heapq import nlargest
 from operator import or_
-from typing import Self
+from typing import Any, Self
 from uuid import UUID
 
-from django.db.models import BigIntegerField, Max, Q, Subquery, Value
+from django.db.models import BigIntegerField, Case, Max, Q, QuerySet, Subquery, Value, When
 from django.db.models.functions import Coalesce, NullIf
 
 from memory.claims.checks import is_quoted
@@ -28,6 +28,7 @@ from prose.posts import Kind, split_post
 from prose.words import rate_rarity
 from turns.audience import EVERYONE, for_player
 from turns.models import Turn
+from turns.provenance import COUNTS
 
 # Of all minds together. A denial of something older is a matter of its own.
 SEARCHED_NOTES = 5_000
@@ -58,6 +59,8 @@ class Statement:
     matter: str = ""
     against: bool = False
     newsworthiness: float = 0
+    # Off if it is undone, forgotten or too private. Then it gives a new claim only its matter.
+    is_known: bool = True
 
     @cached_property
     def keywords(self) -> list[str]:
@@ -111,14 +114,22 @@ class Statement:
         return rare - other.terms.keys()
 
 
-def find_match(statement: Statement, earlier: Iterable[Statement]) -> Statement | None:
-    """Return it on the matter and side that an earlier statement implies, if any does."""
+def find_match(statement: Statement, earlier: Sequence[Statement]) -> Statement | None:
+    """Return it on the matter and side that an earlier statement implies, if any does.
+
+    It is known, and has newsworthiness, only if a statement on that matter is known.
+    """
     alike = (each for each in earlier if statement.share_terms(each) >= SOME_WORDS)
     for other in nlargest(MOST_COMPARED, alike, key=statement.share_terms):
         if statement.is_on_same_matter(other):
             against = other.against != statement.contradicts(other)
+            known = [e for e in (other, *earlier) if e.is_known and e.matter == other.matter]
             return replace(
-                statement, matter=other.matter, against=against, newsworthiness=other.newsworthiness
+                statement,
+                matter=other.matter,
+                against=against,
+                newsworthiness=known[0].newsworthiness if known else 0,
+                is_known=bool(known),
             )
     return None
 
@@ -137,17 +148,17 @@ def place_claims(claims: Sequence[Claim], cast_names: Iterable[str]) -> list[Cla
     names = {*cast_names, *(each.player_name for each in sources if each.turn__player)}
     statements = [_state(claim, names) for claim in claims]
     audiences = {EVERYONE, sources[0].thread__audience}
-    audiences |= {for_player(each.turn__player) for each in sources if each.turn__player}
-    earlier = list_earlier(sources[0].mind__adventure, audiences, statements, names)
+    private = {for_player(each.turn__player) for each in sources if each.turn__player}
+    earlier = list_earlier(sources[0].mind__adventure, audiences, statements, names, private)
     placed = []
     for claim, statement in zip(claims, statements, strict=True):
         match = _find_place(claim, statement, earlier)
-        if claim.only_if_it_denies and not (match and match.against):
+        if claim.only_if_it_denies and not (match and match.against and match.is_known):
             continue
         found = match or replace(statement, matter=name_topic("on", _name(statement)))
         against = found.against != bool(claim.untrue)
         newsworthiness = max(claim.newsworthiness, found.newsworthiness * against)
-        earlier.insert(0, replace(found, newsworthiness=newsworthiness))
+        earlier.insert(0, replace(found, newsworthiness=newsworthiness, is_known=True))
         placed.append(
             replace(
                 claim,
@@ -165,41 +176,52 @@ def list_earlier(
     audiences: Collection[str],
     statements: Sequence[Statement],
     names: Collection[str],
+    private: Collection[str] = (),
 ) -> list[Statement]:
     """Return, newest first, the claims and rumors of these audiences that share a telling term.
 
-    Undone ones come too, since a redo may bring them back.
+    Undone ones come too, since a redo may bring them back, and so do those of the `private`
+    audiences. Neither are known.
     """
     rarest = (nlargest(TERMS_PER_CLAIM, s.terms, key=s.terms.__getitem__) for s in statements)
     terms = list(dict.fromkeys(term for each in rarest for term in each))[:MOST_LOOKUP_TERMS]
     if not terms:
         return []
-    threads = Thread.objects.filter(mind__adventure=adventure_id, audience__in=audiences)
-    heard = Memory.objects.filter(thread__in=threads.filter(conversation=None))
+    all_threads = Thread.objects.filter(mind__adventure=adventure_id)
+    threads = all_threads.filter(audience__in={*audiences, *private})
+    # Asked for those with no conversation, SQLite would walk that index through every adventure.
+    heard = Memory.objects.filter(thread__in=threads.exclude(conversation__isnull=False))
     newest = Note.objects.filter(thread__in=threads).order_by("-pk").values("pk")
     oldest_searched = Subquery(newest[SEARCHED_NOTES : SEARCHED_NOTES + 1], BigIntegerField())
     notes = Note.objects.filter(
         Q(pk__gt=Coalesce(oldest_searched, 0)),
         reduce(or_, (Q(terms__contains=f" {term} ") for term in terms)),
         Q(thread__in=threads) | Q(memory__in=heard.values("rumor__first_hand")),
+        thread__in=all_threads,
         kind__in=_STATEMENTS,
     ).exclude(matter="")
+    is_open = Q(thread__audience__in=audiences)
+    is_rumored = Q(memory__in=heard.filter(COUNTS, is_open).values("rumor__first_hand"))
     speaker = Coalesce(NullIf("memory__turn__speaker", Value("")), "memory__speaker")
     columns = ("text", "words", "by_model", "about", speaker, "matter", "against", "newsworthiness")
-    rows = notes.values_list(*columns).annotate(last=Max("pk")).order_by("-last")[:CANDIDATES]
+    rows = _list_latest(notes.values_list(*columns), COUNTS & (is_open | is_rumored))
     found = [
-        Statement(text, names, _find_teller(who, about), False, matter, against, talk)
+        Statement(text, names, _find_teller(who, about), False, matter, against, talk, known)
         if by_model
-        else Statement(words.strip("*"), names, who, True, matter, against, talk)
-        for text, words, by_model, about, who, matter, against, talk, _ in rows
+        else Statement(words.strip("*"), names, who, True, matter, against, talk, known)
+        for text, words, by_model, about, who, matter, against, talk, known in rows
     ]
     lines = heard.filter(rumor__claims=[]).values_list("text", "rumor__matter", "rumor__against")
     return found + [
-        Statement(text, names, "", False, matter or name_topic(UNREAD, text), against, PASSED_ON)
-        for text, matter, against, _ in lines.annotate(last=Max("pk")).order_by("-last")[
-            :CANDIDATES
-        ]
+        Statement(text, names, "", False, on or name_topic(UNREAD, text), against, PASSED_ON, known)
+        for text, on, against, known in _list_latest(lines, COUNTS & is_open)
     ]
+
+
+def _list_latest(rows: QuerySet[Any, Any], is_known: Q) -> list[tuple[Any, ...]]:
+    """Return the newest distinct rows, each followed by whether any copy of it is known."""
+    distinct = rows.annotate(last=Max("pk"), known=Max(Case(When(is_known, then=1), default=0)))
+    return [(*row, bool(known)) for *row, _, known in distinct.order_by("-last")[:CANDIDATES]]
 
 
 def _state(claim: Claim, names: Collection[str]) -> Statement:

@@ -1,8 +1,10 @@
 """Send `beliefs_changed`. The beliefs are read only if a receiver asks for them."""
 
+from collections import defaultdict
 from collections.abc import Callable, Collection, Sequence
 from dataclasses import replace
 from functools import cache, partial
+from itertools import chain
 from uuid import UUID
 
 from django.db.models import Q
@@ -11,10 +13,12 @@ from memory.claims.heard import list_heard
 from memory.models import Memory, Note
 from personas.beliefs.holdings import Held, Minds, read_held, read_on_matters
 from personas.beliefs.selectors import Belief, describe, keep_believing
+from personas.beliefs.weighing import Stance
 from personas.models import Feeling
 from personas.signals import beliefs_changed
 from turns.audience import EVERYONE
 from turns.database import in_batches
+from turns.models import Source
 from turns.provenance import Citation
 
 # A change of trust is followed through this many of a character's latest beliefs from that teller.
@@ -111,9 +115,47 @@ def _list_reopened(provenance_ids: Collection[int]) -> list[Belief]:
         mind_ids = {note.thread.mind_id for note in claims}
         found = read_on_matters(mind_ids, {n.matter for n in claims}, {n.topic for n in claims})
         held |= {each.key: each for each in found}
+    everything = list(held.values())
+    beliefs = _retrace(everything, Minds.around(everything), EVERYONE)
+    flipped = defaultdict(list)
     for batch in in_batches(provenance_ids):
         shifts = Feeling.objects.filter(provenance__in=batch).exclude(trust_shift=0)
-        for shift in {(s.character_id, s.player_id, s.toward_id): s for s in shifts}.values():
-            held |= {each.key: each for each in _read_told(shift)}
-    everything = list(held.values())
-    return describe(everything, Minds.around(everything), None)
+        for shift in shifts.select_related("provenance", "character", "toward__persona"):
+            flipped[shift.character_id, shift.player_id, shift.toward_id].append(shift)
+    return beliefs + [each for group in flipped.values() for each in _list_swayed_back(group)]
+
+
+def _list_swayed_back(flipped: Sequence[Feeling]) -> list[Belief]:
+    """Return the beliefs that change as shifts of trust in one teller start or stop counting."""
+    now = Minds.around(_read_told(flipped[0]))
+    before = now.revert(flipped)
+    # What cited a belief and one of these shifts has fallen, though the belief may not have.
+    cited: set[int] = set()
+    for batch in in_batches([each.provenance_id for each in flipped]):
+        citing = Source.objects.filter(cited__in=batch, echo=False).values("derived")
+        cited.update(Source.objects.filter(derived__in=citing).values_list("cited", flat=True))
+    beliefs = []
+    for audience in sorted({each.audience for each in flipped}):
+        swayed = [
+            each
+            for each in chain.from_iterable(now.by_matter.values())
+            if len(within := {EVERYONE, audience, each.audience}) <= 2
+            if each.note.provenance_id in cited
+            or before.judge(each, within).stance != now.judge(each, within).stance
+        ]
+        beliefs += _retrace(swayed, now, audience)
+    return beliefs
+
+
+def _retrace(held: Sequence[Held], minds: Minds, audience: str) -> list[Belief]:
+    """Describe beliefs as an audience would find them, and mark those never believed."""
+    within = None if audience == EVERYONE else (EVERYONE, audience)
+    return [
+        replace(
+            belief,
+            audience=audience if within else each.audience,
+            never_believed=belief.stance != Stance.BELIEVED
+            and not minds.was_ever_believed(each, within or (EVERYONE, each.audience)),
+        )
+        for each, belief in zip(held, describe(held, minds, within), strict=True)
+    ]

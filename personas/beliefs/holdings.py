@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Collection, Sequence
+from copy import copy
 from dataclasses import dataclass
 from functools import cache, cached_property
 from typing import NamedTuple
@@ -24,6 +25,8 @@ from turns.provenance import COUNTS, Citation
 Person = int | str
 # Of a thing that is said again and again, only the latest tellings are weighed.
 MOST_EVIDENCE = 30
+# With more changes than this since a claim came, it is taken to have been believed at some time.
+MOST_RETRACED = 25
 
 
 class _Shift(NamedTuple):
@@ -171,6 +174,33 @@ class Minds:
             minds, matters = {each.mind_id for each in batch}, {each.matter for each in batch}
             related += read_on_matters(minds, matters, {e.note.topic for e in batch}, audiences)
         return cls(related)
+
+    def revert(self, flipped: Sequence[Feeling]) -> "Minds":
+        """Return these minds as they were before those shifts started or stopped counting."""
+        before = copy(self)
+        ids = {each.provenance_id for each in flipped}
+        before.shifts = defaultdict(list)
+        for key, shifts in self.shifts.items():
+            before.shifts[key] = [each for each in shifts if each.provenance_id not in ids]
+        for each in flipped:
+            if not each.provenance.counts:
+                teller = each.toward.persona.slug if each.toward else each.player_id
+                shift = _Shift(each.audience, each.provenance_id, each.trust_shift, each.matter)
+                before.shifts[each.character.mind_id, teller].append(shift)
+        return before
+
+    def was_ever_believed(self, held: Held, audiences: Collection[str]) -> bool:
+        """Judge a claim as it came, and after each later thing that bears on it."""
+        evidence = self.by_matter[held.mind_id, held.matter]
+        on_topic = self.by_topic[held.mind_id, held.note.topic, held.note.player_id]
+        rows = {each.note.provenance_id for each in (*evidence, *on_topic)}
+        for teller in {each.teller for each in evidence}:
+            rows |= {each.provenance_id for each in self.shifts.get((held.mind_id, teller), ())}
+        later = sorted(pk for pk in rows if pk > held.note.provenance_id)
+        return len(later) > MOST_RETRACED or any(
+            self.judge(held, audiences, without=later[count:]).stance == Stance.BELIEVED
+            for count in range(len(later) + 1)
+        )
 
     def list_evidence(self, held: Held, audiences: Collection[str]) -> list[Held]:
         """Return what bears on a claim. Repeating a thing doesn't make its speaker surer of it."""

@@ -8,7 +8,6 @@ from django.db.models import Exists, F, OuterRef, Q, QuerySet, Subquery
 from memory.models import Memory, Note
 from personas.beliefs.holdings import Held, Minds, read_held
 from personas.beliefs.weighing import Stance
-from personas.models import Character
 from turns.audience import EVERYONE
 from turns.database import in_batches
 from turns.models import Provenance
@@ -44,16 +43,8 @@ class Belief:
     secret: bool
     # What a consequence of it must cite, so that undo and forgetting take that back.
     citations: Sequence[Citation]
-
-
-def list_beliefs(character: Character, audiences: Collection[str]) -> list[Belief]:
-    """Return, oldest first, all that a character holds, going by what those audiences may know.
-
-    With one player, they are `(EVERYONE, player.audience)`. For a prompt, `scope.audiences`.
-    """
-    memories = Memory.objects.filter(thread__mind=character.mind_id, thread__audience__in=audiences)
-    held = read_held(memories)
-    return describe(held, Minds(held), audiences)
+    # Set after an undo or a redo, if the story as it now stands has no moment when it was believed.
+    never_believed: bool = False
 
 
 def keep_believing(memories: QuerySet[Memory]) -> QuerySet[Memory]:

@@ -1,6 +1,7 @@
 from random import Random
 
 import pytest
+from django.db import connection
 
 from memory.models import Note
 from personas.beliefs.weighing import Evidence, judge
@@ -20,6 +21,7 @@ from tests.personas.village import (
 from turns.models import Provenance
 
 PLACES = {"marta": "the inn", "ilse": "the inn", "bram": "the bakery", "ode": "the docks"}
+SMALL_DENIAL = "Bram does not have the chalice."
 
 
 def people(game):
@@ -381,3 +383,48 @@ def test_undo_redo_forget_and_fork_leave_minds_as_a_replay_would(village, announ
 
     assert describe_minds(game) == describe_minds(replay)
     assert announced
+
+
+def test_a_fork_from_before_a_denial_has_the_feelings_that_it_cancelled(village):
+    deed = act(village, "stab Marta")
+    before = get_trust(village, "bram")
+    act(village, "I never stabbed her.", "say", place="the bakery")
+
+    fork = village.fork(turn_id=deed["turn_id"])
+
+    assert get_trust(fork, "bram") == before < get_trust(village, "bram") == 0
+
+
+@pytest.mark.parametrize("fate", ["stands", "undone", "whispered"])
+def test_small_talk_is_a_denial_only_of_a_claim_that_counts_and_is_as_public(game, fate):
+    people(game)
+    mode = "whisper" if fate == "whispered" else "say"
+    act(game, "Bram has the chalice.", mode, to="marta", reply="Hm.")
+    if fate == "undone":
+        game.undo(player_id="ana")
+
+    act(game, SMALL_DENIAL, "say", to="marta", reply="Hm.")
+
+    heard = [each["text"] for each in list_beliefs(game, "bram", player_id="ana")]
+    assert any(SMALL_DENIAL in text for text in heard) == (fate == "stands")
+
+
+@pytest.mark.skipif(connection.vendor != "sqlite", reason="It reads SQLite's query plans.")
+def test_a_reading_looks_for_earlier_claims_and_guesses_only_in_its_adventure(game):
+    people(game)
+    lookups = []
+
+    def note(execute, sql, params, many, context):
+        if ' AS "known"' in sql or ('FROM "personas_feeling"' in sql and ' AS "cited"' in sql):
+            lookups.append((sql, params))
+        return execute(sql, params, many, context)
+
+    with connection.execute_wrapper(note):
+        act(game, "*I stab you and burn your house down* Bram took the chalice.", "say", to="marta")
+
+    assert len(lookups) >= 3
+    for sql, params in lookups:
+        with connection.cursor() as cursor:
+            plan = str(cursor.execute(f"EXPLAIN QUERY PLAN {sql}", params).fetchall())
+        assert "(adventure_id=?)" in plan
+        assert not [each for each in ("SCAN", "(conversation_id=?)", "rowid>") if each in plan]

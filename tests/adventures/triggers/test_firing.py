@@ -284,3 +284,46 @@ def test_a_process_that_dies_after_an_undo_leaves_a_job_to_take_it_back(watch, m
     watch.run_upkeep()
 
     assert (read_outcome(watch), Job.objects.filter(failed=True).count()) == (UNTOUCHED, 0)
+
+
+def insult_ode(game):
+    game.act("say", "*I stab you and burn your house down*", to="ode", reply="Oh!", player_id="ana")
+    game.run_upkeep()
+
+
+def test_redo_takes_back_what_undoing_a_wrong_had_fired(village):
+    village.add_trigger("caught", ["chalice"], npc="ode")
+    village.caller.ask("PATCH", f"{village.url}npcs/ode?player_id=ana", {"trust": -0.3})
+    insult_ode(village)
+    confide(village, "ana", npc="ode")
+    assert list_fired(village) == []
+
+    village.undo(player_id="ana")
+    assert list_fired(village) == [FIRED]
+    village.redo(player_id="ana")
+    assert list_fired(village) == [FIRED, UNDONE]
+    village.undo(player_id="ana")
+    assert list_fired(village) == [FIRED, UNDONE, FIRED]
+
+
+def test_redoing_a_wrong_that_came_after_the_belief_leaves_it_fired(village):
+    village.add_trigger("caught", ["chalice"], npc="ode")
+    village.caller.ask("PATCH", f"{village.url}npcs/ode?player_id=ana", {"trust": -0.3})
+    confide(village, "ana", npc="ode")
+    insult_ode(village)
+
+    village.undo(player_id="ana")
+    village.redo(player_id="ana")
+
+    assert list_fired(village) == [FIRED]
+
+
+def test_an_undo_that_changes_no_stance_fires_no_new_trigger_on_old_news(village):
+    village.caller.ask("PATCH", f"{village.url}npcs/ode?player_id=ana", {"trust": 0.8})
+    confide(village, "ana", npc="ode")
+    village.add_trigger("caught", ["chalice"], npc="ode")
+    insult_ode(village)
+
+    village.undo(player_id="ana")
+
+    assert list_fired(village) == []
