@@ -22,6 +22,7 @@ from memory.notebooks.storage import NoteSource
 from prose.cleaning import clean_text
 from prose.names import fold_name
 from prose.quoting import quote, quote_name
+from turns.models import Turn
 from turns.models.players import NAME_LENGTH
 
 PURPOSE = "notebooks"
@@ -215,15 +216,17 @@ def _parse(
         return None
     if not (answered.text and 1 <= answered.turn <= len(turns)):
         return None
-    denied = answered.denies or ""
+    denied, source = answered.denies or "", turns[answered.turn - 1]
+    # What is worth only a mention goes round if it was a player or a game that told it.
+    is_passing = answered.talk <= 1 and source.mode == Turn.Mode.REPLY
     return Claim(
         answered.kind,
-        turns[answered.turn - 1],
+        source,
         " ".join(clean_text(answered.quote).split()),
         answered.text,
         about=(answered.about or "")[:NAME_LENGTH],
         topic=answered.topic if answered.topic in TOPICS else "",
-        newsworthiness=answered.talk / HIGHEST_TALK,
+        newsworthiness=0 if is_passing else answered.talk / HIGHEST_TALK,
         situations=(answered.situations or [])[:MOST_SITUATIONS],
         replaces=earlier.get(answered.replaces or ""),
         denies=earlier.get(denied),
