@@ -52,18 +52,25 @@ def write_card_extension(card: Card, spelled_keys: Sequence[str]) -> dict[str, A
     return options | ({"requires": card.requires} if card.requires else {})
 
 
+def set_conditions(card: Card, conditions: Any, source: Fields) -> None:
+    """A card whose conditions can't be read is switched off, lest it give its secret away."""
+    try:
+        validate_conditions(conditions)
+        card.requires = conditions
+    except ValidationError:
+        card.enabled = False
+        source.bundle.warnings.append(
+            f"The conditions of {quote(card)} can't be read, so it is off."
+        )
+
+
 def read_card_extension(card: Card, own: Fields) -> None:
     card.type, card.notes = own.get_line("type"), own.get_text("notes")
     card.known_to = own.get_keys("known_to")
     card.scan_characters = own.get_number("scan_characters") or None
     card.wildcards = own.get_flag("wildcards")
     card.phrases_inside_words = own.get_flag("phrases_inside_words")
-    card.requires = dict(own.get_child("requires").original)
-    try:
-        validate_conditions(card.requires)
-    except ValidationError:
-        card.requires, card.enabled = {}, False
-        own.bundle.warnings.append(f"The conditions of {quote(card)} can't be read, so it is off.")
+    set_conditions(card, dict(own.get_child("requires").original), own)
     respelled = own.get_child("keys").original
     card.keys = [str(respelled.get(key, key)) for key in card.keys]
     card.secondary_keys = [str(respelled.get(key, key)) for key in card.secondary_keys]

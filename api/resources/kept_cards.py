@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from typing import Any
 
 from django.http import Http404
-from drf_spectacular.utils import extend_schema
+from drf_spectacular.utils import extend_schema, extend_schema_serializer
 from rest_framework import serializers, status
 from rest_framework.decorators import action
 from rest_framework.request import Request
@@ -64,6 +64,7 @@ class KeptCardSerializer(KeptCardChangeSerializer):
         return super().to_representation(vars(card.choice) | vars(card))
 
 
+@extend_schema_serializer(many=False)
 class KeptCardsSerializer(serializers.Serializer):
     results = KeptCardSerializer(many=True)
     next = serializers.CharField(default=None, allow_null=True, help_text="Always null.")
@@ -76,6 +77,7 @@ class StrangerSerializer(NameQuery):
         return len(stranger.memory_ids)
 
 
+@extend_schema_serializer(many=False)
 class StrangersSerializer(serializers.Serializer):
     results = StrangerSerializer(many=True)
     next = serializers.CharField(default=None, allow_null=True, help_text="Always null.")
@@ -103,8 +105,7 @@ class KeptCards(AdventurePart):
     def partial_update(self, request: Request, key: str, **kwargs: str) -> Response:
         """Pin the card, switch it off, add to it or change its lines, for all who know them."""
         access.require_managing_owner(self.user, self.adventure)
-        changes = self.read_body(KeptCardChangeSerializer)
-        kept.change_card(self._get_card(key), **changes)
+        kept.change_card(self._get_card(key), **self.read_body(KeptCardChangeSerializer))
         return Response(KeptCardSerializer(self._get_card(key)).data)
 
     def _get_card(self, key: str) -> kept.KeptCard:

@@ -32,7 +32,7 @@ from turns.player_text import phrase_action, stays_as_typed
 from turns.replies.prompt_records import read_prompt
 
 
-class ReceiptSerializer(serializers.Serializer):
+class RequestNoteSerializer(serializers.Serializer):
     kind = serializers.CharField(help_text="`remembered`, `forgot` or `nothing`.")
     text = serializers.CharField(help_text="Only the player whose turn it is gets the words.")
     request = serializers.ChoiceField(Command.Kind.values, help_text="For `take-back`.")
@@ -138,7 +138,7 @@ class TurnSerializer(serializers.ModelSerializer):
             describe_firing(each, with_secrets=False) for each in [*firings, *turn.firings.all()]
         ]
 
-    @extend_schema_field(ReceiptSerializer(many=True))
+    @extend_schema_field(RequestNoteSerializer(many=True))
     def get_notes(self, turn: Turn) -> list[dict[str, str]]:
         receipts = [] if self.get_veiled(turn) else self.context["view"].receipts[turn.pk]
         is_theirs = receipts and self.by.viewer.may_read(for_player(turn.player_id or 0))

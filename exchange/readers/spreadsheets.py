@@ -11,6 +11,7 @@ from adventures.models import Card
 from exchange import limits
 from exchange.bundles import Bundle
 from exchange.decoding import parse_json
+from exchange.extension import set_conditions
 from exchange.limits import BadFile
 from exchange.readers.fields import Fields, normalize_name
 from exchange.readers.lorebook_entries import add_cards
@@ -130,6 +131,11 @@ def _convert(row: Fields) -> Card:
         setattr(card, name, row.get_flag(name, default=getattr(card, name)))
     for name in _NUMBERS:
         setattr(card, name, row.get_number(name, default=getattr(card, name)))
+    # In anyone else's table, a column of that name may hold anything.
+    if (conditions := row.get_text("requires")).startswith("{"):
+        with suppress(BadFile):
+            conditions = parse_json(conditions)
+        set_conditions(card, conditions, row)
     row.note_unread()
     return card
 

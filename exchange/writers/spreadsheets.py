@@ -22,6 +22,7 @@ COLUMNS = (
         "exclude_recursion",
         "delay_until_recursion",
         "phrases_inside_words",
+        "requires",
     ),
 )
 UNKNOWN_COLUMNS_LIMIT = 100
@@ -63,7 +64,7 @@ def _write_cell(value: Any) -> str:
         value = ", ".join(value) if is_plain else _write_json(value)
     if isinstance(value, str):
         return f"'{value}" if _FORMULA.match(value) else value
-    return "" if value is None else _write_json(value)
+    return "" if value in (None, {}) else _write_json(value)
 
 
 def _write_json(value: Any) -> str:

@@ -1,11 +1,13 @@
 """Have what a character had yet to sort into its notebooks read for claims instead."""
 
+from typing import Any
+
 from django.db import migrations
 from django.db.models import OuterRef, Q
 from django.db.models.functions import Coalesce
 
 
-def mark_unread(apps, schema_editor):
+def mark_unread(apps: Any, schema_editor: Any) -> None:
     Job, Memory = apps.get_model("turns", "Job"), apps.get_model("memory", "Memory")
     marks = apps.get_model("memory", "SortMark").objects
     mark = marks.filter(thread=OuterRef("thread"))

@@ -32,6 +32,7 @@ CARD = {
     "secondary_logic": "not_any",
     "known_to": ["ferry", "narrator"],
     "enabled": False,
+    "requires": {"location": "the weir"},
     "scan_depth": 3,
     "priority": -2,
     "scan_characters": 900,
@@ -48,6 +49,7 @@ WORLD = {
     **{name: f"Its {name}." for name in ("name", "description", "opening", *World.OVERRIDABLE)},
     "watch_list": "miller",
     "hide_rumors": True,
+    "clock": "real",
     "places": "the weir\nthe mill",
     "layout": "classic",
     "state": {"location": "the weir"},
@@ -112,7 +114,7 @@ def test_a_card_comes_back(world, name):
 
 
 def test_an_open_card_comes_back_from_ai_dungeon_with_what_that_holds(world):
-    world.cards.update(known_to=[], enabled=True)
+    world.cards.update(known_to=[], enabled=True, requires={})
     held = ("title", "keys", "text", "type", "notes")
 
     copy = carry(world, "aidungeon").world.cards.get()

@@ -239,6 +239,7 @@ def test_a_fork_has_notebooks_of_its_own(game, mara):
 @pytest.mark.parametrize("tokens", [0, 20, 60, 200])
 def test_the_notebooks_keep_to_their_tokens_in_one_query(mara, tokens):
     mara.tell_and_sort("Remember that I hate eels.", "My name is Ana. I buried gold in Oxbow.")
+    mara.tell_and_sort("I grew up in a fishing village.")
     player = Player.objects.get(external_id="ana")
     scope = Scope.alone_with(Mind.objects.get(is_narrator=False), player)
 

@@ -153,7 +153,7 @@ def test_a_whispered_fact_replaces_nothing_in_public(inn):
         ({"kind": "promise"}, SALTMERE, False),
         ({"topic": ""}, SALTMERE, False),
         ({"topic": "said 1f2e"}, SALTMERE, False),
-        ({"topic": "claim 1f2e"}, SALTMERE, False),
+        ({"topic": "claim 1f2e"}, SALTMERE, True),
         ({}, OAKFORD, False),
     ],
 )

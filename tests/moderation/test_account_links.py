@@ -69,7 +69,7 @@ def test_a_code_makes_two_histories_one(game, embedder):
     assert read_trust(game) == read_trust(game, "?player_id=ana") == pytest.approx(sum(trusts))
     account = Player.objects.get(user=game.caller.user)
     assert [group.external_id for group in account.groups.all()] == ["guild"]
-    assert Note.objects.filter(player=account, asked=True).count() == 2
+    assert Note.objects.filter(player=account, asked=True, kind="").count() == 2
     for conversation in Conversation.objects.all():
         path = list(conversation.turns.filter(active=True).order_by("depth"))
         assert [turn.parent_id for turn in path] == [None, *(turn.pk for turn in path[:-1])]

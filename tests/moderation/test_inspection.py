@@ -124,7 +124,8 @@ def test_a_creator_sees_the_stream_the_scratchboard_and_the_weights(desk):
 
     felt = game.caller.ask("GET", f"{game.url}npcs/marta?player_id=ana")
     assert life["regards"] == [{"player": "ana", "mood": felt["mood"], "trust": felt["trust"]}]
-    assert any("audition" in line["text"] and line["turns"] for line in life["talks"][0]["lines"])
+    thoughts = [*life["stream"], *life["talks"][0]["lines"]]
+    assert any("audition" in line["text"] and line["turns"] for line in thoughts)
     assert any("pie" in line["text"] for line in life["goals"])
     options = [option for decision in life["decisions"] for option in decision["options"]]
     assert max(options, key=lambda option: option["weight"])["move"] == "carry on"

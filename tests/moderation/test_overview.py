@@ -49,7 +49,13 @@ def test_the_sidebar_offers_under_write_only_what_can_be_written(game):
     sections = Desk(game).client.get("/admin/").context["sidebar_navigation"]
 
     [items] = [each["items"] for each in sections if each.get("title") == "Write"]
-    assert [item["title"] for item in items] == ["Worlds", "Story cards", "Personas", "Import"]
+    assert [item["title"] for item in items] == [
+        "Worlds",
+        "Story cards",
+        "Personas",
+        "Triggers",
+        "Import",
+    ]
 
 
 def test_the_sidebar_lights_only_the_page_that_is_open(game):

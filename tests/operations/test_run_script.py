@@ -82,6 +82,9 @@ def put_before_uv(checkout, script):
     (checkout / ".tools" / "bin" / "uv").write_text(script + FAKE_UV)
 
 
+NOT_ON_MUSL = {"mistralrs", "ml-dtypes", "onnx", "onnxruntime", "sentencepiece", "xllamacpp"}
+
+
 @pytest.fixture
 def run_on(checkout, monkeypatch):
     uv = shutil.which("uv") or shutil.which("uv", path=ROOT / ".tools" / "bin")
@@ -106,11 +109,11 @@ def run_on(checkout, monkeypatch):
         ("x86_64-pc-windows-msvc", "", set()),
         ("aarch64-apple-darwin", "14.0", set()),
         ("aarch64-apple-darwin", "13.0", {"onnxruntime"}),
-        ("aarch64-apple-darwin", "12.0", {"onnxruntime", "xllamacpp"}),
+        ("aarch64-apple-darwin", "12.0", {"onnx", "onnxruntime", "xllamacpp"}),
         # Markers in pyproject.toml keep mistralrs and onnxruntime off an Intel Mac.
         ("x86_64-apple-darwin", "13.0", set()),
-        ("x86_64-unknown-linux-musl", "", {"mistralrs", "onnxruntime", "xllamacpp"}),
-        ("aarch64-unknown-linux-musl", "", {"mistralrs", "onnxruntime", "xllamacpp"}),
+        ("x86_64-unknown-linux-musl", "", NOT_ON_MUSL),
+        ("aarch64-unknown-linux-musl", "", NOT_ON_MUSL),
     ],
 )
 def test_it_leaves_out_and_names_what_has_no_wheel(run_on, platform, macos, left_out):
