@@ -105,7 +105,8 @@ class KeptCards(AdventurePart):
     def partial_update(self, request: Request, key: str, **kwargs: str) -> Response:
         """Pin the card, switch it off, add to it or change its lines, for all who know them."""
         access.require_managing_owner(self.user, self.adventure)
-        kept.change_card(self._get_card(key), **self.read_body(KeptCardChangeSerializer))
+        changes = self.read_body(KeptCardChangeSerializer)
+        kept.change_card(self._get_card(key), **changes)
         return Response(KeptCardSerializer(self._get_card(key)).data)
 
     def _get_card(self, key: str) -> kept.KeptCard:

@@ -107,7 +107,8 @@ allow("resources: turn-remember turn-forget turn-take-back", NOBODY, request="fo
 allow("resources: character-list character-suggestion character-growth", PLAYER, name="Ode")
 allow("resources: kept-card-list stranger-list", PLAYER)
 # No such name. tests/adventures/test_kept_cards.py turns strangers and guests away.
-allow("resources: kept-card-detail stranger-accept stranger-dismiss", NOBODY, name="Tobin")
+allow("resources: kept-card-detail", NOBODY, pinned=True)
+allow("resources: stranger-accept stranger-dismiss", NOBODY, name="Tobin")
 allow("resources: profile-pick", PLAYER, adventure=ADVENTURE)
 allow("resources: memory-list belief-list summary-tree", TENDERS, adventure=ADVENTURE, npc="marta")
 allow("resources: note-list note-download", PLAYER, adventure=ADVENTURE, npc="marta")
