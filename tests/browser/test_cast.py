@@ -86,7 +86,7 @@ def test_a_card_can_be_limited_to_one_character(play, model):
     expect(play.panel).to_contain_text("narrator, marta, ode")
     play.panel.get_by_label("Keys", exact=True).fill("cellar")
     play.panel.get_by_label("What the narrator is told").fill("The cellar floods.")
-    play.panel.get_by_label("Known to").fill("marta")
+    play.panel.get_by_label("Known to", exact=True).fill("marta")
     play.panel.get_by_role("button", name="Save card").click()
     expect(play.panel.get_by_role("button", name="Untitled")).to_be_visible()
 

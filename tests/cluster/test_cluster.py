@@ -113,7 +113,7 @@ def test_the_worker_spreads_a_rumor_with_the_key_that_was_typed(village, remote)
 
     assert "ledger" in rumor
     assert village.read_rumors("ode") == []
-    assert {call.key for call in remote.requests if "Pass on the news" in call.system} == {KEY}
+    assert {call.key for call in remote.requests if "list as claims" in call.system} == {KEY}
 
 
 def test_pictures_and_the_session_reach_both_processes(cluster, owner):
