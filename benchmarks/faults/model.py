@@ -49,10 +49,7 @@ class StandIn(ModelServer):
             trouble.struck.set()
             return trouble.answer()
         if is_upkeep:
-            is_retelling = "Pass on the news" in call.system
-            return Reply(
-                [call.prompt if is_retelling else "Little happened."], delay_seconds=UPKEEP_SECONDS
-            )
+            return Reply(["Little happened."], delay_seconds=UPKEEP_SECONDS)
         text = f"So the matter of {mark and mark[0]} is heard. The fire burns low, and rain falls."
         return Reply(text, delay_seconds=CHUNK_SECONDS)
 
