@@ -9,9 +9,9 @@ from django.db import connection
 from django.db.models import Exists, F, OuterRef, Q, QuerySet
 
 from accounts.models import Allowance
-from turns import events, provenance
+from turns import events, provenance, variables
 from turns.errors import Conflict
-from turns.models import Attempt, Conversation, Turn
+from turns.models import Attempt, Conversation, Turn, Variable
 from turns.prepared import prepared
 from turns.signals import path_changed
 
@@ -93,6 +93,7 @@ def append(conversation: Conversation, turns: Sequence[Turn]) -> None:
         turn.parent = parent
         turn.save(force_insert=True)
         parent = turn
+    variables.store_changes(conversation, turns)
     _close_redo(conversation)
     _move_head(conversation, parent)
 
@@ -103,6 +104,7 @@ def add_alternatives(reply: Turn, others: Sequence[Turn]) -> None:
         turn.conversation_id, turn.depth, turn.active = reply.conversation_id, reply.depth, False
         turn.parent_id, turn.answers_id = reply.parent_id, reply.answers_id
     Turn.objects.bulk_create(others)
+    variables.store_changes(reply.conversation, others)
 
 
 def undo(conversation: Conversation) -> None:
@@ -145,6 +147,8 @@ def rewrite(conversation: Conversation, turn: Turn, text: str) -> None:
     """Give a turn new words, or with none leave a tombstone. Later turns stay."""
     Turn.objects.filter(pk=turn.pk).update(text=text, erased=not text, revision=F("revision") + 1)
     turn.refresh_from_db()
+    if not text:
+        Variable.objects.filter(turn=turn).delete()
     # Unseen candidates were written for the old words, so Retry should write a new one.
     if reply := get_last_reply(conversation):
         get_alternatives(reply).update(spare=False)

@@ -11,13 +11,13 @@ from adventures.authoring.dry_run import try_narration
 from adventures.cards.cache import convert_card
 from adventures.cards.conditions import CardSpec
 from adventures.cards.keys import Key, KeyIndex, RegexTimeBudget
-from adventures.cards.regex_keys import is_pattern
 from adventures.models import Adventure, World
 from adventures.play.model_settings import choose_tuning
 from adventures.triggers.checks import check_conditions, find_faults
 from inference.tokens import count_tokens
 from personas.dialogue.prompt import describe_instructions
 from personas.models.personas import NARRATOR_SLUG
+from prose.regex_keys import is_pattern
 from prose.words import split_words
 from turns.errors import Invalid
 

@@ -11,16 +11,19 @@ from typing import Any, NamedTuple, TypeVar
 import regex
 from cachetools import LRUCache
 
-from adventures.cards.regex_keys import BadPattern, compile_pattern, is_pattern, measure_pattern
 from prose.matching import Matcher
+from prose.regex_keys import (
+    COMPILED_CHARACTERS_LIMIT,
+    PATTERN_SECONDS,
+    TURN_SECONDS,
+    BadPattern,
+    compile_pattern,
+    is_pattern,
+    measure_pattern,
+)
 
-# Of processor time, so that a busy machine doesn't change which cards fire.
-TURN_SECONDS = 0.1
-PATTERN_SECONDS = 0.02
 # The limit for a pattern that timed out before, so that it can't starve the others.
 SUSPECT_SECONDS = 0.002
-# What one index compiles: the length of its patterns and wildcard keys, with repeats written out.
-COMPILED_CHARACTERS_LIMIT = 200_000
 CACHED_TEXTS = 8_192
 CACHED_SPELLINGS = 1_024
 # Fragments are looked up by this many of their first characters.

@@ -8,12 +8,12 @@ from typing import NamedTuple
 from adventures.cards.activation import Activation, CardLookup, Line, Scan
 from adventures.cards.conditions import CardSpec
 from adventures.cards.keys import Key, KeyIndex, Memo, RegexTimeBudget
-from adventures.cards.regex_keys import is_pattern
 from adventures.world_questions import fill_answers
 from inference.prompts import Item
 from memory.prompt_context import Lore
 from memory.recent_history import MemoryRow
 from prose.macros import Macros, has_macros
+from prose.regex_keys import is_pattern
 from turns.models import Turn
 
 # Timers are worked out by replaying the path from a multiple of this, well before any that still

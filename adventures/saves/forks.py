@@ -50,6 +50,7 @@ from turns.models import (
     Provenance,
     Source,
     Turn,
+    Variable,
 )
 from turns.models.players import NAME_LENGTH
 from turns.provenance import COUNTS
@@ -171,6 +172,7 @@ def _copy_log(copier: Copier, forker: Viewer, turn_ids: list[int]) -> None:
     )
     _copy_prompts(copier, adventure, set(turn_ids) - uninspectable)
     copier.copy(Remainder.objects.filter(conversation__adventure=adventure))
+    copier.copy(Variable.objects.filter(adventure=adventure))
 
 
 def _copy_prompts(copier: Copier, adventure: Adventure, turn_ids: set[int]) -> None:

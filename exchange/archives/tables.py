@@ -32,7 +32,7 @@ from personas.models import (
     Talk,
     Thought,
 )
-from turns.models import Conversation, Group, Player, Provenance, Source, Turn
+from turns.models import Conversation, Group, Player, Provenance, Source, Turn, Variable
 
 # A new table, or a new column with a default, needs no new version. Any other change does.
 VERSION = 1
@@ -44,7 +44,7 @@ MODELS: tuple[type[Model], ...] = (
     *(Remainder, Provenance, Source, Rulebook, Firing, Step, Thread, Memory, Summary),
     *(GroupChat, GroupChat.characters.through),
     *(Note, SortMark, Command, Command.forgets.through),
-    *(Mention, NameChoice),
+    *(Variable, Mention, NameChoice),
     *(Feeling, Rumor, Growth, Executive, Talk, Goal, Thought),
 )
 

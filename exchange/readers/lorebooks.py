@@ -3,12 +3,12 @@
 import re
 from functools import partial
 
-from adventures.cards.regex_keys import is_pattern
 from adventures.models import Card
 from exchange.extension import CHARACTER_FILTER, EXTENSION, read_card_extension
 from exchange.readers.fields import Fields, split_keys
 from exchange.readers.lorebook_entries import add_cards, apply_decorators, describe_world
 from prose.macros import name_character
+from prose.regex_keys import is_pattern
 
 DEFAULT_ORDER = 100
 # By SillyTavern's number for each.

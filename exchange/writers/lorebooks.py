@@ -4,7 +4,6 @@ import re
 from typing import Any
 
 from accounts.models import User
-from adventures.cards.regex_keys import is_pattern
 from adventures.models import Adventure, Card, World
 from exchange.extension import CHARACTER_FILTER, EXTENSION, write_card_extension
 from exchange.readers.fields import normalize_name
@@ -19,6 +18,7 @@ from exchange.writers.base import (
     sees_all,
 )
 from personas.models.personas import NARRATOR_SLUG
+from prose.regex_keys import is_pattern
 from turns.models.log import NARRATOR
 
 # Every name under which some format holds what a card has a field for.

@@ -18,7 +18,7 @@ from prose.words import rate_rarity
 from turns import log
 from turns.audience import EVERYONE
 from turns.database import atomic_with_retry, in_batches
-from turns.models import Attempt, Job, PromptRecord, Turn
+from turns.models import Attempt, Job, PromptRecord, Turn, Variable
 from turns.replies.prompt_records import make_unpacker, pack
 
 ERASED = "(erased)"
@@ -106,6 +106,10 @@ class Redactor:
             (Breach.objects.filter(character__adventure=adventure), ["evidence", "text"]),
             (Job.objects.filter(adventure=adventure).exclude(error=""), ["error"]),
             (failed, ["detail"]),
+            (
+                Variable.objects.filter(adventure=adventure).exclude(turn__in=others_words),
+                ["value"],
+            ),
             (adventure.name_choices.all(), ["text"]),
         ]
         for rows, fields in records:

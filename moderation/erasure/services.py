@@ -32,7 +32,16 @@ from personas.models import Attention, Goal, GroupChat, Thought
 from turns import events, jobs, log, provenance
 from turns.database import atomic_with_retry, in_batches, long_work
 from turns.errors import Vanished, is_vanished_row
-from turns.models import Attempt, Conversation, Player, PromptBundle, PromptRecord, Provenance, Turn
+from turns.models import (
+    Attempt,
+    Conversation,
+    Player,
+    PromptBundle,
+    PromptRecord,
+    Provenance,
+    Turn,
+    Variable,
+)
 from turns.models.log import NEUTRAL, NO_ACTION
 from turns.provenance import COUNTS
 from turns.replies import attempts, prompt_records, runner
@@ -219,7 +228,7 @@ def _delete_turns(conversation_id: int, turn_ids: list[int]) -> None:
 
 def _leave_tombstones(conversation_id: int, turn_ids: list[int]) -> None:
     conversation = log.lock(conversation_id)
-    for model in (PromptRecord, Provenance, Remainder, Report):
+    for model in (PromptRecord, Provenance, Remainder, Report, Variable):
         model.objects.filter(turn__in=turn_ids).delete()
     Attempt.objects.filter(action__in=turn_ids).delete()
     words = ("text", "speaker", "addressee", "target", "ref", "request_key", "request_digest")

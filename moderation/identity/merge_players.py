@@ -13,7 +13,7 @@ from moderation.identity import merge_chats
 from personas.models import Feeling, Goal, Talk, Thought
 from turns import events, log
 from turns.errors import Conflict, ReplyInProgress
-from turns.models import Attempt, Conversation, Player, Turn
+from turns.models import Attempt, Conversation, Player, Turn, Variable
 from turns.replies import attempts
 
 
@@ -35,7 +35,7 @@ def merge_players(other: Player, *, into: Player) -> None:
     for rows in (
         Turn.objects.filter(conversation__adventure=adventure),
         *(m.objects.filter(character__adventure=adventure) for m in (Feeling, Goal, Thought)),
-        *(m.objects.filter(adventure=adventure) for m in (Firing, Step, TriggerEvent)),
+        *(m.objects.filter(adventure=adventure) for m in (Firing, Step, TriggerEvent, Variable)),
     ):
         rows.filter(audience=other.audience).update(audience=into.audience)
     for event in TriggerEvent.objects.filter(adventure=adventure).exclude(unaffected=[]):

@@ -9,8 +9,8 @@ from django.db.models import QuerySet
 from django.http import HttpRequest
 from unfold.widgets import UnfoldAdminCheckboxSelectMultipleWidget, UnfoldAdminTextareaWidget
 
-from adventures.cards.regex_keys import is_pattern
 from exchange.readers.fields import split_keys
+from prose.regex_keys import is_pattern
 from studio.admin.base import get_worlds
 
 

@@ -3,6 +3,7 @@ from turns.models.log import Conversation, Turn
 from turns.models.players import Alias, Group, LinkCode, Player
 from turns.models.provenance import Provenance, Source
 from turns.models.replies import Attempt, ModelCall, PromptBundle, PromptRecord
+from turns.models.variables import Variable
 
 __all__ = [
     "Alias",
@@ -18,4 +19,5 @@ __all__ = [
     "Provenance",
     "Source",
     "Turn",
+    "Variable",
 ]

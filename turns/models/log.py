@@ -1,6 +1,10 @@
+from collections.abc import Mapping
+from types import MappingProxyType
+
 from django.db import models
 from django.utils import timezone
 
+from prose.variables import Key
 from turns.audience import AUDIENCE_LENGTH, EVERYONE
 from turns.models.players import NAME_LENGTH, Player
 
@@ -118,6 +122,10 @@ class Turn(models.Model):
 
     # It may ask to remember or forget. False spares a query, and True is always safe.
     may_have_commands = True
+    # Of a turn that is being written: what its macros set, which the log stores along with it, and
+    # what its player should be told of them.
+    variable_changes: Mapping[Key, str] = MappingProxyType({})
+    macro_warnings: tuple[str, ...] = ()
 
     class Meta:
         constraints = (

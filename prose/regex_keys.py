@@ -5,6 +5,11 @@ import regex
 # The `regex` package writes repeats out in full, and compiling costs memory for each character.
 WRITTEN_OUT_LIMIT = 25_000
 NESTING_LIMIT = 8
+# Of all the patterns that are used together, with their repeats written out.
+COMPILED_CHARACTERS_LIMIT = 200_000
+# Of processor time, so that a busy machine doesn't change what matches.
+TURN_SECONDS = 0.1
+PATTERN_SECONDS = 0.02
 
 _WRAPPED = regex.compile(r"(?s)/(.+)/([dgimsuvy]*)")
 _FLAGS = {"i": regex.IGNORECASE, "m": regex.MULTILINE, "s": regex.DOTALL}
