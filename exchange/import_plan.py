@@ -22,7 +22,7 @@ STORY_TEXTS = ("opening", *World.OVERRIDABLE)
 # The persona fields that a character card sets. An update leaves the rest as it is.
 CARD_TRAITS = (
     *("description", "personality", "scenario", "system_prompt", "post_history_instructions"),
-    *("nickname", "example_lines", "greeting", "alternate_greetings", "extras"),
+    *("nickname", "example_lines", "greeting", "alternate_greetings", "talkativeness", "extras"),
 )
 # Most formats have no field for these, so a file that leaves one empty doesn't clear it.
 _KEPT_UNLESS_GIVEN = ("known_to", "notes", "type", "requires")

@@ -21,7 +21,7 @@ OPEN_FIELDS = {
         *("id", "world", "adventure", "slug", "name", "nickname", "archetype", "description"),
         *("attachment_style", "stubbornness", "tone", "personality", "scenario", "place"),
         *("example_lines", "greeting", "alternate_greetings", "locked", "locked_at"),
-        *("system_prompt", "post_history_instructions"),
+        *("talkativeness", "system_prompt", "post_history_instructions"),
     },
 }
 _SECRET_FIELDS = {Card: {"notes", "extras"}, Rumor: {"untold"}}

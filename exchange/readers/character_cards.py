@@ -57,8 +57,11 @@ def read_character(document: Fields) -> None:
     }
     _read_book(card, persona)
     card.get("assets", *_CREDITS)
-    extensions.note_unread(talkativeness=0.5)
-    card.note_unread(talkativeness=0.5)
+    # SillyTavern's older cards have it beside the name.
+    usual = card.get_fraction("talkativeness", default=persona.talkativeness)
+    persona.talkativeness = extensions.get_fraction("talkativeness", default=usual)
+    extensions.note_unread()
+    card.note_unread()
 
 
 def _read_book(card: Fields, persona: Persona) -> None:

@@ -17,6 +17,7 @@ from exchange.readers.fields import normalize_name
 from exchange.writers.base import Export, export_json, keep_unknown, list_cards, name_file, sees_all
 from exchange.writers.lorebooks import write_book_entry
 from personas.models import Persona
+from personas.models.personas import USUAL_TALKATIVENESS
 from personas.portraits import SIDE_PIXELS
 
 BLANK_COLOR = "#6b5b4a"
@@ -85,6 +86,8 @@ def _write_data(persona: Persona, maker: User | None) -> dict[str, Any]:
         data[name] = _conform(value, like=data[name]) if name in data else value
     own = _write_extension(persona, with_secrets=with_secrets)
     data["extensions"] = data["extensions"] | {EXTENSION: own}
+    if persona.talkativeness != USUAL_TALKATIVENESS or "talkativeness" in data["extensions"]:
+        data["extensions"]["talkativeness"] = str(persona.talkativeness)
     if persona.world and persona.world.chat_with_id == persona.pk:
         data["creator_notes"] = persona.world.description
     if persona.nickname:

@@ -12,6 +12,7 @@ from turns.models.players import NAME_LENGTH
 SLUG_LENGTH = 100
 TRAIT_LENGTH = 1_000
 GREETINGS_LIMIT = 200
+USUAL_TALKATIVENESS = 0.5
 FROM_0_TO_1 = [MinValueValidator(0), MaxValueValidator(1)]
 # Stands for the narrator wherever personas are listed by slug.
 NARRATOR_SLUG = NARRATOR.lower()
@@ -71,6 +72,11 @@ class Persona(models.Model):
     )
     discretion = models.FloatField(
         default=0.5, validators=FROM_0_TO_1, help_text="From 0 to 1. At 1 a promise always holds."
+    )
+    talkativeness = models.FloatField(
+        default=USUAL_TALKATIVENESS,
+        validators=FROM_0_TO_1,
+        help_text="From 0 to 1. How readily they answer a line to nobody in a group.",
     )
     tone = models.CharField(max_length=TRAIT_LENGTH, blank=True, help_text="How they speak.")
     description = long_text("Who they are, as anyone could tell.")

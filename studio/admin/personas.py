@@ -49,8 +49,13 @@ class PersonaForm(MergingForm):
     def prepare_fields(self) -> None:
         if "slug" in self.fields:
             self.fields["slug"].required = False
+        self.fields["talkativeness"].required = False
         # Disabled along with the traits. As a read-only field, the admin would show it as JSON.
         self.fields["alternate_greetings"].disabled = "name" not in self.fields
+
+    def clean_talkativeness(self) -> float:
+        given: float | None = self.cleaned_data["talkativeness"]
+        return self.instance.talkativeness if given is None else given
 
     def clean_upload(self) -> bytes | None:
         upload = self.cleaned_data["upload"]
@@ -91,7 +96,7 @@ class PersonaAdmin(SafeDeleteAdmin):
             {
                 "fields": (
                     *("description", "personality", ("place", "pinned")),
-                    *(("stubbornness", "discretion"), "attachment_style"),
+                    *(("stubbornness", "discretion"), ("attachment_style", "talkativeness")),
                     ("upload", "remove_portrait"),
                 )
             },

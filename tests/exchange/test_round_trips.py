@@ -18,6 +18,7 @@ PERSONA = {
     "place": "the weir",
     "stubbornness": 0.85,
     "discretion": 0,
+    "talkativeness": 0.9,
     "pinned": True,
     "locked": True,
     "alternate_greetings": ["Again, {{user}}?"],

@@ -34,6 +34,10 @@ class Conversation(models.Model):
     )
     # Turns are deleted only along with their conversation, so links among them need no cascade.
     head = models.ForeignKey("Turn", models.DO_NOTHING, null=True, blank=True, related_name="+")
+    # Here and not in a table of its own, so that a turn needs no query to learn it.
+    muted = models.TextField(
+        blank=True, default="", help_text="The slugs of its muted characters, one to a line."
+    )
 
     # `log.lock` reads these along with the row. False spares a query, and True is always safe.
     may_have_redo = True
@@ -51,6 +55,11 @@ class Conversation(models.Model):
     def __str__(self) -> str:
         return f"{self.get_kind_display()} {self.pk}"
 
+    @property
+    def muted_slugs(self) -> list[str]:
+        """Those who hear all that is said here, and speak only when they are asked by name."""
+        return self.muted.split()
+
 
 class Turn(models.Model):
     """One action, reply or observed event. The active turns form a path from root to head."""
@@ -62,11 +71,16 @@ class Turn(models.Model):
         WHISPER = "whisper"
         STORY = "story"
         CONTINUE = "continue"
+        # A fresh scene of a private chat begins here. It has no words.
+        SCENE = "scene"
         OBSERVED = "observed"
         REPLY = "reply"
 
     # Undo goes back to just before the newest of these.
-    ACTION_MODES = (Mode.DO, Mode.SAY, Mode.WHISPER, Mode.STORY, Mode.CONTINUE, Mode.OBSERVED)
+    ACTION_MODES = (
+        *(Mode.DO, Mode.SAY, Mode.WHISPER, Mode.STORY),
+        *(Mode.CONTINUE, Mode.SCENE, Mode.OBSERVED),
+    )
 
     conversation = models.ForeignKey(Conversation, models.CASCADE, related_name="turns")
     parent = models.ForeignKey(
