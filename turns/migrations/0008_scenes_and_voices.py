@@ -6,7 +6,7 @@ from django.db import migrations, models
 class Migration(migrations.Migration):
 
     dependencies = [
-        ('turns', '0006_talk_lines'),
+        ('turns', '0007_variables'),
     ]
 
     operations = [
