@@ -29,6 +29,8 @@ class Item:
     role: Literal["user", "assistant"] = "user"
     # Only the world's creator or a moderator may read it in the inspector.
     secret: bool = False
+    # If not, a stored prompt keeps only its size.
+    is_recorded: bool = True
 
     @property
     def tokens(self) -> int:
@@ -108,7 +110,7 @@ class Prompt:
                     "name": section.name,
                     "title": section.title,
                     "tokens": section.tokens,
-                    "items": [_describe(item) | {"text": item.text} for item in section.items],
+                    "items": [_describe(item) | {"text": _record(item)} for item in section.items],
                 }
                 for section in self.sections
                 if section.items
@@ -128,6 +130,10 @@ def sum_tokens(items: Iterable[Item]) -> int:
 def describe_hidden(tokens: int) -> str:
     """Return what stands for a creator's secret, to anyone else."""
     return f"hidden, {tokens} tokens"
+
+
+def _record(item: Item) -> str:
+    return item.text if item.is_recorded else f"not kept, {item.tokens} tokens"
 
 
 def _describe(item: Item) -> dict[str, Any]:

@@ -63,7 +63,9 @@ def report_turn(turn: Turn, reason: str) -> Report:
     if report.reason and Guest.objects.filter(adventure=report.adventure_id).exists():
         reason = _join_reasons(report.reason, reason)
     report.reason = reason
-    report.save(update_fields=["reason"])
+    if turn.mode in Turn.OOC_MODES:
+        report.text = turn.text  # No mind has a copy to read it from.
+    report.save(update_fields=["reason", "text"])
     report_holds.follow_reports(provenance_ids)
     events.announce_change(conversation, turn_id=turn.pk)
     return report

@@ -20,3 +20,7 @@ def for_group(group_id: int) -> Audience:
 
 def find_group_id(audience: str) -> int | None:
     return int(audience.removeprefix(GROUP_PREFIX)) if audience.startswith(GROUP_PREFIX) else None
+
+
+def find_player_id(audience: str) -> int | None:
+    return int(audience.removeprefix(PLAYER_PREFIX)) if audience.startswith(PLAYER_PREFIX) else None

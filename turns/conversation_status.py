@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from turns import log
+from turns import log, steering
 from turns.models import Attempt, Conversation, Player
 from turns.players import get_audiences
 from turns.replies import attempts, runner
@@ -14,6 +14,7 @@ def describe_conversation(conversation: Conversation, player: Player) -> dict[st
         conversation.refresh_from_db()
     audiences = get_audiences(player)
     writing = attempts.get_writing(conversation.pk).filter(action__audience__in=audiences).first()
+    direction = steering.find_direction(conversation, player)
     return {
         "id": conversation.pk,
         "head_id": conversation.head_id,
@@ -21,6 +22,7 @@ def describe_conversation(conversation: Conversation, player: Player) -> dict[st
         "writing": writing and {"reply_id": writing.pk, "text": runner.get_text_so_far(writing.pk)},
         "awaiting": bool(writing)
         and attempts.get_writing(conversation.pk).filter(player=player).exists(),
+        "direction": direction and direction._asdict(),
         "failure": _describe_failure(conversation, player),
     }
 

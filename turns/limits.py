@@ -30,6 +30,13 @@ def admit_line(player: Player) -> None:
     limit_rate("player-replies", player.pk, settings.PLAYER_CALLS_PER_MINUTE, "This player")
 
 
+def admit_help(player: Player) -> None:
+    """Count a request for suggestions. It may come from a player who isn't stored yet."""
+    require_tokens(player.adventure_id)
+    asker = f"{player.adventure_id}.{player.pk}"
+    limit_rate("player-help", asker, settings.PLAYER_CALLS_PER_MINUTE, "This player")
+
+
 def admit_call(user: User) -> None:
     """Count a call against its token or account. A player's token has a share of its own."""
     if user.grant.player_id:

@@ -11,7 +11,7 @@ from django.db.models import Exists, F, OuterRef, Q, QuerySet
 from accounts.models import Allowance
 from turns import events, provenance, variables
 from turns.errors import Conflict
-from turns.models import Attempt, Conversation, Turn, Variable
+from turns.models import Attempt, Conversation, StandingDirection, Turn, Variable
 from turns.prepared import prepared
 from turns.signals import path_changed
 
@@ -37,6 +37,7 @@ def _read_locked(conversation_id: int) -> QuerySet[Conversation]:
         may_have_redo=Exists(Turn.objects.filter(conversation=conversation_id, redoable=True)),
         may_be_answering=Exists(writing),
         may_have_token_cap=Exists(Allowance.objects.filter(user__adventures=OuterRef("adventure"))),
+        may_have_directions=Exists(StandingDirection.objects.filter(conversation=conversation_id)),
     )
 
 
@@ -149,11 +150,15 @@ def rewrite(conversation: Conversation, turn: Turn, text: str) -> None:
     turn.refresh_from_db()
     if not text:
         Variable.objects.filter(turn=turn).delete()
-    # Unseen candidates were written for the old words, so Retry should write a new one.
-    if reply := get_last_reply(conversation):
-        get_alternatives(reply).update(spare=False)
+    drop_spares(conversation)
     _propagate(conversation, [turn])
     events.announce_change(conversation, turn_id=turn.pk)
+
+
+def drop_spares(conversation: Conversation) -> None:
+    """Have Retry write a new reply, since the unseen candidates came of an outdated prompt."""
+    if reply := get_last_reply(conversation):
+        get_alternatives(reply).update(spare=False)
 
 
 def _deactivate(conversation: Conversation, first: Turn, *, redoable: bool) -> None:

@@ -48,8 +48,13 @@ def redo(conversation: Conversation, by: Permissions | None = None) -> Conversat
 
 
 @atomic_with_retry
-def retry(conversation: Conversation, by: Permissions | None = None) -> Accepted:
-    """Answer the last action again: at once with a spare candidate, or else by a new attempt."""
+def retry(
+    conversation: Conversation, by: Permissions | None = None, *, instruction: str = ""
+) -> Accepted:
+    """Answer the last action again: at once with a spare candidate, or else by a new attempt.
+
+    An `instruction` always gets a new attempt, and reaches no other.
+    """
     by = _require_permissions(by)
     conversation = _lock_idle(conversation)
     action = log.get_retryable_action(conversation)
@@ -57,9 +62,11 @@ def retry(conversation: Conversation, by: Permissions | None = None) -> Accepted
         raise Conflict("There is nothing to retry.")
     if not by.may_retry(action):
         raise Forbidden(NOT_YOURS)
+    action.instruction = instruction.strip()
     if reply := log.get_last_reply(conversation):
         log.deactivate_reply(conversation, reply)
-        if spare := log.get_alternatives(reply).filter(spare=True).first():
+        spare = log.get_alternatives(reply).filter(spare=True).first()
+        if spare and not action.instruction:
             log.reactivate_reply(conversation, spare)
             return Accepted(action)
     attempt = attempts.begin(conversation, action.player, action, replaces=reply, is_retry=True)

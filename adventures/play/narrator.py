@@ -192,7 +192,9 @@ def _record_all(
     for reply, sources in zip(ranked, echoed, strict=True):
         if turns:
             log.deactivate_reply(story, turns[-1])
-        turns.append(_record(brief, story, attempt, reply, sources, spare=bool(turns)))
+        # A plain Retry mustn't get a candidate that followed an instruction.
+        spare = bool(turns) and not attempt.action.instruction
+        turns.append(_record(brief, story, attempt, reply, sources, spare=spare))
     if len(turns) > 1:
         log.deactivate_reply(story, turns[-1])
         log.reactivate_reply(story, turns[0])

@@ -31,6 +31,7 @@ from prose.posts import Kind, drop_unspoken
 from prose.quoting import quote
 from turns.models import Player, Turn
 from turns.replies.generation_settings import GenerationSettings, Length
+from turns.steering import write_steering
 
 DEFAULT_INSTRUCTIONS = (
     "You are the narrator of an interactive story. Continue it from where it stops, in the second "
@@ -112,7 +113,7 @@ def build_prompt(
     direction = direct_narrator(action)
     last = Section.of_text("action", "Last action", acted or ("" if direction else CONTINUE_CUE))
     last.items += [*direction, *describe_asides(action)]
-    ending = [note, last, outcome, front_memory]
+    ending = [note, last, outcome, front_memory, write_steering(action)]
     if tuning.sparing:
         now.append(ending.pop(0))  # Ahead of the cards, the note can be read before the action.
 

@@ -22,7 +22,7 @@ from django.utils import timezone
 
 from adventures.group_chats.message_send import choose_responder
 from adventures.models import Adventure
-from adventures.play import narrator
+from adventures.play import narrator, out_of_character
 from adventures.play.addressees import (
     Addressed,
     find_addressed,
@@ -121,6 +121,11 @@ async def start_turn(
 def submit_action(adventure: Adventure, player: Player, action: Action) -> Accepted:
     """Step 1: store an action in the story. The same request again gives the same turn."""
     text = _check_text(action)
+    if action.mode == Turn.Mode.OOC:
+        if action.to or action.place:
+            field = "to" if action.to else "place"
+            raise Invalid(field, "Out of character, you speak only to the narrator, and stay put.")
+        return _store_action(adventure, player, action, action.mode, None)
     # `/remember` and `/forget` are no deeds, whatever mode they are typed in.
     mode = Turn.Mode.SAY if action.mode in _PROSE_MODES and is_command(text) else action.mode
     return _store_action(adventure, player, action, mode, requests.read_post(mode, text, player))
@@ -138,6 +143,8 @@ def _store_action(
     if repeat := request_ids.accept_repeat(conversation, player, turn):
         return repeat
     attempts.require_idle(conversation, player)
+    if mode == Turn.Mode.OOC:
+        return out_of_character.store_question(conversation, player, turn)
 
     players.join_story(player)
     story = load_story(adventure, player)
@@ -181,6 +188,8 @@ async def answer(
     # Only a watch list can hold a new action, and only a retry can be of a reported one.
     if attempt.is_retry or (adventure.world and adventure.world.watch_list):
         await run_in_db_thread(require_released, attempt.action)
+    if attempt.action.mode == Turn.Mode.OOC:
+        return await out_of_character.answer_question(adventure, attempt, live)
     if attempt.action.lines and attempt.action.character:
         talkers = await run_in_db_thread(list_talkers, adventure, attempt.action)
         return await _speak_in_turn(adventure, talkers, cues, attempt, live)

@@ -49,6 +49,7 @@ from turns.models import (
     PromptRecord,
     Provenance,
     Source,
+    StandingDirection,
     Turn,
     Variable,
 )
@@ -172,6 +173,7 @@ def _copy_log(copier: Copier, forker: Viewer, turn_ids: list[int]) -> None:
     )
     _copy_prompts(copier, adventure, set(turn_ids) - uninspectable)
     copier.copy(Remainder.objects.filter(conversation__adventure=adventure))
+    copier.copy(StandingDirection.objects.filter(conversation__adventure=adventure))
     copier.copy(Variable.objects.filter(adventure=adventure))
 
 

@@ -91,7 +91,8 @@ class _Settlement:
     def _get_places(self, audience: str | OuterRef) -> QuerySet[Turn]:
         """Return, newest first, the turns that are on the page of everyone in an audience."""
         is_shown = Q(audience=EVERYONE) | Q(audience=audience) | Q(mode=Turn.Mode.WHISPER)
-        return log.get_path(self.story).filter(is_shown).exclude(text="").order_by("-depth")
+        told = log.get_path(self.story).exclude(mode__in=Turn.OOC_MODES)
+        return told.filter(is_shown).exclude(text="").order_by("-depth")
 
     def _play(self, firings: Sequence[Firing]) -> None:
         self.standing.clear()

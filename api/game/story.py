@@ -23,13 +23,16 @@ from turns import limits
 from turns.database import run_in_db_thread, run_long_work
 from turns.models import Conversation
 from turns.models.players import NAME_LENGTH
+from turns.models.steering import DIRECTION_LENGTH
 from turns.replies.request_ids import Accepted
 
 router = Router(tags=["story"])
 
 
 class ActionIn(PlayerIn):
-    mode: Literal["do", "say", "whisper", "story", "continue"]
+    mode: Literal["do", "say", "whisper", "story", "continue", "ooc"] = Field(
+        description="`ooc` asks the narrator something out of character, in private."
+    )
     text: str | None = None
     to: Annotated[str, Field(max_length=SLUG_LENGTH)] | None = Field(
         default=None, description="The slug of an NPC who is here, and is to answer."
@@ -45,6 +48,12 @@ class ActionIn(PlayerIn):
 
 class ConversationIn(PlayerIn):
     conversation: int | None = Field(default=None, description="The story, unless given.")
+
+
+class RetryIn(ConversationIn):
+    instruction: Annotated[str, Field(max_length=DIRECTION_LENGTH)] | None = Field(
+        default=None, description="What this one reply should be like. It isn't stored."
+    )
 
 
 class ChoiceIn(ConversationIn):
@@ -67,6 +76,7 @@ class ForkOut(Schema):
 
 
 IN_THE_STORY = ConversationIn()
+PLAIN_RETRY = RetryIn()
 WHOLE_STORY = ForkIn()
 
 
@@ -100,14 +110,16 @@ async def act(
 async def retry(
     request: GameRequest,
     adventure_id: UUID,
-    body: ConversationIn = IN_THE_STORY,
+    body: RetryIn = PLAIN_RETRY,
     player_id: ExternalId | None = None,
 ) -> HttpResponseBase:
     """Answer the last action again. The reply that it had stays as an alternative."""
 
     def accept() -> tuple[Adventure, Accepted]:
         conversation, by = _find_conversation(request, adventure_id, body, player_id)
-        return conversation.adventure, history.retry(conversation, by)
+        refuse_codes(instruction=body.instruction)
+        accepted = history.retry(conversation, by, instruction=body.instruction or "")
+        return conversation.adventure, accepted
 
     return await _answer(request, accept)
 

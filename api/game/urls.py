@@ -26,6 +26,7 @@ from api.game import (
     player_tokens,
     sharing,
     state,
+    steering,
     story,
     talks,
     ticks,
@@ -82,6 +83,7 @@ api.add_decorator(refuse_stray_queries)
 api.add_router("worlds", authoring.router)
 for subject in (
     story,
+    steering,
     state,
     events,
     memories,

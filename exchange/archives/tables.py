@@ -32,7 +32,16 @@ from personas.models import (
     Talk,
     Thought,
 )
-from turns.models import Conversation, Group, Player, Provenance, Source, Turn, Variable
+from turns.models import (
+    Conversation,
+    Group,
+    Player,
+    Provenance,
+    Source,
+    StandingDirection,
+    Turn,
+    Variable,
+)
 
 # A new table, or a new column with a default, needs no new version. Any other change does.
 VERSION = 1
@@ -45,6 +54,7 @@ MODELS: tuple[type[Model], ...] = (
     *(GroupChat, GroupChat.characters.through),
     *(Note, SortMark, Command, Command.forgets.through),
     *(Variable, Mention, NameChoice),
+    StandingDirection,
     *(Feeling, Rumor, Growth, Executive, Talk, Goal, Thought),
 )
 

@@ -57,9 +57,9 @@ def write_chat(adventure: Adventure, maker: User | None) -> Export:
 
 
 def _read_turns(turns: QuerySet[Turn], adventure: Adventure, maker: User | None) -> Iterator[Turn]:
-    """Yield the turns that have text. Of another player's whisper, only that it happened."""
+    """Yield the turns that tell the story. Of another player's whisper, only that it happened."""
     viewer = maker and Viewer.taking_copy(maker, adventure)
-    for turn in turns.exclude(text="").iterator():
+    for turn in turns.exclude(text="").exclude(mode__in=Turn.OOC_MODES).iterator():
         if viewer and not viewer.may_read(turn.audience):
             vars(turn).update(
                 mask_secret_turn(turn.mode, turn.speaker, turn.addressee),

@@ -22,6 +22,7 @@ from turns.models import Attempt, Job, PromptRecord, Turn, Variable
 from turns.replies.prompt_records import make_unpacker, pack
 
 ERASED = "(erased)"
+_REPLY_MODES = (Turn.Mode.REPLY, Turn.Mode.OOC_REPLY)
 
 # So many words in a row are a quotation, however common each is.
 RUN_WORDS = 5
@@ -68,7 +69,9 @@ class Redactor:
         theirs = self._footprint.get_turns()
         first_id = theirs.order_by("pk").values_list("pk", flat=True).first()
         read_known = cache(lambda conversation_id: self._read_known(conversation_id, first_id))
-        replies = Turn.objects.filter(conversation__adventure=self._adventure, mode=Turn.Mode.REPLY)
+        replies = Turn.objects.filter(
+            conversation__adventure=self._adventure, mode__in=_REPLY_MODES
+        )
         if EVERYONE not in self._audiences:
             replies = replies.filter(conversation__audience__in=self._audiences)
         reworded: set[int] = set()
@@ -96,7 +99,7 @@ class Redactor:
         # What another player wrote stays in the story, so its report keeps it too.
         others_words = (
             Turn.objects.filter(conversation__adventure=adventure, player__isnull=False)
-            .exclude(mode=Turn.Mode.REPLY)
+            .exclude(mode__in=_REPLY_MODES)
             .exclude(player=self._footprint.player)
         )
         records: list[tuple[QuerySet[Any], list[str]]] = [
@@ -118,6 +121,8 @@ class Redactor:
                     rows.filter(pk=row.pk).update(**dict.fromkeys(marked, ERASED))
 
     def _is_exposed(self, turn: Turn) -> bool:
+        if turn.mode == Turn.Mode.OOC_REPLY:
+            return EVERYONE in self._audiences
         mind_id = turn.character and turn.character.mind_id
         return turn.audience in self._audiences or mind_id in self._public_mind_ids
 
@@ -194,7 +199,7 @@ class Redactor:
         """Return the rare words that others have used there, or that came before the player."""
         turns = Turn.objects.filter(conversation=conversation_id)
         turns = turns.exclude(pk__in=self._footprint.get_turns())
-        turns = turns.exclude(mode=Turn.Mode.REPLY, pk__gt=first_id or 0)
+        turns = turns.exclude(mode__in=_REPLY_MODES, pk__gt=first_id or 0)
         return _gather_terms(turns.values_list("text", flat=True))
 
 

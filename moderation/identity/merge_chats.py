@@ -17,7 +17,15 @@ from personas import growth
 from personas.models import Attention, Growth, Talk
 from turns import events, jobs
 from turns.database import BATCH_ROWS, in_batches
-from turns.models import Attempt, Conversation, PromptBundle, Provenance, Turn, Variable
+from turns.models import (
+    Attempt,
+    Conversation,
+    PromptBundle,
+    Provenance,
+    StandingDirection,
+    Turn,
+    Variable,
+)
 
 M = TypeVar("M", bound=Model)
 
@@ -40,7 +48,7 @@ def merge_chat(chat: Conversation, audience: str) -> None:
 
     for thread in chat.threads.all():
         merge_thread(thread, audience, kept.pk)
-    for model in (Attempt, PromptBundle, Remainder, Talk, Variable):
+    for model in (Attempt, PromptBundle, Remainder, StandingDirection, Talk, Variable):
         model.objects.filter(conversation=chat).update(conversation=kept)
     Attention.objects.filter(viewing=chat).update(viewing=kept)
     chat.delete()

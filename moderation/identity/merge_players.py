@@ -13,7 +13,7 @@ from moderation.identity import merge_chats
 from personas.models import Feeling, Goal, Talk, Thought
 from turns import events, log
 from turns.errors import Conflict, ReplyInProgress
-from turns.models import Attempt, Conversation, Player, Turn, Variable
+from turns.models import Attempt, Conversation, Player, StandingDirection, Turn, Variable
 from turns.replies import attempts
 
 
@@ -33,7 +33,7 @@ def merge_players(other: Player, *, into: Player) -> None:
     for thread in threads.filter(audience=other.audience):
         merge_chats.merge_thread(thread, into.audience, thread.conversation_id)
     for rows in (
-        Turn.objects.filter(conversation__adventure=adventure),
+        *(m.objects.filter(conversation__adventure=adventure) for m in (Turn, StandingDirection)),
         *(m.objects.filter(character__adventure=adventure) for m in (Feeling, Goal, Thought)),
         *(m.objects.filter(adventure=adventure) for m in (Firing, Step, TriggerEvent, Variable)),
     ):

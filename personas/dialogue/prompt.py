@@ -33,6 +33,7 @@ from turns.clock import Clock
 from turns.models import Player, Turn
 from turns.models.log import NARRATOR
 from turns.replies.generation_settings import GenerationSettings, Length
+from turns.steering import write_steering
 
 NOTEBOOKS_SHARE = 0.22
 # Of the whole context. A persona that is longer is condensed.
@@ -108,6 +109,7 @@ def build_prompt(
         Section.of_text(
             "post_history", "Post-history instructions", persona.post_history_instructions
         ),
+        write_steering(action),
     ]
     greeting = Section("greeting", "Greeting, as an example of their voice")
     if tuning.model.small and 0 < count_tokens(persona.greeting) <= GREETING_TOKENS:

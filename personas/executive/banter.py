@@ -25,7 +25,7 @@ def is_lull(initiative: str, silent_seconds: float) -> bool:
 
 def is_due(initiative: str, head: Turn | None) -> bool:
     """Say whether the story has stood still since a reply that someone asked for."""
-    if head is None or head.answers_id is None or head.unprompted:
+    if head is None or head.answers_id is None or head.unprompted or head.mode in Turn.OOC_MODES:
         return False
     return is_lull(initiative, (timezone.now() - head.at).total_seconds())
 

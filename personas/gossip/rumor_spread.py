@@ -168,7 +168,7 @@ class _Round:
     def _get_actions(self) -> QuerySet[Turn]:
         return Turn.objects.filter(
             conversation__adventure=self.adventure_id, active=True, mode__in=Turn.ACTION_MODES
-        )
+        ).exclude(mode=Turn.Mode.OOC)
 
     def _find_turn_heard(self, rumor: Rumor) -> int:
         if rumor.heard_at_turn is not None:

@@ -134,6 +134,8 @@ allow("game: put_link", AUTHORS, relationship="friend", leak_chance=1)
 allow("game: read_state correct_state get_npc patch_npc count_upkeep greet tick", PLAYER)
 allow("game: read_events", PLAYER)
 allow("game: retry undo redo stop fork prepare", PLAYER)
+allow("game: suggest write_for_player read_direction clear_direction", PLAYER)
+allow("game: give_direction", PLAYER, text="Darker.")
 allow("game: list_members invite_guests revoke_invitations remove_member", PLAYER)
 allow("game: mint_player_token", NOBODY)  # It takes a token, never a session.
 allow("game: act", PLAYER, mode="continue")

@@ -3,6 +3,7 @@ from turns.models.log import Conversation, Turn
 from turns.models.players import Alias, Group, LinkCode, Player
 from turns.models.provenance import Provenance, Source
 from turns.models.replies import Attempt, ModelCall, PromptBundle, PromptRecord
+from turns.models.steering import StandingDirection
 from turns.models.variables import Variable
 
 __all__ = [
@@ -18,6 +19,7 @@ __all__ = [
     "PromptRecord",
     "Provenance",
     "Source",
+    "StandingDirection",
     "Turn",
     "Variable",
 ]

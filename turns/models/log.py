@@ -43,6 +43,7 @@ class Conversation(models.Model):
     may_have_redo = True
     may_be_answering = True
     may_have_token_cap = True
+    may_have_directions = True
 
     class Meta:
         constraints = (
@@ -75,12 +76,16 @@ class Turn(models.Model):
         SCENE = "scene"
         OBSERVED = "observed"
         REPLY = "reply"
+        OOC = "ooc", "Out of character"
+        OOC_REPLY = "ooc_reply", "Reply out of character"
 
     # Undo goes back to just before the newest of these.
     ACTION_MODES = (
         *(Mode.DO, Mode.SAY, Mode.WHISPER, Mode.STORY),
-        *(Mode.CONTINUE, Mode.SCENE, Mode.OBSERVED),
+        *(Mode.CONTINUE, Mode.SCENE, Mode.OBSERVED, Mode.OOC),
     )
+    # These are on the path, but no part of the story, and no mind remembers them.
+    OOC_MODES = (Mode.OOC, Mode.OOC_REPLY)
 
     conversation = models.ForeignKey(Conversation, models.CASCADE, related_name="turns")
     parent = models.ForeignKey(
@@ -136,6 +141,9 @@ class Turn(models.Model):
 
     # It may ask to remember or forget. False spares a query, and True is always safe.
     may_have_commands = True
+    # What its player wants of the reply that is being written: for some turns, and just this once.
+    direction = ""
+    instruction = ""
     # Of a turn that is being written: what its macros set, which the log stores along with it, and
     # what its player should be told of them.
     variable_changes: Mapping[Key, str] = MappingProxyType({})

@@ -7,7 +7,7 @@ from django.db import transaction
 from django.db.models import QuerySet
 from django.utils import timezone
 
-from turns import events, jobs, limits, log
+from turns import events, jobs, limits, log, steering
 from turns.errors import ReplyInProgress
 from turns.models import Attempt, Conversation, Player, Turn
 
@@ -72,6 +72,9 @@ def begin(
     )
     attempt.is_first = not conversation.may_be_answering
     attempt.is_retry = is_retry
+    if conversation.may_have_directions and action.mode != Turn.Mode.OOC:
+        standing = steering.find_direction(conversation, player)
+        action.direction = standing.text if standing else ""
     conversation.may_be_answering = True
     return attempt
 
