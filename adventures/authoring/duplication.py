@@ -10,8 +10,8 @@ from django.db.models import Model
 from django.utils.text import slugify
 
 from accounts.models import User
-from adventures.models import Card, Trigger, World
-from personas.models import Grapevine, Link, Persona, Portrait
+from adventures.models import Backdrop, Card, Trigger, World
+from personas.models import Grapevine, Link, Persona, Portrait, Sprite
 from turns.database import long_work
 from turns.models.players import NAME_LENGTH
 
@@ -62,6 +62,7 @@ def duplicate_world(world: World, *, owner: User) -> World:
         clone(card, world=twin, batch=None) for card in world.cards.order_by("pk")
     )
     Trigger.objects.bulk_create(clone(each, world=twin) for each in world.triggers.order_by("pk"))
+    Backdrop.objects.bulk_create(clone(each, world=twin) for each in world.backdrops.all())
     Grapevine.objects.bulk_create(
         clone(rules, world=twin) for rules in Grapevine.objects.filter(world=world)
     )
@@ -75,11 +76,15 @@ def duplicate_world(world: World, *, owner: User) -> World:
 
 
 def copy_portraits_and_links(twins: dict[int, Persona], links: Iterable[Link]) -> None:
-    """Give copies of personas, listed by the original's id, their portraits and these links."""
+    """Give copies of personas, listed by the original's id, their pictures and these links."""
     ids = {original: twin.pk for original, twin in twins.items()}
     Portrait.objects.bulk_create(
         clone(portrait, persona_id=ids[portrait.persona_id])
         for portrait in Portrait.objects.filter(persona__in=ids)
+    )
+    Sprite.objects.bulk_create(
+        clone(sprite, persona_id=ids[sprite.persona_id])
+        for sprite in Sprite.objects.filter(persona__in=ids)
     )
     Link.objects.bulk_create(
         clone(

@@ -1,4 +1,5 @@
 from adventures.models.adventures import Adventure
+from adventures.models.backdrops import Backdrop
 from adventures.models.cards import Card
 from adventures.models.guests import Guest, GuestLink
 from adventures.models.imports import Batch, Remainder
@@ -11,6 +12,7 @@ from adventures.models.worlds import World
 __all__ = [
     "Adventure",
     "AuditEntry",
+    "Backdrop",
     "Batch",
     "Card",
     "Firing",

@@ -32,6 +32,7 @@ from personas.models import (
     Persona,
     Portrait,
     Rumor,
+    Sprite,
     Talk,
     Thought,
 )
@@ -127,6 +128,7 @@ def _copy_people(copier: Copier, forker: Viewer) -> None:
     copier.ids[Persona] = {pk: pk for pk in shared.values_list("pk", flat=True)}
     copier.copy(Persona.objects.filter(adventure=adventure))
     copier.copy(Portrait.objects.filter(persona__adventure=adventure))
+    copier.copy(Sprite.objects.filter(persona__adventure=adventure))
     copier.copy(
         Link.objects.filter(Q(teller__adventure=adventure) | Q(hearer__adventure=adventure))
     )

@@ -7,6 +7,7 @@ from django.db.models import Field, ForeignKey, Model
 
 from adventures.models import (
     Adventure,
+    Backdrop,
     Card,
     Firing,
     NameChoice,
@@ -29,6 +30,7 @@ from personas.models import (
     Persona,
     Portrait,
     Rumor,
+    Sprite,
     Talk,
     Thought,
 )
@@ -49,6 +51,7 @@ VERSION = 1
 # In the order of the file: a table comes after those that it depends on.
 MODELS: tuple[type[Model], ...] = (
     *(World, Adventure, Persona, Portrait, Link, Card, Grapevine, Trigger),
+    *(Sprite, Backdrop),
     *(Mind, Character, Player, Group, Group.members.through, Conversation, Turn, Remainder),
     *(Remainder, Provenance, Source, Rulebook, Firing, Step, Thread, Memory, Summary),
     *(GroupChat, GroupChat.characters.through),
@@ -82,6 +85,8 @@ _LOCAL_FIELDS = {
     Card: {"updated_at"},
     Mind: {"upheavals"},
     Portrait: {"version"},
+    Sprite: {"version"},
+    Backdrop: {"version"},
     # They name thoughts by id.
     Executive: {"decisions"},
 }

@@ -1,7 +1,7 @@
 from personas.models.characters import Breach, Character, Feeling, GroupChat, Growth
 from personas.models.executive import Attention, Executive, Goal, Talk, Thought
 from personas.models.gossip import Grapevine, Rumor
-from personas.models.personas import Link, Persona, Portrait
+from personas.models.personas import Link, Persona, Portrait, Sprite
 from personas.models.profiles import Profile
 
 __all__ = [
@@ -19,6 +19,7 @@ __all__ = [
     "Portrait",
     "Profile",
     "Rumor",
+    "Sprite",
     "Talk",
     "Thought",
 ]

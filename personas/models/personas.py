@@ -1,4 +1,4 @@
-"""Personas as authored, with their links and portraits."""
+"""Personas as authored, with their links, portraits and sprites."""
 
 from django.conf import settings
 from django.core.exceptions import ValidationError
@@ -170,3 +170,20 @@ class Portrait(models.Model):
 
     def __str__(self) -> str:
         return f"Portrait of {self.persona}"
+
+
+class Sprite(models.Model):
+    """A persona's picture for one emote."""
+
+    persona = models.ForeignKey(Persona, models.CASCADE, related_name="sprites")
+    emote = models.CharField(max_length=NAME_LENGTH)
+    image = models.BinaryField()
+    version = models.CharField(max_length=VERSION_LENGTH, help_text="Changes with the image.")
+
+    class Meta:
+        constraints = (
+            models.UniqueConstraint(fields=["persona", "emote"], name="one_sprite_per_emote"),
+        )
+
+    def __str__(self) -> str:
+        return self.emote
