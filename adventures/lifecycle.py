@@ -12,17 +12,20 @@ from adventures.play.model_settings import choose_context
 from adventures.play.scenes import read_scene
 from adventures.saves import purge
 from adventures.state.definition import Definition
-from adventures.state.selectors import get_place
+from adventures.state.selectors import get_shared
 from adventures.state.services import begin_state
 from adventures.world_questions import fill_answers, find_player_name, find_questions, quote_answers
 from memory import bank
 from memory.models import Mind
 from personas.cast import get_character
 from personas.dialogue import chat_messages
+from personas.dialogue.reply_inputs import Occasion
 from personas.prompt_text import build_scene_macros
+from personas.turn_macros import bind_macros
 from prose.macros import names_player
 from prose.sentences import split_pages
 from turns import events
+from turns.audience import EVERYONE
 from turns.models import Conversation, Player, Turn
 from turns.models.log import NARRATOR, TURN_TEXT_LIMIT
 from turns.models.players import NAME_LENGTH
@@ -98,11 +101,15 @@ def initialize_adventure(adventure: Adventure, player_name: str) -> Player:
 
 
 def _record_opening(adventure: Adventure, player: Player, opening: str) -> None:
-    scene = read_scene(adventure, get_place(adventure))
+    shared = get_shared(adventure)
+    scene = read_scene(adventure, shared.location)
     macros = build_scene_macros(scene.present, str(player), adventure.pk, turn_id=None)
+    occasion = Occasion(adventure.story, player, EVERYONE)
+    macros = bind_macros(macros, occasion, story_fields=shared.fields)
     text = macros.expand(opening)
     pages = split_pages(text, OPENING_PAGE_LENGTH) if len(text) > TURN_TEXT_LIMIT else [text]
     turns = [Turn(mode=Turn.Mode.OPENING, speaker=NARRATOR, text=page) for page in pages]
+    turns[0].variable_changes = macros.changes
     bank.record_turns(adventure.story, turns, scene.witnesses, place=scene.place)
 
 

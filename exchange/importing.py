@@ -16,6 +16,7 @@ from exchange.format_detection import read_upload
 from exchange.import_plan import plan_import
 from exchange.import_storage import write_import
 from exchange.limits import BadFile
+from exchange.macro_report import report_macros
 from exchange.uploads import Upload, open_member
 from turns.database import long_work
 from turns.errors import Refused
@@ -134,6 +135,7 @@ def _import_member(archive: ZipFile, member: ZipInfo, order: ImportOptions) -> I
 def _import_bundle(upload: Upload, bundle: Bundle, order: ImportOptions) -> Outcome:
     bundle.world["name"] = " ".join((bundle.world.get("name") or upload.title).split()) or "Import"
     fit_bundle(bundle)
+    report_macros(bundle)
     plan = plan_import(upload, bundle, order)
     adventure = None if order.dry_run else write_import(plan, bundle, order)
     warnings = upload.warnings + plan.warnings + bundle.warnings

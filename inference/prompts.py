@@ -7,6 +7,7 @@ from typing import Any, Literal
 
 from inference.interface import Part
 from inference.tokens import count_tokens
+from prose.macros import Macros
 
 # What the line breaks after an item or a heading may cost.
 BREAK_TOKENS = 2
@@ -83,6 +84,8 @@ class Prompt:
     body: list[Section]
     layout: str
     budget_tokens: int
+    # As its texts left them, with the variables that they set. The reply's turn takes those over.
+    macros: Macros = field(default_factory=Macros, compare=False)
 
     @property
     def sections(self) -> list[Section]:

@@ -62,8 +62,10 @@ def expand_persona(persona: Persona, macros: Macros | None = None, *, rules: str
     macros = macros or build_macros(persona)
     voiced = copy(persona)
     for field in (*_LONG_TEXTS, *_SHORT_TEXTS):
-        setattr(voiced, field, macros.expand(getattr(persona, field)))
-    voiced.system_prompt = macros._replace(original=rules).expand(persona.system_prompt)
+        own = macros._replace(original=rules) if field == "system_prompt" else macros
+        # These two aren't said now, so they set no variable.
+        own = own.preview() if field in ("greeting", "fallback_line") else own
+        setattr(voiced, field, own.expand(getattr(persona, field)))
     return voiced
 
 

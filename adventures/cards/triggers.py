@@ -157,9 +157,9 @@ def find_lore(
 ) -> Lore:
     """Return the cards that the latest turns fire, as prompt items."""
 
-    def write(firing: Firing) -> Item:
+    def write(firing: Firing, macros: Macros = macros) -> Item:
         card = firing.card
-        text = macros.expand(fill_answers(card.text, answers))
+        text = macros.expand_card(fill_answers(card.text, answers))
         return Item(text, card.title, firing.why, secret=card.secret)
 
     scanned = recent[max(0, len(recent) - deck.max_scan_depth) :]
@@ -167,7 +167,7 @@ def find_lore(
     length = sum({each.thread_id: each.position + 1 for each in recent}.values())
     result = deck.fire(lines, earlier=length - len(lines), names=macros)
 
-    lore = Lore(withheld=list(map(write, result.withheld)))
+    lore = Lore(withheld=[write(firing, macros.preview()) for firing in result.withheld])
     for firing in result.fired:
         if (item := write(firing)).text.strip():
             (lore.always if firing.card.is_constant else lore.fired).append(item)

@@ -12,6 +12,7 @@ from personas.conversations import Meeting, list_chat_characters
 from personas.dialogue import chat_messages, requests
 from personas.executive import group_initiative, speech_limits
 from personas.models import Character, GroupChat
+from personas.turn_macros import run_action
 from turns import limits, log
 from turns.database import atomic_with_retry
 from turns.errors import Conflict, Invalid
@@ -63,6 +64,7 @@ def _store_line(
         turn.character = addressed.characters[0]
         if addressed.characters[1:] or turn.character.persona.slug in (to, default_to):
             turn.addressee = addressed.label
+    run_action(turn, conversation)
     memories = bank.record_turns(conversation, [turn], [each.mind for each in company])
     Adventure.objects.filter(pk=adventure.pk).update(played_at=timezone.now())
     for character in addressed.characters:

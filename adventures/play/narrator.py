@@ -20,6 +20,7 @@ from inference.prompts import Prompt
 from memory import bank, echoes
 from memory.prompt_context import LoadedHistory
 from personas.models import Character
+from personas.turn_macros import run_line
 from turns import log, players, usage
 from turns.database import atomic_with_retry
 from turns.models import Attempt, Conversation, Turn
@@ -199,7 +200,7 @@ def _record_all(
         log.deactivate_reply(story, turns[-1])
         log.reactivate_reply(story, turns[0])
     _count_usage(attempt, drafts, may_have_cap=story.may_have_token_cap)
-    return Answer(turns[:1], ranked[0].draft.call.warnings)
+    return Answer(turns[:1], ranked[0].draft.call.warnings + turns[0].macro_warnings)
 
 
 def _record(
@@ -219,6 +220,7 @@ def _record(
         player=attempt.player,
         spare=spare,
     )
+    run_line(turn, brief.prompt.macros)
     effect = plan_reply(brief.adventure, attempt.action, reply.proposed)
     # Narration that moves the scene is witnessed where it ends.
     scene = read_scene(brief.adventure, effect.place)

@@ -26,6 +26,7 @@ from memory.scope import Scope
 from memory.witnessing import describe_asides
 from personas.models.personas import NARRATOR_SLUG
 from personas.prompt_text import build_scene_macros, describe_characters, describe_players
+from personas.turn_macros import bind_macros
 from prose.macros import Macros
 from prose.posts import Kind, drop_unspoken
 from prose.quoting import quote
@@ -84,6 +85,9 @@ def build_prompt(
     story = [memory for memory in reading.recent if memory.turn_id != action.pk]
 
     macros = build_scene_macros(scene.present, action.speaker, adventure.pk, turn_id=action.pk)
+    macros = bind_macros(
+        macros, action, action, room=tuning.context_tokens, story_fields=shared.fields
+    )
     instructions, essentials, note, front_memory = _write_world_texts(adventure, macros)
     length = (SMALL_MODEL_LENGTHS if small else LENGTHS)[tuning.length]
     system = [instructions, Section.of_text("length", "Reply length", length)]
@@ -154,7 +158,7 @@ def build_prompt(
         ]
     else:
         body = [essentials, context.lore, context.summary, context.memories, *now, context.recent]
-    return Prompt(system, body + ending, tuning.layout, tuning.context_tokens), reading
+    return Prompt(system, body + ending, tuning.layout, tuning.context_tokens, macros), reading
 
 
 def ask_for_handover(scene: Scene) -> str:

@@ -42,7 +42,7 @@ def set_stage(
     adventure: Adventure, character: Character, occasion: Occasion, story: StoryState | None = None
 ) -> SpeakerContext:
     """Gather what a character speaks from. `story` is given if it has just been loaded."""
-    cast_names, story_time = [], ""
+    cast_names, story_time, shared = [], "", None
     place, company, witnesses = character.place, [], [character.mind]
     if occasion.conversation.kind == Conversation.Kind.STORY:
         shared = story.shared if story else get_shared(adventure)
@@ -79,6 +79,7 @@ def set_stage(
         cast_names,
         clock=adventure.world.clock if adventure.world else Clock.STORY,
         story_time=story_time,
+        story_fields=shared.fields if shared else None,
         find_kept_lore=partial(find_kept_lore, adventure, but=[str(character), *map(str, readers)]),
     )
 

@@ -47,6 +47,7 @@ from personas.dialogue import chat_messages, reply_writer, requests
 from personas.dialogue.reply_inputs import DIALOGUE, Occasion, ReplyOptions
 from personas.executive import banter, speech_limits
 from personas.models import Character
+from personas.turn_macros import run_action
 from turns import limits, log, players
 from turns.database import atomic_with_retry, run_in_db_thread
 from turns.errors import Conflict, Invalid, TooMany
@@ -297,7 +298,7 @@ async def speak(
         brief = await run_in_db_thread(prepare)
         line = await reply_writer.stream_line(brief, live)
     turn = await run_in_db_thread(lambda: store(line, line.find_echoes()))
-    return Answer([turn], line.call.warnings)
+    return Answer([turn], line.call.warnings + turn.macro_warnings)
 
 
 def _store_with_witnesses(
@@ -305,8 +306,10 @@ def _store_with_witnesses(
 ) -> list[Memory]:
     """Those present witness an action. Of a whisper they learn only that it happened."""
     if turn.mode != Turn.Mode.WHISPER or turn.character is None:
+        run_action(turn, story)
         return bank.record_turns(story, [turn], scene.witnesses, place=scene.place, solo=solo)
     turn.audience = player.audience
+    run_action(turn, story)
     hearer = turn.character.mind
     memories = bank.record_turns(story, [turn], [hearer], place=scene.place)
     bank.record_glimpses(story, turn, [mind for mind in scene.witnesses if mind != hearer])

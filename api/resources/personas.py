@@ -25,6 +25,7 @@ from api.resources.base import Resource, Strict
 from api.resources.versions import ReachSerializer, Versioned
 from personas import authoring, portraits
 from personas.models import Breach, Persona, Portrait
+from prose.regex_scripts import SCRIPTS_LIMIT, find_faults
 from turns.models.log import TURN_TEXT_LIMIT
 
 MOST_LINES = 60
@@ -34,6 +35,12 @@ MOST_SLUGS = 1_000
 class PersonaSerializer(Strict, serializers.ModelSerializer):
     locked_by = serializers.StringRelatedField[Any]()
     portrait = serializers.SerializerMethodField()
+    regex_scripts = serializers.ListField(
+        child=serializers.JSONField(),
+        required=False,
+        max_length=SCRIPTS_LIMIT,
+        help_text="Rules that find and replace text, each with SillyTavern's fields.",
+    )
 
     class Meta:
         model = Persona
@@ -42,6 +49,17 @@ class PersonaSerializer(Strict, serializers.ModelSerializer):
     def get_portrait(self, persona: Persona) -> str | None:
         version = getattr(persona, "portrait_version", None)
         return reverse("portrait", args=[persona.pk, version]) if version else None
+
+    def validate(self, fields: dict[str, Any]) -> dict[str, Any]:
+        """Put changed scripts into `extras`, where they are kept."""
+        stored = self.instance if isinstance(self.instance, Persona) else Persona()
+        if (scripts := fields.pop("regex_scripts", stored.regex_scripts)) != stored.regex_scripts:
+            if faults := list(find_faults(scripts)):
+                raise serializers.ValidationError({"regex_scripts": faults})
+            changed = Persona(extras=fields.get("extras", stored.extras))
+            changed.regex_scripts = scripts
+            fields["extras"] = changed.extras
+        return fields
 
     def validate_slug(self, slug: str) -> str:
         if isinstance(self.instance, Persona):

@@ -24,6 +24,7 @@ from memory.models import Command, Memory
 from memory.requests import buttons
 from memory.requests.receipts import list_receipts
 from moderation import corrections_at_risk
+from personas.turn_macros import rewrite_edit
 from turns import log
 from turns.audience import for_player
 from turns.errors import Forbidden
@@ -238,6 +239,7 @@ class Turns(Resource, mixins.ListModelMixin, mixins.RetrieveModelMixin, mixins.D
     @extend_schema(request=EditSerializer)
     def partial_update(self, request: Request, **kwargs: str) -> Response:
         turn, body = self.get_object(), self.read_body(EditSerializer)
+        body["text"] = rewrite_edit(turn, body["text"])
         history.edit_turn(turn, **body, by=self.by)
         return self.retrieve(request)
 

@@ -22,6 +22,7 @@ from memory.backfill import estimate_tokens
 from personas.cast import ensure_characters, get_personas
 from personas.conversations import get_conversation
 from personas.models import Character, Persona
+from turns import variables
 from turns.models import Job
 from turns.models.log import TURN_TEXT_LIMIT
 from turns.models.players import NAME_LENGTH
@@ -80,6 +81,7 @@ def _begin(
     else:
         conversation, minds = adventure.story, [adventure.narrator, *minds]
     conversation.adventure = adventure
+    variables.store_imported(conversation, transcript.variables)
     if transcript.header:
         Remainder.objects.create(conversation=conversation, fields=transcript.header)
     return Destination(conversation, player, cast, minds)

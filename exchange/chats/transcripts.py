@@ -48,6 +48,7 @@ class Transcript:
     partner_name: str = ""
     authors_note: str = ""
     scenario: str = ""
+    variables: dict[str, str] = field(default_factory=dict)
     header: dict[str, Any] = field(default_factory=dict)
 
     def list_speakers(self) -> list[str]:

@@ -60,6 +60,8 @@ def read_character(document: Fields) -> None:
     # SillyTavern's older cards have it beside the name.
     usual = card.get_fraction("talkativeness", default=persona.talkativeness)
     persona.talkativeness = extensions.get_fraction("talkativeness", default=usual)
+    if persona.regex_scripts:
+        extensions.get("regex_scripts")
     extensions.note_unread()
     card.note_unread()
 

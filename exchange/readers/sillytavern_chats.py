@@ -23,6 +23,7 @@ from exchange.uploads import Upload
 from inference.output_filter import remove_reasoning
 from prose.cleaning import clean_text
 from prose.macros import SOMEONE, Macros
+from prose.variables import NAME_LIMIT, NAMES_LIMIT, VALUE_LIMIT
 from turns.models import Turn
 from turns.models.log import NARRATOR
 from turns.models.players import NAME_LENGTH
@@ -121,9 +122,28 @@ def _read_header(transcript: Transcript, header: Fields) -> None:
     metadata = header.get_child("chat_metadata")
     transcript.authors_note = metadata.get_text("note_prompt")
     transcript.scenario = metadata.get_text("scenario")
+    transcript.variables = _read_variables(metadata.get_child("variables"))
     transcript.header = dict(header.original)
     metadata.get("integrity", "tainted", "chat_id_hash", "last_in_context_message_id")
     metadata.note_unread(note_interval=1, note_position=1, note_depth=4)
+
+
+def _read_variables(given: Fields) -> dict[str, str]:
+    values = {
+        name: value if isinstance(value, str) else json.dumps(value, ensure_ascii=False)
+        for name, value in given.original.items()
+        if value is not None
+    }
+    fitting = (
+        n for n, value in values.items() if len(n) <= NAME_LIMIT and len(value) <= VALUE_LIMIT
+    )
+    kept = list(islice(fitting, NAMES_LIMIT))
+    if left_out := len(values) - len(kept):
+        given.bundle.warnings.append(
+            f"Macros can't read {left_out:,} of the variables. A chat brings up to {NAMES_LIMIT}, "
+            f"of {VALUE_LIMIT:,} characters each."
+        )
+    return {clean_text(name): clean_text(values[name]) for name in kept}
 
 
 def _read_message(line: Fields) -> Message:

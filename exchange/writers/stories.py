@@ -14,7 +14,7 @@ from adventures.sharing.viewers import Viewer, find_main_player, mask_secret_tur
 from exchange.extension import EXTENSION
 from exchange.writers.base import Export, name_file
 from memory.models import Memory
-from turns import log
+from turns import log, variables
 from turns.audience import EVERYONE
 from turns.models import Conversation, Player, Turn
 from turns.models.log import NARRATOR
@@ -102,6 +102,8 @@ def _write_header(
     metadata = _as_dict(header.get("chat_metadata"))
     if (note := adventure.get_text("authors_note")) or "note_prompt" in metadata:
         metadata["note_prompt"] = note
+    if values := variables.read_all(conversation):
+        metadata["variables"] = _as_dict(metadata.get("variables")) | values
     return header | {
         "user_name": str(lead or Player()),
         "character_name": str(conversation.character or NARRATOR),

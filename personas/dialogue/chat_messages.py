@@ -14,14 +14,14 @@ from memory.scope import Scope
 from personas import feelings, temperament
 from personas.conversations import Meeting, get_conversation, is_group_chat, list_hearers
 from personas.dialogue import requests
-from personas.dialogue.reply_inputs import ReplyOptions
+from personas.dialogue.reply_inputs import Occasion, ReplyOptions
 from personas.executive import remark_choice
 from personas.models import Character
 from personas.prompt_text import build_scene_macros
+from personas.turn_macros import bind_macros, run_action, run_greetings
 from turns import log
 from turns.database import atomic_with_retry
 from turns.models import Conversation, Player, Turn
-from turns.models.log import TURN_TEXT_LIMIT
 from turns.player_text import require_text
 from turns.replies import attempts, request_ids
 from turns.replies.request_ids import Accepted
@@ -82,6 +82,7 @@ def _store_line(
     attempts.require_idle(conversation, player)
     company = list_hearers(conversation, character)
     witnesses = [each.mind for each in company]
+    run_action(turn, conversation)
     memories = bank.record_turns(conversation, [turn], witnesses, place=character.place)
     react_to_message(character, memories[0], meeting.scope, player)
     requests.carry_out(
@@ -115,7 +116,6 @@ def greet(
     persona = character.persona
     macros = build_scene_macros([character], str(player), character.adventure_id, turn_id=None)
     written = (persona.greeting, *persona.alternate_greetings)
-    greetings = dict.fromkeys(macros.expand(text).strip()[:TURN_TEXT_LIMIT] for text in written)
     turns = [
         Turn(
             mode=Turn.Mode.REPLY,
@@ -125,9 +125,10 @@ def greet(
             audience=conversation.audience,
             at=at or timezone.now(),
         )
-        for text in greetings
-        if text
+        for text in written
     ]
+    macros = bind_macros(macros, Occasion(conversation, player, conversation.audience))
+    turns = run_greetings(turns, macros)
     if not turns:
         return
     [memory] = bank.record_turns(conversation, turns[:1], [character.mind], place=character.place)

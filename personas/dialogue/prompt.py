@@ -27,6 +27,7 @@ from personas.prompt_text import (
     expand_persona,
     shorten_persona,
 )
+from personas.turn_macros import apply_prompt_scripts, bind_macros, fire_cards
 from prose.names import fold_name
 from prose.quoting import quote, quote_name, quote_prose
 from turns.clock import Clock
@@ -70,6 +71,9 @@ def build_prompt(
     macros = build_scene_macros(
         present, str(player), player.adventure_id, turn_id=action.pk if action else None
     )
+    macros = bind_macros(
+        macros, occasion, action, room=tuning.context_tokens, story_fields=stage.story_fields
+    )
     persona = expand_persona(stage.character.persona, macros, rules=RULES)
     # A locked profile is never cut. If it can't fit, the reply fails and says so.
     persona_tokens = int(tuning.context_tokens * PERSONA_SHARE)
@@ -77,6 +81,7 @@ def build_prompt(
     reading = LoadedHistory.load(
         stage.scope, occasion.conversation.pk, tokens=tuning.context_tokens, turns=stage.scan_depth
     )
+    macros, reading = apply_prompt_scripts(persona, macros, reading)
     earlier = list(reading.recent)
     heard = earlier.pop() if action and earlier and earlier[-1].turn_id == action.pk else None
     # Someone else may have answered the action first.
@@ -120,7 +125,7 @@ def build_prompt(
     notebooks = read_notebooks(
         stage.scope, player, subject, tokens=int(room * NOTEBOOKS_SHARE), ages=ages
     )
-    lore = stage.find_lore(reading.recent, macros)
+    lore = fire_cards(stage, occasion, reading, macros)
     lore.fired += stage.find_kept_lore(reading, notebooks)
     context = fill_context(
         reading,
@@ -152,7 +157,7 @@ def build_prompt(
     else:
         known = [context.lore, *notebooks, context.summary, context.memories, doubts]
         body = [*known, *scene, context.recent, greeting]
-    prompt = Prompt(system, body + ending, tuning.layout, tuning.context_tokens)
+    prompt = Prompt(system, body + ending, tuning.layout, tuning.context_tokens, macros)
     if direction:
         direction.settle(prompt)
     return prompt, reading

@@ -1,6 +1,6 @@
 """The inputs of a character's reply: who speaks, why, and with which options."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 
 from inference.prompts import Item, Section
@@ -73,6 +73,8 @@ class SpeakerContext:
     story_time: str = ""
     # The lines of the cards that the story keeps by itself, less those in these notebooks.
     find_kept_lore: Callable[[LoadedHistory, Sequence[Section]], list[Item]] = lambda *_: []
+    # The shared fields of the game state, from which macros tell the story's time.
+    story_fields: Mapping[str, object] | None = None
 
     @property
     def player_names(self) -> list[str]:

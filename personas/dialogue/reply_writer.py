@@ -19,6 +19,7 @@ from personas.dialogue.reply_inputs import Occasion, ReplyOptions, SpeakerContex
 from personas.dialogue.reply_parser import Speech, split_speech
 from personas.models import Breach, Persona
 from personas.prompt_text import build_macros, expand_persona
+from personas.turn_macros import run_line
 from turns import usage
 from turns.database import run_in_db_thread
 from turns.models import Conversation, Turn
@@ -106,6 +107,8 @@ class Line:
     speech: Speech
     call: Finished
     fell_back: bool = False
+    # It went to a reader who can't have words taken back, so no script may change it.
+    is_delivered: bool = False
 
     def find_echoes(self) -> set[int]:
         return echoes.find_echoes(self.speech.text, self.brief.prompt, self.brief.reading)
@@ -149,6 +152,7 @@ def record_line(
     )
     if occasion.action and abs(turn.at - occasion.action.at) > LONGEST_WAIT:
         turn.at = occasion.action.at
+    run_line(turn, line.brief.prompt.macros, may_reword=not line.is_delivered)
     memories = bank.record_turns(conversation, [turn], stage.witnesses, place=stage.place)
     echoes.cite_echoes(memories, occasion.action, echoed)
     store_prompt(turn, line.brief.prompt, line.call)
@@ -195,9 +199,11 @@ async def stream_line(brief: PreparedReply, live: LiveReply) -> Line:
         # A reader who stopped the reply has read no further than what was kept.
         is_over = draft.stopped and kept != begun
         if is_over or (violation is None and len(speech.text) < len(kept)):
-            return Line(brief, Speech(kept, speech.emote), draft.call)
+            return Line(
+                brief, Speech(kept, speech.emote), draft.call, is_delivered=live.append_only
+            )
         if violation is None and speech.text != begun:
-            return Line(brief, speech, draft.call)
+            return Line(brief, speech, draft.call, is_delivered=live.append_only)
         live.show(kept)
         await run_in_db_thread(count_usage, brief.occasion, draft.call)
         if violation is None:
@@ -205,7 +211,7 @@ async def stream_line(brief: PreparedReply, live: LiveReply) -> Line:
         rejected = brief.read(draft.call.text).text or draft.call.text
         await run_in_db_thread(_log_breach, brief, violation, rejected, fell_back=is_second)
     fallback = join_continuation(kept, get_fallback_line(brief.persona))
-    return Line(brief, Speech(fallback), draft.call, fell_back=True)
+    return Line(brief, Speech(fallback), draft.call, fell_back=True, is_delivered=live.append_only)
 
 
 async def _write_once(brief: PreparedReply, live: LiveReply, *, is_second: bool) -> Draft:

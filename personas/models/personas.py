@@ -136,6 +136,20 @@ class Persona(models.Model):
     def __str__(self) -> str:
         return self.name
 
+    @property
+    def regex_scripts(self) -> list[object]:
+        """They are kept in `extras`, at the place where a character card has them."""
+        extensions = self.extras.get("extensions") if isinstance(self.extras, dict) else None
+        scripts = extensions.get("regex_scripts") if isinstance(extensions, dict) else None
+        return scripts if isinstance(scripts, list) else []
+
+    @regex_scripts.setter
+    def regex_scripts(self, scripts: list[object]) -> None:
+        if scripts != self.regex_scripts:
+            extras = self.extras if isinstance(self.extras, dict) else {}
+            others = found if isinstance(found := extras.get("extensions"), dict) else {}
+            self.extras = extras | {"extensions": others | {"regex_scripts": scripts}}
+
 
 class Link(models.Model):
     """A one-way connection between two personas, along which gossip runs."""

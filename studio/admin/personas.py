@@ -20,6 +20,7 @@ from studio.admin.authoring_base import SafeDeleteAdmin
 from studio.admin.base import get_user, get_worlds
 from studio.admin.edit_conflicts import MergingForm, read_seen_digests
 from studio.admin.fields import PassagesField, WorldFilter
+from studio.admin.regex_scripts import RegexScriptsField
 
 SHOWN_BREACHES = 5
 
@@ -36,6 +37,11 @@ class PersonaForm(MergingForm):
         required=False,
         help_text="Others that a player can page through. Put a line with [next] between two.",
     )
+    regex_scripts = RegexScriptsField(
+        required=False,
+        help_text="Each finds text and replaces it. $1 stands for the first group, and {{match}} "
+        "for all that was found. Empty its Find to remove a script.",
+    )
 
     class Meta:
         labels = {"slug": "Address"}
@@ -47,6 +53,8 @@ class PersonaForm(MergingForm):
         }
 
     def prepare_fields(self) -> None:
+        self.initial["regex_scripts"] = self.instance.regex_scripts
+        self.fields["regex_scripts"].widget.stored = self.instance.regex_scripts
         if "slug" in self.fields:
             self.fields["slug"].required = False
         self.fields["talkativeness"].required = False
@@ -116,6 +124,7 @@ class PersonaAdmin(SafeDeleteAdmin):
                 ),
             },
         ),
+        ("Find and replace", {"classes": ("collapse",), "fields": ("regex_scripts",)}),
     )
 
     def get_queryset(self, request: HttpRequest) -> QuerySet[Persona]:
@@ -154,6 +163,7 @@ class PersonaAdmin(SafeDeleteAdmin):
     def save_model(self, request: HttpRequest, obj: Persona, form: Any, change: bool) -> None:
         if obj.locked != (change and form.initial["locked"]):
             authoring.mark_lock(obj, obj.locked, by=get_user(request))
+        obj.regex_scripts = form.cleaned_data["regex_scripts"]
         super().save_model(request, obj, form, change)
         if image := form.cleaned_data["upload"]:
             portraits.set_portrait(obj, image)

@@ -95,7 +95,7 @@ def test_scripts_and_unknown_fields_are_kept_and_named():
 
     bundle = read(make_character(extensions=extensions, mood_ring="blue"))
 
-    assert set(bundle.kept) == {"regex_scripts", "mood_ring"}
+    assert set(bundle.kept) == {"mood_ring"}
     assert bundle.cast[0].persona.extras["extensions"] == extensions
 
 

@@ -4,7 +4,7 @@ import json
 import lzma
 import zlib
 from collections.abc import Callable
-from dataclasses import asdict
+from dataclasses import asdict, replace
 from functools import cache, lru_cache
 from typing import Any
 from uuid import UUID
@@ -30,6 +30,7 @@ OPEN_BUNDLES = 8
 
 
 def store_prompt(turn: Turn, prompt: Prompt, call: Finished) -> None:
+    call = replace(call, warnings=call.warnings + turn.macro_warnings)
     PromptRecord.objects.create(turn=turn, packed=pack_prompt(prompt, call))
     # Two depths, since only every other turn is a reply.
     if turn.depth % BUNDLE_EVERY_TURNS >= BUNDLE_EVERY_TURNS - 2:
