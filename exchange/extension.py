@@ -13,6 +13,7 @@ from adventures.models import Card
 from adventures.state.patches import validate_conditions
 from exchange.field_limits import quote
 from exchange.readers.fields import Fields
+from memory.placement import Position
 from personas.models import Persona
 
 EXTENSION = "hearsay"
@@ -29,6 +30,7 @@ UPDATED_TRAITS = (*_PERSONA_TEXTS, *_PERSONA_FRACTIONS, "pinned")
 PERSONA_FIELDS = ("slug", *UPDATED_TRAITS, "locked")
 _CARD_OPTIONS = (
     *("type", "notes", "known_to", "scan_characters", "wildcards", "phrases_inside_words"),
+    "prompt_position",
 )
 
 
@@ -70,6 +72,9 @@ def read_card_extension(card: Card, own: Fields) -> None:
     card.scan_characters = own.get_number("scan_characters") or None
     card.wildcards = own.get_flag("wildcards")
     card.phrases_inside_words = own.get_flag("phrases_inside_words")
+    # SillyTavern has no "with the other lore", so that is exported as its first position.
+    if own.get("prompt_position") is None and card.prompt_position == Position.BEFORE_CHARACTER:
+        card.prompt_position = Position.LORE
     set_conditions(card, dict(own.get_child("requires").original), own)
     respelled = own.get_child("keys").original
     card.keys = [str(respelled.get(key, key)) for key in card.keys]

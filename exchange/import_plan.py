@@ -23,6 +23,7 @@ STORY_TEXTS = ("opening", *World.OVERRIDABLE)
 CARD_TRAITS = (
     *("description", "personality", "scenario", "system_prompt", "post_history_instructions"),
     *("nickname", "example_lines", "greeting", "alternate_greetings", "talkativeness", "extras"),
+    *("note", "note_depth", "note_role"),
 )
 # Most formats have no field for these, so a file that leaves one empty doesn't clear it.
 _KEPT_UNLESS_GIVEN = ("known_to", "notes", "type", "requires")

@@ -21,7 +21,10 @@ from turns.models import Turn
 SHORTEST_WORD_BYTES = 3
 # A word that is in more of a prompt's memories than this identifies none of them.
 MOST_HOLDERS = 3
-_AUTHORED_SECTIONS = ("instructions", "profile", "plot_essentials", "lore", "scene", "authors_note")
+_AUTHORED_SECTIONS = (
+    *("instructions", "profile", "plot_essentials", "lore", "scene"),
+    *("authors_note", "character_note"),
+)
 
 
 def find_echoes(reply: str, prompt: Prompt, reading: LoadedHistory) -> set[int]:

@@ -21,6 +21,7 @@ _LONG_TEXTS = {
     "scenario": 1.0,
     "system_prompt": 1.0,
     "post_history_instructions": 1.0,
+    "note": 1.0,
     "example_lines": 0.5,
 }
 _SHORT_TEXTS = (
@@ -112,9 +113,13 @@ def _describe(looks: Sequence[tuple[str, str]]) -> str:
     )
 
 
-def describe_persona(persona: Persona) -> str:
-    """Return the part of a profile that holds no secret."""
+def describe_examples(persona: Persona) -> str:
     examples = " / ".join(split_lines(persona.example_lines))
+    return examples and f"Things you might say: {examples}"
+
+
+def describe_persona(persona: Persona, *, with_examples: bool = True) -> str:
+    """Return the part of a profile that holds no secret."""
     lines = [
         f"You are {persona.name}: {persona.archetype}",
         persona.description.strip(),
@@ -123,6 +128,6 @@ def describe_persona(persona: Persona) -> str:
         persona.tone and f"How you speak: {persona.tone}",
         persona.attachment_style and f"How you attach to people: {persona.attachment_style}",
         next(words for most, words in _STUBBORNNESS if persona.stubbornness <= most),
-        examples and f"Things you might say: {examples}",
+        describe_examples(persona) if with_examples else "",
     ]
     return "\n".join(filter(None, lines))

@@ -6,6 +6,7 @@ from dataclasses import dataclass, field
 from typing import NamedTuple
 
 from adventures.cards.conditions import CardSpec
+from adventures.cards.groups import find_losers
 from adventures.cards.keys import Key
 from prose.macros import reveal_hidden_keys
 
@@ -88,6 +89,9 @@ class Activation:
     _chained: dict[Key, CardSpec] = field(default_factory=dict)
     _unread: list[CardSpec] = field(default_factory=list)
     _level: int = 0
+    # Cards in inclusion groups wait here until all their rivals of the same round are known.
+    _rivals: dict[int, str] = field(default_factory=dict)
+    _taken_groups: set[str] = field(default_factory=set)
 
     def play(self) -> "Activation":
         cards = self.catalog.cards
@@ -97,6 +101,7 @@ class Activation:
         self._try(self.catalog.always_on)
         for key in self.scan.ages:
             self._try(self.catalog.by_key.get(key, ()), key)
+        self._settle_groups()
         if self._unread:
             for level in sorted(self.catalog.by_recursion_level) or [1]:
                 self._level = level
@@ -106,7 +111,7 @@ class Activation:
 
     def _follow_chains(self) -> None:
         """Add the cards that the fired cards' own text fires, the nearest first."""
-        while self._unread:
+        while self._unread or self._rivals:
             sources, self._unread = self._unread, []
             fresh = []
             for source in sources:
@@ -117,18 +122,44 @@ class Activation:
             for key in fresh:
                 self._try(self.catalog.by_key.get(key, ()), key)
                 self._try(self.catalog.by_secondary_key.get(key, ()))
+            self._settle_groups()
 
     def _try(self, numbers: Iterable[int], key: Key | None = None) -> None:
         for number in numbers:
             card = self.catalog.cards[number]
-            is_settled = number in self.fired or number in self.withheld
+            is_settled = number in self.fired or number in self.withheld or number in self._rivals
             if is_settled or card.delay_until_recursion > self._level:
                 continue
             if why := self._find_cause(card, (key,) if key else card.primary):
                 if obstacle := self._find_obstacle(number, card):
                     self.withheld[number] = f"{obstacle} ({why})"
+                elif card.groups:
+                    self._rivals[number] = why
                 else:
-                    self._fire(number, why)
+                    self._roll(number, why)
+
+    def _settle_groups(self) -> None:
+        rivals, self._rivals = self._rivals, {}
+        cards = {number: self.catalog.cards[number] for number in rivals}
+        losers = find_losers(cards, taken=self._taken_groups, score=self._score, seed=self.seed)
+        for number, why in rivals.items():
+            if number in losers:
+                self.withheld[number] = f'gave way in the group "{losers[number]}" ({why})'
+            else:
+                self._roll(number, why)
+
+    def _score(self, card: CardSpec) -> int:
+        """Count the keys that are there. Secondary ones count only where they are wanted."""
+        primary = sum(self._is_present(key, card) for key in card.primary)
+        secondary = [self._is_present(key, card) for key in card.secondary]
+        are_wanted = card.secondary_logic in ("any", "all") and card.accepts(secondary)
+        return primary + (sum(secondary) if card.primary and are_wanted else 0)
+
+    def _roll(self, number: int, why: str) -> None:
+        if (card := self.catalog.cards[number]).wins_roll(self.seed):
+            self._fire(number, why)
+        else:
+            self.withheld[number] = f"missed its {card.probability}% chance ({why})"
 
     def _find_cause(self, card: CardSpec, keys: Iterable[Key]) -> str:
         if card.always_on:
@@ -151,11 +182,13 @@ class Activation:
             return f"delayed until there are {card.delay} turns"
         if number in self.timers:
             return f"cooling down for {_count_turns(card.timer_turns - self.timers[number])} more"
-        return "" if card.wins_roll(self.seed) else f"missed its {card.probability}% chance"
+        return ""
 
     def _fire(self, number: int, why: str) -> None:
         self.fired[number] = why
-        if (card := self.catalog.cards[number]).fires_others:
+        card = self.catalog.cards[number]
+        self._taken_groups.update(card.groups)
+        if card.fires_others:
             self._unread.append(card)
 
 

@@ -15,6 +15,7 @@ from adventures.cards.keys import Memo
 from adventures.models import Adventure, Card
 from adventures.state.patches import meets
 from adventures.state.values import State
+from memory.placement import Placement
 
 CACHED_HOMES = 32
 CACHED_DECKS = 128
@@ -22,13 +23,8 @@ CACHED_DECKS = 128
 _TAKEN_AS_THEY_ARE = (
     *("text", "always_on", "secondary_logic", "case_sensitive", "match_inside_words", "wildcards"),
     *("scan_depth", "scan_characters", "priority", "order", "probability", "sticky", "cooldown"),
-    *(
-        "delay",
-        "fires_others",
-        "exclude_recursion",
-        "delay_until_recursion",
-        "phrases_inside_words",
-    ),
+    *("delay", "fires_others", "exclude_recursion", "delay_until_recursion"),
+    *("phrases_inside_words", "group_override", "group_weight", "group_scoring"),
 )
 
 
@@ -118,5 +114,7 @@ def convert_card(card: Card) -> conditions.CardSpec:
         keys=tuple(card.keys) if has_keys else (card.title,),
         secondary_keys=tuple(card.secondary_keys),
         secret=card.is_secret,
+        placement=Placement(card.prompt_position, card.prompt_depth, card.prompt_role),
+        groups=tuple(filter(None, map(str.strip, card.inclusion_group.split(",")))),
         **{name: getattr(card, name) for name in _TAKEN_AS_THEY_ARE},
     )

@@ -8,6 +8,7 @@ from random import Random
 from typing import Literal
 
 from adventures.cards.keys import Key
+from memory.placement import Placement
 
 # In turns: the action and the two exchanges before it.
 DEFAULT_SCAN_DEPTH = 5
@@ -49,6 +50,11 @@ class CardSpec:
     # Players may not read it.
     secret: bool = False
     phrases_inside_words: bool = False
+    placement: Placement = Placement()  # noqa: RUF009 (a tuple)
+    groups: tuple[str, ...] = ()
+    group_override: bool = False
+    group_weight: int = 100
+    group_scoring: bool = False
 
     @cached_property
     def primary(self) -> tuple[Key, ...]:
@@ -72,7 +78,8 @@ class CardSpec:
     @property
     def is_constant(self) -> bool:
         """Whether it is in every prompt."""
-        return self.always_on and self.probability >= CERTAIN_PERCENT and not self.cooldown
+        may_miss = self.probability < CERTAIN_PERCENT or self.cooldown or self.groups
+        return self.always_on and not may_miss
 
     def accepts(self, secondary_present: list[bool]) -> bool:
         if not secondary_present:
@@ -90,7 +97,9 @@ class CardSpec:
     def wins_roll(self, seed: int) -> bool:
         if self.probability >= CERTAIN_PERCENT:
             return True
-        return Random(f"{seed} {self.id}").randrange(CERTAIN_PERCENT) < self.probability
+        # Not by its id, which an adventure's own card loses in a fork.
+        rng = Random(f"{seed} {self.title} {self.text}")
+        return rng.randrange(CERTAIN_PERCENT) < self.probability
 
     def _qualify(self, keys: Iterable[str]) -> tuple[Key, ...]:
         return tuple(

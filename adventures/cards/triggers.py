@@ -10,6 +10,7 @@ from adventures.cards.conditions import CardSpec
 from adventures.cards.keys import Key, KeyIndex, Memo, RegexTimeBudget
 from adventures.world_questions import fill_answers
 from inference.prompts import Item
+from memory.placement import place_item
 from memory.prompt_context import Lore
 from memory.recent_history import MemoryRow
 from prose.macros import Macros, has_macros
@@ -152,6 +153,11 @@ class Deck:
         }
 
 
+def _find_seed(memory: MemoryRow) -> int:
+    """A fork's turns have new ids, but keep their times. A game may give many the same time."""
+    return round(memory.at.timestamp() * 1_000) + memory.position
+
+
 def find_lore(
     deck: Deck, recent: Sequence[MemoryRow], macros: Macros, *, answers: Mapping[str, str]
 ) -> Lore:
@@ -160,10 +166,10 @@ def find_lore(
     def write(firing: Firing, macros: Macros = macros) -> Item:
         card = firing.card
         text = macros.expand_card(fill_answers(card.text, answers))
-        return Item(text, card.title, firing.why, secret=card.secret)
+        return place_item(Item(text, card.title, firing.why, secret=card.secret), card.placement)
 
     scanned = recent[max(0, len(recent) - deck.max_scan_depth) :]
-    lines = [Line(each.line, each.turn_id or 0, each.mode == Turn.Mode.REPLY) for each in scanned]
+    lines = [Line(each.line, _find_seed(each), each.mode == Turn.Mode.REPLY) for each in scanned]
     length = sum({each.thread_id: each.position + 1 for each in recent}.values())
     result = deck.fire(lines, earlier=length - len(lines), names=macros)
 

@@ -5,6 +5,7 @@ from django.db import models
 from adventures.models.imports import Batch
 from adventures.models.worlds import World
 from adventures.state.patches import validate_conditions
+from memory.placement import DEFAULT_DEPTH, DEPTH_LIMIT, Position, Role
 from personas.models.history import AuthoredHistory
 from turns.models.log import TURN_TEXT_LIMIT
 from turns.models.players import NAME_LENGTH
@@ -103,6 +104,36 @@ class Card(models.Model):
     )
     priority = models.IntegerField(default=0, help_text="The lowest are dropped first.")
     order = models.IntegerField(default=100, help_text="The highest come last in the prompt.")
+    prompt_position = models.CharField(
+        "position", max_length=20, choices=Position, default=Position.LORE, blank=True
+    )
+    prompt_depth = models.PositiveSmallIntegerField(
+        "depth",
+        default=DEFAULT_DEPTH,
+        validators=[MaxValueValidator(DEPTH_LIMIT)],
+        help_text="In the story, how many turns come after it.",
+    )
+    prompt_role = models.CharField(
+        "role",
+        max_length=10,
+        choices=Role,
+        default=Role.SYSTEM,
+        help_text="In the story, what it is sent as.",
+    )
+    inclusion_group = models.CharField(
+        max_length=KEY_LENGTH,
+        blank=True,
+        help_text="Only one card of a group fires at a time. Put commas between groups.",
+    )
+    group_override = models.BooleanField(
+        default=False, help_text="It wins in its group. Of several, the highest order does."
+    )
+    group_weight = models.PositiveIntegerField(
+        default=100, help_text="Its share of the chance to win in its group."
+    )
+    group_scoring = models.BooleanField(
+        default=False, help_text="It gives way to a card of its group that has more keys present."
+    )
     probability = models.PositiveSmallIntegerField(
         default=100,
         validators=[MaxValueValidator(100)],

@@ -19,6 +19,7 @@ from adventures.state.values import Shared
 from inference.budget import find_room
 from inference.prompts import Item, Prompt, Section
 from inference.tokens import clip_to_tokens
+from memory.placement import arrange_prompt
 from memory.prompt_context import LoadedHistory, fill_context
 from memory.recall.search import Cue
 from memory.requests.directions import direct_narrator
@@ -158,7 +159,11 @@ def build_prompt(
         ]
     else:
         body = [essentials, context.lore, context.summary, context.memories, *now, context.recent]
-    return Prompt(system, body + ending, tuning.layout, tuning.context_tokens, macros), reading
+    prompt = Prompt(system, body + ending, tuning.layout, tuning.context_tokens, macros)
+    prompt = arrange_prompt(
+        prompt, always=lore.always, cached=tuning.cached, sparing=tuning.sparing
+    )
+    return prompt, reading
 
 
 def ask_for_handover(scene: Scene) -> str:

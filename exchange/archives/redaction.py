@@ -22,6 +22,7 @@ OPEN_FIELDS = {
         *("attachment_style", "stubbornness", "tone", "personality", "scenario", "place"),
         *("example_lines", "greeting", "alternate_greetings", "locked", "locked_at"),
         *("talkativeness", "system_prompt", "post_history_instructions"),
+        *("note", "note_depth", "note_role"),
     },
 }
 _SECRET_FIELDS = {Card: {"notes", "extras"}, Rumor: {"untold"}}

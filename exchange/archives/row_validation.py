@@ -13,7 +13,8 @@ from django.db import models
 from django.db.models import Model
 from pydantic import BaseModel, Field, TypeAdapter
 
-from adventures.models import Adventure, Firing, Rulebook, Step
+from adventures.cards.kept_options import read_card_options, read_persona_options
+from adventures.models import Adventure, Card, Firing, Rulebook, Step
 from adventures.state.definition import Definition
 from adventures.state.dice import Roll
 from adventures.state.private import Private
@@ -25,7 +26,7 @@ from exchange.archives.tables import MODELS, VERSION, get_fields, name_table
 from exchange.decoding import parse_json
 from exchange.field_limits import quote
 from memory.models import Summary
-from personas.models import Rumor
+from personas.models import Persona, Rumor
 
 Row = dict[str, Any]
 
@@ -84,6 +85,10 @@ class ArchiveReader(Reader):
                 except (ArithmeticError, TypeError, ValidationError, ValueError):
                     place = f"{table.name} on line {self.line_number:,}"
                     raise Damaged(f"the {field.name} of {place} isn't valid") from None
+            if model is Card and "prompt_position" not in given:
+                row |= read_card_options(row["extras"])
+            elif model is Persona and "note" not in given:
+                row |= read_persona_options(row["extras"])
             yield row
 
 

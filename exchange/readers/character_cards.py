@@ -5,6 +5,7 @@ from exchange.extension import EXTENSION, UPDATED_TRAITS, read_persona_extension
 from exchange.field_limits import quote
 from exchange.readers import lorebooks
 from exchange.readers.fields import Fields
+from exchange.readers.placement import read_note
 from personas.models import Persona
 
 ARCHETYPE = "a character"
@@ -45,6 +46,7 @@ def read_character(document: Fields) -> None:
         persona.description = card.get_text("context")
         persona.extras.pop("context", None)
     extensions = card.get_child("extensions")
+    read_note(persona, extensions)
     if (own := extensions.get_child(EXTENSION)).original:
         read_persona_extension(persona, own)
         bundle.more_traits = tuple(name for name in UPDATED_TRAITS if name in own.original)

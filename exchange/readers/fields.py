@@ -1,7 +1,7 @@
 """Reading an object's fields as forgivingly as the programs that wrote them do."""
 
 import re
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import suppress
 from functools import lru_cache
 from typing import Any
@@ -92,6 +92,15 @@ class Fields:
             return int(_FLAGS[written.lower()])
         if value is not None:
             self._warn(names[0], value, "a number")
+        return default
+
+    def get_choice(self, name: str, choices: Sequence[str], *, default: str) -> str:
+        if (value := self.get(name)) is None:
+            return default
+        for choice in choices:
+            if normalize_name(choice) == normalize_name(str(value)):
+                return choice
+        self._warn(name, value, f"one of {', '.join(filter(None, choices))}")
         return default
 
     def get_fraction(self, name: str, *, default: float) -> float:

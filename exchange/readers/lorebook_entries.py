@@ -8,6 +8,7 @@ from adventures.models.cards import TIMER_TURNS_LIMIT
 from exchange.bundles import Bundle
 from exchange.extension import remove_extension
 from exchange.readers.fields import Fields, split_keys
+from memory.placement import Position, Role
 
 _DECORATOR = re.compile(r"\s*+@@(@?)(\w+)[ \t]*+(.*)\n?")
 _NUMBER_FIELDS = {
@@ -17,6 +18,10 @@ _NUMBER_FIELDS = {
     "priority": "priority",
 }
 _KEY_LOGIC = {"additional_keys": Card.Logic.ANY, "exclude_keys": Card.Logic.NOT_ANY}
+DECORATED_POSITIONS = {
+    "before_desc": Position.BEFORE_CHARACTER,
+    **dict.fromkeys(("after_desc", "personality", "scenario"), Position.AFTER_CHARACTER),
+}
 
 PLACES_NAMED = 5
 
@@ -24,12 +29,18 @@ PLACES_NAMED = 5
 def apply_decorators(card: Card, bundle: Bundle) -> Card:
     """Move `@@` lines from the card's text into its options. A third @ marks a fallback."""
     position, is_settled = 0, False
+    applied: dict[str, str] = {}
     while line := _DECORATOR.match(card.text, position):
         position, (is_fallback, name, value) = line.end(), line.groups()
         if not (is_fallback and is_settled):
             is_settled = _apply_decorator(card, name.lower(), value.strip())
-            if not is_settled:
+            if is_settled:
+                applied.setdefault(name.lower(), value.strip())
+            else:
                 bundle.kept[f"@@{name}"] += 1
+    # The specification lets @@position win over @@depth, wherever it stands.
+    if "position" in applied:
+        card.prompt_position = DECORATED_POSITIONS[applied["position"]]
     if position:
         card.text = card.text[position:].lstrip("\n")
     return card
@@ -43,6 +54,12 @@ def _apply_decorator(card: Card, name: str, value: str) -> bool:
     ):
         card.secondary_keys += [key.strip() for key in split_keys(value)]
         card.secondary_logic = _KEY_LOGIC[name]
+    elif name == "depth" and re.fullmatch(r"-?\d{1,9}", value):
+        card.prompt_position, card.prompt_depth = Position.AT_DEPTH, max(0, int(value))
+    elif name == "role" and value in Role.values:
+        card.prompt_role = value
+    elif name == "position":
+        return value in DECORATED_POSITIONS
     elif name == "activate":
         card.always_on = card.enabled = True
     elif name == "dont_activate":

@@ -7,6 +7,7 @@ from adventures.models import Card
 from exchange.extension import CHARACTER_FILTER, EXTENSION, read_card_extension
 from exchange.readers.fields import Fields, split_keys
 from exchange.readers.lorebook_entries import add_cards, apply_decorators, describe_world
+from exchange.readers.placement import read_placement
 from prose.macros import name_character
 from prose.regex_keys import is_pattern
 
@@ -45,17 +46,19 @@ def add_entries(book: Fields, *, recursive: bool, owner: str = "") -> None:
     add_cards(book.bundle, book.get_children("entries"), convert)
 
 
+def _lift_extensions(entry: Fields) -> Fields:
+    """Inside a character card, SillyTavern moves its own options to `extensions`."""
+    extensions = entry.get_child("extensions").original
+    options = {name: value for name, value in extensions.items() if value is not None}
+    return Fields(
+        {**options, **entry.copy_without("extensions", *options)}, entry.bundle, entry.place
+    )
+
+
 def _convert_tavern_entry(
     original: Fields, *, owner: str, scan_depth: int, recursive: bool | None
 ) -> Card:
-    # Inside a character card, SillyTavern moves its own options to `extensions`.
-    extensions = original.get_child("extensions").original
-    options = {name: value for name, value in extensions.items() if value is not None}
-    entry = Fields(
-        {**options, **original.copy_without("extensions", *options)},
-        original.bundle,
-        original.place,
-    )
+    entry = _lift_extensions(original)
     is_from_tavern = entry.get("uid", "display_index", "exclude_recursion") is not None
     order = entry.get_number("insertion_order", "order", default=DEFAULT_ORDER)
     card = Card(
@@ -79,6 +82,7 @@ def _convert_tavern_entry(
         delay_until_recursion=entry.get_number("delay_until_recursion"),
     )
     _read_conditions(card, entry)
+    read_placement(card, entry)
     # SillyTavern sets this on every entry, even on plain words.
     if entry.get_flag("use_regex") and not is_from_tavern:
         card.keys = [_mark_pattern(key, card) for key in card.keys]
@@ -89,7 +93,7 @@ def _convert_tavern_entry(
             entry.get(CHARACTER_FILTER)
     elif owner:
         _name_owner(card, owner)
-    entry.note_unread(position="before_char", depth=4, group_weight=100)
+    entry.note_unread()
     return card
 
 

@@ -16,6 +16,7 @@ from exchange.limits import BadFile
 from exchange.readers.fields import Fields, normalize_name
 from exchange.readers.lorebook_entries import add_cards
 from exchange.uploads import Upload
+from memory.placement import Position, Role
 
 DELIMITERS = ",;\t|"
 HEADER_WITHIN_LINES = 50
@@ -26,11 +27,13 @@ TEXT = ("text", "value", "content", "entry", "body", "lore", "card text", "descr
 _FLAGS = (
     *("enabled", "always_on", "case_sensitive", "match_inside_words", "wildcards"),
     *("phrases_inside_words", "fires_others", "exclude_recursion"),
+    *("group_override", "group_scoring"),
 )
 _NUMBERS = (
     *("priority", "order", "probability", "sticky", "cooldown", "delay", "delay_until_recursion"),
-    *("scan_depth", "scan_characters"),
+    *("scan_depth", "scan_characters", "prompt_depth", "group_weight"),
 )
+_CHOICES = {"secondary_logic": Card.Logic, "prompt_position": Position, "prompt_role": Role}
 # The apostrophe that keeps a spreadsheet from taking a cell for a formula.
 _FORMULA_GUARD = re.compile(r"^'(?='*\s*[=+\-@\t])")
 
@@ -124,9 +127,10 @@ def _convert(row: Fields) -> Card:
         type=row.get_line("type", "category"),
         notes=row.get_text("notes", *{"description"} - {text_column}),
         always_on=row.get_flag("constant"),
+        inclusion_group=row.get_text("inclusion_group"),
     )
-    if (logic := row.get_line("secondary_logic").lower()) in Card.Logic.values:
-        card.secondary_logic = logic
+    for name, choices in _CHOICES.items():
+        setattr(card, name, row.get_choice(name, choices.values, default=getattr(card, name)))
     for name in _FLAGS:
         setattr(card, name, row.get_flag(name, default=getattr(card, name)))
     for name in _NUMBERS:

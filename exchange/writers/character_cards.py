@@ -14,6 +14,7 @@ from exchange.archives.redaction import OPEN_FIELDS
 from exchange.extension import EXTENSION, PERSONA_FIELDS
 from exchange.readers.character_cards import ARCHETYPE, TEXTS
 from exchange.readers.fields import normalize_name
+from exchange.readers.placement import DEPTH_PROMPT
 from exchange.writers.base import Export, export_json, keep_unknown, list_cards, name_file, sees_all
 from exchange.writers.lorebooks import write_book_entry
 from personas.models import Persona
@@ -88,6 +89,9 @@ def _write_data(persona: Persona, maker: User | None) -> dict[str, Any]:
     data["extensions"] = data["extensions"] | {EXTENSION: own}
     if persona.talkativeness != USUAL_TALKATIVENESS or "talkativeness" in data["extensions"]:
         data["extensions"]["talkativeness"] = str(persona.talkativeness)
+    if persona.note or DEPTH_PROMPT in data["extensions"]:
+        note = {"prompt": persona.note, "depth": persona.note_depth, "role": persona.note_role}
+        data["extensions"][DEPTH_PROMPT] = note
     if persona.world and persona.world.chat_with_id == persona.pk:
         data["creator_notes"] = persona.world.description
     if persona.nickname:

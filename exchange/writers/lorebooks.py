@@ -7,7 +7,9 @@ from accounts.models import User
 from adventures.models import Adventure, Card, World
 from exchange.extension import CHARACTER_FILTER, EXTENSION, write_card_extension
 from exchange.readers.fields import normalize_name
+from exchange.readers.lorebook_entries import DECORATED_POSITIONS
 from exchange.readers.lorebooks import LOGICS
+from exchange.readers.placement import BOOK_POSITIONS, POSITIONS, ROLES
 from exchange.writers.base import (
     Export,
     export_json,
@@ -33,27 +35,25 @@ CARD_FIELDS = frozenset(
     scan_depth scan_characters search_range order insertion_order insertorder weight priority
     probability use_probability sticky cooldown delay fires_others prevent_recursion
     exclude_recursion delay_until_recursion known_to phrases_inside_words requires
+    prompt_position prompt_depth prompt_role inclusion_group group_override group_weight
+    group_scoring use_group_scoring
     """.split()  # noqa: SIM905 (word lists read best as text)
 )
-# SillyTavern's options that Hearsay only keeps: the name in a character book, and the default.
-_KEPT_OPTIONS: dict[str, tuple[str, Any]] = {
-    "position": ("position", 0),
-    "depth": ("depth", 4),
-    "role": ("role", None),
-    "group": ("group", ""),
-    "groupOverride": ("group_override", False),
-    "groupWeight": ("group_weight", 100),
-    "useGroupScoring": ("use_group_scoring", None),
-    "automationId": ("automation_id", ""),
-    "vectorized": ("vectorized", False),
+# SillyTavern's options, by their names in world info and in a character book.
+_BOOK_NAMES = {
+    **{name: name for name in ("position", "depth", "role", "group", "vectorized")},
+    "groupOverride": "group_override",
+    "groupWeight": "group_weight",
+    "useGroupScoring": "use_group_scoring",
+    "automationId": "automation_id",
 }
-_KEPT_NAMES = frozenset(map(normalize_name, _KEPT_OPTIONS))
-_PLACES = ("before_char", "after_char")
+_OPTION_NAMES = frozenset(map(normalize_name, _BOOK_NAMES))
 _DECORATORS = re.compile(r"(?:\s*+@@.*\n)*+")
 # The decorators that became options, and are exported as those.
 _ACTED_ON = re.compile(
     r"(?i)@@@?(?:scan_depth|activate(?:_only_after)?|probability|priority|additional_keys"
-    r"|exclude_keys|dont_activate(?:_after_match)?|keep_activate_after_match)\b"
+    r"|exclude_keys|dont_activate(?:_after_match)?|keep_activate_after_match"
+    rf"|depth\s+-?\d+|role\s+(?:{'|'.join(ROLES)})|position\s+(?:{'|'.join(DECORATED_POSITIONS)}))\b"
 )
 _WILDCARD_MEANINGS = {"*": r"\w*", "?": r"\w"}
 _SPECIAL = re.compile(r"[\\^$.|?*+()\[\]{}/]")
@@ -116,11 +116,11 @@ def write_book_entry(card: Card, number: int) -> dict[str, Any]:
         "priority": card.priority,
         "case_sensitive": card.case_sensitive,
         "use_regex": any(map(is_pattern, card.keys)),
-        "position": _PLACES[options["position"] != 0],
+        "position": BOOK_POSITIONS[options["position"] != 0],
         "extensions": {
             "display_index": number,
             **extensions,
-            **{_KEPT_OPTIONS[name][0]: value for name, value in options.items()},
+            **{_BOOK_NAMES[name]: value for name, value in options.items()},
             "case_sensitive": card.case_sensitive,
             "match_whole_words": not card.match_inside_words,
             "scan_depth": card.scan_depth,
@@ -155,12 +155,25 @@ def _split_extras(card: Card) -> tuple[dict[str, Any], dict[str, Any], dict[str,
     extensions = keep_unknown(fields.pop("extensions", None), CARD_FIELDS)
     given = {normalize_name(name): value for name, value in (fields | extensions).items()}
     options = {
-        name: given.get(normalize_name(name), default)
-        for name, (_, default) in _KEPT_OPTIONS.items()
+        "position": _number_position(card, given.get("position")),
+        "depth": card.prompt_depth,
+        "role": ROLES.index(card.prompt_role),
+        "group": card.inclusion_group,
+        "groupOverride": card.group_override,
+        "groupWeight": card.group_weight,
+        # Null leaves it to the player's own setting.
+        "useGroupScoring": card.group_scoring or None,
+        "automationId": given.get("automationid", ""),
+        "vectorized": given.get("vectorized", False),
     }
-    if isinstance(options["position"], str):
-        options["position"] = int(options["position"] == _PLACES[1])
-    return keep_unknown(fields, _KEPT_NAMES), keep_unknown(extensions, _KEPT_NAMES), options
+    return keep_unknown(fields, _OPTION_NAMES), keep_unknown(extensions, _OPTION_NAMES), options
+
+
+def _number_position(card: Card, imported: object) -> int:
+    """A position that Hearsay lacks, such as an outlet, goes back as it came."""
+    if card.prompt_position:
+        return POSITIONS.index(card.prompt_position)
+    return imported if isinstance(imported, int) and imported >= len(POSITIONS) else 0
 
 
 def _write_content(card: Card) -> str:

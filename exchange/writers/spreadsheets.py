@@ -24,6 +24,8 @@ COLUMNS = (
         "phrases_inside_words",
         "requires",
     ),
+    *("prompt_position", "prompt_depth", "prompt_role"),
+    *("inclusion_group", "group_override", "group_weight", "group_scoring"),
 )
 UNKNOWN_COLUMNS_LIMIT = 100
 

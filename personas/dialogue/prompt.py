@@ -7,6 +7,7 @@ from inference.prompts import Item, Prompt, Section
 from inference.tokens import count_tokens
 from memory.ages import Ages
 from memory.notebooks.prompt_sections import drop_repeats, read_notebooks
+from memory.placement import EXAMPLES_LABEL, Placement, Position, arrange_prompt, place_item
 from memory.prompt_context import LoadedHistory, fill_context
 from memory.recall.search import Cue
 from memory.recent_history import MemoryRow
@@ -22,6 +23,7 @@ from personas.models.personas import split_lines
 from personas.prompt_text import (
     build_scene_macros,
     describe_characters,
+    describe_examples,
     describe_persona,
     describe_players,
     expand_persona,
@@ -107,7 +109,9 @@ def build_prompt(
     ]
     note = macros.expand(stage.authors_note).strip()
     direction = direct_character(action, stage.scope.mind_id, persona.name)
+    own_note = _write_note(persona)
     ending = [
+        own_note,
         Section.of_text("authors_note", "Author's note", note and f"[Author's note: {note}]"),
         write_time(stage, occasion, now, reading.recent),
         *_write_ending(stage, occasion, cues, heard, reading, gaps, direction),
@@ -158,6 +162,8 @@ def build_prompt(
         known = [context.lore, *notebooks, context.summary, context.memories, doubts]
         body = [*known, *scene, context.recent, greeting]
     prompt = Prompt(system, body + ending, tuning.layout, tuning.context_tokens, macros)
+    always = [*lore.always, *own_note.items]
+    prompt = arrange_prompt(prompt, always=always, cached=tuning.cached, sparing=tuning.sparing)
     if direction:
         direction.settle(prompt)
     return prompt, reading
@@ -166,12 +172,14 @@ def build_prompt(
 def describe_instructions(persona: Persona) -> str:
     """Return the words that the character must not recite."""
     told = (persona.system_prompt, persona.post_history_instructions, RULES, ASK_FOR_EMOTE)
-    return "\n".join([describe_persona(persona), *told])
+    return "\n".join([describe_persona(persona), persona.note, *told])
 
 
 def _write_profile(stage: SpeakerContext, persona: Persona, shortened: bool) -> Section:
     why = "shortened to fit; a longer context would hold it whole" if shortened else ""
-    items = [Item(describe_persona(persona), "Persona", why)]
+    items = [Item(describe_persona(persona, with_examples=False), "Persona", why)]
+    if examples := describe_examples(persona):
+        items.append(Item(examples, EXAMPLES_LABEL))
     hidden = {"What you want": persona.goals}
     if stage.scope.player_id:
         hidden["What only you know, and tell only if you choose"] = persona.private_knowledge
@@ -180,6 +188,13 @@ def _write_profile(stage: SpeakerContext, persona: Persona, shortened: bool) -> 
         if lines := split_lines(text):
             items.append(Item("\n- ".join([f"{label}:", *lines]), label, secret=True))
     return Section("profile", "Persona profile", items)
+
+
+def _write_note(persona: Persona) -> Section:
+    section = Section.of_text("character_note", "Character's note", persona.note)
+    placement = Placement(Position.AT_DEPTH, persona.note_depth, persona.note_role)
+    section.items = [place_item(item, placement) for item in section.items]
+    return section
 
 
 def _write_rules(persona: Persona, tuning: GenerationSettings) -> Section:

@@ -5,6 +5,7 @@ from django.core.exceptions import ValidationError
 from django.core.validators import MaxValueValidator, MinValueValidator
 from django.db import models
 
+from memory.placement import DEFAULT_DEPTH, DEPTH_LIMIT, Role
 from personas.models.history import AuthoredHistory
 from turns.models.log import NARRATOR, TURN_TEXT_LIMIT
 from turns.models.players import NAME_LENGTH
@@ -51,7 +52,7 @@ class Persona(models.Model):
         *("name", "archetype", "attachment_style", "stubbornness", "discretion", "tone"),
         *("description", "example_lines", "greeting", "goals", "private_knowledge", "gossip"),
         *("never_say", "fallback_line", "personality", "scenario", "nickname"),
-        *("system_prompt", "post_history_instructions"),
+        *("system_prompt", "post_history_instructions", "note", "note_depth", "note_role"),
     )
     HELD_BY_LOCK = (*TRAITS, "alternate_greetings")
 
@@ -84,6 +85,15 @@ class Persona(models.Model):
     scenario = long_text("The circumstances in which they meet a player.")
     system_prompt = long_text("Sent in place of the usual rules, which {{original}} brings back.")
     post_history_instructions = long_text("Sent last of all, where it weighs the most.")
+    note = long_text("A reminder that is sent among the latest turns, such as how they behave.")
+    note_depth = models.PositiveSmallIntegerField(
+        default=DEFAULT_DEPTH,
+        validators=[MaxValueValidator(DEPTH_LIMIT)],
+        help_text="How many turns come after the note.",
+    )
+    note_role = models.CharField(
+        max_length=10, choices=Role, default=Role.SYSTEM, help_text="What the note is sent as."
+    )
     nickname = models.CharField(
         max_length=NAME_LENGTH, blank=True, help_text="What {{char}} stands for, if not the name."
     )

@@ -144,6 +144,9 @@ class CardAdmin(AuthoringAdmin):
                 "Order, chance and timing": (
                     ("priority", "order", "probability"),
                     ("sticky", "cooldown", "delay"),
+                    ("prompt_position", "prompt_depth", "prompt_role"),
+                    ("inclusion_group", "group_weight"),
+                    ("group_override", "group_scoring"),
                 ),
                 "Cards that fire cards": (
                     ("fires_others", "exclude_recursion"),

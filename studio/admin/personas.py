@@ -96,6 +96,7 @@ class PersonaAdmin(SafeDeleteAdmin):
     counted_fields = (
         *("description", "personality", "scenario", "example_lines", "goals"),
         *("private_knowledge", "gossip", "never_say", "system_prompt", "post_history_instructions"),
+        "note",
     )
     fieldsets = (
         (None, {"fields": (("name", "archetype"), ("world", "slug"), "locked")}),
@@ -121,6 +122,7 @@ class PersonaAdmin(SafeDeleteAdmin):
                 "fields": (
                     *("nickname", "scenario", "alternate_greetings"),
                     *("system_prompt", "post_history_instructions"),
+                    *("note", ("note_depth", "note_role")),
                 ),
             },
         ),

@@ -11,6 +11,7 @@ from accounts.models import User
 from adventures.models import Card, World
 from exchange.exporting import CARD_FORMATS, PERSONA_FORMATS
 from exchange.writers.spreadsheets import COLUMNS
+from memory.placement import Position, Role
 from tests.exchange.files import bring, make_character, make_chunk, make_png, read
 
 round_trips = settings(
@@ -31,6 +32,8 @@ CARDS = st.builds(
     keys=st.lists(LINES, max_size=3),
     secondary_keys=st.lists(LINES, max_size=2),
     secondary_logic=st.sampled_from(Card.Logic.values),
+    prompt_position=st.sampled_from(Position.values),
+    prompt_role=st.sampled_from(Role.values),
     type=LINES,
     notes=WORDS,
     known_to=st.sampled_from([[], ["odile"], ["narrator", "odile"]]),

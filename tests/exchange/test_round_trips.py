@@ -21,6 +21,9 @@ PERSONA = {
     "talkativeness": 0.9,
     "pinned": True,
     "locked": True,
+    "note": "She counts the fare twice.",
+    "note_depth": 2,
+    "note_role": "user",
     "alternate_greetings": ["Again, {{user}}?"],
 }
 CARD = {
@@ -43,6 +46,12 @@ CARD = {
     "cooldown": 2,
     "delay": 3,
     "delay_until_recursion": 4,
+    "prompt_position": "at_depth",
+    "prompt_depth": 2,
+    "prompt_role": "assistant",
+    "inclusion_group": "tolls, rumors",
+    "group_weight": 30,
+    **dict.fromkeys(("group_override", "group_scoring"), True),
     **dict.fromkeys(("always_on", "case_sensitive", "match_inside_words", "wildcards"), True),
     **dict.fromkeys(("phrases_inside_words", "fires_others", "exclude_recursion"), True),
 }

@@ -77,7 +77,7 @@ function drawSection({ name, title, tokens, items }, index, sections) {
   const section = cloneTemplate("context-section-template");
   const parts = findParts(section);
   // The cached layout sends the steady part of a section early, and the rest late.
-  const isRepeat = sections.findIndex((other) => other.name === name) < index;
+  const isRepeat = sections.findIndex((other) => other.title === title) < index;
   parts.title.textContent = section.dataset.title = isRepeat ? `${title}, continued` : title;
   showText(parts.hint, SECTION_HINTS[name]);
   parts.tokens.textContent = formatCount(tokens, "token");
