@@ -78,7 +78,7 @@ def test_cards_come_back_the_same_from_each_format(db, written):
 
 @pytest.mark.parametrize("name", PERSONA_FORMATS)
 def test_a_character_comes_back_with_its_unknown_fields(db, name):
-    entry = {"keys": ["oar"], "content": "@@depth 2\nAsh.", "extensions": {"depth": 2, "zz": 1}}
+    entry = {"keys": ["oar"], "content": "@@zz 2\nAsh.", "extensions": {"depth": 2, "zz": 1}}
     card = make_character(
         alternate_greetings=["Boo."],
         tags="river, calm",

@@ -78,9 +78,11 @@ def test_a_regular_expression_keeps_its_commas():
 
 
 def test_only_settings_that_differ_from_the_default_are_named_as_kept():
-    bundle = read_world_info(position=4, depth=4, group="fish", groupWeight=100, vectorized=False)
+    bundle = read_world_info(
+        position=4, depth=4, group="fish", automationId="bell", vectorized=False
+    )
 
-    assert set(bundle.kept) == {"position", "group"}
+    assert set(bundle.kept) == {"automationId"}
 
 
 def test_inside_a_card_the_options_are_in_extensions():
@@ -106,13 +108,13 @@ def test_a_book_s_settings_reach_its_entries():
 
 
 def test_decorators_become_options_and_never_text():
-    content = "@@depth 2\n@@@scan_depth 7\n@@exclude_keys a,b\n@@@activate\nEels run. @@home"
+    content = "@@is_greeting 2\n@@@scan_depth 7\n@@exclude_keys a,b\n@@@activate\nEels run. @@home"
 
     bundle = read_embedded(content=content)
 
     check(bundle.cards[0], text="Eels run. @@home", scan_depth=7, always_on=False)
     check(bundle.cards[0], secondary_keys=["a", "b"], secondary_logic="not_any")
-    assert set(bundle.kept) == {"@@depth"}
+    assert set(bundle.kept) == {"@@is_greeting"}
 
 
 @pytest.mark.parametrize("wrap", [dict, lambda book: {"spec": "lorebook_v3", "data": book}])
