@@ -3,6 +3,8 @@ import { findNextPath, request } from "../http.js";
 const TURNS_PER_PAGE = 50;
 const MEMORIES_PER_PAGE = 30;
 const ANSWER_AT_ONCE = { Prefer: "respond-async" };
+// These calls wait for a whole reply, and the built-in model may have to load first.
+const MODEL_TIMEOUT_MS = 300_000;
 
 /** Return every call that the play page makes about a story, or a chat with `npc` or `group`. */
 export function createApi(adventureId, { npc, group } = {}) {
@@ -24,8 +26,8 @@ export function createApi(adventureId, { npc, group } = {}) {
   }
   const read = async (path, query) =>
     request("GET", `${adventure}${path}?${new URLSearchParams({ ...query, ...(await locate()) })}`);
-  const command = async (name, body, headers) =>
-    request("POST", game + name, { ...body, ...(await locate()) }, headers);
+  const command = async (name, body, headers, timeoutMs) =>
+    request("POST", game + name, { ...body, ...(await locate()) }, headers, timeoutMs);
 
   return {
     npc,
@@ -63,7 +65,11 @@ export function createApi(adventureId, { npc, group } = {}) {
       return send("actions", action);
     },
     talk: (slug, talk) => request("POST", `${game}npcs/${slug}/talk`, talk, ANSWER_AT_ONCE),
-    retry: () => command("retry", {}, ANSWER_AT_ONCE),
+    retry: (instruction) => command("retry", { instruction }, ANSWER_AT_ONCE),
+    suggest: (wish) => command("suggest", wish, {}, MODEL_TIMEOUT_MS),
+    writeForMe: (wish) => command("write", wish, {}, MODEL_TIMEOUT_MS),
+    giveDirection: async (direction) => request("PUT", `${game}direction`, { ...direction, ...(await locate()) }),
+    clearDirection: async () => request("DELETE", `${game}direction?${new URLSearchParams(await locate())}`),
     stop: () => command("stop"),
     undo: () => command("undo"),
     redo: () => command("redo"),

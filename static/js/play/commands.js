@@ -51,6 +51,8 @@ export function createCommands({ api, conversation, scroller, errorLine }) {
     goTo: (place) => act({ mode: "do", text: `go to ${place}`, place, request_id: makeRequestId() }),
     talk: (slug, talk) => runAtEnd(() => api.talk(slug, talk)),
     retry: () => runAtEnd(api.retry),
+    retryWith: (instruction) => runAtEnd(() => api.retry(instruction)),
+    clearDirection: () => run(api.clearDirection),
     undo: () => runAtEnd(api.undo),
     redo: () => runAtEnd(api.redo),
     choose: (id) => runAtEnd(() => api.choose(id)),

@@ -6,7 +6,7 @@ const ADDRESSING_MODES = ["say", "whisper"];
  * Run the box that actions are typed in. Text leaves it only once the server has stored it.
  * Returns a function that turns it to a mode and a character.
  */
-export function runComposer({ composer: form, addressing, whisperMode }, { draft, commands, scene }) {
+export function runComposer({ composer: form, addressing, whisperMode, oocMode }, { draft, commands, scene }) {
   const { text: box, mode: modes, to } = form.elements;
   const [nobody] = to.options;
   let offered;
@@ -24,6 +24,7 @@ export function runComposer({ composer: form, addressing, whisperMode }, { draft
     const chosen = [...modes].find((mode) => mode.checked);
     box.placeholder = form.dataset.placeholder ?? chosen.dataset.placeholder;
     form.dataset.mode = draft.mode;
+    oocMode.hidden = draft.mode !== "ooc";
     whisperMode.hidden = !isWhisper && scene.listeners.length === 0;
     addressing.hidden = whisperMode.hidden || !ADDRESSING_MODES.includes(draft.mode);
     nobody.text = isWhisper ? "Choose someone" : "Everyone here";

@@ -31,6 +31,7 @@ import { SheetView } from "./sheet.js";
 import { listenForShortcuts } from "./shortcuts.js";
 import { SidePanel } from "./side-panel.js";
 import { keepConnected } from "./socket.js";
+import { runSteering } from "./steering/menu.js";
 import { showStoryEnd } from "./story-end.js";
 import { Transcript } from "./transcript.js";
 
@@ -101,6 +102,7 @@ runControls(parts, { conversation, commands });
 const draft = new Draft([adventureId, npc, group].filter(Boolean).join(":"));
 if (group) draft.mode = "say";
 const turnComposer = runComposer(parts, { draft, commands, scene });
+runSteering(parts, { api, conversation, commands, draft, turnComposer });
 listenForShortcuts();
 watchModel(parts, { api, adventure, conversation });
 

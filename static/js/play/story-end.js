@@ -14,6 +14,7 @@ export function showStoryEnd(parts, { conversation, scene, npc }) {
     if (text !== shownText) parts.liveProse.replaceChildren(...renderMarkdown(text));
     shownText = text;
     parts.live.hidden = !live;
+    parts.live.toggleAttribute("data-ooc", conversation.turns.at(-1)?.mode === "ooc");
     showByline(parts, scene.find(npc) ?? scene.cast.find(({ name }) => name === live?.speaker));
     drawWaiting(parts, live?.waiting);
 

@@ -13,8 +13,11 @@ const MODE_LABELS = {
   whisper: "Your whisper",
   story: "Your narration",
   reply: "Narrator",
+  ooc: "You, out of character",
+  ooc_reply: "Narrator, out of character",
 };
 const ACTION_MODES = ["do", "say", "whisper", "story"];
+const OOC_NOTE = "Out of character. No character or other player hears this.";
 const ECHO_NOTE = "This rests on something forgotten or held, so it has left the prompts.";
 const HELD_NOTE = "Held: nobody in the story knows of this unless a moderator approves it.";
 const REJECTED_NOTE = "Rejected by a moderator: nobody in the story knows of this.";
@@ -54,8 +57,8 @@ export class TurnView {
     if (isSigned) showByline(this.#parts, { name: turn.speaker }, isAsTyped ? describeManner(turn) : "");
     else showByline(this.#parts, isSpeech && (character ?? { name: turn.speaker }), turn.emote);
     const whyLeftOut = (turn.rejected && REJECTED_NOTE) || (turn.held && HELD_NOTE) || (turn.echo && ECHO_NOTE);
-    showText(this.#parts.note, whyLeftOut || aside);
-    this.element.toggleAttribute("data-whispered", turn.private);
+    showText(this.#parts.note, whyLeftOut || aside || (turn.mode === "ooc_reply" && OOC_NOTE));
+    this.element.toggleAttribute("data-whispered", turn.private && !turn.mode.startsWith("ooc"));
     this.element.toggleAttribute("data-veiled", turn.veiled);
     this.element.toggleAttribute("data-echo", Boolean(whyLeftOut));
 
