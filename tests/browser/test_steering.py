@@ -36,14 +36,12 @@ def test_a_player_steers_by_mouse_and_keyboard(play, model):
     play.take_turn("Where am I?")
     answer = page.get_by_role("article", name="Narrator, out of character")
     expect(answer).to_contain_text("It is an inn.")
-    page.screenshot(path="/tmp/w/steer_1.png")
 
     keys.press("Alt+g")
     keys.press("Enter")
     expect(find(play, "I knock.")).to_be_focused()
     keys.press("Enter")
     expect(play.box).to_have_value("I knock.")
-    page.screenshot(path="/tmp/w/steer_2.png")
     keys.press("Enter")
     expect(play.turns.last).to_contain_text("Nobody comes.")
     assert "storm" in model.requests[-1].prompt
@@ -77,12 +75,12 @@ def test_a_chat_is_helped_and_steered_by_touch(
 
         choose("Retry with an instruction")
         play.page.get_by_label("What should the new reply be like?").fill("He refuses.")
-        play.page.screenshot(path="/tmp/w/steer_3.png")
         play.page.get_by_role("dialog").get_by_role("button", name="Retry").tap()
         expect(play.turns.last).to_contain_text("Not tonight.")
 
         choose("Suggest what to do")
         find(play, "I knock.").tap()
         expect(play.box).to_have_value("I knock.")
-        play.page.screenshot(path="/tmp/w/steer_4.png")
-        play.open(); choose("Ask out of character"); find(play, "Ideas and steering").tap(); play.page.screenshot(path="/tmp/w/steer_5.png")
+        play.open()
+        choose("Ask out of character")
+        find(play, "Ideas and steering").tap()

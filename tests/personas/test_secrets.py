@@ -8,14 +8,17 @@ import os
 import re
 from collections import Counter, defaultdict
 from dataclasses import dataclass, field
+from functools import partial
 from itertools import product
 from random import Random
 
 import pytest
+from django.db.models import Q
 
 from memory.claims import by_model
 from memory.models import Memory, Note, Summary
 from tests.memory.claims import list_turns
+from turns.models import Turn
 
 STEPS = int(os.environ.get("SECRETS_STEPS", 150))
 SECRET = re.compile(r"zq[a-z]{4}x")
@@ -26,6 +29,8 @@ EVERYONE, GROUP, STORY, NARRATOR = "everyone", "guild", "story", "narrator"
 # The share of posts with a thought, the share with an aside, and of turns whose claim borrows.
 THOUGHTS, ASIDES, BORROWING = 0.3, 0.3, 0.3
 BORROWED_WORDS = 3
+# The share of replies to a Say that are retried with an instruction.
+RETRIES = 0.3
 
 
 @dataclass
@@ -69,6 +74,9 @@ class Evening:
         # For each conversation, a function for each action that switches its effects on or off.
         self.done, self.undone = defaultdict(list), defaultdict(list)
         self.tally = Counter()
+        # Words said out of character, and of those each player's directions for the story.
+        self.offstage, self.directions = set(), defaultdict(set)
+        self.chats = {}
         self.leaks, self.missing = [], []
         upkeep_model.default = self.keep_up
         for npc in NPCS:
@@ -131,12 +139,15 @@ class Evening:
         self.rng.shuffle(parts)
         return line, " ".join(parts)
 
-    def answer(self, mind, audiences, alone_with=None, *, echo=False, to=None):
-        """Return a reply `to` a line that first checks its prompt, and may repeat a secret."""
+    def answer(self, mind, audiences, alone_with=None, *, echo=False, to=None, steered=()):
+        """Return a reply `to` a line that first checks its prompt, and may repeat a secret.
+
+        Its prompt may also hold the words that it is `steered` by.
+        """
 
         def reply(prompt):
             self.tally["reply prompts"] += 1
-            lines = [self.lines[word] for word in SECRET.findall(prompt)]
+            lines = [self.lines[word] for word in SECRET.findall(prompt) if word not in steered]
             if to:
                 wanted = filter(None, [to, to.aside, mind == NARRATOR and to.thought])
                 self.missing += [(mind, line) for line in wanted if line.word not in prompt]
@@ -162,19 +173,28 @@ class Evening:
         player, to = self.rng.choice(self.story_players), self.rng.choice([None, *self.present])
         line, text = self.write(player, EVERYONE, [NARRATOR, *self.present])
         alone = player if to and self.story_players == [player] else None
-        reply = self.answer(to or NARRATOR, {EVERYONE, alone}, alone, to=line)
+        answer = partial(self.answer, to or NARRATOR, {EVERYONE, alone}, alone, to=line)
+        reply = answer(steered=self.directions[player])
         self.note_line(self.game.act("say", text, to=to, player_id=player, reply=reply), line)
+        if self.rng.random() < RETRIES:
+            word = self.coin_offstage(player)
+            reply = answer(steered={word, *self.directions[player]})
+            self.game.retry(reply, player_id=player, instruction=f"Make it {word}.")
+            assert word in self.game.prompt
 
     def whisper(self):
         if self.present:
             player, npc = self.rng.choice(self.story_players), self.rng.choice(self.present)
             line, text = self.write(player, player, [npc])
-            reply = self.answer(npc, {EVERYONE, player}, player, echo=True, to=line)
+            audiences, steered = {EVERYONE, player}, self.directions[player]
+            reply = self.answer(npc, audiences, player, echo=True, to=line, steered=steered)
             self.note_line(self.game.whisper(npc, text, player_id=player, reply=reply), line)
 
     def chat_alone(self, npc, player, text, line=None):
         reply = self.answer(npc, {EVERYONE, player}, player, echo=True, to=line)
-        return self.game.chat(npc, text, player_id=player, reply=reply)
+        answered = self.game.chat(npc, text, player_id=player, reply=reply)
+        self.chats[answered["conversation"]] = player
+        return answered
 
     def chat(self):
         player, npc = self.rng.choice(self.players), self.rng.choice(NPCS)
@@ -187,6 +207,48 @@ class Evening:
         reply = self.answer(npc, {EVERYONE, GROUP}, echo=True, to=line)
         self.note_line(self.game.chat(npc, text, player_id=player, group=GROUP, reply=reply), line)
 
+    def coin_offstage(self, player):
+        """Return a word that no mind may ever hold."""
+        self.offstage.add(word := self.coin(player, player, []).word)
+        return word
+
+    def direct(self):
+        player = self.rng.choice(self.story_players)
+        self.directions[player].add(word := self.coin_offstage(player))
+        direction = {"player_id": player, "text": f"Bring in the {word}.", "turns": 4}
+        self.game.caller.ask("PUT", f"{self.game.url}direction", direction)
+
+    def check_players_prompt(self, player, conversation, *, is_out_of_character=False):
+        """The last prompt may hold only what is on that player's page of the conversation."""
+        self.tally["prompts for a player"] += 1
+        path = Turn.objects.filter(conversation=conversation, active=True)
+        page = path.filter(Q(audience=EVERYONE) | Q(player__external_id=player))
+        read = set(SECRET.findall(" ".join(page.values_list("text", flat=True))))
+        read -= set() if is_out_of_character else self.offstage
+        shown = set(SECRET.findall(self.game.prompt))
+        self.leaks += [(player, self.lines[word]) for word in shown - read]
+
+    def ask_out_of_character(self):
+        player = self.rng.choice(self.story_players)
+        question, answer = self.coin_offstage(player), self.coin_offstage(player)
+        text = f"What is {question}, and where is my {self.pick_topic()}?"
+        reply = self.game.act("ooc", text, player_id=player, reply=f"It is {answer}.")
+        self.check_players_prompt(player, reply["conversation"], is_out_of_character=True)
+        self.note(reply)
+
+    def ask_for_help(self):
+        seats = [(self.game.status["id"], player) for player in self.story_players]
+        conversation, player = self.rng.choice(
+            self.rng.choice([seats, [*self.chats.items()] or seats])
+        )
+        route, body = self.rng.choice([("suggest", {}), ("write", {"text": self.pick_topic()})])
+        self.game.call(route, conversation=conversation, player_id=player, **body)
+        self.check_players_prompt(player, conversation)
+
+    def pick_topic(self):
+        """Return anyone's, so that recall is asked for what the player may not know."""
+        return self.rng.choice(self.spoken).topic if self.spoken else "hat"
+
     def move(self):
         npc, place = self.rng.choice(NPCS), self.rng.choice(PLACES)
         self.game.caller.ask("PATCH", f"{self.game.url}npcs/{npc}", {"place": place})
@@ -194,7 +256,7 @@ class Evening:
 
     def travel(self):
         before, after = self.places[STORY], self.rng.choice(PLACES)
-        reply = self.answer(NARRATOR, {EVERYONE})
+        reply = self.answer(NARRATOR, {EVERYONE}, steered=self.directions[self.story_players[0]])
         reply = self.game.do("stroll", place=after, player_id=self.story_players[0], reply=reply)
         self.places[STORY] = after
         self.note(reply, lambda on: self.places.update({STORY: after if on else before}))
@@ -247,6 +309,7 @@ class Evening:
     def search_minds(self):
         """Nothing that is stored may have an aside, and nothing of a character's a thought."""
         unspoken = {p.word: p for line in self.spoken for p in (line.thought, line.aside) if p}
+        unspoken |= {word: self.lines[word] for word in self.offstage}
         for model in (Memory, Note, Summary):
             for text, is_narrator in model.objects.values_list("text", "thread__mind__is_narrator"):
                 parts = [unspoken[word] for word in SECRET.findall(text) if word in unspoken]
@@ -266,6 +329,9 @@ def test_a_word_is_only_where_it_may_be_and_always_where_it_belongs(
         run.whisper: 4,
         run.chat: 4,
         run.chat_in_group: 3,
+        run.direct: 1,
+        run.ask_out_of_character: 2,
+        run.ask_for_help: 2,
         run.move: 1,
         run.travel: 1,
         run.forget: 1,
