@@ -55,6 +55,9 @@ class Bundle:
     # Fields of the world that the file makes, if it makes one. The name defaults to the file's.
     world: dict[str, Any] = field(default_factory=dict)
     cast: list[CastMember] = field(default_factory=list)
+    # The first of the cast's pictures by emote, and the world's by place, both ready to store.
+    sprites: dict[str, bytes] = field(default_factory=dict)
+    backdrops: dict[str, bytes] = field(default_factory=dict)
     # The persona fields that the file holds beyond those of a character card.
     more_traits: tuple[str, ...] = ()
     # A new world opens as a private chat with the first of the cast.

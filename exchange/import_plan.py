@@ -14,6 +14,7 @@ from exchange.field_limits import quote, shorten
 from exchange.limits import BadFile
 from exchange.slugs import choose_slug
 from exchange.uploads import Upload
+from personas.cast import is_same_place
 from personas.models import Persona
 from turns.clock import Clock
 from turns.models.players import NAME_LENGTH
@@ -46,6 +47,9 @@ class Plan:
     # The new version of each replaced card, by the old one's id.
     successors: dict[int, Card] = field(default_factory=dict)
     warnings: list[str] = field(default_factory=list)
+    # As in the bundle. The sprites are those of the first of the cast.
+    sprites: dict[str, bytes] = field(default_factory=dict)
+    backdrops: dict[str, bytes] = field(default_factory=dict)
     # The fields that an update of a persona replaces.
     traits: Sequence[str] = CARD_TRAITS
 
@@ -65,6 +69,7 @@ def plan_import(upload: Upload, bundle: Bundle, order: ImportOptions) -> Plan:
     if bundle.opens_as_chat or bundle.is_chat:
         world.clock = Clock.REAL
     plan = Plan(world, batch, earlier, cast=bundle.cast, cards=bundle.cards)
+    plan.sprites, plan.backdrops = bundle.sprites, bundle.backdrops
     if not bundle.step:
         _choose_slugs(plan, bundle)
     if earlier:
@@ -134,6 +139,7 @@ def _plan_addition(plan: Plan, bundle: Bundle, order: ImportOptions) -> Plan:
         _plan_cast(plan, bundle, update=update)
         _choose_slugs(plan, bundle)
         _plan_cards(plan, bundle, update=update)
+    _plan_pictures(plan, bundle, order)
     is_shared = any(not card.known_to for card in plan.cards)
     if _adds_persona(plan) and is_shared and plan.world.personas.exists():
         plan.warnings.append(
@@ -141,6 +147,19 @@ def _plan_addition(plan: Plan, bundle: Bundle, order: ImportOptions) -> Plan:
             "To limit a card, tick who knows it."
         )
     return plan
+
+
+def _plan_pictures(plan: Plan, bundle: Bundle, order: ImportOptions) -> None:
+    """A world keeps the backdrops that it has, unless it is updated."""
+    plan.sprites = bundle.sprites if plan.cast else {}
+    places = list(plan.world.backdrops.values_list("place", flat=True)) if bundle.backdrops else []
+    for place, image in bundle.backdrops.items():
+        if order.repeat == "update" or not any(is_same_place(place, each) for each in places):
+            plan.backdrops[place] = image
+    if len(plan.backdrops) < len(bundle.backdrops):
+        plan.warnings.append("The world keeps its own backdrops. Choose update to replace them.")
+    elif order.repeat == "update" and plan.earlier and (plan.sprites or plan.backdrops):
+        plan.warnings.append("Updating replaces sprites and backdrops of the same name for good.")
 
 
 def _adds_persona(plan: Plan) -> bool:

@@ -9,6 +9,7 @@ from django.db.models import QuerySet
 from django.utils import timezone
 
 from accounts.models import User
+from adventures.backdrops import set_backdrops
 from adventures.models import Adventure, Batch, Card, World
 from adventures.saves.purge import ABANDONED_AFTER, purge_some
 from exchange.bundles import Bundle, ImportOptions, Staged
@@ -18,6 +19,7 @@ from exchange.slugs import choose_slug
 from personas.gossip.authored_rumors import follow_cast
 from personas.models.history import keep_first_versions
 from personas.portraits import set_portrait
+from personas.sprites import set_sprites
 from turns.database import brief_transaction
 from turns.errors import Conflict
 
@@ -85,6 +87,10 @@ def _write_cast(plan: Plan) -> None:
             stored.save()
         if portrait:
             set_portrait(persona, portrait)
+    if plan.sprites:
+        set_sprites(plan.cast[0].persona, plan.sprites)
+    if plan.backdrops:
+        set_backdrops(plan.world, plan.backdrops)
 
 
 def _write_cards(plan: Plan) -> None:

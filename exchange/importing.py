@@ -3,7 +3,6 @@
 import shutil
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
-from pathlib import PurePosixPath
 from tempfile import SpooledTemporaryFile
 from typing import Any
 from zipfile import ZipFile, ZipInfo
@@ -11,21 +10,22 @@ from zipfile import ZipFile, ZipInfo
 from adventures.models import Adventure, World
 from exchange import limits
 from exchange.bundles import Bundle, ImportOptions
-from exchange.field_limits import fit_bundle
+from exchange.field_limits import fit_bundle, quote
 from exchange.format_detection import read_upload
 from exchange.import_plan import plan_import
 from exchange.import_storage import write_import
 from exchange.limits import BadFile
 from exchange.macro_report import report_macros
-from exchange.uploads import Upload, open_member
+from exchange.readers.sprite_folders import find_sprite_folders, read_sprite_members
+from exchange.sprite_import import choose_persona
+from exchange.uploads import Upload, list_files, open_member
+from personas.sprites import TOO_MANY, set_sprites
 from turns.database import long_work
 from turns.errors import Refused
 
 WARNINGS_SHOWN = 100
 TITLES_SHOWN = 12
 SPOOLED_MB = 8
-# What operating systems slip into a zipped folder.
-_SYSTEM_FILES = {"__macosx", ".ds_store", "thumbs.db", "desktop.ini"}
 
 
 @dataclass
@@ -38,6 +38,8 @@ class Outcome:
     format: str = ""
     name: str = ""
     personas: list[str] = field(default_factory=list)
+    sprites: int = 0
+    backdrops: int = 0
     cards: int = 0
     first_titles: list[str] = field(default_factory=list)
     turns: int = 0
@@ -99,26 +101,41 @@ def _import_upload(
         if bundle := read_upload(upload):
             yield _import_bundle(upload, bundle, order)
         elif upload.archive and not zipped:
-            for member in _list_files(upload.archive):
-                yield from _import_member(upload.archive, member, order)
+            yield from _import_folder(upload, upload.archive, order)
         else:
             raise BadFile("A ZIP inside a ZIP isn't opened. Import it by itself.")
     except Refused as refusal:
         yield Outcome(upload.name, error=str(refusal))
 
 
-def _list_files(archive: ZipFile) -> list[ZipInfo]:
-    members = [
-        member
-        for member in archive.infolist()
-        if member.filename
-        and not member.is_dir()
-        and _SYSTEM_FILES.isdisjoint(PurePosixPath(member.filename.lower()).parts)
-    ]
-    limits.check_count(len(members), limits.FILES_LIMIT, "files")
-    if not members:
-        raise BadFile("The ZIP archive holds no files.")
-    return members
+def _import_folder(upload: Upload, archive: ZipFile, order: ImportOptions) -> Iterator[Outcome]:
+    """Import each file of a ZIP, then its sprite folders, whose cards may be among those files."""
+    members = list_files(archive)
+    folders = find_sprite_folders(members)
+    sprites = {member for found in folders.values() for member in found}
+    names = []
+    for member in members:
+        for outcome in () if member in sprites else _import_member(archive, member, order):
+            names += outcome.personas
+            yield outcome
+    for folder, found in folders.items():
+        titles = [folder.rpartition("/")[2] or upload.title]
+        if len(folders) == 1:
+            titles.append(upload.title)
+        outcome = Outcome(folder or upload.name, format="SillyTavern sprites")
+        try:
+            persona = choose_persona(titles, order, just_read=names)
+        except BadFile as refusal:
+            yield Outcome(outcome.file, error=str(refusal))
+            continue
+        read = read_sprite_members(archive, found)
+        outcome.name, outcome.world = persona.name, persona.world
+        outcome.sprites, outcome.warnings = len(read.images), read.warnings
+        if persona.pk and persona.sprites.filter(emote__in=read.images).exists():
+            outcome.warnings.append(f"This replaces sprites of {quote(persona)} for good.")
+        if not order.dry_run and set_sprites(persona, read.images):
+            outcome.warnings.append(f"{TOO_MANY} The rest were left out.")
+        yield outcome
 
 
 def _import_member(archive: ZipFile, member: ZipInfo, order: ImportOptions) -> Iterator[Outcome]:
@@ -146,6 +163,8 @@ def _import_bundle(upload: Upload, bundle: Bundle, order: ImportOptions) -> Outc
         format=bundle.format,
         name=plan.world.name,
         personas=[member.persona.name for member in bundle.cast],
+        sprites=len(bundle.sprites),
+        backdrops=len(bundle.backdrops),
         cards=len(bundle.cards),
         first_titles=[str(card) for card in bundle.cards[:TITLES_SHOWN]],
         turns=bundle.turns,

@@ -1,12 +1,13 @@
 """Limits on an import, all well above real files, and the error that refuses a file."""
 
+from personas.portraits import LARGE_LIMIT_MB
 from turns.errors import Refused
 
 MB = 2**20
 FILE_LIMIT_MB = 500
 # What is read into memory whole: a text, a picture, or one member of an archive.
 DOCUMENT_LIMIT_MB = 128
-PORTRAIT_LIMIT_MB = 50
+PORTRAIT_LIMIT_MB = LARGE_LIMIT_MB
 UNPACKED_LIMIT_MB = 1_000
 MEMBERS_LIMIT = 20_000
 FILES_LIMIT = 1_000

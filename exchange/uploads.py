@@ -11,7 +11,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from functools import cached_property, partial
 from hashlib import file_digest
-from pathlib import PureWindowsPath
+from pathlib import PurePosixPath, PureWindowsPath
 from tempfile import SpooledTemporaryFile
 from typing import IO, Any
 from zipfile import ZIP_BZIP2, ZIP_LZMA, BadZipFile, ZipFile, ZipInfo, is_zipfile
@@ -26,6 +26,8 @@ JPEG_SIGNATURE = b"\xff\xd8\xff"
 # What the standard library raises for one kind of damage or another.
 _DAMAGE = (BadZipFile, EOFError, OSError, RuntimeError, ValueError, lzma.LZMAError, zlib.error)
 _ENCRYPTED_FLAG = 1
+# What operating systems slip into a zipped folder.
+_SYSTEM_FILES = {"__macosx", ".ds_store", "thumbs.db", "desktop.ini"}
 # Begins each entry of a table of contents. ZIPs inside a ZIP add theirs, hence the margin.
 _ENTRY_MARK = b"PK\x01\x02"
 _MARKS_PER_MEMBER = 5
@@ -94,6 +96,20 @@ def open_zip(file: IO[bytes]) -> ZipFile:
     unpacked = sum(member.file_size for member in members)
     limits.check_size(unpacked, limits.UNPACKED_LIMIT_MB, "Unpacked, the archive")
     return archive
+
+
+def list_files(archive: ZipFile) -> list[ZipInfo]:
+    members = [
+        member
+        for member in archive.infolist()
+        if member.filename
+        and not member.is_dir()
+        and _SYSTEM_FILES.isdisjoint(PurePosixPath(member.filename.lower()).parts)
+    ]
+    limits.check_count(len(members), limits.FILES_LIMIT, "files")
+    if not members:
+        raise BadFile("The ZIP archive holds no files.")
+    return members
 
 
 @contextmanager

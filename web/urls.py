@@ -1,7 +1,7 @@
 from django.urls import path, re_path
 from django.urls.converters import UUIDConverter
 
-from web import exports, guest_invitations, profiles, tokens, views
+from web import exports, guest_invitations, pictures, profiles, tokens, views
 
 urlpatterns = [
     path("", views.show_library, name="library"),
@@ -27,7 +27,10 @@ urlpatterns = [
     ),
     re_path(r"^worlds/(?P<slug>[-\w]+)/export/$", exports.show_world_exports, name="export-world"),
     path("adventures/<uuid:adventure_id>/delete/", views.delete, name="delete-adventure"),
-    path("portraits/<int:persona_id>/<slug:version>.webp", views.show_portrait, name="portrait"),
+    path("portraits/<int:persona_id>/<slug:version>.webp", pictures.show_portrait, name="portrait"),
+    path("sprites/<int:pk>/<slug:version>.webp", pictures.show_sprite, name="sprite"),
+    path("backdrops/<int:pk>/<slug:version>.webp", pictures.show_backdrop, name="backdrop"),
+    path("characters/<int:persona_id>/chat/", views.start_chat, name="start-chat"),
     path("tokens/", tokens.edit_tokens, name="tokens"),
     path("tokens/<int:token_id>/revoke/", tokens.revoke_token, name="revoke-token"),
     path("profiles/", profiles.edit_profiles, name="profiles"),

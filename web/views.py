@@ -1,4 +1,4 @@
-"""The library, the play page and portraits. Once open, the play page talks to the APIs."""
+"""The library and the play page. Once open, the play page talks to the APIs."""
 
 from typing import cast
 from uuid import UUID
@@ -6,27 +6,25 @@ from uuid import UUID
 from django.contrib import messages
 from django.contrib.auth.decorators import login_required
 from django.core.paginator import Paginator
-from django.db.models import Q
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
-from django.utils.cache import patch_cache_control
 from django.views.decorators.csrf import ensure_csrf_cookie
+from django.views.decorators.http import require_POST
 
 from accounts.models import User
 from accounts.submissions import submit_once
-from adventures import access, lifecycle, profiles
+from adventures import access, companions, lifecycle, profiles
 from adventures.group_chats.membership import get_chat
 from adventures.search import search_adventures
 from inference.choice import describe_story_model
 from personas.cast import get_personas
-from personas.models import Portrait
-from personas.portraits import CONTENT_TYPE
+from personas.models import Persona
 from turns.errors import Refused
 from web.forms import PremiseForm, QuestionsForm, RenameForm, SearchForm
 
 ADVENTURES_PER_PAGE = 12
-
-CACHE_SECONDS = 365 * 24 * 60 * 60
+CHATS_SHOWN = 6
+CHARACTERS_PER_PAGE = 12
 
 
 @login_required
@@ -37,7 +35,10 @@ def show_library(request: HttpRequest) -> HttpResponse:
     if search.is_valid() and search.cleaned_data["q"]:
         adventures = search_adventures(adventures, search.cleaned_data["q"], user)
     pages = Paginator(adventures.order_by("-played_at", "pk"), ADVENTURES_PER_PAGE)
+    characters = Paginator(companions.get_listed_personas(user), CHARACTERS_PER_PAGE)
     context = {
+        "chats": companions.get_recent_chats(user)[:CHATS_SHOWN],
+        "characters": characters.get_page(request.GET.get("characters")),
         "page": pages.get_page(request.GET.get("page")),
         "search": search,
         "worlds": access.get_listed_worlds(user).order_by("name"),
@@ -69,6 +70,21 @@ def start_world(request: HttpRequest, slug: str) -> HttpResponse:
         else:
             return redirect("play", adventure.pk)
     return render(request, "adventures/start_world.html", {"world": world, "form": form})
+
+
+@login_required
+@require_POST
+def start_chat(request: HttpRequest, persona_id: int) -> HttpResponse:
+    """Go into the private chat with a character, whether or not it has begun."""
+    user = get_user(request)
+    persona = get_object_or_404(Persona, pk=persona_id)
+    world = get_object_or_404(access.get_playable_worlds(user), pk=persona.world_id)
+    try:
+        adventure = companions.enter_chat(user, world, persona)
+    except Refused as refusal:
+        messages.error(request, str(refusal))
+        return redirect("library")
+    return redirect("chat", adventure.pk, persona.slug)
 
 
 @login_required
@@ -139,23 +155,6 @@ def delete(request: HttpRequest, adventure_id: UUID) -> HttpResponse:
 def get_user(request: HttpRequest) -> User:
     """Return the account that `login_required` let in."""
     return cast(User, request.user)
-
-
-@login_required
-def show_portrait(request: HttpRequest, persona_id: int, version: str) -> HttpResponse:
-    """Serve a portrait to those who may play with it. A new picture has a new address."""
-    user = get_user(request)
-    adventures = access.get_playable_adventures(user)
-    reachable = Portrait.objects.filter(
-        Q(persona__world__in=access.get_playable_worlds(user))
-        # A world that has gone back to draft can still be played by those who began in it.
-        | Q(persona__world__in=adventures.values("world"))
-        | Q(persona__adventure__in=adventures)
-    )
-    portrait = get_object_or_404(reachable, persona=persona_id, version=version)
-    response = HttpResponse(bytes(portrait.image), content_type=CONTENT_TYPE)
-    patch_cache_control(response, private=True, max_age=CACHE_SECONDS, immutable=True)
-    return response
 
 
 @login_required

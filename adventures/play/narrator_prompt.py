@@ -24,6 +24,7 @@ from memory.prompt_context import LoadedHistory, fill_context
 from memory.recall.search import Cue
 from memory.requests.directions import direct_narrator
 from memory.scope import Scope
+from memory.story_language import ask_for_language
 from memory.witnessing import describe_asides
 from personas.models.personas import NARRATOR_SLUG
 from personas.prompt_text import build_scene_macros, describe_characters, describe_players
@@ -118,7 +119,14 @@ def build_prompt(
     direction = direct_narrator(action)
     last = Section.of_text("action", "Last action", acted or ("" if direction else CONTINUE_CUE))
     last.items += [*direction, *describe_asides(action)]
-    ending = [note, last, outcome, front_memory, write_steering(action)]
+    ending = [
+        note,
+        last,
+        outcome,
+        ask_for_language(reading.recent),
+        front_memory,
+        write_steering(action),
+    ]
     if tuning.sparing:
         now.append(ending.pop(0))  # Ahead of the cards, the note can be read before the action.
 

@@ -93,15 +93,18 @@ class LocksSerializer(Strict):
     locked = serializers.BooleanField()
 
 
+def read_base64(encoded: str) -> ContentFile:
+    try:
+        return ContentFile(b64decode(encoded))
+    except ValueError as error:
+        raise ValidationError("That isn't base64.") from error
+
+
 class PortraitSerializer(Strict):
     image = serializers.CharField(help_text=f"In base64. {portraits.UPLOAD_RULE}")
 
     def validate_image(self, encoded: str) -> bytes:
-        try:
-            upload = ContentFile(b64decode(encoded))
-        except ValueError as error:
-            raise ValidationError("That isn't base64.") from error
-        return portraits.encode_portrait(upload)
+        return portraits.encode_portrait(read_base64(encoded))
 
 
 class BreachSerializer(serializers.ModelSerializer):

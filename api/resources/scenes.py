@@ -10,6 +10,7 @@ from rest_framework.request import Request
 from rest_framework.response import Response
 
 from adventures import access, newcomers
+from adventures.backdrops import choose_backdrop, locate_backdrops
 from adventures.models import Adventure
 from adventures.play.scenes import list_places, read_scene
 from adventures.state.selectors import get_place
@@ -33,6 +34,7 @@ class CastMemberSerializer(serializers.Serializer):
     name = serializers.CharField()
     archetype = serializers.CharField()
     portrait = serializers.CharField(allow_null=True, help_text="The path of a picture.")
+    backdrop = serializers.CharField(allow_null=True, help_text="That of where they are.")
     mood = serializers.CharField()
     trust = serializers.CharField(help_text='In words, such as "trusts you".')
     reasons = TrustReasonSerializer(many=True, help_text="What has moved that trust most.")
@@ -49,6 +51,7 @@ class OwnPlayerSerializer(serializers.ModelSerializer):
 
 class SceneSerializer(serializers.Serializer):
     place = serializers.CharField()
+    backdrop = serializers.CharField(allow_null=True, help_text="The path of a picture.")
     places = serializers.ListField(child=serializers.CharField())
     cast = CastMemberSerializer(many=True)
     player = OwnPlayerSerializer()
@@ -97,6 +100,7 @@ class Scenes(AdventurePart):
         scene = read_scene(self.adventure, get_place(self.adventure))
         places, bearings = list_places(self.adventure), read_cast_entries(self.player)
         cast, reasons = [], read_cast_reasons(self.player)
+        backdrops = locate_backdrops(self.adventure.world_id)
         for character in self.adventure.cast:
             persona, (mood, trust, version) = character.persona, bearings[character.pk]
             cast.append(
@@ -105,6 +109,7 @@ class Scenes(AdventurePart):
                     "name": persona.name,
                     "archetype": persona.archetype,
                     "portrait": version and reverse("portrait", args=[persona.pk, version]),
+                    "backdrop": choose_backdrop(character.place or scene.place, backdrops),
                     "mood": mood,
                     "trust": trust,
                     "reasons": reasons.get(character.pk, ()),
@@ -114,6 +119,7 @@ class Scenes(AdventurePart):
                 }
             )
         shown = {"place": scene.place, "places": places, "cast": cast, "player": self.player}
+        shown["backdrop"] = choose_backdrop(scene.place, backdrops)
         return Response(self.get_serializer(shown).data)
 
 

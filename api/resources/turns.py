@@ -23,7 +23,11 @@ from api.resources.triggers import FiringSerializer, StateChangeSerializer
 from memory.models import Command, Memory
 from memory.requests import buttons
 from memory.requests.receipts import list_receipts
+from memory.story_language import tag_language
 from moderation import corrections_at_risk
+from personas.cast import get_personas
+from personas.emotes import choose_sprite
+from personas.sprites import locate_sprites
 from personas.turn_macros import rewrite_edit
 from turns import log
 from turns.audience import for_player
@@ -54,6 +58,8 @@ class TurnSerializer(serializers.ModelSerializer):
         help_text="You may have it remembered or forgotten, and take that back."
     )
     triggers = serializers.SerializerMethodField(help_text="Those that fired at this turn.")
+    sprite = serializers.SerializerMethodField(help_text="The path of the picture for its emote.")
+    language = serializers.SerializerMethodField(help_text="A guess, such as `zh`, or empty.")
     npc = serializers.CharField(
         source="character.persona.slug",
         default=None,
@@ -79,6 +85,7 @@ class TurnSerializer(serializers.ModelSerializer):
             *("id", "conversation", "depth", "mode", "speaker", "text", "line", "revision", "at"),
             *("npc", "addressee", "emote", "action", "target", "unprompted", "private"),
             *("inspectable", "changes", "triggers", "echo", "held", "rejected"),
+            *("sprite", "language"),
             *("player", "mine", "editable", "veiled", "as_typed", "notes", "commandable"),
         )
 
@@ -96,6 +103,17 @@ class TurnSerializer(serializers.ModelSerializer):
                 rejected=False,
             )
         return super().to_representation(turn)
+
+    def get_sprite(self, turn: Turn) -> str | None:
+        if turn.mode != Turn.Mode.REPLY or turn.character is None:
+            return None
+        if "sprites" not in self.context:
+            self.context["sprites"] = locate_sprites(get_personas(turn.conversation.adventure_id))
+        paths: dict[str, str] = self.context["sprites"][turn.character.persona_id]
+        return paths.get(choose_sprite(turn.emote, paths) or "")
+
+    def get_language(self, turn: Turn) -> str:
+        return tag_language(turn.text)
 
     def get_veiled(self, turn: Turn) -> bool:
         return not self.by.viewer.may_read(turn.audience)

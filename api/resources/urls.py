@@ -18,6 +18,7 @@ from api.resources import (
     memories,
     notebooks,
     personas,
+    pictures,
     profiles,
     reports,
     rumors,
@@ -70,6 +71,8 @@ router.register(
 router.register(r"worlds/(?P<world>[-\w]+)/exports", exports.WorldExports, "world-export")
 router.register("profiles", profiles.Profiles)
 router.register(r"worlds/(?P<world>[-\w]+)/personas", personas.Personas)
+router.register(r"worlds/(?P<world>[-\w]+)/personas/(?P<npc>[-\w]+)", pictures.Sprites, "sprite")
+router.register(r"worlds/(?P<world>[-\w]+)", pictures.Backdrops, "backdrop")
 router.register(r"worlds/(?P<world>[-\w]+)/links", gossip_links.Links)
 router.register(r"worlds/(?P<world>[-\w]+)/locks", personas.Locks, "lock")
 router.register(r"worlds/(?P<world>[-\w]+)", authoring_tools.WorldTools, "world-tool")

@@ -10,7 +10,8 @@ from django.core.files.base import ContentFile
 from django.db import DataError, IntegrityError, connection, transaction
 from django.db.models import Exists, ForeignKey, Model, OuterRef, Q
 
-from adventures.models import Adventure, Card, World
+from adventures import backdrops
+from adventures.models import Adventure, Backdrop, Card, World
 from adventures.report_holds import report_imported_holds
 from adventures.saves import purge
 from adventures.saves.forks import resume_upkeep
@@ -23,8 +24,9 @@ from exchange.bundles import ImportOptions, Staged
 from exchange.field_limits import quote
 from exchange.import_storage import ROWS_PER_TRANSACTION
 from memory.models import Memory, Note, SortMark
+from personas import sprites
 from personas.executive.activities import reading
-from personas.models import Goal, Persona, Portrait
+from personas.models import Goal, Persona, Portrait, Sprite
 from personas.portraits import encode_portrait, set_portrait
 from turns.audience import EVERYONE
 from turns.database import brief_transaction, in_batches
@@ -86,6 +88,9 @@ class _Store:
             elif model is Portrait:
                 for row in rows:
                     self._store_portrait(row)
+            elif model in (Sprite, Backdrop):
+                for row in rows:
+                    self._store_picture(model, row)
             else:
                 self._store_rows(model, rows)
         for link, pairs in self.late.items():
@@ -112,6 +117,18 @@ class _Store:
             self.warnings.append(
                 f"The portrait of {quote(persona)} can't be read, and is left out."
             )
+
+    def _store_picture(self, model: type[Model], row: Row) -> None:
+        file, name = ContentFile(row["image"]), row.get("emote", row.get("place", ""))
+        try:
+            if model is Sprite:
+                persona = Persona.objects.get(pk=self.ids[Persona][row["persona_id"]])
+                sprites.set_sprites(persona, {name: sprites.encode_sprite(file)})
+            else:
+                backdrops.set_backdrops(self.world, {name: backdrops.encode_backdrop(file)})
+        except ValidationError as error:
+            kind = model._meta.verbose_name
+            self.warnings.append(f"The {kind} {quote(name)} was left out. {error.message}")
 
     def _store_rows(self, model: type[Model], rows: Iterator[Row]) -> None:
         for batch in in_batches(rows, ROWS_PER_TRANSACTION):

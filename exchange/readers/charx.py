@@ -1,4 +1,4 @@
-"""CHARX: a ZIP of a card and its assets. Only the card and its portrait are ever unpacked."""
+"""CHARX: a ZIP of a card and its assets. Only the card and its pictures are ever unpacked."""
 
 from exchange import limits
 from exchange.bundles import Bundle

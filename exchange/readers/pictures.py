@@ -2,6 +2,7 @@
 
 import base64
 import re
+from functools import partial
 from typing import Any
 
 from exchange.bundles import Bundle
@@ -9,8 +10,9 @@ from exchange.decoding import decode_text, parse_json
 from exchange.limits import BadFile
 from exchange.readers import exif, png
 from exchange.readers.json_formats import read_document
-from exchange.readers.portraits import attach_icon, attach_portrait
+from exchange.readers.portraits import attach_assets, attach_icon, attach_portrait
 from exchange.uploads import JPEG_SIGNATURE, Upload
+from personas.portraits import check_file_size
 
 # The first that a PNG holds wins.
 KEYWORDS = ("ccv3", "chara", "naidata")
@@ -24,8 +26,8 @@ _BYTE_LIST = re.compile(r"\d{1,3}(?:,\d{1,3})++")
 def read_picture(upload: Upload) -> Bundle | None:
     head = upload.head
     if head.startswith(png.SIGNATURE):
-        bundle = _read_png(upload)
-    elif head.startswith(b"RIFF") and b"WEBP" in head:
+        return _read_png(upload)
+    if head.startswith(b"RIFF") and b"WEBP" in head:
         bundle = _read_comment(upload, exif.find_webp_comment(upload.read()))
     elif head.startswith(JPEG_SIGNATURE):
         bundle = _read_jpeg(upload)
@@ -50,12 +52,20 @@ def _read_png(upload: Upload) -> Bundle:
         if not parts.has_ended:
             bundle.warnings.append("The PNG is cut off, but the card in it is whole.")
         attach_portrait(bundle, bytes(parts.picture))
+        attach_assets(bundle, partial(_unpack_asset, upload, parts))
         return bundle
     if faults:
         raise faults[0]
     if not parts.has_ended:
         raise BadFile("The PNG is cut off before any card.", f"byte {upload.size:,}")
     raise BadFile(NO_CARD)
+
+
+def _unpack_asset(upload: Upload, parts: png.Png, path: str, kind: str) -> bytes:
+    start, length = parts.assets[path]
+    check_file_size(length * 3 // 4, kind)
+    upload.file.seek(start)
+    return base64.b64decode(upload.file.read(length))
 
 
 def _read_jpeg(upload: Upload) -> Bundle:

@@ -16,6 +16,8 @@ SIGNATURE = b"\x89PNG\r\n\x1a\n"
 KEYWORD_LIMIT_BYTES = 80
 CHUNKS_LIMIT = 500_000
 CHECKSUM_BYTES = 4
+# Begins the keyword of a chunk that holds one of a V3 card's assets. Its path follows.
+ASSET_PREFIX = "chara-ext-asset_"
 _HEADER = struct.Struct(">I4s")
 _TEXT_KINDS = (b"tEXt", b"zTXt", b"iTXt")
 _PICTURE_KINDS = (b"IHDR", b"PLTE", b"tRNS", b"IDAT", b"IEND")
@@ -28,6 +30,8 @@ class Png:
     # The same PNG with nothing but its pixels.
     picture: bytearray = field(default_factory=lambda: bytearray(SIGNATURE))
     has_ended: bool = False
+    # By path: where each asset's base64 begins in the file, and its length.
+    assets: dict[str, tuple[int, int]] = field(default_factory=dict)
 
 
 def split_png(upload: Upload, keywords: tuple[str, ...]) -> Png:
@@ -51,6 +55,9 @@ def split_png(upload: Upload, keywords: tuple[str, ...]) -> Png:
             file.seek(start)
             # An editor that appends a card leaves the older one in front of it.
             png.texts[name] = kind, file.read(length)[len(keyword) + 1 :]
+        elif kind == b"tEXt" and name.startswith(ASSET_PREFIX):
+            path = keyword.decode("latin-1")[len(ASSET_PREFIX) :].removeprefix(":")
+            png.assets[path] = start + len(keyword) + 1, max(0, length - len(keyword) - 1)
         elif (
             kind in _PICTURE_KINDS
             and len(png.picture) + length <= limits.PORTRAIT_LIMIT_MB * limits.MB

@@ -15,11 +15,12 @@ from exchange.extension import EXTENSION, PERSONA_FIELDS
 from exchange.readers.character_cards import ARCHETYPE, TEXTS
 from exchange.readers.fields import normalize_name
 from exchange.readers.placement import DEPTH_PROMPT
+from exchange.readers.portraits import MAIN
 from exchange.writers.base import Export, export_json, keep_unknown, list_cards, name_file, sees_all
 from exchange.writers.lorebooks import write_book_entry
 from personas.models import Persona
 from personas.models.personas import USUAL_TALKATIVENESS
-from personas.portraits import SIDE_PIXELS
+from personas.portraits import CONTENT_TYPE, SIDE_PIXELS
 
 BLANK_COLOR = "#6b5b4a"
 # The PNG chunk for each version. Programs that know only V2 find their own beside V3's.
@@ -31,18 +32,23 @@ _PERSONA_FIELDS = frozenset(
         *(normalize_name(name) for names in TEXTS.values() for name in names),
     )
 )
+_DATA_URI = f"data:{CONTENT_TYPE};base64,"
+# What a card with no list of assets is taken to have.
+_OWN_ICON = {"type": "icon", "name": MAIN, "ext": "png", "uri": "ccdefault:"}
 _BOOK_FIELDS = frozenset(("entries", "recursivescanning"))
 
 
 def write_json(persona: Persona, maker: User | None, *, version: int) -> Export:
-    card = _wrap(_write_data(persona, maker), version)
+    card = _wrap(_write_data(persona, maker), version, persona)
     return export_json(persona, card, ending=f".v{version}.json")
 
 
 def write_png(persona: Persona, maker: User | None, *, version: int) -> Export:
     data, chunks = _write_data(persona, maker), PngInfo()
     for each in range(min(_CHUNKS), version + 1):
-        encoded = base64.b64encode(json.dumps(_wrap(data, each), ensure_ascii=False).encode())
+        encoded = base64.b64encode(
+            json.dumps(_wrap(data, each, persona), ensure_ascii=False).encode()
+        )
         chunks.add_text(_CHUNKS[each], encoded.decode())
     file = BytesIO()
     _load_picture(persona).save(file, "PNG", pnginfo=chunks)
@@ -55,13 +61,35 @@ def _load_picture(persona: Persona) -> Image.Image:
     return Image.new("RGB", (SIDE_PIXELS, SIDE_PIXELS), BLANK_COLOR)
 
 
-def _wrap(data: dict[str, Any], version: int) -> dict[str, Any]:
+def _wrap(data: dict[str, Any], version: int, persona: Persona) -> dict[str, Any]:
     required: dict[str, Any] = {"group_only_greetings": []} if version >= max(_CHUNKS) else {}
+    if required and (pictures := _write_pictures(persona)):
+        kept = data.get("assets")
+        data = data | {
+            "assets": [*(kept if kept and isinstance(kept, list) else [_OWN_ICON]), *pictures]
+        }
     return {
         "spec": f"chara_card_v{version}",
         "spec_version": f"{version}.0",
         "data": required | data,
     }
+
+
+def _write_pictures(persona: Persona) -> list[dict[str, str]]:
+    """Return as V3 assets the sprites, and the backdrops of a world that opens with the persona."""
+    pictures = [("emotion", each.emote, each.image) for each in persona.sprites.order_by("emote")]
+    if persona.world and persona.world.chat_with_id == persona.pk:
+        backdrops = persona.world.backdrops.order_by("place")
+        pictures += [("background", each.place or MAIN, each.image) for each in backdrops]
+    return [
+        {
+            "type": kind,
+            "name": name,
+            "ext": "webp",
+            "uri": _DATA_URI + base64.b64encode(image).decode(),
+        }
+        for kind, name, image in pictures
+    ]
 
 
 def _write_data(persona: Persona, maker: User | None) -> dict[str, Any]:

@@ -12,6 +12,7 @@ from memory.prompt_context import LoadedHistory, fill_context
 from memory.recall.search import Cue
 from memory.recent_history import MemoryRow
 from memory.requests.directions import Direction, direct_character
+from memory.story_language import ask_for_language
 from memory.witnessing import describe_asides
 from personas import feelings
 from personas.beliefs.prompt_marks import keeps_sources_quiet, mark_beliefs
@@ -115,6 +116,7 @@ def build_prompt(
         Section.of_text("authors_note", "Author's note", note and f"[Author's note: {note}]"),
         write_time(stage, occasion, now, reading.recent),
         *_write_ending(stage, occasion, cues, heard, reading, gaps, direction),
+        ask_for_language(reading.recent),
         Section.of_text(
             "post_history", "Post-history instructions", persona.post_history_instructions
         ),

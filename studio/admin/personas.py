@@ -1,4 +1,4 @@
-"""Personas: their traits, their lock, their portrait, and a test chat beside the form."""
+"""Personas: their traits, their lock, their pictures, and a test chat beside the form."""
 
 from typing import Any
 
@@ -13,13 +13,14 @@ from unfold.widgets import UnfoldAdminFileFieldWidget, UnfoldBooleanSwitchWidget
 
 from adventures import access
 from adventures.authoring import deletion, duplication
-from personas import authoring, portraits
-from personas.models import Breach, Persona, Portrait
+from personas import authoring, portraits, sprites
+from personas.models import Breach, Persona, Portrait, Sprite
 from personas.models.personas import NARRATOR_SLUG
 from studio.admin.authoring_base import SafeDeleteAdmin
 from studio.admin.base import get_user, get_worlds
 from studio.admin.edit_conflicts import MergingForm, read_seen_digests
 from studio.admin.fields import PassagesField, WorldFilter
+from studio.admin.pictures import RemovalsField, SpritesField
 from studio.admin.regex_scripts import RegexScriptsField
 
 SHOWN_BREACHES = 5
@@ -33,6 +34,8 @@ class PersonaForm(MergingForm):
         widget=UnfoldAdminFileFieldWidget({"accept": "image/*"}),
     )
     remove_portrait = forms.BooleanField(required=False, widget=UnfoldBooleanSwitchWidget)
+    sprite_files = SpritesField()
+    remove_pictures = RemovalsField()
     alternate_greetings = PassagesField(
         required=False,
         help_text="Others that a player can page through. Put a line with [next] between two.",
@@ -107,6 +110,7 @@ class PersonaAdmin(SafeDeleteAdmin):
                     *("description", "personality", ("place", "pinned")),
                     *(("stubbornness", "discretion"), ("attachment_style", "talkativeness")),
                     ("upload", "remove_portrait"),
+                    "sprite_files",
                 )
             },
         ),
@@ -159,6 +163,11 @@ class PersonaAdmin(SafeDeleteAdmin):
             character__persona__in=[context["original"]],
             character__adventure__in=access.get_overseen_adventures(get_user(request)),
         )
+        context["sprites"] = (
+            Sprite.objects.filter(persona__in=[context["original"]])
+            .defer("image")
+            .order_by("emote")
+        )
         context["breaches"] = breaches.order_by("-pk")[:SHOWN_BREACHES]
         return super().render_change_form(request, context, *args, **kwargs)
 
@@ -171,6 +180,12 @@ class PersonaAdmin(SafeDeleteAdmin):
             portraits.set_portrait(obj, image)
         elif form.cleaned_data["remove_portrait"]:
             Portrait.objects.filter(persona=obj).delete()
+        obj.sprites.filter(pk__in=form.cleaned_data["remove_pictures"]).delete()
+        added = form.cleaned_data["sprite_files"]
+        if sprites.set_sprites(obj, added.images):
+            messages.warning(request, f"{sprites.TOO_MANY} The rest were left out.")
+        for warning in added.warnings:
+            messages.warning(request, warning)
 
     def response_change(self, request: HttpRequest, obj: Persona, *args: Any) -> HttpResponse:
         messages.success(request, f"Saved “{obj}”.")

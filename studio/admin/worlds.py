@@ -14,7 +14,7 @@ from django.views.decorators.http import require_POST, require_safe
 from unfold import widgets
 
 from accounts.submissions import submit_once
-from adventures import access
+from adventures import access, backdrops
 from adventures.authoring import deletion, duplication, gossip_forecast, world_check
 from adventures.lifecycle import start_playtest
 from adventures.models import Card, World
@@ -23,7 +23,9 @@ from personas.models import Grapevine, Persona
 from studio.admin.authoring_base import SafeDeleteAdmin
 from studio.admin.base import get_user, get_worlds
 from studio.admin.edit_conflicts import STATE, MergingForm
+from studio.admin.pictures import RemovalsField
 from turns.database import long_work
+from turns.models.players import NAME_LENGTH
 
 SHOWN_CARDS = 12
 OFFERED_ADVENTURES = 50
@@ -57,6 +59,19 @@ class WorldForm(MergingForm):
         help_text="Choose one of the cast, and a new adventure opens as a private chat with them.",
         widget=widgets.UnfoldAdminSelectWidget,
     )
+    backdrop = forms.FileField(
+        required=False,
+        help_text=f"Shown behind the story. {backdrops.UPLOAD_RULE}",
+        widget=widgets.UnfoldAdminFileFieldWidget({"accept": "image/*"}),
+    )
+    backdrop_place = forms.CharField(
+        label="Its place",
+        required=False,
+        max_length=NAME_LENGTH,
+        help_text="One of the places above. Left empty, it is for every place without its own.",
+        widget=widgets.UnfoldAdminTextInputWidget,
+    )
+    remove_pictures = RemovalsField()
 
     class Meta:
         labels = {"slug": "Address", "authors_note": "Author's note"}
@@ -81,6 +96,10 @@ class WorldForm(MergingForm):
         return (
             self.cleaned_data["slug"] or self.instance.slug or duplication.choose_world_slug(name)
         )
+
+    def clean_backdrop(self) -> bytes | None:
+        upload = self.cleaned_data["backdrop"]
+        return backdrops.encode_backdrop(upload) if upload else None
 
     def clean_state(self) -> Any:
         if not self.cleaned_data["state"]:
@@ -123,7 +142,10 @@ class WorldAdmin(SafeDeleteAdmin):
             {"fields": ("name", "description", "opening", "chat_with", ("visibility", "slug"))},
         ),
         ("Narrator", {"fields": (*World.OVERRIDABLE, "layout")}),
-        ("Places and starting state", {"fields": ("places", "state", "clock")}),
+        (
+            "Places and starting state",
+            {"fields": ("places", ("backdrop", "backdrop_place"), "state", "clock")},
+        ),
         (
             "Rules for gossip",
             {"fields": (("max_hops", "pace", "turns_per_hop"), "crosses_players", "hide_rumors")},
@@ -168,6 +190,7 @@ class WorldAdmin(SafeDeleteAdmin):
             context |= {
                 "cards": world.cards.order_by("-updated_at")[:SHOWN_CARDS],
                 "cast": world.personas.annotate(version=F("portrait__version")).order_by("name"),
+                "backdrops": world.backdrops.defer("image").order_by("place"),
                 "always_on_tokens": world_check.count_always_on(world),
             }
         return super().render_change_form(request, context, *args, **kwargs)
@@ -177,6 +200,10 @@ class WorldAdmin(SafeDeleteAdmin):
             obj.owner = get_user(request)
         super().save_model(request, obj, form, change)
         form.save_gossip()
+        obj.backdrops.filter(pk__in=form.cleaned_data["remove_pictures"]).delete()
+        place, image = form.cleaned_data["backdrop_place"], form.cleaned_data["backdrop"]
+        if image and backdrops.set_backdrops(obj, {place: image}):
+            messages.warning(request, f"{backdrops.TOO_MANY} This one was left out.")
 
     def response_change(self, request: HttpRequest, obj: World, *args: Any) -> HttpResponse:
         if "_playtest" in request.POST:

@@ -3,7 +3,7 @@ from playwright.sync_api import expect
 TAB_GROUPS = {
     "People": ("Cast", "Players"),
     "Story": ("Sheet", "Journal", "Cards"),
-    "More": ("Settings", "Context", "Keys"),
+    "More": ("Settings", "Context", "Voices", "Keys"),
 }
 
 

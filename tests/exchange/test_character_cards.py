@@ -142,7 +142,8 @@ def test_a_portrait_that_cannot_be_decoded_is_only_a_warning():
     bundle = read(make_png(make_chunk(CARD)).replace(b"IDATx", b"IDAT!"))
 
     assert bundle.cast[0].portrait is None
-    assert bundle.warnings == ["The portrait is damaged or too large, and was left out."]
+    [warning] = bundle.warnings
+    assert warning.startswith("The portrait was left out. That file can't be read as a picture.")
 
 
 @pytest.mark.parametrize("scheme", ["embeded", "embedded"])

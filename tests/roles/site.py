@@ -68,6 +68,8 @@ def build_site(model):
         "token": ApiToken.objects.get(user=users["player"]),
         "member": adventure.players.get(),
         "portrait": Portrait.objects.get(),
+        "sprite": Persona.objects.get(slug="marta").sprites.create(emote="joy", version="1"),
+        "backdrop": world.backdrops.create(version="1"),
     }
     return users, rows | _derive_rows(adventure, reply["turn_id"])
 

@@ -21,8 +21,10 @@ export function buildOutcome(outcome, { stored = false } = {}) {
   return element;
 }
 
-function listContents({ personas, cards, turns }) {
+function listContents({ personas, sprites, backdrops, cards, turns }) {
   const contents = [...personas];
+  if (sprites) contents.push(formatCount(sprites, "sprite"));
+  if (backdrops) contents.push(formatCount(backdrops, "backdrop"));
   if (turns) contents.push(formatCount(turns, "turn"));
   if (cards || !contents.length) contents.push(formatCount(cards, "story card"));
   return new Intl.ListFormat("en").format(contents);

@@ -5,6 +5,7 @@ import { Adventure } from "./adventure.js";
 import { announceReplies } from "./announcer.js";
 import { createApi } from "./api.js";
 import { showSceneBar } from "./cast/scene-bar.js";
+import { showStagePictures } from "./cast/stage-pictures.js";
 import { offerStrangers } from "./cast/strangers.js";
 import { runTalkForm } from "./cast/talk-form.js";
 import { createCommands } from "./commands.js";
@@ -22,6 +23,7 @@ import { showKeptCards } from "./panels/kept-cards.js";
 import { PlayersView } from "./panels/players.js";
 import { RumorsView } from "./panels/rumors.js";
 import { SettingsView } from "./panels/settings.js";
+import { VoicesView } from "./panels/voices.js";
 import { showCompany } from "./party/company.js";
 import { Party } from "./party/party.js";
 import { reportPresence, showMusing } from "./presence.js";
@@ -34,6 +36,7 @@ import { keepConnected } from "./socket.js";
 import { runSteering } from "./steering/menu.js";
 import { showStoryEnd } from "./story-end.js";
 import { Transcript } from "./transcript.js";
+import { Reader } from "./voices/reader.js";
 
 const DELETED = "This adventure was deleted.";
 const REMOVED = "You are no longer in this adventure. Its owner may have removed you, or deleted it.";
@@ -50,6 +53,7 @@ const scene = new Scene(api);
 const party = new Party(api);
 const scroller = new Scroller(parts.viewport, parts.jump);
 const notices = new Notices(parts.notices);
+const reader = new Reader(page, parts, conversation);
 const rumorsPane = document.getElementById("rumors-panel");
 const panel = new SidePanel(parts, {
   cast: new CastView(document.getElementById("cast-panel"), {
@@ -71,17 +75,20 @@ const panel = new SidePanel(parts, {
   journal: new JournalView(document.getElementById("journal-panel"), { api, conversation }),
   cards: isOwner && new CardsView(document.getElementById("cards-panel"), { api, scene }),
   settings: isOwner && new SettingsView(document.getElementById("settings-panel"), adventure),
+  voices: new VoicesView(document.getElementById("voices-panel"), { reader, scene }),
   context: new InspectorView(document.getElementById("context-panel"), { api, conversation }),
 });
 const commands = {
   ...createCommands({ api, conversation, scroller, errorLine: parts.commandError }),
+  listen: (turn) => reader.read(turn),
   inspect: (turn) => panel.open("context", turn),
 };
 
 // In this order a stored reply is added before its live copy goes, so the page doesn't jump.
 new Transcript(parts, { conversation, scroller, commands, scene, party });
 showStoryEnd(parts, { conversation, scene, npc });
-showSceneBar(parts, { scene, npc, openCast: (slug) => panel.open("cast", slug) });
+showStagePictures(parts, { conversation, scene, npc });
+showSceneBar(parts, { conversation, scene, npc, openCast: (slug) => panel.open("cast", slug) });
 runTalkForm(document.getElementById("talk-form"), {
   api,
   scene,

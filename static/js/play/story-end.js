@@ -1,6 +1,7 @@
 import { showText } from "../dom.js";
 import { renderMarkdown } from "../markdown.js";
 import { showByline } from "./cast/byline.js";
+import { findLastLine } from "./cast/stage-pictures.js";
 
 /** Show what follows the last turn: the reply being written, or why there is none. */
 export function showStoryEnd(parts, { conversation, scene, npc }) {
@@ -15,7 +16,9 @@ export function showStoryEnd(parts, { conversation, scene, npc }) {
     shownText = text;
     parts.live.hidden = !live;
     parts.live.toggleAttribute("data-ooc", conversation.turns.at(-1)?.mode === "ooc");
-    showByline(parts, scene.find(npc) ?? scene.cast.find(({ name }) => name === live?.speaker));
+    const speaker = scene.find(npc) ?? scene.cast.find(({ name }) => name === live?.speaker);
+    // The emote comes last in a reply, so until then the speaker looks as before.
+    showByline(parts, speaker, "", findLastLine(conversation, [speaker?.slug])?.sprite);
     drawWaiting(parts, live?.waiting);
 
     const failure = live ? null : status?.failure;

@@ -38,6 +38,7 @@ export class TurnView {
       this.element.focus({ preventScroll: true });
       commands.takeBack(this.#turn, request);
     };
+    this.#parts.listen.addEventListener("click", () => commands.listen(this.#turn));
     edit.addEventListener("click", () => this.#edit(commands));
     inspect.addEventListener("click", () => commands.inspect(this.#turn));
     fork.addEventListener("click", () => commands.fork(this.#turn));
@@ -55,7 +56,7 @@ export class TurnView {
     const isSigned = isAction && !turn.veiled && (isTheirs || isShared || turn.as_typed);
     const isAsTyped = isTheirs || turn.as_typed;
     if (isSigned) showByline(this.#parts, { name: turn.speaker }, isAsTyped ? describeManner(turn) : "");
-    else showByline(this.#parts, isSpeech && (character ?? { name: turn.speaker }), turn.emote);
+    else showByline(this.#parts, isSpeech && (character ?? { name: turn.speaker }), turn.emote, turn.sprite);
     const whyLeftOut = (turn.rejected && REJECTED_NOTE) || (turn.held && HELD_NOTE) || (turn.echo && ECHO_NOTE);
     showText(this.#parts.note, whyLeftOut || aside || (turn.mode === "ooc_reply" && OOC_NOTE));
     this.element.toggleAttribute("data-whispered", turn.private && !turn.mode.startsWith("ooc"));

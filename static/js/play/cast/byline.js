@@ -5,10 +5,11 @@ import { showPortrait } from "./portrait.js";
 const NO_EMOTE = "neutral";
 
 /** Head a line with the character who speaks it. With none, it is narration and has no head. */
-export function showByline({ byline, bylinePortrait, bylineName, bylineEmote }, character, emote) {
+export function showByline({ byline, bylinePortrait, bylineName, bylineEmote }, character, emote, sprite) {
   byline.hidden = !character;
   if (!character) return;
-  showPortrait(bylinePortrait, character);
+  showPortrait(bylinePortrait, { ...character, portrait: sprite ?? character.portrait });
+  bylinePortrait.toggleAttribute("data-sprite", Boolean(sprite));
   showText(bylineName, character.name);
   showText(bylineEmote, emote === NO_EMOTE ? "" : emote);
 }

@@ -1,15 +1,20 @@
 import { Rows } from "../journal/rows.js";
 import { PersonRow } from "./person-row.js";
+import { findLastLine } from "./stage-pictures.js";
 
 /** Show above the story where it is and who is there, or in a chat who is with you. */
-export function showSceneBar({ sceneBar, place, placeName, present }, { scene, npc, openCast }) {
+export function showSceneBar({ sceneBar, place, placeName, present }, { conversation, scene, npc, openCast }) {
   const rows = new Rows(present, (slug) => new PersonRow(() => openCast(slug)));
   place.addEventListener("click", () => openCast(null));
   scene.addEventListener("change", () => {
     const partner = scene.find(npc);
     sceneBar.hidden = !scene.cast.length && !scene.places.length;
     placeName.textContent = npc ? "In private" : scene.group?.name || scene.place || "Here";
-    const people = (partner ? [partner] : scene.listeners).map((each) => ({ ...each, here: true }));
+    const people = (partner ? [partner] : scene.listeners).map((each) => ({
+      ...each,
+      here: true,
+      portrait: findLastLine(conversation, [each.slug])?.sprite ?? each.portrait,
+    }));
     rows.show(people, ({ slug }) => slug);
   });
 }
