@@ -2,7 +2,7 @@ from collections.abc import Callable
 from functools import cache, cached_property
 from typing import Any
 
-from django.db.models import Exists, OuterRef, Prefetch, Q, QuerySet
+from django.db.models import Exists, F, OuterRef, Prefetch, Q, QuerySet
 from django.http import Http404
 from drf_spectacular.types import OpenApiTypes
 from drf_spectacular.utils import extend_schema, extend_schema_field, extend_schema_view
@@ -29,6 +29,7 @@ from personas.cast import get_personas
 from personas.emotes import choose_sprite
 from personas.sprites import locate_sprites
 from personas.turn_macros import rewrite_edit
+from prose.safe_html import has_html, render_safe_html
 from turns import log
 from turns.audience import for_player
 from turns.errors import Forbidden
@@ -45,6 +46,9 @@ class RequestNoteSerializer(serializers.Serializer):
 
 class TurnSerializer(serializers.ModelSerializer):
     line = serializers.SerializerMethodField(help_text="How it reads in the story.")
+    html = serializers.SerializerMethodField(
+        help_text="Only for a greeting that has HTML: its line, sanitized and ready to show."
+    )
     as_typed = serializers.SerializerMethodField(
         help_text="Speech with gestures or quotes of its own, to show under its speaker's name."
     )
@@ -87,6 +91,7 @@ class TurnSerializer(serializers.ModelSerializer):
             *("inspectable", "changes", "triggers", "echo", "held", "rejected"),
             *("sprite", "language"),
             *("player", "mine", "editable", "veiled", "as_typed", "notes", "commandable"),
+            "html",
         )
 
     @property
@@ -132,6 +137,18 @@ class TurnSerializer(serializers.ModelSerializer):
 
     def get_as_typed(self, turn: Turn) -> bool:
         return stays_as_typed(turn.mode, turn.text)
+
+    def get_html(self, turn: Any) -> str | None:
+        is_first = turn.parent_id is None or turn.answered_mode == Turn.Mode.SCENE
+        is_by_author = turn.mode == Turn.Mode.REPLY and not (turn.recorded or turn.unprompted)
+        if (
+            is_first
+            and is_by_author
+            and turn.character_id
+            and has_html(line := self.get_line(turn))
+        ):
+            return render_safe_html(line)
+        return None
 
     def get_line(self, turn: Turn) -> str:
         if self.get_veiled(turn) or turn.mode not in (
@@ -249,6 +266,7 @@ class Turns(Resource, mixins.ListModelMixin, mixins.RetrieveModelMixin, mixins.D
             turns.exclude(text="")
             .annotate(recorded=Exists(recorded), echo=Exists(withdrawn.filter(held=False)))
             .annotate(held=Exists(held), rejected=Exists(rejected))
+            .annotate(answered_mode=F("answers__mode"))
             .select_related("conversation")
             .prefetch_related(Prefetch("steps", steps), "character__persona")
             .prefetch_related(Prefetch("firings", in_chats.select_related("provenance")))

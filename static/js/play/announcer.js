@@ -1,5 +1,5 @@
 import { build } from "../dom.js";
-import { renderMarkdown } from "../markdown.js";
+import { renderTurn } from "./turn-text.js";
 
 /** Read each finished reply to a screen reader once, and none of the pieces that it came in. */
 export function announceReplies(region, conversation) {
@@ -37,8 +37,8 @@ export function announceReplies(region, conversation) {
   });
 }
 
-function readOut({ mode, npc, speaker, line }) {
-  const blocks = build("div", {}, ...renderMarkdown(line)).childNodes;
+function readOut({ mode, npc, speaker, line, html }) {
+  const blocks = build("div", {}, ...renderTurn({ line, html })).childNodes;
   const words = [...blocks].map((block) => block.textContent).join(" ");
   return mode === "reply" && npc ? `${speaker}: ${words}` : words;
 }

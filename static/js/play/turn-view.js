@@ -5,6 +5,7 @@ import { buildReceipts } from "./receipts.js";
 import { buildFirings } from "./firings.js";
 import { buildChanges } from "./sheet-changes.js";
 import { openTextEditor } from "./text-editor.js";
+import { renderTurn } from "./turn-text.js";
 
 const MODE_LABELS = {
   opening: "Opening",
@@ -82,7 +83,7 @@ export class TurnView {
     if (unchanged) return;
     this.element.dataset.mode = turn.mode;
     this.element.ariaLabel = isSpeech || isTheirs ? turn.speaker : (MODE_LABELS[turn.mode] ?? turn.speaker);
-    this.#parts.prose.replaceChildren(...renderMarkdown(isAsTyped ? phraseTheirs(turn) : turn.line));
+    this.#parts.prose.replaceChildren(...(isAsTyped ? renderMarkdown(phraseTheirs(turn)) : renderTurn(turn)));
   }
 
   setTabStop(isStop) {

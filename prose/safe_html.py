@@ -1,0 +1,46 @@
+"""Turn an author's mix of Markdown and HTML into HTML that only formats text."""
+
+import re
+from functools import lru_cache
+
+import nh3
+from markdown_it import MarkdownIt
+
+CACHED_TEXTS = 64
+
+_TAG_OR_COMMENT = re.compile(r"<(?:!--|/?[a-zA-Z][\w-]*[\s/>])")
+# No tag or attribute here runs code, loads anything or reaches outside its turn.
+_CLEANER = nh3.Cleaner(
+    tags={
+        *("p", "div", "center", "br", "hr", "blockquote", "pre", "details", "summary"),
+        *("h1", "h2", "h3", "h4", "h5", "h6", "ul", "ol", "li", "dl", "dt", "dd"),
+        *("table", "caption", "thead", "tbody", "tr", "th", "td"),
+        *("a", "b", "strong", "i", "em", "u", "s", "del", "ins", "mark", "small", "sub", "sup"),
+        *("q", "code", "ruby", "rt", "rp"),
+    },
+    clean_content_tags={"script", "style", "title", "iframe", "noscript", "textarea", "svg"},
+    attributes={
+        "*": set(),
+        "a": {"href"},
+        "details": {"open"},
+        "ol": {"start"},
+        **{cell: {"colspan", "rowspan"} for cell in ("th", "td")},
+    },
+    set_tag_attribute_values={"a": {"target": "_blank"}},
+    url_schemes={"http", "https"},
+    url_relative="deny",
+)
+# Authors write *gestures* inside their tags and indent them freely, so no line is taken as raw.
+_MARKDOWN = MarkdownIt("commonmark").disable(["html_block", "code", "reference"])
+
+
+def has_html(text: str) -> bool:
+    return _TAG_OR_COMMENT.search(text) is not None
+
+
+@lru_cache(maxsize=CACHED_TEXTS)
+def render_safe_html(text: str) -> str:
+    """Return HTML with no comment, script, style or picture. Unknown tags leave their text."""
+    # Cleaned first too, because Markdown would show a comment that has a blank line in it.
+    cleaned = _CLEANER.clean(text).replace("&gt;", ">")
+    return _CLEANER.clean(_MARKDOWN.render(cleaned))
