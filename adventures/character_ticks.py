@@ -24,6 +24,7 @@ from personas.executive.tick_choice import LEAVE_AFTER_SECONDS, Initiative
 from personas.executive.tick_context import Book, Surroundings
 from personas.executive.ticks import Outcome
 from personas.models import Attention, Character, Executive, Persona, Talk
+from personas.muting import list_unmuted
 from personas.prompt_text import build_macros
 from turns.database import run_in_db_thread
 from turns.models import Conversation, Player, Turn
@@ -132,7 +133,7 @@ def _offer_banter(attention: Attention) -> RemarkPermit | None:
         return None
     if not banter.is_due(adventure.initiative, story.head):
         return None
-    present = read_scene(adventure, get_place(adventure)).present
+    present = list_unmuted(story, read_scene(adventure, get_place(adventure)).present)
     if len(present) < 2:
         return None
     speaker, partner = banter.choose_pair(present, story.head_id)

@@ -17,6 +17,7 @@ from memory.recent_history import MemoryRow, get_last_position, read_recent
 from memory.scope import Scope
 from memory.summaries.pinned import PinnedSummaries, reserve_pinned
 from memory.summaries.selection import select_summaries
+from turns.models import Turn
 from turns.prepared import prepared
 
 SHARES = {"lore": 0.24, "summary": 0.22, "memories": 0.16, "recent": 0.38}
@@ -75,8 +76,10 @@ class LoadedHistory:
     # Those of `threads` that are in this conversation.
     here: list[Thread]
     recent: list[MemoryRow]
-    # Whether `recent` goes back to the conversation's start.
+    # Whether `recent` goes back to the start of the conversation, or of its current scene.
     is_whole: bool = True
+    # By a thread's id, the position at which a fresh scene began, if `recent` reaches it.
+    scene_starts: Mapping[int, int] = field(default_factory=dict)
 
     @classmethod
     def load(
@@ -88,8 +91,10 @@ class LoadedHistory:
         recent = [
             each for thread in here for each in read_recent(thread, tokens=tokens, at_least=turns)
         ]
+        starts = {m.thread_id: m.position for m in recent if m.mode == Turn.Mode.SCENE}
+        recent = [each for each in recent if each.mode != Turn.Mode.SCENE]
         is_whole = sum(count_line_tokens(each.line) for each in recent) <= tokens
-        return cls(scope, threads, here, sorted(recent), is_whole)
+        return cls(scope, threads, here, sorted(recent), is_whole, starts)
 
     @property
     def summarized(self) -> list[Thread]:
@@ -188,9 +193,10 @@ def fill_context(
     is_all_there = len(reading.threads) == len(reading.here)
     # While the whole story fits, no room is kept for a summary or memories.
     room_for_all = allotted["recent"] if reading.is_whole else 0
-    if reading.is_whole and is_all_there:
+    is_from_start = reading.is_whole and not reading.scene_starts
+    if is_from_start and is_all_there:
         room_for_all = max(room_for_all, shared_room - sum_tokens(lore.fired))
-    elif reading.is_whole and set(reading.summarized) <= set(reading.here):
+    elif is_from_start and set(reading.summarized) <= set(reading.here):
         room_for_all += allotted["summary"]
     if stepped:
         context.recent.items = _step_window(
@@ -281,7 +287,7 @@ def _find_cuts(
     """Return, for each thread of this conversation, the first position quoted in full."""
     is_clipped = bool(window) and window[0] != lines[-len(window)]
     left_out = {line.memory_id for line in lines[: len(lines) - len(window) + is_clipped]}
-    cuts = {thread.pk: 0 for thread in reading.here}
+    cuts = {thread.pk: reading.scene_starts.get(thread.pk, 0) for thread in reading.here}
     if not reading.is_whole:
         cuts |= {memory.thread_id: memory.position for memory in reversed(reading.recent)}
     return cuts | {m.thread_id: m.position + 1 for m in reading.recent if m.id in left_out}

@@ -5,7 +5,7 @@ from datetime import datetime
 from functools import lru_cache
 from typing import NamedTuple, ParamSpec
 
-from django.db.models import OuterRef, QuerySet
+from django.db.models import OuterRef, Q, QuerySet
 
 from inference.prompts import count_line_tokens
 from memory.models import Memory, Thread
@@ -133,10 +133,15 @@ def _has_no_label(mode: str, speaker: str) -> bool:
 
 
 def read_recent(thread: Thread, *, tokens: int, at_least: int = 0) -> Sequence[MemoryRow]:
-    """Return, oldest first, enough of the thread's end to fill `tokens`, or all of it."""
+    """Return, oldest first, enough of the thread's end to fill `tokens`, or all of it.
+
+    It stops at the wordless memory with which the current scene begins, and includes that.
+    """
     found: list[MemoryRow] = []
     rows, filled = max(tokens // PAGE_TOKENS_PER_ROW, at_least, 1), 0
-    memories = Memory.objects.filter(thread=thread.pk, valid=True).exclude(text="")
+    memories = Memory.objects.filter(
+        ~Q(text="") | Q(mode=Turn.Mode.SCENE), thread=thread.pk, valid=True
+    )
     while True:
         older = memories.filter(position__lt=found[-1].position) if found else memories
         page = older.order_by("-position").values_list(*MemoryRow._fields)[:rows]
@@ -144,7 +149,7 @@ def read_recent(thread: Thread, *, tokens: int, at_least: int = 0) -> Sequence[M
         for memory in map(MemoryRow._make, page.iterator(FETCHED_ROWS)):
             found.append(memory)
             filled += count_line_tokens(memory.line)
-            if filled > tokens and len(found) >= at_least:
+            if memory.mode == Turn.Mode.SCENE or (filled > tokens and len(found) >= at_least):
                 return found[::-1]
         if len(found) < wanted:
             return found[::-1]

@@ -18,6 +18,7 @@ def describe_conversation(conversation: Conversation, player: Player) -> dict[st
     return {
         "id": conversation.pk,
         "head_id": conversation.head_id,
+        "muted": conversation.muted_slugs,
         "alternatives": _describe_alternatives(conversation),
         "writing": writing and {"reply_id": writing.pk, "text": runner.get_text_so_far(writing.pk)},
         "awaiting": bool(writing)

@@ -5,13 +5,15 @@ from random import Random
 from django.utils import timezone
 
 from adventures.models import Adventure
-from adventures.play.addressees import Addressed, find_addressed
+from adventures.play.addressees import Addressed, choose_addressed
+from adventures.play.speaker_choice import choose_speaker, list_speakers
 from memory import bank
 from memory.requests.parsing import Request
 from personas.conversations import Meeting, list_chat_characters
 from personas.dialogue import chat_messages, requests
 from personas.executive import group_initiative, speech_limits
 from personas.models import Character, GroupChat
+from personas.muting import list_unmuted
 from personas.turn_macros import run_action
 from turns import limits, log
 from turns.database import atomic_with_retry
@@ -34,7 +36,23 @@ def submit_line(
 ) -> Accepted:
     """Store a line for all in the group. It comes with an attempt only if someone will answer."""
     request = requests.read_post(Turn.Mode.SAY, require_text("text", text), player)
-    return _store_line(adventure, chat, player, text, request, to, default_to, request_id)
+    volunteer = None if to else _find_volunteer(chat, text, default_to)
+    return _store_line(
+        adventure, chat, player, text, request, to, default_to, request_id, volunteer
+    )
+
+
+def _find_volunteer(chat: GroupChat, text: str, default_to: str | None) -> Character | None:
+    """Return who answers a line to nobody from a player who has only characters to talk to."""
+    if chat.group.members.count() > 1:
+        return None
+    conversation = Conversation.objects.select_related("head").get(pk=chat.conversation_id)
+    company = list_chat_characters(conversation.pk)
+    free = list_unmuted(conversation, company)
+    if not free or choose_addressed(conversation, text, company, default_to).characters:
+        return None
+    depth = conversation.head.depth + 1 if conversation.head else 0
+    return choose_speaker(conversation, free, text, depth=depth)
 
 
 @atomic_with_retry
@@ -47,6 +65,7 @@ def _store_line(
     to: str | None,
     default_to: str | None,
     request_id: str | None,
+    volunteer: Character | None,
 ) -> Accepted:
     turn = Turn(
         mode=Turn.Mode.SAY, text=require_text("text", text), speaker=str(player), player=player
@@ -58,7 +77,9 @@ def _store_line(
 
     company = list_chat_characters(conversation.pk)
     turn.audience = conversation.audience
-    addressed = _find_addressed(company, turn.text, to, default_to)
+    addressed = _find_addressed(conversation, company, turn.text, to, default_to)
+    if not addressed.characters and volunteer and volunteer in company:
+        addressed = Addressed([volunteer], is_spoken_to=False)
     if addressed.characters:
         attempts.require_idle(conversation, player)
         turn.character = addressed.characters[0]
@@ -78,9 +99,8 @@ def _store_line(
         lambda each: Meeting(each, player, chat.group).scope,
         to=turn.character if to else None,
     )
-    if not (
-        turn.character or (memories and memories[0].valid and _will_be_answered(adventure, turn))
-    ):
+    is_heard = list_unmuted(conversation, company) and memories[0].valid
+    if not (turn.character or (is_heard and _will_be_answered(adventure, turn))):
         limits.admit_line(player)
         return Accepted(turn)
     return Accepted(turn, attempts.begin(conversation, player, turn))
@@ -88,37 +108,29 @@ def _store_line(
 
 def choose_responder(line: Turn) -> Character:
     """Return who answers a line that is addressed to nobody. A retry gets the same one."""
-    company = {each.pk: each for each in list_chat_characters(line.conversation_id)}
-    if not company:
+    if not (company := list_chat_characters(line.conversation_id)):
         raise attempts.ReplyFailed("nobody_here", "No character is left in this group.")
-    speakers = _list_speakers(line)
-    return company[group_initiative.choose_speaker(list(company), speakers, _seed(line, "who"))]
+    if not (free := list_unmuted(line.conversation, company)):
+        raise attempts.ReplyFailed("nobody_here", "Every character in this group is muted.")
+    return choose_speaker(line.conversation, free, line.text, depth=line.depth)
 
 
 def _will_be_answered(adventure: Adventure, line: Turn) -> bool:
-    chance = group_initiative.rate_chance(adventure.initiative, _list_speakers(line), line.text)
+    speakers = list_speakers(line.conversation)
+    chance = group_initiative.rate_chance(adventure.initiative, speakers, line.text)
+    rng = Random(f"{adventure.pk}/{line.audience}/{line.depth}/whether")
     return (
-        _seed(line, "whether").random() < chance
+        rng.random() < chance
         and not attempts.get_writing(line.conversation_id).exists()
         and speech_limits.has_calls_left(adventure.pk, adventure.unprompted_calls_per_hour)
     )
 
 
-def _seed(line: Turn, question: str) -> Random:
-    return Random(f"{line.conversation.adventure_id}/{line.audience}/{line.depth}/{question}")
-
-
-def _list_speakers(line: Turn) -> list[int | None]:
-    path = log.get_path(line.conversation).filter(depth__lte=line.depth).reverse()
-    latest = path.values_list("mode", "character")[: group_initiative.LOOKED_BACK_LINES]
-    return [character if mode == Turn.Mode.REPLY else None for mode, character in latest]
-
-
 def _find_addressed(
-    company: list[Character], text: str, to: str | None, default_to: str | None
+    chat: Conversation, company: list[Character], text: str, to: str | None, default_to: str | None
 ) -> Addressed:
     if to is None:
-        return find_addressed(text, company, default_to)
+        return choose_addressed(chat, text, company, default_to)
     if not (chosen := [each for each in company if each.persona.slug == to]):
         raise Invalid("to", f"This group has no character {to}.")
     return Addressed(chosen, is_spoken_to=True)

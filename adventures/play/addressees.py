@@ -5,10 +5,13 @@ from typing import NamedTuple
 
 from adventures.models import Adventure
 from adventures.play.scenes import read_scene
+from adventures.play.speaker_choice import rank_speakers
 from adventures.state.selectors import get_place
 from personas.conversations import is_group_chat, list_chat_characters
 from personas.models import Character
+from personas.muting import list_unmuted
 from prose.addressee import choose_addressees
+from prose.plural_address import count_listeners
 from turns.models import Conversation, Turn
 from turns.models.players import NAME_LENGTH
 
@@ -27,6 +30,25 @@ class Addressed(NamedTuple):
         """Their names, for a turn's `addressee`."""
         names = ", ".join(each.persona.name for each in self.characters)
         return names[:NAME_LENGTH] if self.is_spoken_to else ""
+
+
+def choose_addressed(
+    conversation: Conversation, text: str, present: Sequence[Character], default: str | None
+) -> Addressed:
+    """Return those spoken to by name, or as "you two", or else the default, or one spoken of.
+
+    A muted character answers only to its name.
+    """
+    named = find_addressed(text, present)
+    if named.is_spoken_to:
+        return named
+    free = list_unmuted(conversation, present)
+    if free and (count := count_listeners(text, len(present))):
+        ranked = rank_speakers(conversation, free, text)
+        # "What do you two think of Bram?" is for the others.
+        ranked.sort(key=lambda each: each in named.characters)
+        return Addressed(ranked[: min(count, MOST_ANSWERS)], is_spoken_to=True)
+    return find_addressed(text, free, default) if default or conversation.muted else named
 
 
 def find_addressed(
@@ -56,5 +78,11 @@ def list_further_speakers(
         present = read_scene(adventure, get_place(adventure)).present
     else:
         return []
-    named = find_addressed(action.text, present).characters
-    return named[1:] if named[:1] == [action.character] else []
+    named = find_addressed(action.text, present)
+    if named.is_spoken_to:
+        return named.characters[1:] if named.characters[0] == action.character else []
+    # The line names nobody, so only its label tells whom it was taken to mean.
+    label = f", {action.addressee}, "
+    places = {each: label.find(f", {each}, ") for each in list_unmuted(conversation, present)}
+    meant = [each for each, at in places.items() if at >= 0 and each != action.character]
+    return sorted(meant, key=places.__getitem__)[: MOST_ANSWERS - 1]

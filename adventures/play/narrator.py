@@ -1,6 +1,7 @@
 """The narrator's steps of a turn: prepare the prompt, stream drafts, store the best one."""
 
 import asyncio
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
@@ -48,6 +49,8 @@ class Brief:
     reading: LoadedHistory
     request: Request
     player_names: list[str]
+    # The slugs of those whom the narrator can't hand over to.
+    muted: Sequence[str] = ()
 
     @property
     def labels(self) -> Labels:
@@ -73,7 +76,8 @@ def prepare_narration(adventure: Adventure, attempt: Attempt, story: StoryState 
     scene = read_scene(adventure, shared.location)
     prompt, reading = build_prompt(adventure, attempt.action, shared, scene, readers, tuning)
     request = tuning.build_request(prompt, max_tokens=tuning.response_tokens + tuning.tag_tokens)
-    return Brief(adventure, scene, tuning.model, prompt, reading, request, list(map(str, readers)))
+    names, muted = list(map(str, readers)), attempt.conversation.muted_slugs
+    return Brief(adventure, scene, tuning.model, prompt, reading, request, names, muted)
 
 
 async def stream_drafts(brief: Brief, live: LiveReply) -> list[Draft]:
@@ -143,7 +147,8 @@ def _find_speaker(brief: Brief, name: str, proposed: list[Change]) -> Character 
     """Look for the character where the narration ends, and then where it began."""
     moves = [str(change.value) for change in proposed if change.section == "location"]
     scenes = [*(read_scene(brief.adventure, place) for place in moves), brief.scene]
-    return next(filter(None, (scene.find_character(name) for scene in scenes)), None)
+    found = filter(None, (scene.find_character(name) for scene in scenes))
+    return next((each for each in found if each.persona.slug not in brief.muted), None)
 
 
 def _is_refused(brief: Brief, draft: Draft) -> bool:

@@ -27,12 +27,13 @@ from memory.scope import Scope
 from memory.story_language import ask_for_language
 from memory.witnessing import describe_asides
 from personas.models.personas import NARRATOR_SLUG
+from personas.muting import is_muted
 from personas.prompt_text import build_scene_macros, describe_characters, describe_players
 from personas.turn_macros import bind_macros
 from prose.macros import Macros
 from prose.posts import Kind, drop_unspoken
 from prose.quoting import quote
-from turns.models import Player, Turn
+from turns.models import Conversation, Player, Turn
 from turns.replies.generation_settings import GenerationSettings, Length
 from turns.steering import write_steering
 
@@ -94,7 +95,7 @@ def build_prompt(
     length = (SMALL_MODEL_LENGTHS if small else LENGTHS)[tuning.length]
     system = [instructions, Section.of_text("length", "Reply length", length)]
     rules = "" if small else _write_scene_rules(adventure)
-    company = _describe_company(scene, players)
+    company = _describe_company(scene, players, action.conversation)
     if tuning.cached:
         # What seldom changes goes ahead of the story, and what the action changes goes last.
         system.append(_write_scene(rules))
@@ -201,7 +202,7 @@ def _write_scene(*texts: str) -> Section:
     return Section.of_text("scene", "Scene", "\n".join(texts))
 
 
-def _describe_company(scene: Scene, players: list[Player]) -> str:
+def _describe_company(scene: Scene, players: list[Player], story: Conversation) -> str:
     lines = []
     if players[1:] or any(player.pronouns or player.appearance for player in players):
         lines.append(f"Playing: {describe_players(players)}")
@@ -209,6 +210,8 @@ def _describe_company(scene: Scene, players: list[Player]) -> str:
         lines.append(SEVERAL_PLAYERS)
     if scene.present:
         lines.append(f"People here: {describe_characters(scene.present)}")
+    if silent := [quote(str(each)) for each in scene.present if is_muted(story, each)]:
+        lines.append(f"Only listening, and not to speak: {', '.join(silent)}")
     return "\n".join(lines)
 
 

@@ -18,7 +18,7 @@ from personas.models import Character
 from turns import players
 from turns.audience import EVERYONE
 from turns.clock import Clock
-from turns.models import Conversation, Player
+from turns.models import Conversation, Player, Turn
 
 # How many of a group's members a character is told about.
 NAMED_MEMBERS = 20
@@ -31,7 +31,9 @@ def find_scope(character: Character, occasion: Occasion, readers: list[Player]) 
     if occasion.conversation.kind == Conversation.Kind.GROUP:
         return Scope(character.mind_id, (EVERYONE, occasion.audience))
     # Alone in a story, a player may ask about a secret aloud, but nobody blurts one out unasked.
-    is_asked = occasion.action is not None and occasion.partner is None
+    action = occasion.action
+    is_called_on = action and action.mode == Turn.Mode.CONTINUE and action.character_id
+    is_asked = action is not None and occasion.partner is None and not is_called_on
     is_asked_alone = is_asked and readers == [occasion.player]
     if occasion.audience != EVERYONE or is_asked_alone:
         return Scope.alone_with(character.mind, occasion.player)

@@ -6,8 +6,8 @@
 4. Stream the model's reply. No transaction or connection is held meanwhile.
 5. Store: one transaction checks that the reply is still wanted, stores it and queues its upkeep.
 
-A chat has its own step 1 (`submit_line`), and so have Retry and a talk between two characters
-(`submit_talk`). From step 2 on, all are the same.
+A chat has its own step 1 (`submit_line`, `call_on`), and so have Retry and a talk between two
+characters (`submit_talk`). From step 2 on, all are the same.
 """
 
 import asyncio
@@ -25,7 +25,7 @@ from adventures.models import Adventure
 from adventures.play import narrator, out_of_character
 from adventures.play.addressees import (
     Addressed,
-    find_addressed,
+    choose_addressed,
     is_to_several,
     list_further_speakers,
 )
@@ -63,7 +63,7 @@ from turns.replies.streaming import Stopped
 LONGEST_QUEUE_SECONDS = 5
 NO_CUES = ReplyOptions()
 
-_ADDRESSING_MODES = (Turn.Mode.SAY, Turn.Mode.WHISPER, Turn.Mode.DO)
+_ADDRESSING_MODES = (Turn.Mode.SAY, Turn.Mode.WHISPER, Turn.Mode.DO, Turn.Mode.CONTINUE)
 _PROSE_MODES = (Turn.Mode.DO, Turn.Mode.STORY)
 
 
@@ -151,7 +151,7 @@ def _store_action(
     story = load_story(adventure, player)
     effect = plan_action(adventure, turn, story.shared)
     scene = read_scene(adventure, action.place or effect.place)
-    addressed = _find_addressed(adventure, scene, action)
+    addressed = _find_addressed(adventure, conversation, scene, action)
     turn.character, turn.addressee = next(iter(addressed.characters), None), addressed.label
     memories = _store_with_witnesses(
         conversation, turn, player, scene, solo=len(story.readers) == 1
@@ -163,7 +163,8 @@ def _store_action(
         shared = None  # The reply will read it again.
     occasion = Occasion(conversation, player, turn.audience, turn)
     scope_of = partial(find_scope, occasion=occasion, readers=story.readers)
-    for character in addressed.characters:
+    # One who is only called on has heard nothing to react to.
+    for character in addressed.characters if turn.text else ():
         heard = next(memory for memory in memories if memory.mind_id == character.mind_id)
         chat_messages.react_to_message(character, heard, scope_of(character), player)
     to = turn.character if action.to else None
@@ -316,15 +317,17 @@ def _store_with_witnesses(
     return memories
 
 
-def _find_addressed(adventure: Adventure, scene: Scene, action: Action) -> Addressed:
+def _find_addressed(
+    adventure: Adventure, story: Conversation, scene: Scene, action: Action
+) -> Addressed:
     if action.to is None:
         if action.mode == Turn.Mode.WHISPER:
             raise Invalid("to", "Say who the whisper is to.")
         if action.mode != Turn.Mode.SAY:
             return Addressed([], is_spoken_to=False)
-        return find_addressed(action.text, scene.present, action.default_to)
+        return choose_addressed(story, action.text, scene.present, action.default_to)
     if action.mode not in _ADDRESSING_MODES:
-        raise Invalid("to", "Only Say, Whisper and Do can be addressed to someone.")
+        raise Invalid("to", "Only Say, Whisper, Do and Continue can be addressed to someone.")
     by_slug = {each.persona.slug: each for each in adventure.cast}
     character = by_slug.get(action.to) or get_character(adventure.pk, action.to)
     if character not in scene.present:

@@ -61,12 +61,12 @@ from turns.replies import prompt_records
 
 @long_work()
 def fork_adventure(forker: Viewer, *, at_turn_id: int | None = None, name: str = "") -> Adventure:
-    """Copy an adventure as it was at a turn of its story. Nobody sees the copy until it's whole.
+    """Copy an adventure as it was at a turn of its story or a chat. It is hidden until whole.
 
     It belongs to the forker, has no guests, and holds nothing of an audience that they can't read.
     """
     adventure = forker.adventure
-    turns = _get_turns_until(adventure, at_turn_id).filter(forker.reads("conversation__audience"))
+    turns = _get_turns_until(forker, at_turn_id)
     revisions = dict(turns.values_list("pk", "revision"))
     fork = _start_hidden_copy(forker, name)
     try:
@@ -92,12 +92,13 @@ def fork_adventure(forker: Viewer, *, at_turn_id: int | None = None, name: str =
     return fork
 
 
-def _get_turns_until(adventure: Adventure, turn_id: int | None) -> QuerySet[Turn]:
-    turns = Turn.objects.filter(conversation__adventure=adventure, active=True)
+def _get_turns_until(forker: Viewer, turn_id: int | None) -> QuerySet[Turn]:
+    turns = Turn.objects.filter(conversation__adventure=forker.adventure, active=True)
+    turns = turns.filter(forker.reads("conversation__audience"))
     if turn_id is None:
         return turns
-    if not log.get_path(adventure.story).filter(pk=turn_id).exists():
-        raise Invalid("turn_id", "That turn isn't part of this story.")
+    if not turns.filter(pk=turn_id).exists():
+        raise Invalid("turn_id", "That turn isn't part of this story, or of a chat of yours.")
     # Ids rise along every path, so they also order the turns of different conversations.
     return turns.filter(pk__lte=turn_id)
 

@@ -19,12 +19,18 @@ class UndoPermissions:
 
     def may_retry(self, action: Turn) -> bool:
         """The new reply goes to whoever asks for it, so they must be able to read it."""
-        return self._made(action) or (
-            self.viewer.is_owner and self.viewer.may_read(action.audience)
+        # A greeting is nobody's action, and is the choice of the player whom it greets.
+        is_greeted = action.player_id is None and action.audience == self.player.audience
+        return (
+            is_greeted
+            or self._made(action)
+            or (self.viewer.is_owner and self.viewer.may_read(action.audience))
         )
 
     def may_reword(self, turn: Turn, newest: Turn | None) -> bool:
         """`newest` is the last action of the turn's conversation."""
+        if turn.mode == Turn.Mode.SCENE:
+            return False
         if self.viewer.is_owner:
             return self.viewer.may_read(turn.audience)
         return turn == newest and self._made(turn)
@@ -34,6 +40,7 @@ class UndoPermissions:
         if not (turn.is_action and turn.player_id) or turn.mode in (
             Turn.Mode.OBSERVED,
             Turn.Mode.OOC,
+            Turn.Mode.SCENE,
         ):
             return False
         is_their_games = self.viewer.is_owner and self.viewer.may_read(for_player(turn.player_id))

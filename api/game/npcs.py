@@ -30,7 +30,7 @@ from inference.interface import Failure
 from moderation.identity.link_codes import refuse_codes
 from personas import cast, feelings
 from personas.conversations import Meeting
-from personas.dialogue import chat_messages
+from personas.dialogue import chat_messages, fresh_scenes
 from personas.dialogue.reply_inputs import ReplyOptions
 from personas.dialogue.reply_writer import get_fallback_line
 from personas.models import Character
@@ -38,7 +38,7 @@ from personas.models.characters import MOOD_LENGTH
 from turns.audience import EVERYONE
 from turns.database import run_in_db_thread
 from turns.errors import Unavailable
-from turns.models import Player, Turn
+from turns.models import Conversation, Player, Turn
 from turns.models.log import TURN_TEXT_LIMIT
 from turns.models.players import NAME_LENGTH
 from turns.replies.attempts import INTERRUPTED, ReplyFailed
@@ -93,8 +93,25 @@ class NpcOut(BaseModel):
     trust: float = Field(description="In that player, from -1 to 1.")
 
 
+class GreetingOut(BaseModel):
+    turn_id: int = Field(description="What `choose` takes, to open with this one.")
+    text: str
+    chosen: bool
+
+
 class ChatOut(BaseModel):
     conversation: int
+    greetings: list[GreetingOut] = Field(
+        default=[], description="What the scene can open with, until the player has answered."
+    )
+
+
+def describe_chat(conversation: Conversation) -> ChatOut:
+    greetings = [
+        GreetingOut(turn_id=each.pk, text=each.text, chosen=each.active)
+        for each in fresh_scenes.list_greetings(conversation)
+    ]
+    return ChatOut(conversation=conversation.pk, greetings=greetings)
 
 
 @router.post("/{uuid:adventure_id}/npcs/{word:npc}/chat", response=REPLY_RESPONSES)
@@ -156,10 +173,12 @@ async def greet(
 ) -> ChatOut:
     """Open a private chat. A new one starts with the NPC's greeting, if it has one."""
     player_id = body.player_id or player_id
-    conversation = await run_in_db_thread(
-        lambda: chat_messages.open_chat(*_find_pair(request, adventure_id, npc, player_id))
-    )
-    return ChatOut(conversation=conversation.pk)
+
+    def open_chat() -> ChatOut:
+        character, player = _find_pair(request, adventure_id, npc, player_id)
+        return describe_chat(chat_messages.open_chat(character, player))
+
+    return await run_in_db_thread(open_chat)
 
 
 @router.get("/{uuid:adventure_id}/npcs/{word:npc}", response=NpcOut)

@@ -35,7 +35,8 @@ class ActionIn(PlayerIn):
     )
     text: str | None = None
     to: Annotated[str, Field(max_length=SLUG_LENGTH)] | None = Field(
-        default=None, description="The slug of an NPC who is here, and is to answer."
+        default=None,
+        description="The slug of an NPC who is here, and is to answer. `continue` calls on it.",
     )
     default_to: Annotated[str, Field(max_length=SLUG_LENGTH)] | None = Field(
         default=None, description="Who answers a `say` with no `to` that speaks to nobody by name."
@@ -62,7 +63,8 @@ class ChoiceIn(ConversationIn):
 
 class ForkIn(Body):
     turn_id: int | None = Field(
-        default=None, description="The last turn to copy. By default, all are."
+        default=None,
+        description="The last turn to copy, of the story or a chat. By default, all are.",
     )
     name: Annotated[str, Field(max_length=NAME_LENGTH)] = ""
 

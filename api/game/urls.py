@@ -31,6 +31,7 @@ from api.game import (
     talks,
     ticks,
     time_zones,
+    voices,
 )
 from api.openapi_docs.generators import DocumentedAPI
 from api.parsers import parse_object
@@ -89,6 +90,7 @@ for subject in (
     memories,
     npcs,
     talks,
+    voices,
     ticks,
     groups,
     identity,

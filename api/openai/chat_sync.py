@@ -1,5 +1,7 @@
 """Apply a client's request to the stored chat: a new line, a retry, an edit or a Continue."""
 
+from itertools import takewhile
+
 from adventures.play import history
 from adventures.sharing.undo_permissions import OwnActions
 from api.openai.history_diff import COMPARED_MESSAGES, Intent, StoredChat, Transcript, detect_intent
@@ -34,8 +36,9 @@ def sync_chat(
 ) -> Accepted:
     """Store what is new in the transcript, or else have its last message answered again."""
     conversation = log.lock(get_conversation(character, player).pk)
-    said = log.get_path(conversation).filter(mode=Turn.Mode.SAY).reverse()
-    lines = list(said[:COMPARED_MESSAGES])[::-1]
+    said = log.get_path(conversation).filter(mode__in=(Turn.Mode.SAY, Turn.Mode.SCENE)).reverse()
+    # A line of an earlier scene is new if it is said again.
+    lines = list(takewhile(lambda turn: turn.mode == Turn.Mode.SAY, said[:COMPARED_MESSAGES]))[::-1]
     replies = list(lines[-1].replies.filter(unprompted=False)) if lines else []
     record = StoredChat(
         [line.text for line in lines],

@@ -218,6 +218,8 @@ class TakeBackSerializer(Strict):
 class Turns(Resource, mixins.ListModelMixin, mixins.RetrieveModelMixin, mixins.DestroyModelMixin):
     """A conversation's active path, less the turns that have no words.
 
+    The list keeps one such kind: a turn of mode `scene`, at which a fresh scene begins.
+
     Of another player's whisper it gives only that there was one, even to a moderator.
     """
 
@@ -255,7 +257,9 @@ class Turns(Resource, mixins.ListModelMixin, mixins.RetrieveModelMixin, mixins.D
         held = withdrawn.filter(held=True)
         rejected = held.filter(reports__status=Report.Status.REJECTED)
         turns = Turn.objects.filter(conversation__adventure=viewer.adventure, active=True)
+        shown = ~Q(text="")
         if self.action == "list":
+            shown |= Q(mode=Turn.Mode.SCENE)
             conversation_id = self.read_query(ConversationQuery)["conversation"]
             turns = log.get_path(viewer.get_conversation(conversation_id))
         if readable := viewer.reads():
@@ -263,7 +267,7 @@ class Turns(Resource, mixins.ListModelMixin, mixins.RetrieveModelMixin, mixins.D
                 readable | Q(viewer.reads("conversation__audience"), mode=Turn.Mode.WHISPER)
             )
         return (
-            turns.exclude(text="")
+            turns.filter(shown)
             .annotate(recorded=Exists(recorded), echo=Exists(withdrawn.filter(held=False)))
             .annotate(held=Exists(held), rejected=Exists(rejected))
             .annotate(answered_mode=F("answers__mode"))

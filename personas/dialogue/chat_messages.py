@@ -110,9 +110,17 @@ def open_chat(character: Character, player: Player) -> Conversation:
 
 
 def greet(
-    conversation: Conversation, character: Character, player: Player, at: datetime | None = None
+    conversation: Conversation,
+    character: Character,
+    player: Player,
+    at: datetime | None = None,
+    *,
+    answers: Turn | None = None,
 ) -> None:
-    """Start an empty, locked chat with the first greeting, and keep the others as alternatives."""
+    """Open a locked chat, or the scene that it `answers`, with the first greeting.
+
+    The others are kept as its alternatives.
+    """
     persona = character.persona
     macros = build_scene_macros([character], str(player), character.adventure_id, turn_id=None)
     written = (persona.greeting, *persona.alternate_greetings)
@@ -121,6 +129,7 @@ def greet(
             mode=Turn.Mode.REPLY,
             text=text,
             speaker=persona.name,
+            answers=answers,
             character=character,
             audience=conversation.audience,
             at=at or timezone.now(),

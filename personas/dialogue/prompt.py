@@ -18,6 +18,7 @@ from personas import feelings
 from personas.beliefs.prompt_marks import keeps_sources_quiet, mark_beliefs
 from personas.dialogue.prompt_time import find_now, mark_gaps, write_time
 from personas.dialogue.reply_inputs import Occasion, ReplyOptions, SpeakerContext
+from personas.dialogue.turn_cues import cue_speaker, find_subject, mark_fresh_scene
 from personas.growth import describe_growth
 from personas.models import Persona
 from personas.models.personas import split_lines
@@ -61,7 +62,6 @@ SMALL_MODEL_LENGTHS = {
     Length.LONG: "Answer in a full paragraph.",
 }
 ASK_FOR_EMOTE = "End with how you feel in one word, like this: [emote: wary]"
-YOUR_TURN = Item("[It is your turn to speak.]")
 GO_ON = Item("[Go on from exactly where your last words stop. Don't repeat them.]")
 SECOND_CHANCE = Item("[Your last answer broke character. Answer again as yourself, by your rules.]")
 
@@ -87,9 +87,7 @@ def build_prompt(
     macros, reading = apply_prompt_scripts(persona, macros, reading)
     earlier = list(reading.recent)
     heard = earlier.pop() if action and earlier and earlier[-1].turn_id == action.pk else None
-    # Someone else may have answered the action first.
-    asked = (each.text for each in reading.recent if action and each.turn_id == action.pk)
-    subject = next(asked, occasion.subject)
+    subject = find_subject(occasion, reading)
     now = find_now(stage, occasion)
     ages = Ages(now, reading.threads, reading.here)
     gaps = mark_gaps(stage, occasion, reading.recent, is_whole=reading.is_whole)
@@ -106,6 +104,7 @@ def build_prompt(
         )
     scene = [
         _write_scene(stage, occasion, feeling),
+        mark_fresh_scene(reading),
         feelings.describe_regards(regards, player, stage.company),
     ]
     note = macros.expand(stage.authors_note).strip()
@@ -262,11 +261,12 @@ def _write_ending(
         f"[If you also do one of these, add it like this: [action: {actions[0]}] "
         f"[target: whom or what]. You can: {', '.join(actions)}]"
     )
+    cue = occasion.direction or cue_speaker(stage.character, occasion, reading)
     situation = quote_prose(cues.situation, author=NARRATOR)
     return [
         Section.of_text("situation", "Situation", situation, heading="Situation:"),
         Section.of_text("allowed_actions", "Allowed actions", offer or ""),
-        Section("action", "Last action", last or [occasion.direction or YOUR_TURN]),
+        Section("action", "Last action", last or [cue]),
     ]
 
 

@@ -12,6 +12,7 @@ from personas.dialogue.reply_writer import Line, LoadSpeaker
 from personas.executive import speech_limits
 from personas.executive.talks import RemarkPermit
 from personas.models import Goal, Thought
+from personas.muting import is_muted
 from turns import log
 from turns.database import run_in_db_thread
 from turns.models import Player, Turn
@@ -57,6 +58,7 @@ def _store(floor: RemarkPermit, line: Line) -> Turn | None:
         if (
             conversation.head_id != floor.head_id
             or attempts.get_writing(conversation.pk).exists()
+            or is_muted(conversation, floor.remark.talk.character)
             or attempts.is_awaiting_retry(conversation)
             or speech_limits.is_overtaken(floor.attention)
         ):

@@ -9,6 +9,7 @@ from django.utils import timezone
 
 from personas.executive.tick_choice import AWAY_SECONDS
 from personas.models import Attention, Talk
+from personas.muting import is_muted
 from turns import limits, log
 from turns.models import Attempt, Conversation, ModelCall, Player, Turn
 
@@ -92,6 +93,8 @@ def is_busy(attention: Attention, talk: Talk) -> bool:
 
 def may_speak(attention: Attention, talk: Talk, *, calls_per_hour: int, goodbye: bool) -> bool:
     if attention.goodbye_said or (not goodbye and attention.lines_said >= MOST_LINES):
+        return False
+    if is_muted(talk.conversation, talk.character):
         return False
     # A new turn would take away the player's Redo.
     if log.find_redoable(talk.conversation_id):

@@ -148,6 +148,7 @@ allow("game: issue_link_code list_linked_ids", PLAYER)
 allow("game: unlink_id erase_player", NOBODY)  # No such id. See test_erasing.py, test_linking.py.
 allow("game: list_groups make_group", PLAYER, npcs=["marta"])
 allow("game: get_group leave_group", PLAYER)
+allow("game: continue_chat continue_group start_scene mute", PLAYER)
 allow("game: say_in_group", PLAYER, text="Hello.")
 allow("game: observe_events", PLAYER, events=[])
 allow("game: observe_together", PLAYER, events=[], npcs=["marta"])

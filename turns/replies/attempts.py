@@ -63,6 +63,7 @@ def begin(
 ) -> Attempt:
     limits.admit_reply(player, may_have_cap=conversation.may_have_token_cap)
     events.announce_change(conversation)
+    action.conversation = conversation  # So that a retry needs no query to learn who is muted.
     attempt = Attempt.objects.create(
         conversation=conversation,
         player=player,

@@ -34,6 +34,8 @@ export function createApi(adventureId, { npc, group } = {}) {
     group,
     isChat: Boolean(npc || group),
     locateStory: () => `/adventures/${adventureId}/`,
+    /** Return the address of this same page in a copy of the adventure. */
+    locateInFork: (id) => location.pathname.replace(adventureId, id) + location.search,
     locateGroup: (id) => `/adventures/${adventureId}/groups/${id}/`,
     locateChat: (slug) => `/adventures/${adventureId}/chat/${slug}/`,
     readAdventure: () => request("GET", adventure),
@@ -60,10 +62,14 @@ export function createApi(adventureId, { npc, group } = {}) {
     act(action) {
       const { text, to, default_to, request_id } = action;
       const send = (route, body) => request("POST", game + route, body, ANSWER_AT_ONCE);
+      if (action.mode === "continue" && npc) return send(`npcs/${npc}/continue`, { request_id });
+      if (action.mode === "continue" && group) return send(`groups/${group}/continue`, { to, request_id });
       if (npc) return send(`npcs/${npc}/chat`, { text, request_id, player_id: null });
       if (group) return send(`groups/${group}/lines`, { text, to, default_to, request_id });
       return send("actions", action);
     },
+    startScene: () => request("POST", `${game}npcs/${npc}/scenes`),
+    mute: (slug, muted) => command(`npcs/${slug}/mute`, { muted }),
     talk: (slug, talk) => request("POST", `${game}npcs/${slug}/talk`, talk, ANSWER_AT_ONCE),
     retry: (instruction) => command("retry", { instruction }, ANSWER_AT_ONCE),
     suggest: (wish) => command("suggest", wish, {}, MODEL_TIMEOUT_MS),

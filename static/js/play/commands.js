@@ -48,6 +48,9 @@ export function createCommands({ api, conversation, scroller, errorLine }) {
   return {
     act,
     carryOn: (requestId = makeRequestId()) => act({ mode: "continue", request_id: requestId }),
+    callOn: (slug) => act({ mode: "continue", to: slug, request_id: makeRequestId() }),
+    mute: (slug, muted) => run(() => api.mute(slug, muted)),
+    startScene: () => runAtEnd(api.startScene),
     goTo: (place) => act({ mode: "do", text: `go to ${place}`, place, request_id: makeRequestId() }),
     talk: (slug, talk) => runAtEnd(() => api.talk(slug, talk)),
     retry: () => runAtEnd(api.retry),
@@ -98,7 +101,7 @@ export function createCommands({ api, conversation, scroller, errorLine }) {
         detail: "You go on in a copy that ends here. This adventure stays as it is.",
         verb: "Fork",
       });
-      if (confirmed) run(async () => location.assign(`../${(await api.fork(id)).id}/`));
+      if (confirmed) run(async () => location.assign(api.locateInFork((await api.fork(id)).id)));
     },
   };
 }

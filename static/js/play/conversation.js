@@ -42,6 +42,10 @@ export class Conversation extends EventTarget {
     return this.live !== null && Boolean(this.status?.awaiting);
   }
 
+  isMuted(slug) {
+    return Boolean(this.status?.muted.includes(slug));
+  }
+
   /** Read the status and the newest turns again. Calls that pile up share one read. */
   refresh() {
     this.#queuedRefresh ??= this.#read(() => {

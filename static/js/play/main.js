@@ -64,6 +64,11 @@ const panel = new SidePanel(parts, {
       panel.uncover();
       commands.goTo(place);
     },
+    callOn(slug) {
+      panel.uncover();
+      commands.callOn(slug);
+    },
+    mute: (slug, muted) => commands.mute(slug, muted),
     address(mode, slug) {
       panel.uncover();
       turnComposer(mode, slug);
@@ -88,7 +93,7 @@ const commands = {
 new Transcript(parts, { conversation, scroller, commands, scene, party });
 showStoryEnd(parts, { conversation, scene, npc });
 showStagePictures(parts, { conversation, scene, npc });
-showSceneBar(parts, { conversation, scene, npc, openCast: (slug) => panel.open("cast", slug) });
+showSceneBar(parts, { scene, conversation, commands, npc, openCast: (slug) => panel.open("cast", slug) });
 runTalkForm(document.getElementById("talk-form"), {
   api,
   scene,

@@ -1,3 +1,4 @@
+import { SceneBreak } from "./scene-break.js";
 import { TurnView } from "./turn-view.js";
 
 const LOAD_AHEAD_PX = 600;
@@ -53,7 +54,7 @@ export class Transcript {
     let previous = null;
     for (const turn of turns) {
       if (!this.#views.has(turn.id)) {
-        const added = new TurnView(this.#commands);
+        const added = turn.mode === "scene" ? new SceneBreak() : new TurnView(this.#commands);
         this.#views.set(turn.id, added);
         if (previous) previous.after(added.element);
         else this.#list.prepend(added.element);

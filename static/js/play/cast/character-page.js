@@ -4,6 +4,7 @@ import { watchUpkeep } from "../upkeep-watch.js";
 import { GrowthList } from "./growth.js";
 import { Notebooks } from "./notebooks.js";
 import { showPortrait } from "./portrait.js";
+import { runVoiceControls } from "./voice-controls.js";
 
 function describeReason(reason) {
   const cause = reason.is_hearsay ? "what they heard" : "this";
@@ -15,10 +16,12 @@ export class CharacterPage {
   element = cloneTemplate("character-template");
   #parts = findParts(this.element);
   #readUpkeep;
+  #drawVoice;
   #view;
 
-  /** `address(mode, slug)` turns the composer to them. */
-  constructor(character, { api, conversation, address, onBack }) {
+  /** `address(mode, slug)` turns the composer to them. See also `runVoiceControls`. */
+  constructor(character, context) {
+    const { api, conversation, address, onBack } = context;
     const { back, say, whisper, chat, memoryViews, memorySearch, memoryPage } = this.#parts;
     const { search, filter } = memorySearch.elements;
     const { slug, name } = character;
@@ -27,6 +30,7 @@ export class CharacterPage {
     back.addEventListener("click", onBack);
     say.addEventListener("click", () => address("say", slug));
     whisper.addEventListener("click", () => address("whisper", slug));
+    this.#drawVoice = runVoiceControls(this.#parts, slug, context);
     chat.href = api.locateChat(slug);
 
     // Forgetting also marks the replies that rested on it, and may change a mood.
@@ -71,6 +75,7 @@ export class CharacterPage {
     showText(feeling, `Seems ${character.mood}, and ${character.trust}.`);
     showText(this.#parts.reasons, character.reasons.map(describeReason).join("\n"));
     say.hidden = whisper.hidden = !character.here;
+    this.#drawVoice();
   }
 
   focus() {

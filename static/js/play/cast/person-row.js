@@ -15,5 +15,7 @@ export class PersonRow {
     showPortrait(portrait, character);
     showText(name, character.name);
     showText(mood, character.here ? character.mood : character.archetype);
+    this.#parts.muted.hidden = !character.isMuted;
+    if (character.isMuted) mood.hidden = true;
   }
 }

@@ -13,7 +13,7 @@ export class CastView {
   #profiles;
   #page = null;
 
-  /** `context` has the page's `api`, `scene` and `conversation`, with `goTo` and `address`. */
+  /** `context` has the page's `api`, `scene` and `conversation`, and what its buttons do. */
   constructor(root, context) {
     const { api, scene, conversation, goTo } = context;
     this.#parts = findParts(root);

@@ -1,0 +1,85 @@
+import pytest
+
+from personas.models import Persona
+from tests.exchange.test_archives import export_game, move
+from turns.models import Turn
+
+ANA = {"player_id": "ana"}
+
+
+def read_chat(game):
+    path = Turn.objects.filter(conversation__adventure=game.id, conversation__kind="private")
+    return [turn.text or turn.mode for turn in path.filter(active=True).order_by("depth")]
+
+
+def ask(game, text):
+    """Return the recent story that Marta answers from, and take the question back."""
+    reply = game.chat("marta", text)
+    recent = game.read_section(reply, "recent")
+    game.undo(conversation=reply["conversation"], **ANA)
+    return recent
+
+
+@pytest.fixture
+def chat(inn):
+    personas = Persona.objects.filter(slug="marta")
+    personas.update(greeting="Come in.", alternate_greetings=["You again, {{user}}?"])
+    conversation = inn.call("npcs/marta/greet", **ANA)["conversation"]
+    inn.chat("marta", "My sister Ilka keeps bees.", reply="Sweet work.")
+    return {"conversation": conversation, **ANA}
+
+
+@pytest.mark.parametrize("layout", ["classic", "cached"])
+def test_a_fresh_scene_starts_the_transcript_anew_and_remembers_the_last(inn, chat, layout):
+    inn.configure(layout=layout)
+    _, other = inn.call("npcs/marta/scenes", **ANA)["greetings"]
+    inn.call("choose", turn_id=other["turn_id"], **chat)
+    assert inn.call("npcs/marta/scenes", **ANA)["greetings"][1] == other | {"chosen": True}
+
+    reply = inn.chat("marta", "Who keeps bees?", reply="Ilka.")
+
+    assert inn.read_section(reply, "recent") == "You again, ana?"
+    assert "Ilka keeps bees" in inn.read_section(reply, "memories")
+    assert "Ilka keeps bees" in inn.read_section(reply, "summary")
+    assert "This is a new scene" in inn.prompt
+    assert inn.call("npcs/marta/greet", **ANA)["greetings"] == []
+    shown = inn.caller.list(f"{inn.resource}turns/?conversation={chat['conversation']}")
+    assert " ".join(turn["mode"] for turn in shown) == "reply say reply scene reply say reply"
+
+
+def test_a_scene_follows_undo_redo_retry_forks_archives_and_erasure(inn, chat):
+    inn.call("npcs/marta/scenes", **ANA)
+    inn.undo(**chat)
+    assert "Sweet work." in ask(inn, "Well?")
+    assert "new scene" not in inn.prompt
+
+    inn.call("npcs/marta/scenes", **ANA)
+    opening = inn.retry("How are the bees?", **chat)
+    assert "Open the new scene" in inn.prompt
+    inn.undo(**chat)
+    inn.redo(**chat)
+    inn.chat("marta", "Swarming.", reply="Oh dear.")
+
+    fork = inn.fork(turn_id=opening["turn_id"])
+    assert read_chat(fork) == read_chat(inn)[:-2]
+    assert read_chat(fork)[-2:] == ["scene", "How are the bees?"]
+    assert ask(fork, "Well?") == "How are the bees?"
+    assert not fork.knows("marta", "Swarming")
+    assert ask(move(inn, export_game(inn)), "Well?") == ask(inn, "Well?")
+
+    inn.caller.ask("DELETE", f"{inn.url}players/ana")
+    assert read_chat(inn) == []
+
+
+def test_continue_adds_to_a_reply_and_undo_takes_back_only_that(inn, chat):
+    inn.model.queue("Does she sell the honey?")
+    more = inn.call("npcs/marta/continue", request_id="more", **ANA)
+    assert "Go on from your last words" in inn.prompt
+    assert inn.call("npcs/marta/continue", request_id="more", **ANA) == more
+
+    inn.retry("I was stung once.", **chat)
+    assert "honey" not in inn.prompt
+    assert read_chat(inn)[-3:] == ["Sweet work.", "continue", "I was stung once."]
+    inn.undo(**chat)
+    assert read_chat(inn)[-1] == "Sweet work."
+    assert not inn.knows("marta", "stung")
