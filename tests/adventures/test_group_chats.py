@@ -138,7 +138,7 @@ def test_a_fork_or_an_archive_has_a_group_chat_of_its_own(inn, make_copy):
 
     Table(fork, copy).ask("Where, Ode?", "Upstairs.", player_id=None)
     assert "astrolabe" in fork.prompt
-    assert len(table.lines) == 1
+    assert len(table.lines) == 2
 
 
 def test_only_those_in_a_group_find_it(table):
@@ -156,10 +156,10 @@ def test_a_guests_group_is_closed_to_the_owner_and_stays_out_of_their_fork(inn, 
     Guest.objects.create(adventure_id=inn.id, user=stranger.user)
     guests = Game(inn.model, stranger, inn.world, inn.id)
     table = Table(guests, guests.call("groups", npcs=["marta"]))
-    table.send("I hid the astrolabe.", player_id=None)
+    table.ask("I hid the astrolabe.", "Where?", player_id=None)
     path = f"{inn.resource}turns/?conversation={table.conversation}"
 
-    assert [turn["text"] for turn in stranger.list(path)] == ["I hid the astrolabe."]
+    assert [turn["text"] for turn in stranger.list(path)] == ["I hid the astrolabe.", "Where?"]
     assert inn.caller.send("GET", path).status_code == 404
     assert inn.caller.send("GET", f"{inn.url}groups/{table.id}").status_code == 404
     assert not GroupChat.objects.filter(group__adventure=inn.fork().id).exists()

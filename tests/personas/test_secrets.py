@@ -249,6 +249,21 @@ class Evening:
         """Return anyone's, so that recall is asked for what the player may not know."""
         return self.rng.choice(self.spoken).topic if self.spoken else "hat"
 
+    def call_on(self):
+        if self.present:
+            player, npc = self.rng.choice(self.story_players), self.rng.choice(self.present)
+            self.game.call(f"npcs/{npc}/mute", muted=self.rng.random() < 0.5)
+            reply = self.answer(npc, {EVERYONE})
+            self.note(self.game.act("continue", to=npc, player_id=player, reply=reply))
+
+    def continue_chat(self):
+        """Have a character go on, and half of the time start a fresh scene afterwards."""
+        player, npc = self.rng.choice(self.players), self.rng.choice(NPCS)
+        self.game.model.queue(self.answer(npc, {EVERYONE, player}, player, echo=True))
+        self.note(self.game.call(f"npcs/{npc}/continue", player_id=player))
+        if self.rng.random() < 0.5:
+            self.note(self.game.call(f"npcs/{npc}/scenes", player_id=player))
+
     def move(self):
         npc, place = self.rng.choice(NPCS), self.rng.choice(PLACES)
         self.game.caller.ask("PATCH", f"{self.game.url}npcs/{npc}", {"place": place})
@@ -332,6 +347,8 @@ def test_a_word_is_only_where_it_may_be_and_always_where_it_belongs(
         run.direct: 1,
         run.ask_out_of_character: 2,
         run.ask_for_help: 2,
+        run.call_on: 1,
+        run.continue_chat: 2,
         run.move: 1,
         run.travel: 1,
         run.forget: 1,
