@@ -88,7 +88,7 @@ def fire_cards(
 
 def run_action(turn: Turn, conversation: Conversation) -> None:
     """Put a player's unsaved turn through the scripts of the character whom it addresses."""
-    if has_macros(turn.text) or _list_written(turn):
+    if turn.text and (has_macros(turn.text) or _list_written(turn)):
         turn.conversation = conversation
         run_line(turn, build_line_macros(turn))
 
