@@ -22,6 +22,7 @@ from memory.prompt_context import SHARES, LoadedHistory, Lore, fill_context
 from memory.recall.search import Cue
 from memory.recent_history import PAGE_TOKENS_PER_ROW, MemoryRow
 from memory.scope import Scope
+from memory.story_language import ask_for_language
 from memory.witnessing import drop_unheard
 from personas.conversations import list_chat_characters
 from personas.models import Character
@@ -53,19 +54,23 @@ def describe_knowledge(
     company = present and f"With them: {describe_characters(present)}"
     about = [f"The player's character: {describe_players([player])}", *state, company]
     scene = Section.of_text("scene", "Scene", "\n".join(map(str, filter(None, about))))
-    room = find_room([*beside, scene], budget_tokens)
-
     rows = _read_rows(conversation, player, limit=budget_tokens // PAGE_TOKENS_PER_ROW)
-    asked = [rows[-1]._replace(mode=Turn.Mode.STORY, text=subject)] if rows and subject else []
+    language = ask_for_language(rows)
+    room = find_room([*beside, scene, language], budget_tokens)
+
+    # The subject fires cards as one more line would.
+    asked = [
+        last._replace(mode=Turn.Mode.STORY, text=subject, position=last.position + 1)
+        for last in rows[-1:]
+        if subject
+    ]
     macros = build_scene_macros(present, str(player), adventure.pk, turn_id=conversation.head_id)
     deck = get_deck(adventure, reader=ANYONE)
     lore = find_lore(deck, [*rows, *asked], macros, answers=adventure.quoted_answers)
-    # A stored prompt lists what was held back, which here would only be noise.
-    lore = Lore(lore.always, lore.fired, order=lore.order)
     if not is_story:
-        return [scene, *_fill_from_chat(rows, lore, room)]
+        return [scene, *_fill_from_chat(rows, lore, room), language]
     cue = Cue(subject, rows[-1].text if rows else "")
-    return [scene, *_fill_from_story(adventure, rows, lore, cue, room, budget_tokens)]
+    return [scene, *_fill_from_story(adventure, rows, lore, cue, room, budget_tokens), language]
 
 
 def get_readable_turns(conversation: Conversation, player: Player) -> QuerySet[Turn]:
@@ -80,8 +85,10 @@ def _list_company(chat: Conversation) -> list[Character]:
 
 
 def _read_rows(conversation: Conversation, player: Player, *, limit: int) -> list[MemoryRow]:
-    """Return the latest turns as the player's own memories, which they are in all but storage."""
-    turns = get_readable_turns(conversation, player).exclude(mode__in=Turn.OOC_MODES)[:limit]
+    """Return the latest turns of this scene in the form of memories, which prompts are made of."""
+    turns = get_readable_turns(conversation, player).exclude(mode__in=Turn.OOC_MODES)
+    if fresh_scene := log.get_path(conversation).filter(mode=Turn.Mode.SCENE).last():
+        turns = turns.filter(depth__gt=fresh_scene.depth)
     return [
         MemoryRow(
             id=0,
@@ -98,7 +105,7 @@ def _read_rows(conversation: Conversation, player: Player, *, limit: int) -> lis
             secret=False,
             at=turn.at,
         )
-        for turn in reversed(list(turns))
+        for turn in reversed(list(turns[:limit]))
         if (text := drop_unheard(turn.text, is_narrator=turn.author_id == player.pk))
     ]
 

@@ -64,6 +64,15 @@ def test_a_post_is_written_from_the_players_notes_and_speaks_for_nobody_else(gam
     assert game.call("suggest")["suggestions"] == ["I run.", "I hide."]
 
 
+def test_help_is_asked_for_in_the_language_of_the_story(game):
+    for _ in range(2):
+        game.do("我推开了客栈的门。", reply="门吱呀一声开了，屋里一个人也没有。")
+
+    game.call("suggest")
+
+    assert "Write in Chinese" in game.prompt
+
+
 def test_help_fails_plainly_and_counts_against_the_limits(game, settings):
     game.model.queue("...", ModelError(Failure.TIMEOUT, "Too slow."))
     codes = [game.post("suggest").json()["code"] for _ in range(2)]

@@ -31,6 +31,9 @@ THOUGHTS, ASIDES, BORROWING = 0.3, 0.3, 0.3
 BORROWED_WORDS = 3
 # The share of replies to a Say that are retried with an instruction.
 RETRIES = 0.3
+# The share of posts that set a variable, which every character and the narrator then read.
+VARIABLES = 0.3
+STASH = "The stash is "
 
 
 @dataclass
@@ -46,6 +49,8 @@ class Line:
     # The thought and the aside of the same post, if it has them.
     thought: "Line | None" = None
     aside: "Line | None" = None
+    # What the same post sets a variable to, which any prompt for its audience may read.
+    variable: "Line | None" = None
     forgotten_by: Counter = field(default_factory=Counter)
 
     @property
@@ -56,7 +61,7 @@ class Line:
         return knowers
 
     def switch(self, on):
-        for part in filter(None, [self, self.thought]):
+        for part in filter(None, [self, self.thought, self.variable]):
             part.active = on
 
     def may_reach(self, audiences, alone_with):
@@ -76,11 +81,12 @@ class Evening:
         self.tally = Counter()
         # Words said out of character, and of those each player's directions for the story.
         self.offstage, self.directions = set(), defaultdict(set)
-        self.chats = {}
+        self.chats, self.variables = {}, set()
         self.leaks, self.missing = [], []
         upkeep_model.default = self.keep_up
         for npc in NPCS:
-            game.add_npc(npc, place=PLACES[0])
+            game.add_npc(npc, place=PLACES[0], description=STASH + "{{getvar::stash}}.")
+        game.configure(authors_note=STASH + "{{getvar::stash}}.")
         for teller, hearer in LINKS.items():
             game.link(teller, hearer)
         game.caller.ask("PATCH", game.url + "state", {"location": PLACES[0]})
@@ -136,6 +142,10 @@ class Evening:
             line.aside = self.coin(player, audience, [])
             marks = self.rng.choice(["(({}))", "(OOC: {})", "[OOC: {}]"])
             parts.append(marks.format(f"I live in {line.aside.word}."))
+        if self.rng.random() < VARIABLES:
+            line.variable = self.coin(player, audience, [NARRATOR, *NPCS])
+            self.variables.add(line.variable.word)
+            parts.append(f"{{{{setvar::stash::{line.variable.word}}}}}")
         self.rng.shuffle(parts)
         return line, " ".join(parts)
 
@@ -147,6 +157,7 @@ class Evening:
 
         def reply(prompt):
             self.tally["reply prompts"] += 1
+            self.tally["variables read"] += f"{STASH}zq" in prompt
             lines = [self.lines[word] for word in SECRET.findall(prompt) if word not in steered]
             if to:
                 wanted = filter(None, [to, to.aside, mind == NARRATOR and to.thought])
@@ -157,6 +168,8 @@ class Evening:
                 for line in lines
                 if mind not in line.knowers or not line.may_reach(audiences, alone_with)
             ]
+            # A variable is in no mind, so nothing could take back a repeat of it.
+            lines = [line for line in lines if line.word not in self.variables]
             repeats = echo and lines and self.rng.random() < 0.4
             return f"Ah, the {self.rng.choice(lines).word}." if repeats else "I see."
 
