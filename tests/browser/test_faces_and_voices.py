@@ -46,14 +46,14 @@ def test_the_picture_follows_the_emote_by_mouse_and_keyboard(context, companion,
     play = PlayPage(page, None)
 
     def expect_face(emote):
-        for face in (".figure", ".scene-bar img", ".turn:last-child .byline img"):
+        for face in (".figure img", ".scene-bar img", ".turn:last-child .byline img"):
             expect(page.locator(face)).to_have_attribute("src", paths[emote])
 
     page.goto("/")
     page.get_by_role("button", name=name).press("Enter")
     expect_face("neutral")
-    expect(page.locator(".backdrop")).to_have_attribute("src", paths[""])
-    expect(page.locator(".figure")).to_be_visible()
+    expect(page.locator(".backdrop img")).to_have_attribute("src", paths[""])
+    expect(page.locator(".figure img")).to_be_visible()
 
     model.queue("Come aboard! [emote: delighted]", "Go away. [emote: furious]")
     play.send("A friend.")

@@ -1,3 +1,5 @@
+import { build } from "../../dom.js";
+
 /** Show the place's backdrop behind the story, and the last speaker's sprite beside it. */
 export function showStagePictures({ backdrop, figure }, { conversation, scene, npc }) {
   function draw() {
@@ -14,7 +16,8 @@ export function findLastLine({ turns }, slugs) {
   return turns.findLast(({ mode, npc }) => mode === "reply" && slugs.includes(npc));
 }
 
-function showPicture(image, path) {
-  image.hidden = !path;
-  if (path && image.getAttribute("src") !== path) image.src = path;
+function showPicture(frame, path) {
+  if (!path) return frame.replaceChildren();
+  const image = frame.firstChild ?? frame.appendChild(build("img", { alt: "" }));
+  if (image.getAttribute("src") !== path) image.src = path;
 }
