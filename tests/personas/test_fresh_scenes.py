@@ -1,7 +1,9 @@
 import pytest
 
+from adventures.models import Guest
 from personas.models import Persona
 from tests.exchange.test_archives import export_game, move
+from tests.game import Game
 from turns.models import Turn
 
 ANA = {"player_id": "ana"}
@@ -83,3 +85,16 @@ def test_continue_adds_to_a_reply_and_undo_takes_back_only_that(inn, chat):
     inn.undo(**chat)
     assert read_chat(inn)[-1] == "Sweet work."
     assert not inn.knows("marta", "stung")
+
+
+def test_a_guest_chooses_a_greeting_and_nobody_else_forks_from_it(inn, chat, stranger):
+    Guest.objects.create(adventure_id=inn.id, user=stranger.user)
+    guest = Game(inn.model, stranger, inn.world, inn.id)
+    opened = guest.call("npcs/marta/greet")
+    other = opened["greetings"][1]["turn_id"]
+
+    assert (
+        guest.call("choose", conversation=opened["conversation"], turn_id=other)["head_id"] == other
+    )
+    assert inn.post("fork", turn_id=other).status_code == 400
+    assert read_chat(guest.fork(turn_id=other)) == [opened["greetings"][1]["text"]]
