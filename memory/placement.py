@@ -43,6 +43,8 @@ class Placement(NamedTuple):
     # How many turns follow it. The action, or the cue that stands for one, is the last.
     depth: int = DEFAULT_DEPTH
     role: str = Role.SYSTEM
+    # Of those in one place, the highest goes last.
+    order: int = 0
 
 
 @dataclass(frozen=True, slots=True)
@@ -72,7 +74,7 @@ def arrange_prompt(
     deepest = 1 if sparing else DEEPEST_CACHED if cached else DEPTH_LIMIT
 
     def may_move(item: PlacedItem) -> bool:
-        position, depth, _ = item.placement
+        position, depth = item.placement.position, item.placement.depth
         is_early = (
             depth > deepest if position == Position.AT_DEPTH else position in _AROUND_CHARACTER
         )
@@ -86,6 +88,7 @@ def arrange_prompt(
     ]
     if not moving:
         return prompt
+    moving.sort(key=lambda each: each.item.placement.order)
     moved = {each.item for each in moving}
     system = list(prompt.system)
     body = [replace(each, items=[i for i in each.items if i not in moved]) for each in prompt.body]
@@ -138,8 +141,8 @@ def _surround_character(system: list[Section], body: list[Section], moving: list
 
 def _insert_at_depths(body: list[Section], moving: list[_Moving], deepest: int) -> None:
     def rank(each: _Moving) -> tuple[int, int, bool]:
-        _, depth, role = each.item.placement
-        return -depth, Role.values.index(role), each.source.name == "lore"
+        placement = each.item.placement
+        return -placement.depth, Role.values.index(placement.role), each.source.name == "lore"
 
     in_story = (each for each in moving if each.item.placement.position == Position.AT_DEPTH)
     by_depth = {

@@ -114,7 +114,7 @@ def convert_card(card: Card) -> conditions.CardSpec:
         keys=tuple(card.keys) if has_keys else (card.title,),
         secondary_keys=tuple(card.secondary_keys),
         secret=card.is_secret,
-        placement=Placement(card.prompt_position, card.prompt_depth, card.prompt_role),
+        placement=Placement(card.prompt_position, card.prompt_depth, card.prompt_role, card.order),
         groups=tuple(filter(None, map(str.strip, card.inclusion_group.split(",")))),
         **{name: getattr(card, name) for name in _TAKEN_AS_THEY_ARE},
     )

@@ -57,7 +57,7 @@ def read_character(document: Fields) -> None:
         "name": persona.name,
         "description": card.get_text("creator_notes", "creatorcomment"),
     }
-    _read_book(card, persona)
+    _read_book(card, extensions, persona)
     card.get("assets", *_CREDITS)
     # SillyTavern's older cards have it beside the name.
     usual = card.get_fraction("talkativeness", default=persona.talkativeness)
@@ -68,14 +68,14 @@ def read_character(document: Fields) -> None:
     card.note_unread()
 
 
-def _read_book(card: Fields, persona: Persona) -> None:
-    book = card.get_child("character_book")
+def _read_book(card: Fields, extensions: Fields, persona: Persona) -> None:
+    book, linked = card.get_child("character_book"), extensions.get("world")
     if book.original:
         lorebooks.add_entries(book, recursive=False, owner=persona.nickname or persona.name)
         persona.extras["character_book"] = book.copy_without("entries")
         book.get("name", "description")
         book.note_unread()
-    elif linked := card.get_child("extensions").get("world"):
+    elif linked:
         card.bundle.warnings.append(
             f"The card names the lorebook {quote(linked)} but doesn't hold it. "
             "Import that file into the same world."

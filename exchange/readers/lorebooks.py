@@ -60,7 +60,9 @@ def _convert_tavern_entry(
 ) -> Card:
     entry = _lift_extensions(original)
     is_from_tavern = entry.get("uid", "display_index", "exclude_recursion") is not None
-    order = entry.get_number("insertion_order", "order", default=DEFAULT_ORDER)
+    # Chub writes both. SillyTavern reads one in a character's book, and the other in world info.
+    order_names = ("insertion_order", "order") if owner else ("order", "insertion_order")
+    order = entry.get_number(*order_names, default=DEFAULT_ORDER)
     card = Card(
         title=entry.get_line("comment", "name", "title"),
         text=entry.get_text("content"),

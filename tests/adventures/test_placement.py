@@ -38,6 +38,7 @@ ENTRIES = [
     entry("Reed", position=5),
     entry("Sedge", position=6),
     entry("Heron", position=2),
+    entry("Coot", "eels", position=2, order=1),
     entry("Otter", position=3),
     entry("Pike", "eels", position=0),
     entry("Tench", "eels", position=4, depth=3, role=2),
@@ -82,7 +83,7 @@ def test_a_cards_texts_go_where_its_author_put_them(transactional_db, model, lay
     expected = [
         *("Fen-early", "Fen-late", *early, "Keeps the ferry", "Weir", "Dace", "Reed"),
         *("Mind the rope", "Sedge", "[Bream]", "First.", "Aye.", "Tench", "[Odile hums.]"),
-        *("Second.", "Carp", "Nay.", *late, "Heron", "Keep it damp", "Otter", "Roach"),
+        *("Second.", "Carp", "Nay.", *late, "Coot", "Heron", "Keep it damp", "Otter", "Roach"),
         *("Any eels?", "Perch", "Never smile"),
     ]
     assert list_in_order(game.prompt, expected) == expected
@@ -180,6 +181,14 @@ def test_what_does_nothing_is_reported_and_exported_as_it_came():
     assert sorted(bundle.kept) == ["@@position", "outletName", "position", "vectorized"]
     again = write_world_entry(bundle.cards[0], 0)
     assert (again["content"], again["position"], again["role"]) == ("@@position pt_map\nMap.", 7, 1)
+
+
+def test_an_entry_with_two_orders_has_the_one_that_sillytavern_reads():
+    entries = {"0": {"uid": 0, "content": "Eels.", "order": 10, "insertion_order": 3}}
+    card = make_character(character_book={"entries": entries}, extensions={"world": "Fens"})
+
+    assert read({"entries": entries}).cards[0].order == 10
+    assert (read(card).cards[0].order, read(card).kept) == (3, {})
 
 
 def list_options(world):
