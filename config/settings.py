@@ -174,6 +174,7 @@ SPECTACULAR_SETTINGS = {
         "drf_spectacular.hooks.postprocess_schema_enums",
         "api.openapi_docs.generators.finish_document",
     ],
+    "ENUM_NAME_OVERRIDES": {"PromptRoleEnum": "memory.placement.Role"},
     "SWAGGER_UI_DIST": "SIDECAR",
     "SWAGGER_UI_FAVICON_HREF": "SIDECAR",
 }

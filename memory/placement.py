@@ -114,7 +114,7 @@ def _find(sections: Sequence[Section], name: str) -> int:
 
 def _gather(moving: Iterable[_Moving], *positions: Position) -> list[Section]:
     return [
-        Section("lore", f"Lore {position.label.lower()}", items)
+        Section("lore", f"Lore {position.label.lower()}", [*items])
         for position in positions
         if (items := [each.item for each in moving if each.item.placement.position == position])
     ]

@@ -24,6 +24,11 @@ from inference.tokens import count_tokens
 from turns.models.players import NAME_LENGTH
 
 HOME_FIELDS = ("world", "adventure", "replaces")
+# A player's editor has no fields for these, so a card takes them from the one that it replaces.
+INHERITED_FIELDS = (
+    *("prompt_position", "prompt_depth", "prompt_role"),
+    *("inclusion_group", "group_override", "group_weight", "group_scoring"),
+)
 MOST_IDS = 10_000
 
 
@@ -60,6 +65,8 @@ class CardSerializer(Strict, serializers.ModelSerializer):
         home = adventure.world if adventure else world
         if attrs.get("requires") and (faults := check_conditions(attrs["requires"], home)):
             raise serializers.ValidationError({"requires": faults})
+        if replaces and self.instance is None and not replaces.is_secret:
+            return {name: getattr(replaces, name) for name in INHERITED_FIELDS} | attrs
         return attrs
 
     def to_representation(self, instance: Card) -> dict[str, Any]:
@@ -69,7 +76,7 @@ class CardSerializer(Strict, serializers.ModelSerializer):
             return shown | {"hidden": False}
         text = describe_hidden(count_tokens(instance.text))
         blanks: dict[str, Any] = {field: [] for field in ("keys", "secondary_keys", "known_to")}
-        blanks |= {"type": "", "notes": "", "extras": {}, "requires": {}}
+        blanks |= {"type": "", "notes": "", "inclusion_group": "", "extras": {}, "requires": {}}
         return shown | blanks | {"hidden": True, "title": "Hidden card", "text": text}
 
 

@@ -99,7 +99,8 @@ def test_the_narrator_gets_placed_cards_within_the_budget(transactional_db, mode
     game = Game.start(model, plot_essentials="The mill burned.")
     game.configure(layout="classic", context_tokens=1_000)
     game.add_card(["gate"], "Rust.", prompt_position="before_character")
-    game.add_card(["gate"], "Crows.", prompt_position="at_depth", prompt_depth=2)
+    rooks = game.add_card(["gate"], "Rooks.", prompt_position="at_depth", prompt_depth=2)
+    game.add_card(["gate"], "Crows.", world=None, adventure=game.id, replaces=rooks["id"])
     game.add_card(["gate"], "Too long. " * 600, prompt_position="at_depth")
     game.do("knock", reply="Silence.")
 
@@ -117,6 +118,20 @@ def test_the_narrator_gets_placed_cards_within_the_budget(transactional_db, mode
     assert list_in_order(game.prompt, expected) == expected
     assert context["total_tokens"] <= context["budget_tokens"]
     assert [each["why"] for each in context["dropped"]] == ['no room (key "gate")']
+
+
+def test_each_scenes_greeting_is_formatted_and_no_other_turn(transactional_db, model):
+    game = Game.start(model)
+    game.add_npc("odile", greeting="<b>Fare?</b><!-- Wary. -->")
+    game.call("npcs/odile/greet")
+    chat = game.chat("odile", "<b>No.</b>", reply="<b>Swim.</b>", player_id=None)["conversation"]
+    game.call("npcs/odile/scenes")
+
+    turns = game.caller.list(f"{game.resource}turns/?conversation={chat}")
+
+    formatted = "<p><b>Fare?</b></p>\n"
+    assert [turn["html"] for turn in turns if turn["text"]].count(None) == 2
+    assert [turn["html"] for turn in turns if "Fare" in turn["text"]] == [formatted] * 2
 
 
 def make_deck(*entries):
