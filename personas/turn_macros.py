@@ -3,7 +3,7 @@
 Nothing is read from the database until a macro asks for it.
 """
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from functools import cache, partial
 from typing import Protocol
@@ -15,7 +15,14 @@ from personas.dialogue.reply_inputs import Occasion, SpeakerContext
 from personas.models import Persona
 from personas.prompt_text import build_scene_macros
 from prose.macros import Macros, has_macros
-from prose.regex_scripts import REPLACEMENT_LIMIT, ScriptRunner, Source, Stage, read_scripts
+from prose.regex_scripts import (
+    REPLACEMENT_LIMIT,
+    RegexScript,
+    ScriptRunner,
+    Source,
+    Stage,
+    read_scripts,
+)
 from prose.time_macros import Now
 from prose.variables import Variables
 from turns import variables
@@ -86,21 +93,26 @@ def fire_cards(
     return lore
 
 
-def run_action(turn: Turn, conversation: Conversation) -> None:
+def run_action(turn: Turn, conversation: Conversation, *, may_reword: bool = True) -> None:
     """Put a player's unsaved turn through the scripts of the character whom it addresses."""
-    if turn.text and (has_macros(turn.text) or _list_written(turn)):
+    if turn.text and (has_macros(turn.text) or list_scripts(turn)):
         turn.conversation = conversation
-        run_line(turn, build_line_macros(turn))
+        run_line(turn, build_line_macros(turn), may_reword=may_reword)
 
 
-def run_line(turn: Turn, macros: Macros, *, may_reword: bool = True) -> None:
+def run_line(
+    turn: Turn, macros: Macros, *, may_reword: bool = True, continues: Turn | None = None
+) -> None:
     """Put an unsaved turn through its character's scripts, and note what it sets.
 
-    For a reply, `macros` are those of its prompt, whose changes become the turn's too.
+    For a reply, `macros` are those of its prompt, whose changes become the turn's too. One that
+    `continues` another takes over that one's changes instead, and adds those of its new words.
     """
     macros = macros.preview()._replace(warnings=list(macros.warnings or ()))
-    macros.run_setters(turn.text)
-    runner, source = ScriptRunner(read_scripts(_list_written(turn))), _find_source(turn)
+    if continues and macros.variables:
+        macros.variables.replace_changes(variables.read_changes(continues))
+    macros.run_setters(turn.text.removeprefix(continues.text if continues else ""))
+    runner, source = ScriptRunner(list_scripts(turn)), find_source(turn)
     text = _reword(turn.text, runner, macros, source, Stage.STORE)
     if may_reword:
         turn.text = text
@@ -114,7 +126,7 @@ def run_line(turn: Turn, macros: Macros, *, may_reword: bool = True) -> None:
 def run_greetings(turns: Sequence[Turn], macros: Macros) -> list[Turn]:
     """Fill in unsaved greetings, and return those that differ. Each keeps what it sets."""
     by_text: dict[str, Turn] = {}
-    runner = ScriptRunner(read_scripts(_list_written(turns[0])))
+    runner = ScriptRunner(list_scripts(turns[0]))
     for turn in turns:
         own = macros.preview()
         text = own.expand(turn.text).strip()[:TURN_TEXT_LIMIT]
@@ -126,10 +138,10 @@ def run_greetings(turns: Sequence[Turn], macros: Macros) -> list[Turn]:
 
 def rewrite_edit(turn: Turn, text: str) -> str:
     """Return a turn's new words as the scripts that run on edits leave them. It sets nothing."""
-    runner = ScriptRunner(read_scripts(_list_written(turn)))
+    runner = ScriptRunner(list_scripts(turn))
     if not runner.scripts or len(text) > TURN_TEXT_LIMIT:
         return text
-    return _reword(text, runner, build_line_macros(turn), _find_source(turn), Stage.EDIT)
+    return _reword(text, runner, build_line_macros(turn), find_source(turn), Stage.EDIT)
 
 
 def build_line_macros(turn: Turn, player: Player | None = None) -> Macros:
@@ -140,53 +152,18 @@ def build_line_macros(turn: Turn, player: Player | None = None) -> Macros:
     return bind_macros(build_scene_macros(present, name, adventure_id, turn_id=seed), turn, turn)
 
 
-class Display:
-    """Runs display scripts for one page of turns, which share their limits and variables."""
-
-    def __init__(self, reader: Player) -> None:
-        self._reader = reader
-        self._runners: dict[int | None, ScriptRunner] = {}
-        self._variables: dict[tuple[int, str], Variables | None] = {}
-        self._find_last_depth: Callable[[int], int] = cache(_find_last_depth)
-
-    def rewrite(self, turn: Turn) -> str | None:
-        """Return the turn as scripts would show it, or None if none has had a say in it."""
-        if turn.character_id not in self._runners:
-            self._runners[turn.character_id] = ScriptRunner(read_scripts(_list_written(turn)))
-        runner, source = self._runners[turn.character_id], _find_source(turn)
-        text = turn.text
-        if any(script.acts_on(source, Stage.DISPLAY) for script in runner.scripts):
-            macros, home = build_line_macros(turn, self._reader), turn.conversation_id
-            shared = self._variables.setdefault((home, turn.audience), macros.variables)
-            macros = macros._replace(variables=shared).preview()
-            depth = self._find_last_depth(home) - turn.depth
-            text = runner.run(
-                text, macros, source, Stage.DISPLAY, limit=REPLACEMENT_LIMIT, depth=depth
-            )
-        has_stored_html = any(
-            "<" in script.replace_string and script.acts_on(source, Stage.STORE)
-            for script in runner.scripts
-        )
-        return text if text != turn.text or has_stored_html else None
-
-
 def _reword(text: str, runner: ScriptRunner, macros: Macros, source: Source, stage: Stage) -> str:
     """No script leaves a turn without words, which would count as erased."""
     reworded = runner.run(text, macros, source, stage, limit=TURN_TEXT_LIMIT)
     return text if reworded == text else reworded.strip() or text
 
 
-def _list_written(turn: Turn) -> list[object]:
-    return turn.character.persona.regex_scripts if turn.character else []
+def list_scripts(turn: Turn) -> list[RegexScript]:
+    return read_scripts(turn.character.persona.regex_scripts) if turn.character else []
 
 
-def _find_source(turn: Turn) -> Source:
+def find_source(turn: Turn) -> Source:
     return Source.PLAYER if turn.is_action else Source.CHARACTER
-
-
-def _find_last_depth(conversation_id: int) -> int:
-    depths = Conversation.objects.filter(pk=conversation_id).values_list("head__depth", flat=True)
-    return depths.first() or 0
 
 
 def _read_now(setting: Setting, action: Turn | None, story_fields: Mapping[str, object]) -> Now:

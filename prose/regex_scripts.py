@@ -4,7 +4,7 @@ import time
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from enum import Enum, IntEnum, auto
-from functools import lru_cache, partial
+from functools import cache, lru_cache, partial
 from typing import Any
 
 import regex
@@ -132,9 +132,9 @@ class ScriptRunner:
     A script that fails leaves the text as it was, adds a warning, and isn't tried again.
     """
 
-    def __init__(self, scripts: Sequence[RegexScript]) -> None:
+    def __init__(self, scripts: Sequence[RegexScript], *, seconds: float = TURN_SECONDS) -> None:
         self.scripts = list(scripts)
-        self._seconds = TURN_SECONDS
+        self._seconds = seconds
         self._compiled: dict[str, regex.Pattern[str]] = {}
         self._compiled_length = 0
 
@@ -151,7 +151,7 @@ class ScriptRunner:
         """Return the text as the scripts leave it. None may make it longer than `limit`."""
         for script in [each for each in self.scripts if each.acts_on(source, stage, depth)]:
             try:
-                text = text and self._replace(script, text, macros, max(limit, len(text)))
+                text = text and self._run_one(script, text, macros, max(limit, len(text)))
             except ScriptFailed as fault:
                 self.scripts.remove(script)
                 macros.warn(f"{script} {fault}, so it was skipped.")
@@ -179,48 +179,58 @@ class ScriptRunner:
                 raise ScriptFailed(f"can't be used: {fault}") from fault
         return self._compiled[key]
 
-    def _replace(self, script: RegexScript, text: str, macros: Macros, limit: int) -> str:
-        if not (matches := self._find(script, text, macros)):
-            return text
-        too_long = ScriptFailed(f"would make a text longer than {limit:,} characters")
-        # As macros, the groups' words are put in without being read for macros themselves.
-        template = _GROUP.sub(lambda g: f"{{{{match::{g[1] or g[2]}}}}}", script.replace_string)
-        if len(template) * len(matches) > 2 * REPLACEMENT_LIMIT:
-            raise too_long
-        trimmed = [macros.preview().expand(each) for each in script.trim_strings]
-        trial = macros.preview(warns=True)
-        pieces, end, length = [], 0, len(text)
-        for match in matches:
-            each = trial._replace(
-                read_group=partial(_read_group, match, trimmed),
-                turn_seed=f"{macros.turn_seed} {match.start()}",
-            )
-            pieces += [text[end : match.start()], each.expand(template)]
-            end, length = match.end(), length + len(pieces[-1]) - len(match[0])
-            if length > limit:
-                raise too_long
-        if macros.variables and trial.variables:
-            macros.variables.written = trial.variables.written
-        return "".join(pieces) + text[end:]
-
-    def _find(self, script: RegexScript, text: str, macros: Macros) -> list[regex.Match[str]]:
+    def _run_one(self, script: RegexScript, text: str, macros: Macros, limit: int) -> str:
         if self._seconds <= 0:
-            raise ScriptFailed("had no time left after the others")
+            raise ScriptFailed("had no time left")
         pattern = self.compile(script, macros)
-        finds_all = is_pattern(script.find_regex) and "g" in script.find_regex.rpartition("/")[2]
-        started, matches = time.thread_time(), []
+        started = time.thread_time()
         try:
-            for match in pattern.finditer(text, timeout=PATTERN_SECONDS, concurrent=False):
-                matches.append(match)
-                if not finds_all:
-                    break
-                if time.thread_time() - started > PATTERN_SECONDS:
-                    raise TimeoutError
+            matches = _find_matches(script, pattern, text)
+            return _replace(script, text, matches, macros, limit) if matches else text
         except TimeoutError:
             raise ScriptFailed("is too slow") from None
         finally:
             self._seconds -= time.thread_time() - started
-        return matches
+
+
+def _find_matches(
+    script: RegexScript, pattern: regex.Pattern[str], text: str
+) -> list[regex.Match[str]]:
+    finds_all = is_pattern(script.find_regex) and "g" in script.find_regex.rpartition("/")[2]
+    deadline, matches = time.thread_time() + PATTERN_SECONDS, []
+    for match in pattern.finditer(text, timeout=PATTERN_SECONDS, concurrent=False):
+        matches.append(match)
+        if not finds_all:
+            break
+        if time.thread_time() > deadline:
+            raise TimeoutError
+    return matches
+
+
+def _replace(
+    script: RegexScript, text: str, matches: Sequence[regex.Match[str]], macros: Macros, limit: int
+) -> str:
+    """Replace every match. If that fails, no variable has changed."""
+    too_long = ScriptFailed(f"would make a text longer than {limit:,} characters")
+    if len(script.replace_string) * len(matches) > REPLACEMENT_LIMIT:
+        raise too_long
+    # As macros, the groups' words are put in without being read for macros themselves.
+    template = _GROUP.sub(lambda g: f"{{{{match::{g[1] or g[2]}}}}}", script.replace_string)
+    trimmed = [macros.preview().expand(each) for each in script.trim_strings]
+    trial = macros.preview(warns=True)
+    pieces, end, length = [], 0, len(text)
+    for match in matches:
+        each = trial._replace(
+            read_group=cache(partial(_read_group, match, trimmed)),
+            turn_seed=f"{macros.turn_seed} {match.start()}",
+        )
+        pieces += [text[end : match.start()], each.expand(template)]
+        end, length = match.end(), length + len(pieces[-1]) - len(match[0])
+        if length > limit:
+            raise too_long
+    if macros.variables and trial.variables:
+        macros.variables.written = trial.variables.written
+    return "".join(pieces) + text[end:]
 
 
 _compile_once = lru_cache(maxsize=CACHED_PATTERNS)(compile_pattern)

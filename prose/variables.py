@@ -2,7 +2,7 @@
 
 import json
 import math
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from typing import NamedTuple
@@ -41,6 +41,10 @@ class Variables:
     def changes(self) -> dict[Key, str]:
         """The values that now differ from the stored ones."""
         return {key: value for key, value in self.written.items() if value != self.loaded[key]}
+
+    def replace_changes(self, changes: Mapping[Key, str]) -> None:
+        self.loaded = {key: self.load(key) for key in changes}
+        self.written = dict(changes)
 
     def insert(self, key: Key) -> str:
         """Return a value for a text, if there is room for it."""

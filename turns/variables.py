@@ -45,6 +45,12 @@ def read_value(conversation: Conversation, audience: str, key: Key) -> str:
     return max(rows, key=lambda row: row.pk).value if rows else ""
 
 
+def read_changes(turn: Turn) -> dict[Key, str]:
+    """Return what one turn set, whether or not it is on the path."""
+    rows = Variable.objects.filter(turn=turn)
+    return {Key(row.name, row.conversation_id is None): row.value for row in rows}
+
+
 def read_all(conversation: Conversation) -> dict[str, str]:
     """Return a conversation's own variables, less those of whispers. It reads every change."""
     rows = Variable.objects.filter(

@@ -293,7 +293,9 @@ async def speak(
     @atomic_with_retry
     def store(line: reply_writer.Line, echoed: set[int]) -> Turn:
         conversation = attempts.finish(attempt, more_to_come=more_to_come)
-        return reply_writer.record_line(conversation, line, echoed, answers=action)
+        return reply_writer.record_line(
+            conversation, line, echoed, answers=action, replaces=attempt.replaces
+        )
 
     async with reply_writer.limit_time(cues):
         brief = await run_in_db_thread(prepare)

@@ -55,8 +55,15 @@ def sync_chat(
         history.undo(conversation, by)
     elif move == Intent.SAY:
         _choose_kept_reply(conversation, replies, transcript.last_reply, by)
+    # As sent, because the next request is compared with it.
     accepted = chat_messages.submit_line(
-        Meeting(character, player), player, text, cues=cues, request_id=None, greets=greets
+        Meeting(character, player),
+        player,
+        text,
+        cues=cues,
+        request_id=None,
+        greets=greets,
+        as_sent=True,
     )
     Turn.objects.filter(pk=accepted.action.pk).update(request_digest=transcript.mark)
     return accepted

@@ -36,13 +36,17 @@ def submit_line(
     request_id: str | None,
     greets: bool = False,
     at: datetime | None = None,
+    as_sent: bool = False,
 ) -> Accepted:
     """Store what a player says in a chat. The same request again gives the same turn.
 
-    A character who `greets` has the first word in a new private chat.
+    A character who `greets` has the first word in a new private chat. No regex script rewords a
+    line that is to be stored `as_sent`.
     """
     request = requests.read_post(Turn.Mode.SAY, require_text("text", text), player)
-    return _store_line(meeting, player, text, request, cues, request_id, greets=greets, at=at)
+    return _store_line(
+        meeting, player, text, request, cues, request_id, greets=greets, at=at, as_sent=as_sent
+    )
 
 
 @atomic_with_retry
@@ -56,6 +60,7 @@ def _store_line(
     *,
     greets: bool,
     at: datetime | None,
+    as_sent: bool,
 ) -> Accepted:
     character = meeting.character
     conversation = log.lock(get_conversation(character, player, meeting.group).pk)
@@ -82,7 +87,7 @@ def _store_line(
     attempts.require_idle(conversation, player)
     company = list_hearers(conversation, character)
     witnesses = [each.mind for each in company]
-    run_action(turn, conversation)
+    run_action(turn, conversation, may_reword=not as_sent)
     memories = bank.record_turns(conversation, [turn], witnesses, place=character.place)
     react_to_message(character, memories[0], meeting.scope, player)
     requests.carry_out(

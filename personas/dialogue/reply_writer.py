@@ -134,7 +134,12 @@ async def limit_time(cues: ReplyOptions) -> AsyncIterator[None]:
 
 
 def record_line(
-    conversation: Conversation, line: Line, echoed: set[int], *, answers: Turn | None
+    conversation: Conversation,
+    line: Line,
+    echoed: set[int],
+    *,
+    answers: Turn | None,
+    replaces: Turn | None = None,
 ) -> Turn:
     """Store a line in a locked conversation, with all that follows from it at once."""
     occasion, stage = line.brief.occasion, line.brief.stage
@@ -152,7 +157,8 @@ def record_line(
     )
     if occasion.action and abs(turn.at - occasion.action.at) > LONGEST_WAIT:
         turn.at = occasion.action.at
-    run_line(turn, line.brief.prompt.macros, may_reword=not line.is_delivered)
+    continues = replaces if line.brief.cues.begun else None
+    run_line(turn, line.brief.prompt.macros, may_reword=not line.is_delivered, continues=continues)
     memories = bank.record_turns(conversation, [turn], stage.witnesses, place=stage.place)
     echoes.cite_echoes(memories, occasion.action, echoed)
     store_prompt(turn, line.brief.prompt, line.call)

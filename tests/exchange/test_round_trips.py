@@ -21,6 +21,7 @@ PERSONA = {
     "talkativeness": 0.9,
     "pinned": True,
     "locked": True,
+    "regex_scripts": [{"id": "a1", "findRegex": "/eel/g", "placement": [2], "disabled": True}],
     "note": "She counts the fare twice.",
     "note_depth": 2,
     "note_role": "user",
@@ -89,7 +90,7 @@ def world(db):
 )
 def test_these_tests_cover_every_field_that_a_creator_writes(model, written):
     fields = {f.name for f in model._meta.fields if f.editable and not f.is_relation}
-    assert fields - {"id", "extras", "visibility"} == written.keys()
+    assert fields - {"id", "extras", "visibility"} == written.keys() - {"regex_scripts"}
 
 
 @pytest.mark.parametrize("name", [*PERSONA_FORMATS, "archive"])

@@ -5,6 +5,7 @@ import json
 from django.core.files.uploadedfile import SimpleUploadedFile
 from django.test import Client
 
+from tests.api.test_openai import FrontEnd
 from tests.game import Game
 from turns.models import Variable
 
@@ -150,3 +151,18 @@ def test_an_imported_card_and_chat_bring_their_scripts_and_variables(game):
     assert made["kept"] == []
     Game(game.model, game.caller, made["world"], made["adventure"]).chat("mei", "Well?")
     assert "Gold: 70." in game.prompt
+
+
+def test_a_front_end_can_regenerate_and_continue_under_scripts(game):
+    front = FrontEnd(game)
+    scripts = [script("u", "you", placement=1), script(r"/ Fond\+(\d)\./g", "{{addvar::f::$1}}")]
+    changes = {"regex_scripts": scripts, "description": "<{{incvar::n}} {{getvar::f}}>"}
+    game.caller.ask("PATCH", f"/api/v1/worlds/{game.world}/personas/marta/", changes)
+
+    front.create("I like u", reply="Hm.")
+    front.create("I like u", reply="Oh. Fond+2.")
+    said = [{"role": "user", "content": "I like u"}, {"role": "assistant", "content": "Oh."}]
+    front.create(*said, reply="Thanks. Fond+1.")
+    front.create("I like u", "Oh. Thanks.", "Well?")
+
+    assert "<2 3>" in game.prompt

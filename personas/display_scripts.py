@@ -1,0 +1,52 @@
+"""Show turns as their characters' regex scripts want them shown. Nothing here is stored."""
+
+from collections.abc import Callable
+from functools import cache
+
+from personas.turn_macros import build_line_macros, find_source, list_scripts
+from prose.regex_scripts import REPLACEMENT_LIMIT, ScriptRunner, Stage
+from prose.variables import Variables
+from turns.models import Conversation, Player, Turn
+
+# Of processor time, for one character's scripts on all the turns of a page.
+PAGE_SECONDS = 0.5
+
+
+class DisplayScripts:
+    """Runs display scripts for one page of turns, which share their limits and variables."""
+
+    def __init__(self, reader: Player) -> None:
+        self._reader = reader
+        self._runners: dict[int | None, ScriptRunner] = {}
+        self._variables: dict[tuple[int, str], Variables | None] = {}
+        self._find_last_depth: Callable[[int], int] = cache(_find_last_depth)
+
+    def rewrite(self, turn: Turn) -> str | None:
+        """Return the turn as scripts would show it, or None if they have no say in it.
+
+        It may hold any HTML, so sanitize it.
+        """
+        if turn.character_id not in self._runners:
+            self._runners[turn.character_id] = ScriptRunner(
+                list_scripts(turn), seconds=PAGE_SECONDS
+            )
+        runner, source = self._runners[turn.character_id], find_source(turn)
+        text = turn.text
+        if any(script.acts_on(source, Stage.DISPLAY) for script in runner.scripts):
+            macros, home = build_line_macros(turn, self._reader), turn.conversation_id
+            shared = self._variables.setdefault((home, turn.audience), macros.variables)
+            macros = macros._replace(variables=shared).preview()
+            depth = self._find_last_depth(home) - turn.depth
+            text = runner.run(
+                text, macros, source, Stage.DISPLAY, limit=REPLACEMENT_LIMIT, depth=depth
+            )
+        has_stored_html = any(
+            "<" in script.replace_string and script.acts_on(source, Stage.STORE)
+            for script in runner.scripts
+        )
+        return text if text != turn.text or has_stored_html else None
+
+
+def _find_last_depth(conversation_id: int) -> int:
+    depths = Conversation.objects.filter(pk=conversation_id).values_list("head__depth", flat=True)
+    return depths.first() or 0
