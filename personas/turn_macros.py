@@ -178,7 +178,7 @@ def _read_now(setting: Setting, action: Turn | None, story_fields: Mapping[str, 
         mode__in=Turn.ACTION_MODES,
         audience__in=(setting.conversation.audience, setting.audience),
     )
-    earlier = lines.exclude(pk=action.pk if action else None).order_by("-depth")
+    earlier = lines.exclude(pk__in=[action.pk] if action else []).order_by("-depth")
     before = earlier.values_list("at", flat=True).first()
     return Now(local, at - before if before else None)
 

@@ -157,6 +157,7 @@ def test_a_front_end_can_regenerate_and_continue_under_scripts(game):
     front = FrontEnd(game)
     scripts = [script("u", "you", placement=1), script(r"/ Fond\+(\d)\./g", "{{addvar::f::$1}}")]
     changes = {"regex_scripts": scripts, "description": "<{{incvar::n}} {{getvar::f}}>"}
+    changes["locked"] = False
     game.caller.ask("PATCH", f"/api/v1/worlds/{game.world}/personas/marta/", changes)
 
     front.create("I like u", reply="Hm.")

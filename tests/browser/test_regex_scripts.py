@@ -1,0 +1,59 @@
+import pytest
+from playwright.sync_api import expect
+
+from tests.browser.play_page import PlayPage
+
+pytestmark = pytest.mark.browser
+
+STATUS = '<table onclick="alert(1)"><tr><th>Mood</th><td>$1</td></tr></table><img src="/no.png">'
+
+
+def save(page):
+    with page.expect_navigation():
+        page.get_by_role("button", name="Save", exact=True).click()
+
+
+def test_a_creator_writes_a_display_script_and_switches_it_off(
+    context, call_api, adventure_id, model
+):
+    world = call_api("GET", f"/api/v1/adventures/{adventure_id}/")["world"]
+    slow = {"id": "a1", "scriptName": "Slow", "findRegex": "/(a|aa)+$/", "placement": [1, 6]}
+    mei = {"slug": "mei", "name": "Mei", "archetype": "cook", "regex_scripts": [slow]}
+    mei = call_api("POST", f"/api/v1/worlds/{world}/personas/", mei)
+    studio = context.new_page()
+    studio.goto(f"/admin/personas/persona/{mei['id']}/change/")
+    studio.get_by_text("Find and replace", exact=True).click()
+    row = studio.locator(".studio-scripts details").nth(1)
+    row.get_by_text("Add a script").press("Enter")
+    row.get_by_label("Script name").fill("Status")
+    row.get_by_label("Find").fill(r"/Mood is (\w+)\./")
+    row.get_by_label("Replace with").fill(STATUS)
+    row.get_by_label("Change only what is shown").check()
+    row.get_by_label("Greatest depth").fill("1")
+    row.scroll_into_view_if_needed(); studio.screenshot(path="/tmp/w/real-macros/s1.png")  # SHOT
+    studio.set_viewport_size({"width": 380, "height": 900}); row.scroll_into_view_if_needed(); studio.screenshot(path="/tmp/w/real-macros/s2.png"); studio.set_viewport_size({"width": 1280, "height": 900})  # SHOT
+    save(studio)
+    assert call_api("GET", f"/api/v1/worlds/{world}/personas/mei/")["regex_scripts"][0] == slow
+
+    play = PlayPage(context.new_page(), adventure_id)
+    play.page.goto(f"/adventures/{adventure_id}/chat/mei/")
+    model.queue("*Stirs.* Mood is calm.")
+    play.page.locator("#action").fill("a" * 60 + "!")
+    play.page.keyboard.press("Enter")
+    first = play.turns.nth(1).locator(".prose")
+    expect(first.get_by_role("cell", name="calm")).to_be_visible()
+    expect(first.locator("img, [onclick]")).to_have_count(0)
+    expect(play.page.get_by_text("The regex script “Slow” is too slow")).to_be_visible()
+    play.page.screenshot(path="/tmp/w/real-macros/s3.png")  # SHOT
+
+    model.queue("Mood is warm.")
+    call_api("POST", f"/api/game/v1/adventures/{adventure_id}/npcs/mei/chat", {"text": "Smells good."})
+    expect(play.turns.last.get_by_role("cell", name="warm")).to_be_visible()
+    expect(first).to_have_text("Stirs. Mood is calm.")
+
+    studio.get_by_text("Find and replace", exact=True).click()
+    row.get_by_text("Status", exact=True).click()
+    row.get_by_label("Switched off").check()
+    save(studio)
+    play.page.reload()
+    expect(play.turns.last.locator(".prose")).to_have_text("Mood is warm.")
