@@ -5,6 +5,7 @@ from functools import cache
 
 from personas.turn_macros import build_line_macros, find_source, list_scripts
 from prose.regex_scripts import REPLACEMENT_LIMIT, ScriptRunner, Stage
+from prose.safe_html import has_html
 from prose.variables import Variables
 from turns.models import Conversation, Player, Turn
 
@@ -40,7 +41,7 @@ class DisplayScripts:
             text = runner.run(
                 text, macros, source, Stage.DISPLAY, limit=REPLACEMENT_LIMIT, depth=depth
             )
-        has_stored_html = any(
+        has_stored_html = has_html(text) and any(
             "<" in script.replace_string and script.acts_on(source, Stage.STORE)
             for script in runner.scripts
         )

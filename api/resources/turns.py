@@ -26,6 +26,7 @@ from memory.requests.receipts import list_receipts
 from memory.story_language import tag_language
 from moderation import corrections_at_risk
 from personas.cast import get_personas
+from personas.display_scripts import DisplayScripts
 from personas.emotes import choose_sprite
 from personas.sprites import locate_sprites
 from personas.turn_macros import rewrite_edit
@@ -47,7 +48,8 @@ class RequestNoteSerializer(serializers.Serializer):
 class TurnSerializer(serializers.ModelSerializer):
     line = serializers.SerializerMethodField(help_text="How it reads in the story.")
     html = serializers.SerializerMethodField(
-        help_text="Only for a greeting that has HTML: its line, sanitized and ready to show."
+        help_text="For a greeting that has HTML, or a turn that regex scripts restyle: its line, "
+        "sanitized and ready to show."
     )
     as_typed = serializers.SerializerMethodField(
         help_text="Speech with gestures or quotes of its own, to show under its speaker's name."
@@ -99,6 +101,10 @@ class TurnSerializer(serializers.ModelSerializer):
         by: UndoPermissions = self.context["view"].by
         return by
 
+    @cached_property
+    def display(self) -> DisplayScripts:
+        return DisplayScripts(self.by.player)
+
     def to_representation(self, turn: Turn) -> dict[str, Any]:
         if self.get_veiled(turn):
             vars(turn).update(
@@ -139,6 +145,9 @@ class TurnSerializer(serializers.ModelSerializer):
         return stays_as_typed(turn.mode, turn.text)
 
     def get_html(self, turn: Any) -> str | None:
+        if not self.get_veiled(turn) and (shown := self.display.rewrite(turn)) is not None:
+            is_phrased = turn.is_action and self.get_mine(turn) and not self.get_as_typed(turn)
+            return render_safe_html(self._phrase(turn, shown) if is_phrased else shown)
         is_first = turn.parent_id is None or turn.answered_mode == Turn.Mode.SCENE
         is_by_author = turn.mode == Turn.Mode.REPLY and not (turn.recorded or turn.unprompted)
         if (
@@ -151,14 +160,17 @@ class TurnSerializer(serializers.ModelSerializer):
         return None
 
     def get_line(self, turn: Turn) -> str:
+        return self._phrase(turn, turn.text)
+
+    def _phrase(self, turn: Turn, text: str) -> str:
         if self.get_veiled(turn) or turn.mode not in (
             Turn.Mode.DO,
             Turn.Mode.SAY,
             Turn.Mode.WHISPER,
         ):
-            return turn.text
+            return text
         speaker = None if self.get_mine(turn) and not self.get_as_typed(turn) else turn.speaker
-        return phrase_action(turn.mode, turn.text, speaker=speaker, to=turn.addressee)
+        return phrase_action(turn.mode, text, speaker=speaker, to=turn.addressee)
 
     @extend_schema_field(StateChangeSerializer(many=True))
     def get_changes(self, turn: Turn) -> list[dict[str, str]]:

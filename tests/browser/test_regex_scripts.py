@@ -13,6 +13,11 @@ def save(page):
         page.get_by_role("button", name="Save", exact=True).click()
 
 
+def say(page, text):
+    page.locator("#action").fill(text)
+    page.get_by_role("button", name="Send").click()
+
+
 def test_a_creator_writes_a_display_script_and_switches_it_off(
     context, call_api, adventure_id, model
 ):
@@ -30,24 +35,20 @@ def test_a_creator_writes_a_display_script_and_switches_it_off(
     row.get_by_label("Replace with").fill(STATUS)
     row.get_by_label("Change only what is shown").check()
     row.get_by_label("Greatest depth").fill("1")
-    row.scroll_into_view_if_needed(); studio.screenshot(path="/tmp/w/real-macros/s1.png")  # SHOT
-    studio.set_viewport_size({"width": 380, "height": 900}); row.scroll_into_view_if_needed(); studio.screenshot(path="/tmp/w/real-macros/s2.png"); studio.set_viewport_size({"width": 1280, "height": 900})  # SHOT
     save(studio)
     assert call_api("GET", f"/api/v1/worlds/{world}/personas/mei/")["regex_scripts"][0] == slow
 
     play = PlayPage(context.new_page(), adventure_id)
     play.page.goto(f"/adventures/{adventure_id}/chat/mei/")
     model.queue("*Stirs.* Mood is calm.")
-    play.page.locator("#action").fill("a" * 60 + "!")
-    play.page.keyboard.press("Enter")
+    say(play.page, "a" * 60 + "!")
     first = play.turns.nth(1).locator(".prose")
     expect(first.get_by_role("cell", name="calm")).to_be_visible()
     expect(first.locator("img, [onclick]")).to_have_count(0)
     expect(play.page.get_by_text("The regex script “Slow” is too slow")).to_be_visible()
-    play.page.screenshot(path="/tmp/w/real-macros/s3.png")  # SHOT
 
     model.queue("Mood is warm.")
-    call_api("POST", f"/api/game/v1/adventures/{adventure_id}/npcs/mei/chat", {"text": "Smells good."})
+    say(play.page, "Smells good.")
     expect(play.turns.last.get_by_role("cell", name="warm")).to_be_visible()
     expect(first).to_have_text("Stirs. Mood is calm.")
 

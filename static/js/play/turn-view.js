@@ -1,5 +1,4 @@
 import { cloneTemplate, findParts, showText } from "../dom.js";
-import { renderMarkdown } from "../markdown.js";
 import { showByline } from "./cast/byline.js";
 import { buildReceipts } from "./receipts.js";
 import { buildFirings } from "./firings.js";
@@ -64,7 +63,7 @@ export class TurnView {
     this.element.toggleAttribute("data-veiled", turn.veiled);
     this.element.toggleAttribute("data-echo", Boolean(whyLeftOut));
 
-    const unchanged = turn.line === this.#turn?.line;
+    const unchanged = turn.line === this.#turn?.line && turn.html === this.#turn.html;
     if (JSON.stringify(turn.changes) !== JSON.stringify(this.#turn?.changes)) {
       this.#parts.changes.replaceChildren(...buildChanges(turn.changes));
     }
@@ -83,7 +82,7 @@ export class TurnView {
     if (unchanged) return;
     this.element.dataset.mode = turn.mode;
     this.element.ariaLabel = isSpeech || isTheirs ? turn.speaker : (MODE_LABELS[turn.mode] ?? turn.speaker);
-    this.#parts.prose.replaceChildren(...(isAsTyped ? renderMarkdown(phraseTheirs(turn)) : renderTurn(turn)));
+    this.#parts.prose.replaceChildren(...renderTurn(isAsTyped ? { ...turn, line: phraseTheirs(turn) } : turn));
   }
 
   setTabStop(isStop) {
