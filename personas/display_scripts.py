@@ -1,5 +1,6 @@
 """Show turns as their characters' regex scripts want them shown. Nothing here is stored."""
 
+import re
 from collections.abc import Callable
 from functools import cache
 
@@ -11,6 +12,11 @@ from turns.models import Conversation, Player, Turn
 
 # Of processor time, for one character's scripts on all the turns of a page.
 PAGE_SECONDS = 0.5
+
+# An extension of SillyTavern shows HTML in a code block as a page, so cards put their panels there.
+_FENCE_AROUND_HTML = re.compile(r"```(?:html)?(?=\s{0,9}<)|(?<=>)\s{0,9}```")
+# Styles keep such pieces apart, and the sanitizer removes those.
+_BETWEEN_PIECES = re.compile(r"(?<=>)(?=<(?:span|small)\b)")
 
 
 class DisplayScripts:
@@ -45,7 +51,9 @@ class DisplayScripts:
             "<" in script.replace_string and script.acts_on(source, Stage.STORE)
             for script in runner.scripts
         )
-        return text if text != turn.text or has_stored_html else None
+        if text == turn.text and not has_stored_html:
+            return None
+        return _BETWEEN_PIECES.sub(" ", _FENCE_AROUND_HTML.sub("", text))
 
 
 def _find_last_depth(conversation_id: int) -> int:

@@ -293,8 +293,9 @@ async def speak(
     @atomic_with_retry
     def store(line: reply_writer.Line, echoed: set[int]) -> Turn:
         conversation = attempts.finish(attempt, more_to_come=more_to_come)
+        continues = attempt.replaces if cues.begun else None
         return reply_writer.record_line(
-            conversation, line, echoed, answers=action, replaces=attempt.replaces
+            conversation, line, echoed, answers=action, continues=continues
         )
 
     async with reply_writer.limit_time(cues):

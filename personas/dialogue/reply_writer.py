@@ -139,7 +139,7 @@ def record_line(
     echoed: set[int],
     *,
     answers: Turn | None,
-    replaces: Turn | None = None,
+    continues: Turn | None = None,
 ) -> Turn:
     """Store a line in a locked conversation, with all that follows from it at once."""
     occasion, stage = line.brief.occasion, line.brief.stage
@@ -157,7 +157,6 @@ def record_line(
     )
     if occasion.action and abs(turn.at - occasion.action.at) > LONGEST_WAIT:
         turn.at = occasion.action.at
-    continues = replaces if line.brief.cues.begun else None
     run_line(turn, line.brief.prompt.macros, may_reword=not line.is_delivered, continues=continues)
     memories = bank.record_turns(conversation, [turn], stage.witnesses, place=stage.place)
     echoes.cite_echoes(memories, occasion.action, echoed)

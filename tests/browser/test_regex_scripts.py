@@ -15,7 +15,7 @@ def save(page):
 
 def say(page, text):
     page.locator("#action").fill(text)
-    page.get_by_role("button", name="Send").click()
+    page.get_by_role("button", name="Send", exact=True).click()
 
 
 def test_a_creator_writes_a_display_script_and_switches_it_off(
@@ -32,7 +32,7 @@ def test_a_creator_writes_a_display_script_and_switches_it_off(
     row.get_by_text("Add a script").press("Enter")
     row.get_by_label("Script name").fill("Status")
     row.get_by_label("Find").fill(r"/Mood is (\w+)\./")
-    row.get_by_label("Replace with").fill(STATUS)
+    row.get_by_label("Replace with").fill(f"\n```html\n{STATUS}\n```")
     row.get_by_label("Change only what is shown").check()
     row.get_by_label("Greatest depth").fill("1")
     save(studio)
