@@ -1,5 +1,5 @@
 import { build } from "../../dom.js";
-import { renderMarkdown } from "../../markdown.js";
+import { renderTurn } from "../turn-text.js";
 import { castVoice, findLanguage, NARRATOR } from "./casting.js";
 
 const STORAGE_KEY = "hearsay:read-aloud";
@@ -74,8 +74,8 @@ export class Reader {
     this.#seen = ids;
   }
 
-  #enqueue({ id, mode, npc, speaker, line }) {
-    const blocks = build("div", {}, ...renderMarkdown(line)).childNodes;
+  #enqueue({ id, mode, npc, speaker, line, html }) {
+    const blocks = build("div", {}, ...renderTurn({ line, html })).childNodes;
     const text = [...blocks].map((block) => block.textContent).join("\n");
     this.#say(text, mode === "reply" && npc ? { name: speaker } : NARRATOR, id);
   }
