@@ -18,7 +18,7 @@ class VisibleWorlds(models.Manager["World"]):
 
 
 class World(models.Model):
-    """What a creator writes. Its adventures read it afresh at every turn."""
+    """What a creator writes and illustrates. Its adventures read it afresh at every turn."""
 
     class Visibility(models.TextChoices):
         DRAFT = "draft"

@@ -115,12 +115,14 @@ class TurnSerializer(serializers.ModelSerializer):
             )
         return super().to_representation(turn)
 
+    @cached_property
+    def sprite_paths(self) -> dict[int, dict[str, str]]:
+        return locate_sprites(get_personas(self.by.viewer.adventure.pk))
+
     def get_sprite(self, turn: Turn) -> str | None:
         if turn.mode != Turn.Mode.REPLY or turn.character is None:
             return None
-        if "sprites" not in self.context:
-            self.context["sprites"] = locate_sprites(get_personas(turn.conversation.adventure_id))
-        paths: dict[str, str] = self.context["sprites"][turn.character.persona_id]
+        paths = self.sprite_paths[turn.character.persona_id]
         return paths.get(choose_sprite(turn.emote, paths) or "")
 
     def get_language(self, turn: Turn) -> str:

@@ -119,7 +119,7 @@ class _Store:
             )
 
     def _store_picture(self, model: type[Model], row: Row) -> None:
-        file, name = ContentFile(row["image"]), row.get("emote", row.get("place", ""))
+        file, name = ContentFile(row["image"]), row["emote" if model is Sprite else "place"]
         try:
             if model is Sprite:
                 persona = Persona.objects.get(pk=self.ids[Persona][row["persona_id"]])
