@@ -110,7 +110,7 @@ def run_on(checkout, monkeypatch):
         ("aarch64-apple-darwin", "14.0", set()),
         ("aarch64-apple-darwin", "13.0", {"onnxruntime"}),
         ("aarch64-apple-darwin", "12.0", {"onnx", "onnxruntime", "xllamacpp"}),
-        # Markers in pyproject.toml keep mistralrs and onnxruntime off an Intel Mac.
+        # Markers in pyproject.toml keep mistralrs, onnxruntime and quickjs-ng off an Intel Mac.
         ("x86_64-apple-darwin", "13.0", set()),
         ("x86_64-unknown-linux-musl", "", NOT_ON_MUSL),
         ("aarch64-unknown-linux-musl", "", NOT_ON_MUSL),

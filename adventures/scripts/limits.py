@@ -1,0 +1,17 @@
+"""What one run of a hook may use. `docs/scripts.md` lists these for creators."""
+
+PROCESSOR_SECONDS = 2
+# The engine can't interrupt its own native code, so the process is killed after this long.
+KILL_SECONDS = 2.5
+MEMORY_BYTES = 64 * 2**20
+STACK_BYTES = 4 * 2**20
+RESULT_BYTES = 4 * 2**20
+STATE_CHARACTERS = 1_000_000
+CONTEXT_CHARACTERS = 1_000_000
+CARDS = 5_000
+CARD_CHARACTERS = 100_000
+
+ALL_CARDS_CHARACTERS = 4_000_000
+PROPOSALS = 20
+LOG_LINES = 100
+LOG_LINE_CHARACTERS = 1_000
