@@ -262,11 +262,28 @@ class Evening:
         """Return anyone's, so that recall is asked for what the player may not know."""
         return self.rng.choice(self.spoken).topic if self.spoken else "hat"
 
+    def ask_two(self):
+        if self.present[1:]:
+            player, pair = self.rng.choice(self.story_players), self.rng.sample(self.present, 2)
+            line, text = self.write(player, EVERYONE, [NARRATOR, *self.present])
+            alone, steered = (
+                player if self.story_players == [player] else None,
+                self.directions[player],
+            )
+            for npc in pair:
+                self.game.model.queue(
+                    self.answer(npc, {EVERYONE, alone}, alone, to=line, steered=steered)
+                )
+            asked = f"{', '.join(pair).title()}, what do you both think?\n{text}"
+            reply = self.game.act("say", asked, player_id=player)
+            assert [reply["before"][0]["npc"], reply["npc"]] == pair
+            self.note_line(reply, line)
+
     def call_on(self):
         if self.present:
             player, npc = self.rng.choice(self.story_players), self.rng.choice(self.present)
             self.game.call(f"npcs/{npc}/mute", muted=self.rng.random() < 0.5)
-            reply = self.answer(npc, {EVERYONE})
+            reply = self.answer(npc, {EVERYONE}, steered=self.directions[player])
             self.note(self.game.act("continue", to=npc, player_id=player, reply=reply))
 
     def continue_chat(self):
@@ -360,6 +377,7 @@ def test_a_word_is_only_where_it_may_be_and_always_where_it_belongs(
         run.direct: 1,
         run.ask_out_of_character: 2,
         run.ask_for_help: 2,
+        run.ask_two: 1,
         run.call_on: 1,
         run.continue_chat: 2,
         run.move: 1,
