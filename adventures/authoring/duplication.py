@@ -10,7 +10,8 @@ from django.db.models import Model
 from django.utils.text import slugify
 
 from accounts.models import User
-from adventures.models import Backdrop, Card, Trigger, World
+from adventures.authoring.scripts import save_script
+from adventures.models import Backdrop, Card, Script, Trigger, World
 from personas.models import Grapevine, Link, Persona, Portrait, Sprite
 from turns.database import long_work
 from turns.models.players import NAME_LENGTH
@@ -63,6 +64,8 @@ def duplicate_world(world: World, *, owner: User) -> World:
     )
     Trigger.objects.bulk_create(clone(each, world=twin) for each in world.triggers.order_by("pk"))
     Backdrop.objects.bulk_create(clone(each, world=twin) for each in world.backdrops.all())
+    if script := Script.objects.filter(world=world).first():
+        save_script(twin, script.texts, enabled=script.enabled, by=owner, reason="Copied")
     Grapevine.objects.bulk_create(
         clone(rules, world=twin) for rules in Grapevine.objects.filter(world=world)
     )

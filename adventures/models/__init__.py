@@ -5,6 +5,7 @@ from adventures.models.guests import Guest, GuestLink
 from adventures.models.imports import Batch, Remainder
 from adventures.models.kept_cards import NameChoice
 from adventures.models.moderation import AuditEntry, Report, WatchList
+from adventures.models.scripts import Script, ScriptVersion
 from adventures.models.state import Rulebook, Step
 from adventures.models.triggers import Firing, Trigger, TriggerEvent
 from adventures.models.worlds import World
@@ -22,6 +23,8 @@ __all__ = [
     "Remainder",
     "Report",
     "Rulebook",
+    "Script",
+    "ScriptVersion",
     "Step",
     "Trigger",
     "TriggerEvent",

@@ -107,6 +107,12 @@ class World(models.Model):
     extras = models.JSONField(
         default=dict, blank=True, help_text="What an imported file also held. Kept for export."
     )
+    script_digest = models.CharField(
+        max_length=64,
+        default="",
+        editable=False,
+        help_text="Changes with the script's texts. It is empty when no hook is to run.",
+    )
     hidden = models.BooleanField(default=False, editable=False, help_text="Being imported.")
     created_at = models.DateTimeField(auto_now_add=True)
     updated_at = models.DateTimeField(auto_now=True)
@@ -116,7 +122,10 @@ class World(models.Model):
     objects = VisibleWorlds()
     with_hidden = models.Manager["World"]()
     history = AuthoredHistory(
-        excluded_fields=["owner", "chat_with", "extras", "created_at", "updated_at", "deleted"]
+        excluded_fields=[
+            *("owner", "chat_with", "extras", "script_digest"),
+            *("created_at", "updated_at", "deleted"),
+        ]
     )
 
     class Meta:

@@ -99,6 +99,7 @@ REQUESTS: dict[str, dict[str, Any]] = {
     "Profile": {"name": "Ana", "pronouns": "she/her", "appearance": "A salt-stained coat."},
     "Reason": _REASON,
     "Revert": {"version": 1},
+    "Script": {"output": "const modifier = (text) => ({ text: text.trim() });\nmodifier(text);"},
     "Selection": {"memories": [1]},
     "Sprite": {"emote": "joy", "image": _DOT},
     "Start": {"world": "harbor"},

@@ -23,6 +23,7 @@ from api.resources import (
     reports,
     rumors,
     scenes,
+    scripts,
     summaries,
     triggers,
     turns,
@@ -73,6 +74,7 @@ router.register("profiles", profiles.Profiles)
 router.register(r"worlds/(?P<world>[-\w]+)/personas", personas.Personas)
 router.register(r"worlds/(?P<world>[-\w]+)/personas/(?P<npc>[-\w]+)", pictures.Sprites, "sprite")
 router.register(r"worlds/(?P<world>[-\w]+)", pictures.Backdrops, "backdrop")
+router.register(r"worlds/(?P<world>[-\w]+)", scripts.Scripts, "script")
 router.register(r"worlds/(?P<world>[-\w]+)/links", gossip_links.Links)
 router.register(r"worlds/(?P<world>[-\w]+)/locks", personas.Locks, "lock")
 router.register(r"worlds/(?P<world>[-\w]+)", authoring_tools.WorldTools, "world-tool")

@@ -46,16 +46,15 @@ class Versioned(Resource, viewsets.ModelViewSet):
     """Send a thing's `ETag` as `If-Match`, and a change is refused if another came first."""
 
     def retrieve(self, request: Request, *args: Any, **kwargs: Any) -> Response:
-        return _tag(super().retrieve(request, *args, **kwargs))
+        return add_tag(super().retrieve(request, *args, **kwargs))
 
     @transaction.atomic
     def update(self, request: Request, *args: Any, **kwargs: Any) -> Response:
         subject = self.get_object()
         type(subject).objects.select_for_update().get(pk=subject.pk)
-        seen = request.headers.get("If-Match", "*")
-        if seen != "*" and seen != _compute_tag(self.get_serializer(self.get_object()).data):
-            raise StaleEdit("Someone has changed this since you read it. Nothing was saved.")
-        return _tag(super().update(request, *args, **kwargs))
+        if "If-Match" in request.headers:
+            require_unchanged(request, self.get_serializer(self.get_object()).data)
+        return add_tag(super().update(request, *args, **kwargs))
 
     @extend_schema(responses=VersionSerializer(many=True))
     @action(detail=True)
@@ -72,7 +71,14 @@ class Versioned(Resource, viewsets.ModelViewSet):
         """Put back the words of an earlier version, as a new one."""
         subject = self.get_object()
         version_history.revert(subject, self.read_body(RevertSerializer)["version"])
-        return _tag(Response(self.get_serializer(subject).data))
+        return add_tag(Response(self.get_serializer(subject).data))
+
+
+def require_unchanged(request: Request, shown: Any) -> None:
+    """Refuse a request whose `If-Match` isn't the tag of what would be shown now."""
+    seen = request.headers.get("If-Match", "*")
+    if seen != "*" and seen != _compute_tag(shown):
+        raise StaleEdit("Someone has changed this since you read it. Nothing was saved.")
 
 
 def _compute_tag(shown: Any) -> str:
@@ -80,7 +86,7 @@ def _compute_tag(shown: Any) -> str:
     return f'"{digest.hexdigest()[:TAG_LENGTH]}"'
 
 
-def _tag(response: Response) -> Response:
+def add_tag(response: Response) -> Response:
     response["ETag"] = _compute_tag(response.data)
     return response
 

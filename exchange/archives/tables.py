@@ -13,6 +13,7 @@ from adventures.models import (
     NameChoice,
     Remainder,
     Rulebook,
+    Script,
     Step,
     Trigger,
     World,
@@ -51,7 +52,7 @@ VERSION = 1
 # In the order of the file: a table comes after those that it depends on.
 MODELS: tuple[type[Model], ...] = (
     *(World, Adventure, Persona, Portrait, Link, Card, Grapevine, Trigger),
-    *(Sprite, Backdrop),
+    *(Sprite, Backdrop, Script),
     *(Mind, Character, Player, Group, Group.members.through, Conversation, Turn, Remainder),
     *(Remainder, Provenance, Source, Rulebook, Firing, Step, Thread, Memory, Summary),
     *(GroupChat, GroupChat.characters.through),
@@ -70,6 +71,7 @@ LEFT_OUT = {
     # Records for moderators and for billing, which may quote secrets.
     *("adventures.AuditEntry", "adventures.Report", "personas.Breach"),
     *("turns.ModelCall", "turns.PromptBundle", "turns.PromptRecord"),
+    "adventures.ScriptVersion",
     # Work in progress.
     *("personas.Attention", "turns.Attempt", "turns.Job", "turns.LinkCode"),
     # What games were told. An import tells them again of whatever stands.
@@ -80,7 +82,9 @@ LEFT_OUT = {
 
 # Fields that aren't archived. Links to models that are left out, such as `owner`, go too.
 _LOCAL_FIELDS = {
-    World: {"visibility", "hidden", "deleted", "created_at", "updated_at"},
+    World: {"visibility", "hidden", "deleted", "created_at", "updated_at", "script_digest"},
+    # Whoever imports a script must agree to it.
+    Script: {"enabled"},
     Adventure: {"hidden", "shared_with_creator", "unprompted_calls_per_hour", "played_at"},
     Card: {"updated_at"},
     Mind: {"upheavals"},

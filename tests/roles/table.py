@@ -97,6 +97,7 @@ allow("resources: link-list", WORLD_READERS, AUTHORS, teller="bram", hearer="mar
 allow("resources: card-revert persona-revert persona-portrait lock-list", AUTHORS)
 allow("resources: card-bulk", AUTHORS, ids=[RowId("card")], action="delete")
 allow("resources: sprite-paths backdrop-paths", WORLD_READERS, AUTHORS)
+allow("resources: script-texts", WORLD_READERS, AUTHORS)
 allow("resources: persona-test-chat", AUTHORS)
 allow("resources: world-tool-test-triggers world-tool-what-if", AUTHORS)
 allow("resources: breach-list watch-list-detail", WORLD_READERS)
