@@ -57,6 +57,7 @@ INSTALLED_APPS = [
     "personas",
     "adventures",
     "moderation",
+    "bridges",
     "studio",
     "web",
     "operations",

@@ -32,6 +32,7 @@ _WORDED_WITHOUT_DATA = re.compile(
 OWN_PACKAGES = {
     *("accounts", "adventures", "api", "config", "exchange", "inference", "memory", "metrics"),
     *("moderation", "old_names", "operations", "personas", "prose", "studio", "turns", "web"),
+    "bridges",
 }
 
 

@@ -67,6 +67,7 @@ LEFT_OUT = {
     # They belong to the site and its accounts.
     *("accounts", "admin", "auth", "contenttypes", "inference", "metrics", "sessions"),
     *("adventures.Guest", "adventures.GuestLink"),
+    "bridges",
     *("turns.Alias", "adventures.Batch", "adventures.World_moderators", "personas.Profile"),
     # Records for moderators and for billing, which may quote secrets.
     *("adventures.AuditEntry", "adventures.Report", "personas.Breach"),

@@ -1,0 +1,1 @@
+"""Characters in chat services, such as Telegram. Read `interface.py` first."""
