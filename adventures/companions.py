@@ -18,8 +18,9 @@ def get_listed_personas(user: User) -> QuerySet[Persona]:
     return (
         Persona.objects.filter(world__in=access.get_listed_worlds(user))
         .annotate(version=F("portrait__version"), world_name=F("world__name"))
+        .annotate(is_companion=Case(When(world__chat_with=F("pk"), then=True), default=False))
         .only("name")
-        .order_by(Case(When(world__chat_with=F("pk"), then=0), default=1), "name", "pk")
+        .order_by("-is_companion", "name", "pk")
     )
 
 

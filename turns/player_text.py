@@ -8,6 +8,7 @@ import regex
 
 from prose import english
 from prose.cleaning import clean_text
+from prose.posts import find_unspoken
 from prose.words import load_foreign_words, split_words
 from turns.errors import Invalid
 from turns.models.log import TURN_TEXT_LIMIT
@@ -76,11 +77,11 @@ def phrase_action(mode: str, text: str, *, speaker: str | None = None, to: str =
 
 
 def stays_as_typed(mode: str, text: str) -> bool:
-    """Say whether speech has gestures or quotes of its own, and so can't be put in quotes."""
+    """Say whether speech has its own gestures, quotes or asides, and so can't be quoted."""
     return (
         mode in ("say", "whisper")
         and not _QUOTED.fullmatch(text)
-        and bool(_OWN_MARKUP.search(text))
+        and bool(_OWN_MARKUP.search(text) or find_unspoken(text))
     )
 
 

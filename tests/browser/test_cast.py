@@ -135,7 +135,7 @@ def test_a_private_chat_on_a_phone_keeps_its_own_turns_and_draft(play, model):
 
     model.queue("Go away.", "Stay, then.")
     play.send("Hello")
-    play.expect_story(greeting, 'You say, "Hello."', "Go away.")
+    play.expect_story(greeting, "Hello", "Go away.")
     play.press("Retry")
     expect(play.turns.last).to_contain_text("Stay, then.")
     play.use_tool(play.turns.last, "Edit")

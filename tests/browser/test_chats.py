@@ -34,7 +34,7 @@ def test_a_chat_is_continued_started_afresh_and_forked(tab, model):
     model.queue("Sit down.", "The tea is hot.")
     tab.take_turn("Hello")
     page.keyboard.press("Alt+c")
-    first = ("Come in.", 'You say, "Hello."', "Sit down.", "The tea is hot.")
+    first = ("Come in.", "Hello", "Sit down.", "The tea is hot.")
     tab.expect_story(*first)
     tab.expect_idle()
 

@@ -89,7 +89,13 @@ def test_an_action_reads_one_way_to_its_player_and_another_to_others(mode, typed
 
 
 @pytest.mark.parametrize(
-    "typed", ['*narrows eyes* "where\'d you get that"', "*waves* hello", '"No," I say. "Never."']
+    "typed",
+    [
+        '*narrows eyes* "where\'d you get that"',
+        "*waves* hello",
+        '"No," I say. "Never."',
+        "(OOC: can we skip to the morning?)",
+    ],
 )
 def test_speech_with_its_own_gestures_or_quotes_stays_as_typed(typed):
     assert phrase_action("say", typed, speaker="Ana") == f"Ana: {typed}"

@@ -60,7 +60,8 @@ export class Transcript {
         else this.#list.prepend(added.element);
       }
       const view = this.#views.get(turn.id);
-      view.show(turn, { character: this.#scene.find(turn.npc), isShared: this.#party.isShared });
+      const isChat = this.#list.closest("[data-chat]") !== null;
+      view.show(turn, { character: this.#scene.find(turn.npc), isShared: this.#party.isShared, isChat });
       previous = view.element;
     }
 

@@ -48,18 +48,20 @@ export class TurnView {
   }
 
   /** `character` is the one who spoke it or was addressed. In a shared story, actions are signed. */
-  show(turn, { character, isShared }) {
+  show(turn, { character, isShared, isChat }) {
     const isSpeech = turn.mode === "reply" && turn.npc !== null;
     const aside = isSpeech && turn.private ? "Only you hear this." : "";
     const isAction = ACTION_MODES.includes(turn.mode);
     const isTheirs = isAction && turn.player !== null && !turn.mine;
-    const isSigned = isAction && !turn.veiled && (isTheirs || isShared || turn.as_typed);
-    const isAsTyped = isTheirs || turn.as_typed;
+    const isBare = turn.as_typed || (isAction && isChat);
+    const isSigned = isAction && !turn.veiled && (isTheirs || isShared || isBare);
+    const isAsTyped = isTheirs || isBare;
     if (isSigned) showByline(this.#parts, { name: turn.speaker }, isAsTyped ? describeManner(turn) : "");
     else showByline(this.#parts, isSpeech && (character ?? { name: turn.speaker }), turn.emote, turn.sprite);
     const whyLeftOut = (turn.rejected && REJECTED_NOTE) || (turn.held && HELD_NOTE) || (turn.echo && ECHO_NOTE);
     showText(this.#parts.note, whyLeftOut || aside || (turn.mode === "ooc_reply" && OOC_NOTE));
     this.element.toggleAttribute("data-whispered", turn.private && !turn.mode.startsWith("ooc"));
+    this.element.toggleAttribute("data-as-typed", isBare);
     this.element.toggleAttribute("data-veiled", turn.veiled);
     this.element.toggleAttribute("data-echo", Boolean(whyLeftOut));
 
@@ -82,7 +84,7 @@ export class TurnView {
     if (unchanged) return;
     this.element.dataset.mode = turn.mode;
     this.element.ariaLabel = isSpeech || isTheirs ? turn.speaker : (MODE_LABELS[turn.mode] ?? turn.speaker);
-    this.#parts.prose.replaceChildren(...renderTurn(isAsTyped ? { ...turn, line: phraseTheirs(turn) } : turn));
+    this.#parts.prose.replaceChildren(...renderTurn(isAsTyped ? { ...turn, line: isBare ? turn.text : phraseTheirs(turn) } : turn));
   }
 
   setTabStop(isStop) {
@@ -110,7 +112,7 @@ function describeManner({ mode, addressee }) {
 }
 
 /** Under its player's name, an action reads as it was typed. */
-function phraseTheirs({ mode, text, veiled, as_typed }) {
-  const isSpoken = ["say", "whisper"].includes(mode) && !veiled && !as_typed;
+function phraseTheirs({ mode, text, veiled }) {
+  const isSpoken = ["say", "whisper"].includes(mode) && !veiled;
   return isSpoken && !/^["“]/.test(text) ? `"${text}"` : text;
 }
