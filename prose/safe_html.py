@@ -7,8 +7,16 @@ import nh3
 from markdown_it import MarkdownIt
 
 CACHED_TEXTS = 64
+TAGS_LIMIT = 4_000
+CLEANED_LIMIT = 50_000
 
 _TAG_OR_COMMENT = re.compile(r"<(?:!--|/?[a-zA-Z][\w-]*[\s/>])")
+# A parser opens each unclosed one of these again in every paragraph, unless three alike are open.
+# With attributes they all differ, and a short text would grow by the square of its length.
+_REOPENED_TAG = re.compile(
+    r"(?i)<(a|b|big|code|em|font|i|nobr|s|small|strike|strong|tt|u)[\s/]([^<>]*+)>?"
+)
+_ADDRESS = re.compile(r"""(?i)href=(?:"[^"]{1,500}"|'[^']{1,500}'|[^\s"']{1,500}+(?!\S))""")
 # No tag or attribute here runs code, loads anything or reaches outside its turn.
 _CLEANER = nh3.Cleaner(
     tags={
@@ -39,8 +47,23 @@ def has_html(text: str) -> bool:
 
 
 @lru_cache(maxsize=CACHED_TEXTS)
-def render_safe_html(text: str) -> str:
-    """Return HTML with no comment, script, style or picture. Unknown tags leave their text."""
+def render_safe_html(text: str) -> str | None:
+    """Return HTML with no comment, script, style or picture, or None if it is past a limit.
+
+    Unknown tags leave their text.
+    """
     # Cleaned first too, because Markdown would show a comment that has a blank line in it.
-    cleaned = _CLEANER.clean(text).replace("&gt;", ">")
-    return _CLEANER.clean(_MARKDOWN.render(cleaned))
+    cleaned = _clean(text)
+    return cleaned and _clean(_MARKDOWN.render(cleaned.replace("&gt;", ">")))
+
+
+def _clean(html: str) -> str | None:
+    if html.count("<") > TAGS_LIMIT:
+        return None
+    cleaned = _CLEANER.clean(_REOPENED_TAG.sub(_drop_attributes, html))
+    return cleaned if len(cleaned) <= CLEANED_LIMIT else None
+
+
+def _drop_attributes(tag: re.Match[str]) -> str:
+    address = _ADDRESS.search(tag[2]) if tag[1].lower() == "a" else None
+    return f"<a {address[0]}>" if address else f"<{tag[1]}>"

@@ -149,7 +149,7 @@ class TurnSerializer(serializers.ModelSerializer):
     def get_html(self, turn: Any) -> str | None:
         if not self.get_veiled(turn) and (shown := self.display.rewrite(turn)) is not None:
             is_phrased = turn.is_action and self.get_mine(turn) and not self.get_as_typed(turn)
-            return render_safe_html(self._phrase(turn, shown) if is_phrased else shown)
+            return self.display.sanitize(self._phrase(turn, shown) if is_phrased else shown)
         is_first = turn.parent_id is None or turn.answered_mode == Turn.Mode.SCENE
         is_by_author = turn.mode == Turn.Mode.REPLY and not (turn.recorded or turn.unprompted)
         if (

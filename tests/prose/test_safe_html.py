@@ -1,6 +1,6 @@
 import pytest
 
-from prose.safe_html import has_html, render_safe_html
+from prose.safe_html import TAGS_LIMIT, has_html, render_safe_html
 
 
 @pytest.mark.parametrize(
@@ -26,6 +26,21 @@ def test_a_link_leads_only_to_another_site():
 
     assert html.count("href") == 1
     assert 'href="https://example.com/" target="_blank" rel="noopener noreferrer"' in html
+
+
+def test_unclosed_tags_do_not_multiply():
+    bold = "".join(f"<b class=c{n}>" for n in range(300))
+    link = f"<a href='https://example.com/{'a' * 5_000}'>"
+
+    html = render_safe_html(f"<p>{bold}{link}" + "<p>x" * 100)
+
+    assert (html.count("x"), html.count("href")) == (100, 0)
+    assert html.count("<b>") < 1_000
+
+
+@pytest.mark.parametrize("written", ["<div>" * (TAGS_LIMIT + 1), "<b>" + "[" * 60_000], ids=len)
+def test_too_much_is_not_formatted(written):
+    assert render_safe_html(written) is None
 
 
 def test_prose_with_angle_brackets_is_not_html():
