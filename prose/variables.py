@@ -76,7 +76,9 @@ def add_values(value: str, more: str) -> str:
     """Add numbers, append to a JSON list, and join anything else."""
     with suppress(ValueError, RecursionError):
         if isinstance(items := json.loads(value), list):
-            return json.dumps([*items, more], ensure_ascii=False, separators=(",", ":"))
+            longer = json.dumps([*items, more], ensure_ascii=False, separators=(",", ":"))
+            # No database stores half of a surrogate pair, so it stays the escape that it was.
+            return longer.encode(errors="backslashreplace").decode()
     with suppress(ValueError):
         if math.isfinite(total := float(value.strip() or 0) + float(more.strip() or 0)):
             return f"{total:.15g}"

@@ -167,3 +167,9 @@ def test_a_front_end_can_regenerate_and_continue_under_scripts(game):
     front.create("I like u", "Oh. Thanks.", "Well?")
 
     assert "<2 3>" in game.prompt
+
+
+def test_a_list_with_half_an_emoji_can_grow(start_game):
+    game = start_game(authors_note=r'{{setvar::a::["\ud83d"]}}{{addvar::a::é}}{{getvar::a}}')
+    game.do("wait")
+    assert r'["\ud83d","é"]' in game.prompt
