@@ -16,6 +16,7 @@ from exchange.import_plan import plan_import
 from exchange.import_storage import write_import
 from exchange.limits import BadFile
 from exchange.macro_report import report_macros
+from exchange.readers.pictures import NO_CARD
 from exchange.readers.sprite_folders import find_sprite_folders, read_sprite_members
 from exchange.sprite_import import choose_persona
 from exchange.uploads import Upload, list_files, open_member
@@ -110,14 +111,12 @@ def _import_upload(
 
 def _import_folder(upload: Upload, archive: ZipFile, order: ImportOptions) -> Iterator[Outcome]:
     """Import each file of a ZIP, then its sprite folders, whose cards may be among those files."""
-    members = list_files(archive)
-    folders = find_sprite_folders(members)
+    tried = [(m, each) for m in list_files(archive) for each in _import_member(archive, m, order)]
+    # A name alone can't tell a sprite from a card, such as “Shy Librarian.png”.
+    folders = find_sprite_folders(member for member, each in tried if each.error == NO_CARD)
     sprites = {member for found in folders.values() for member in found}
-    names = []
-    for member in members:
-        for outcome in () if member in sprites else _import_member(archive, member, order):
-            names += outcome.personas
-            yield outcome
+    yield from (each for member, each in tried if member not in sprites)
+    names = [name for _, each in tried for name in each.personas]
     for folder, found in folders.items():
         titles = [folder.rpartition("/")[2] or upload.title]
         if len(folders) == 1:

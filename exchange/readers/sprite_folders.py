@@ -20,7 +20,7 @@ from personas.portraits import check_file_size
 from turns.models.log import NEUTRAL
 
 SUFFIXES = (".png", ".jpg", ".jpeg", ".webp", ".gif")
-# With fewer, a folder may be one of cards, for characters called Joy and Grief.
+# With fewer, a folder may be one of other pictures, such as “calm lake.png”.
 FEWEST_LABELS = 3
 # As in SillyTavern, joy-2.png and joy.wide.png are more pictures of joy.
 _VARIANT = re.compile(r"(?s)(?<=.)[-.].*")
@@ -49,17 +49,15 @@ def name_sprite(name: str) -> str:
     return name_emote(whole if find_label(whole) and not find_label(label) else label) or NEUTRAL
 
 
-def find_sprite_folders(members: Iterable[ZipInfo]) -> dict[str, list[ZipInfo]]:
-    """Return the sprites among a ZIP's files, by their folder. The others are anything else."""
+def find_sprite_folders(pictures: Iterable[ZipInfo]) -> dict[str, list[ZipInfo]]:
+    """Group pictures that hold no card by folder, and return the folders that are of sprites."""
     folders = defaultdict(list)
-    for member in members:
-        path = PureWindowsPath(member.filename)
-        if path.suffix.lower() in SUFFIXES and find_label(name_sprite(member.filename)):
-            folders["/".join(path.parent.parts)].append(member)
+    for picture in pictures:
+        folders["/".join(PureWindowsPath(picture.filename).parent.parts)].append(picture)
     return {
         folder: found
         for folder, found in folders.items()
-        if len({name_sprite(each.filename) for each in found}) >= FEWEST_LABELS
+        if sum(bool(find_label(name_sprite(each.filename))) for each in found) >= FEWEST_LABELS
     }
 
 
