@@ -87,7 +87,10 @@ def played(game, embedder):
     game.run_upkeep()
     bundle_all()
     game.do("open the gate")
-    Portrait.objects.create(persona=Persona.objects.get(), image=bytes(range(256)), version="1")
+    persona, picture = Persona.objects.get(), {"image": bytes(range(256)), "version": "1"}
+    Portrait.objects.create(persona=persona, **picture)
+    persona.sprites.create(emote="joy", **picture)
+    World.objects.get(slug=game.world).backdrops.create(place="The Inn", **picture)
     return game
 
 
@@ -103,6 +106,8 @@ def test_a_restore_brings_back_every_row_and_keeps_what_it_replaces(played, tmp_
 
     assert read_rows(back_up(tmp_path / "second")) == before
     assert all(before[table] for table in ("memory_embedding", "turns_job", "personas_portrait"))
+    assert before["personas_sprite"]
+    assert before["adventures_backdrop"]
     assert all(row["vector"] for row in before["memory_embedding"])
     assert "burn the ledger" in json.dumps(read_rows(kept))
     assert Player.objects.create(adventure_id=played.id).pk > erased_id

@@ -5,8 +5,9 @@ from django.core.files.uploadedfile import SimpleUploadedFile
 from django.urls import reverse
 
 from adventures.models import World
+from personas import sprites
 from personas.emotes import FAMILIES, choose_sprite
-from personas.models import Persona
+from personas.models import Persona, Sprite
 from tests.exchange.files import make_picture, make_zip
 
 LABELS = [label for family in FAMILIES for label in family]
@@ -69,6 +70,25 @@ def test_a_place_has_its_own_backdrop_or_the_worlds(start_game, client, stranger
     client.force_login(stranger.user)
     assert client.get(paths["inn"]).status_code == 404
     assert game.caller.send("PUT", route, {"image": "bm8="}).status_code == 400
+
+
+def test_a_fork_keeps_its_pictures_when_the_original_is_deleted(game, client):
+    game.add_npc("mei")
+    sprites.set_sprites(Persona.objects.get(slug="mei"), {"joy": PICTURE})
+    game.caller.ask("PUT", f"/api/v1/worlds/{game.world}/backdrops/", {"image": IMAGE})
+    game.whisper("mei", "Hello.", reply="Welcome! [emote: joy]")
+    # A fork shares a world's personas, and copies only an adventure's own.
+    Persona.objects.filter(slug="mei").update(world=None, adventure=game.id)
+
+    fork = game.fork()
+    game.caller.ask("DELETE", game.resource)
+    game.run_upkeep()
+
+    client.force_login(game.caller.user)
+    assert client.get(fork.turns[-1]["sprite"]).content == PICTURE
+    backdrop = game.caller.ask("GET", f"{fork.resource}scene/")["backdrop"]
+    assert client.get(backdrop).status_code == 200
+    assert Sprite.objects.count() == 1
 
 
 def test_the_studio_takes_files_and_zips_and_names_what_it_leaves_out(inn, client):
