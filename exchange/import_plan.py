@@ -7,6 +7,7 @@ from typing import Any
 from django.db.models import Q, QuerySet
 
 from adventures.access import get_editable_worlds
+from adventures.cards.cache import convert_card
 from adventures.models import Batch, Card, World
 from exchange.bundles import Bundle, CastMember, ImportOptions
 from exchange.card_pairing import cards_differ, pair_cards
@@ -14,10 +15,12 @@ from exchange.field_limits import quote, shorten
 from exchange.limits import BadFile
 from exchange.slugs import choose_slug
 from exchange.uploads import Upload
+from inference.choice import get_story_model
 from personas.cast import is_same_place
 from personas.models import Persona
 from turns.clock import Clock
 from turns.models.players import NAME_LENGTH
+from turns.replies.generation_settings import Layout
 
 STORY_TEXTS = ("opening", *World.OVERRIDABLE)
 # The persona fields that a character card sets. An update leaves the rest as it is.
@@ -68,6 +71,8 @@ def plan_import(upload: Upload, bundle: Bundle, order: ImportOptions) -> Plan:
     world = World(**bundle.world, owner=order.owner)
     if bundle.opens_as_chat or bundle.is_chat:
         world.clock = Clock.REAL
+    if "layout" not in bundle.world and _need_classic(bundle.cards):
+        world.layout = Layout.CLASSIC
     plan = Plan(world, batch, earlier, cast=bundle.cast, cards=bundle.cards)
     plan.sprites, plan.backdrops = bundle.sprites, bundle.backdrops
     if not bundle.step:
@@ -146,7 +151,19 @@ def _plan_addition(plan: Plan, bundle: Bundle, order: ImportOptions) -> Plan:
             "The character's lorebook becomes common knowledge in this world. "
             "To limit a card, tick who knows it."
         )
+    if plan.world.layout == Layout.CACHED and _need_classic(plan.cards):
+        plan.warnings.append(
+            "Some cards are meant to go before the story, but this world's Cached prompt layout "
+            "sends them after it. Classic puts them in place, but replies start more slowly."
+        )
     return plan
+
+
+def _need_classic(cards: Sequence[Card]) -> bool:
+    """Whether Cached would keep one of these from its place, and the model can afford Classic."""
+    specs = (convert_card(card) for card in cards if card.enabled and card.prompt_position)
+    is_displaced = any(each.placement.is_early() and not each.is_constant for each in specs)
+    return is_displaced and not get_story_model().built_in
 
 
 def _plan_pictures(plan: Plan, bundle: Bundle, order: ImportOptions) -> None:
@@ -215,6 +232,8 @@ def _warn_of_lost_traits(plan: Plan, old: Persona, new: CastMember) -> None:
             f"Updating replaces these of {quote(old)}: {', '.join(replaced)}. "
             "History keeps the old ones."
         )
+    if old.regex_scripts not in ([], new.persona.regex_scripts):
+        plan.warnings.append(f"Updating replaces the regex scripts of {quote(old)} for good.")
     if new.portrait and hasattr(old, "portrait") and bytes(old.portrait.image) != new.portrait:
         plan.warnings.append(f"Updating replaces the portrait of {quote(old)} for good.")
 

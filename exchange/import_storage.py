@@ -9,17 +9,17 @@ from django.db.models import QuerySet
 from django.utils import timezone
 
 from accounts.models import User
-from adventures.backdrops import set_backdrops
+from adventures import backdrops
 from adventures.models import Adventure, Batch, Card, World
 from adventures.saves.purge import ABANDONED_AFTER, purge_some
 from exchange.bundles import Bundle, ImportOptions, Staged
 from exchange.field_limits import shorten
 from exchange.import_plan import Plan, get_imports
 from exchange.slugs import choose_slug
+from personas import sprites
 from personas.gossip.authored_rumors import follow_cast
 from personas.models.history import keep_first_versions
 from personas.portraits import set_portrait
-from personas.sprites import set_sprites
 from turns.database import brief_transaction
 from turns.errors import Conflict
 
@@ -87,10 +87,10 @@ def _write_cast(plan: Plan) -> None:
             stored.save()
         if portrait:
             set_portrait(persona, portrait)
-    if plan.sprites:
-        set_sprites(plan.cast[0].persona, plan.sprites)
-    if plan.backdrops:
-        set_backdrops(plan.world, plan.backdrops)
+    if plan.sprites and sprites.set_sprites(plan.cast[0].persona, plan.sprites):
+        plan.warnings.append(f"{sprites.TOO_MANY} The rest were left out.")
+    if plan.backdrops and backdrops.set_backdrops(plan.world, plan.backdrops):
+        plan.warnings.append(f"{backdrops.TOO_MANY} The rest were left out.")
 
 
 def _write_cards(plan: Plan) -> None:

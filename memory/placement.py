@@ -46,6 +46,11 @@ class Placement(NamedTuple):
     # Of those in one place, the highest goes last.
     order: int = 0
 
+    def is_early(self, deepest: int = DEEPEST_CACHED) -> bool:
+        """Whether it lies in the start of a prompt, which a cached one keeps the same."""
+        is_deep = self.position == Position.AT_DEPTH and self.depth > deepest
+        return is_deep or self.position in _AROUND_CHARACTER
+
 
 @dataclass(frozen=True, slots=True)
 class PlacedItem(Item):
@@ -74,11 +79,7 @@ def arrange_prompt(
     deepest = 1 if sparing else DEEPEST_CACHED if cached else DEPTH_LIMIT
 
     def may_move(item: PlacedItem) -> bool:
-        position, depth = item.placement.position, item.placement.depth
-        is_early = (
-            depth > deepest if position == Position.AT_DEPTH else position in _AROUND_CHARACTER
-        )
-        return item in steady or not (cached and is_early)
+        return item in steady or not (cached and item.placement.is_early(deepest))
 
     moving = [
         _Moving(item, section)

@@ -95,6 +95,18 @@ def test_a_cards_texts_go_where_its_author_put_them(transactional_db, model, lay
     assert {"Character's note at depth 3", "Lore before the character"} <= set(titles)
 
 
+def test_an_imported_world_begins_in_a_layout_that_puts_its_cards_in_place(transactional_db, model):
+    game = start(model)
+    game.chat("odile", "Any eels?")
+    assert list_in_order(game.prompt, ["Keeps the ferry", "Pike"]) == ["Pike", "Keeps the ferry"]
+
+    steady = make_character(name="Bo", character_book={"entries": [entry("Weir", position=1)]})
+    world = bring(steady).world
+    assert world.layout == "cached"
+    [warning] = bring({"entries": [entry("Pike", "eels", position=0)]}, world=world).warnings
+    assert "Cached prompt layout sends them after it" in warning
+
+
 def test_the_narrator_gets_placed_cards_within_the_budget(transactional_db, model):
     game = Game.start(model, plot_essentials="The mill burned.")
     game.configure(layout="classic", context_tokens=1_000)

@@ -98,3 +98,33 @@ def test_a_sprite_folder_goes_to_the_character_that_it_is_named_for(stranger):
     assert sprites.warnings == ["Each emote keeps one picture, which leaves out 1."]
     # Nobody else's import reaches this persona.
     assert files.bring(files.make_zip(folder), owner=stranger.user).error
+
+
+def test_only_a_picture_with_no_card_is_a_sprite(db):
+    names = ["Shy Librarian", "Cold Duke", "Angry Boss"]
+    cards = {
+        f"{name}.png": files.make_png(files.make_chunk(files.make_character(name=name)))
+        for name in names
+    }
+    emotes = ["anger", "fear", "joy", "sleepy"]
+    folder = {f"Cold Duke/{emote}.png": PICTURE for emote in emotes}
+
+    *imported, sprites = files.bring_all(files.make_zip(cards | folder))
+
+    assert [each.personas for each in imported] == [[name] for name in names]
+    assert list_pictures(sprites.world) == (emotes, [])
+
+
+def test_an_update_names_what_it_loses(db, monkeypatch):
+    def make(emote, find):
+        asset = {"type": "emotion", "name": emote, "uri": make_data_uri(PICTURE)}
+        scripts = [{"findRegex": find, "placement": [2]}]
+        return files.make_character(3, assets=[asset], extensions={"regex_scripts": scripts})
+
+    monkeypatch.setattr("personas.sprites.SPRITES_LIMIT", 1)
+    files.bring(make("joy", "a"))
+
+    warnings = files.bring(make("fear", "b"), repeat="update").warnings
+
+    assert "Updating replaces the regex scripts of “Odile” for good." in warnings
+    assert any(each.endswith("The rest were left out.") for each in warnings)
