@@ -65,6 +65,10 @@ class Bundle:
     # A transcript of people talking, not of a narrated story.
     is_chat: bool = False
     cards: list[Card] = field(default_factory=list)
+    # By the name of each of a script's texts. One that isn't named stays as the world has it.
+    script: dict[str, str] = field(default_factory=dict)
+    # Unrelated files are called the same, so only its content can show that it came before.
+    has_common_name: bool = False
     # It can't be added to a world that is there already.
     needs_own_world: bool = False
     # A chat or a story. In a world that is there already, its cast only names who speaks.

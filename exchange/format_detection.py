@@ -1,4 +1,4 @@
-"""Detect a file's format from its content, never its name, and read it."""
+"""Detect a file's format from its content, and read it. Only a script goes by its name."""
 
 from collections.abc import Callable, Sequence
 
@@ -10,6 +10,7 @@ from exchange.readers.charx import read_charx
 from exchange.readers.json_formats import read_json
 from exchange.readers.pictures import read_picture
 from exchange.readers.plain_text import read_story
+from exchange.readers.scripts import read_script_zip, refuse_unnamed_script
 from exchange.readers.sillytavern_chats import read_chat
 from exchange.readers.spreadsheets import read_spreadsheet
 from exchange.readers.yaml_characters import read_yaml_character
@@ -19,13 +20,14 @@ from exchange.uploads import Upload
 Reader = Callable[[Upload], Bundle | None]
 
 # For files whose `archive` is set. An archive that none of them knows is a folder of files.
-ARCHIVE_READERS: Sequence[Reader] = (read_charx,)
+ARCHIVE_READERS: Sequence[Reader] = (read_charx, read_script_zip)
 # For the rest, most reliably detected first.
 READERS: Sequence[Reader] = (
     read_archive,
     read_picture,
     read_chat,
     read_json,
+    refuse_unnamed_script,
     read_yaml_character,
     read_spreadsheet,
     read_story,

@@ -7,6 +7,7 @@ from typing import Any
 from django.db.models import Q, QuerySet
 
 from adventures.access import get_editable_worlds
+from adventures.authoring.scripts import get_script, require_within_limit
 from adventures.cards.cache import convert_card
 from adventures.models import Batch, Card, World
 from exchange.bundles import Bundle, CastMember, ImportOptions
@@ -18,6 +19,7 @@ from exchange.uploads import Upload
 from inference.choice import get_story_model
 from personas.cast import is_same_place
 from personas.models import Persona
+from prose.cleaning import clean_text
 from turns.clock import Clock
 from turns.models.players import NAME_LENGTH
 from turns.replies.generation_settings import Layout
@@ -32,6 +34,10 @@ CARD_TRAITS = (
 # Most formats have no field for these, so a file that leaves one empty doesn't clear it.
 _KEPT_UNLESS_GIVEN = ("known_to", "notes", "type", "requires")
 CARDS_NAMED = 5
+BRINGS_SCRIPT = (
+    "This brings a script: JavaScript that can change what players and the model read. It stays "
+    "off until you turn it on. The world's Script page in the studio shows it, and has the switch."
+)
 
 
 @dataclass
@@ -53,6 +59,8 @@ class Plan:
     # As in the bundle. The sprites are those of the first of the cast.
     sprites: dict[str, bytes] = field(default_factory=dict)
     backdrops: dict[str, bytes] = field(default_factory=dict)
+    # The texts of the world's script that change.
+    script: dict[str, str] = field(default_factory=dict)
     # The fields that an update of a persona replaces.
     traits: Sequence[str] = CARD_TRAITS
 
@@ -75,6 +83,7 @@ def plan_import(upload: Upload, bundle: Bundle, order: ImportOptions) -> Plan:
         world.layout = Layout.CLASSIC
     plan = Plan(world, batch, earlier, cast=bundle.cast, cards=bundle.cards)
     plan.sprites, plan.backdrops = bundle.sprites, bundle.backdrops
+    _plan_script(plan, bundle, order)
     if not bundle.step:
         _choose_slugs(plan, bundle)
     if earlier:
@@ -114,9 +123,9 @@ def get_imports(world: World) -> QuerySet[Batch]:
 
 def _find_earlier_world(batch: Batch, bundle: Bundle, order: ImportOptions) -> World | None:
     worlds = get_editable_worlds(order.owner) if order.owner else World.objects.all()
-    same_file = Q(digest=batch.digest) | Q(
-        file_name=batch.file_name, world__name=bundle.world["name"]
-    )
+    same_file = Q(digest=batch.digest)
+    if not bundle.has_common_name:
+        same_file |= Q(file_name=batch.file_name, world__name=bundle.world["name"])
     found = Batch.objects.filter(same_file, world__in=worlds, hidden=False).order_by("pk").last()
     return found.world if found else None
 
@@ -145,6 +154,7 @@ def _plan_addition(plan: Plan, bundle: Bundle, order: ImportOptions) -> Plan:
         _choose_slugs(plan, bundle)
         _plan_cards(plan, bundle, update=update)
     _plan_pictures(plan, bundle, order)
+    _plan_script(plan, bundle, order)
     is_shared = any(not card.known_to for card in plan.cards)
     if _adds_persona(plan) and is_shared and plan.world.personas.exists():
         plan.warnings.append(
@@ -177,6 +187,29 @@ def _plan_pictures(plan: Plan, bundle: Bundle, order: ImportOptions) -> None:
         plan.warnings.append("The world keeps its own backdrops. Choose update to replace them.")
     elif order.repeat == "update" and plan.earlier and (plan.sprites or plan.backdrops):
         plan.warnings.append("Updating replaces sprites and backdrops of the same name for good.")
+
+
+def _plan_script(plan: Plan, bundle: Bundle, order: ImportOptions) -> None:
+    """A world keeps the texts that it has, unless it is updated."""
+    if not bundle.script:
+        return
+    present = get_script(plan.world).texts if plan.world.pk else {}
+    arriving = {part: clean_text(text) for part, text in bundle.script.items()}
+    require_within_limit(present | arriving)
+    changed = {part: text for part, text in arriving.items() if text != present.get(part, "")}
+    replaced = [part for part in changed if present.get(part, "").strip()]
+    if present and (replaced or not changed):
+        plan.earlier = plan.world
+    if replaced and order.repeat != "update":
+        plan.warnings.append("The world keeps its own script. Choose update to replace it.")
+    elif changed:
+        plan.script = changed
+        plan.warnings.append(BRINGS_SCRIPT)
+        if replaced:
+            plan.warnings.append(
+                f"Updating replaces these of the world's script: {', '.join(replaced)}. "
+                "History keeps the old ones."
+            )
 
 
 def _adds_persona(plan: Plan) -> bool:

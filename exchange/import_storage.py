@@ -10,6 +10,7 @@ from django.utils import timezone
 
 from accounts.models import User
 from adventures import backdrops
+from adventures.authoring.scripts import save_script
 from adventures.models import Adventure, Batch, Card, World
 from adventures.saves.purge import ABANDONED_AFTER, purge_some
 from exchange.bundles import Bundle, ImportOptions, Staged
@@ -46,6 +47,14 @@ def write_import(plan: Plan, bundle: Bundle, order: ImportOptions) -> Adventure 
                 _publish_world(plan.world, wanted_slug)
             else:
                 _publish_addition(plan, outgoing)
+            if plan.script:
+                save_script(
+                    plan.world,
+                    plan.script,
+                    enabled=False,
+                    by=order.owner,
+                    reason=_name_reason(plan),
+                )
             _publish_batch(plan, staged)
     except Exception:
         _discard(Batch.objects.filter(pk=plan.batch.pk))
@@ -112,9 +121,12 @@ def _batch_replaced_cards(plan: Plan) -> Batch | None:
     return outgoing
 
 
+def _name_reason(plan: Plan) -> str:
+    return shorten(f"Imported from {plan.batch.file_name}", REASON_LENGTH)
+
+
 def _copy_versions(plan: Plan, importer: User | None) -> None:
     """Give each successor the history of the card that it replaces, and a version of its own."""
-    reason = shorten(f"Imported from {plan.batch.file_name}", REASON_LENGTH)
     for ids in split_rows(list(plan.successors)):
         with brief_transaction():
             keep_first_versions(Card.objects.filter(pk__in=ids))
@@ -125,7 +137,7 @@ def _copy_versions(plan: Plan, importer: User | None) -> None:
             Card.history.bulk_history_create(
                 [plan.successors[pk] for pk in ids],
                 default_user=importer,
-                default_change_reason=reason,
+                default_change_reason=_name_reason(plan),
             )
 
 

@@ -8,6 +8,7 @@ from typing import Any
 from zipfile import ZipFile, ZipInfo
 
 from adventures.models import Adventure, World
+from adventures.models.scripts import PARTS
 from exchange import limits
 from exchange.bundles import Bundle, ImportOptions
 from exchange.field_limits import fit_bundle, quote
@@ -16,6 +17,7 @@ from exchange.import_plan import plan_import
 from exchange.import_storage import write_import
 from exchange.limits import BadFile
 from exchange.macro_report import report_macros
+from exchange.readers import scripts
 from exchange.readers.pictures import NO_CARD
 from exchange.readers.sprite_folders import find_sprite_folders, read_sprite_members
 from exchange.sprite_import import choose_persona
@@ -43,6 +45,10 @@ class Outcome:
     backdrops: int = 0
     cards: int = 0
     first_titles: list[str] = field(default_factory=list)
+    # The texts of a script that it holds.
+    script: list[str] = field(default_factory=list)
+    # The world's script is now this one, and is off until its owner agrees.
+    script_needs_agreement: bool = False
     turns: int = 0
     estimated_tokens: int = 0
     warnings: list[str] = field(default_factory=list)
@@ -65,8 +71,18 @@ class Outcome:
 
 @long_work()
 def import_uploads(uploads: Iterable[Upload], order: ImportOptions) -> list[Outcome]:
-    """Import each file, and each file in a ZIP, by itself: all of it or nothing."""
-    return [outcome for upload in uploads for outcome in _import_upload(upload, order)]
+    """Import each file, and each file in a ZIP, by itself: all of it or nothing.
+
+    The files of a script are imported together, after the rest.
+    """
+    outcomes: list[Outcome] = []
+    script_files = []
+    for upload in uploads:
+        if scripts.name_part(upload.name):
+            script_files.append(scripts.keep_file(upload))
+        else:
+            outcomes += _import_upload(upload, order)
+    return [*outcomes, _import_script(script_files, order)] if script_files else outcomes
 
 
 def summarize(outcomes: list[Outcome]) -> dict[str, Any]:
@@ -78,6 +94,7 @@ def summarize(outcomes: list[Outcome]) -> dict[str, Any]:
         "format": "several files",
         "personas": [name for each in outcomes for name in each.personas],
         "cards": sum(each.cards for each in outcomes),
+        "script": [part for each in outcomes for part in each.script],
         "turns": sum(each.turns for each in outcomes),
         "warnings": [
             f"{each.file}: {text}"
@@ -107,6 +124,14 @@ def _import_upload(
             raise BadFile("A ZIP inside a ZIP isn't opened. Import it by itself.")
     except Refused as refusal:
         yield Outcome(upload.name, error=str(refusal))
+
+
+def _import_script(files: list[Upload], order: ImportOptions) -> Outcome:
+    upload = scripts.join_files(files)
+    try:
+        return _import_bundle(upload, scripts.read_script_files(files), order)
+    except Refused as refusal:
+        return Outcome(upload.name, error=str(refusal))
 
 
 def _import_folder(upload: Upload, archive: ZipFile, order: ImportOptions) -> Iterator[Outcome]:
@@ -166,6 +191,8 @@ def _import_bundle(upload: Upload, bundle: Bundle, order: ImportOptions) -> Outc
         backdrops=len(bundle.backdrops),
         cards=len(bundle.cards),
         first_titles=[str(card) for card in bundle.cards[:TITLES_SHOWN]],
+        script=[part for part in PARTS if bundle.script.get(part, "").strip()],
+        script_needs_agreement=bool(plan.script),
         turns=bundle.turns,
         estimated_tokens=bundle.estimated_tokens,
         warnings=warnings,

@@ -6,9 +6,11 @@ from hashlib import sha256
 
 from django.conf import settings
 from django.db import transaction
+from django.db.models import BigIntegerField, OuterRef, Subquery
+from django.db.models.functions import Coalesce
 
 from accounts.models import User
-from adventures.models import Script, World
+from adventures.models import Script, ScriptVersion, World
 from adventures.models.scripts import HOOKS, SCRIPT_LIMIT
 from prose.cleaning import clean_text
 from prose.patches import make_patch
@@ -16,8 +18,19 @@ from turns.errors import Invalid
 
 
 def get_script(world: World) -> Script:
-    """Return the world's script, or an empty one that isn't stored."""
-    return Script.objects.filter(world=world).first() or Script(world=world)
+    """Return the world's script, or an unsaved empty one, which needs nobody's agreement."""
+    newest = ScriptVersion.objects.filter(script=OuterRef("pk")).order_by("-pk").values("pk")[:1]
+    stored = Script.objects.filter(world=world).annotate(
+        version=Coalesce(Subquery(newest), 0, output_field=BigIntegerField())
+    )
+    return stored.first() or Script(world=world, enabled=True)
+
+
+def list_conflicts(script: Script, texts: Mapping[str, str], *, based_on: int) -> list[str]:
+    """Return the texts that saving these would replace, and that have changed since a version."""
+    since = ScriptVersion.objects.filter(script__world=script.world_id, pk__gt=based_on)
+    differing = (part for part, text in texts.items() if text != getattr(script, part))
+    return [part for part in differing if since.filter(patches__has_key=part).exists()]
 
 
 def has_script_to_run(world: World) -> bool:
@@ -52,7 +65,7 @@ def save_script(
     changed = [part for part in after if after[part] != before[part]]
     if changed:
         patches = {part: make_patch(after[part], before[part]) for part in changed}
-        script.versions.create(by=by, reason=reason, patches=patches)
+        script.version = script.versions.create(by=by, reason=reason, patches=patches).pk
     runs = enabled and any(after[hook].strip() for hook in HOOKS)
     world.script_digest = compute_digest(after) if runs else ""
     World.with_hidden.filter(pk=world.pk).update(script_digest=world.script_digest)

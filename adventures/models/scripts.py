@@ -25,6 +25,9 @@ class Script(models.Model):
         default=False, help_text="Whether it runs. An imported script is off until you agree."
     )
 
+    # The id of the version that these texts are. `get_script` reads it along with them.
+    version = 0
+
     def __str__(self) -> str:
         return f"The script of {self.world}"
 

@@ -100,6 +100,7 @@ REQUESTS: dict[str, dict[str, Any]] = {
     "Reason": _REASON,
     "Revert": {"version": 1},
     "Script": {"output": "const modifier = (text) => ({ text: text.trim() });\nmodifier(text);"},
+    "ScriptTrial": {"hook": "output", "text": " The door opens. "},
     "Selection": {"memories": [1]},
     "Sprite": {"emote": "joy", "image": _DOT},
     "Start": {"world": "harbor"},

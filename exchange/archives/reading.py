@@ -4,7 +4,8 @@ from functools import partial
 
 from django.db.models import Model
 
-from adventures.models import Adventure, Card, World
+from adventures.models import Adventure, Card, Script, World
+from adventures.models.scripts import PARTS
 from exchange.archives.file_format import ARCHIVE_FORMAT, BACKUP_FORMAT, read_format
 from exchange.archives.integrity import IntegrityChecker
 from exchange.archives.row_validation import ArchiveReader, Row
@@ -39,6 +40,8 @@ def read_archive(upload: Upload) -> Bundle | None:
             elif model is Adventure:
                 bundle.format = "Hearsay adventure"
                 bundle.world.setdefault("name", row["name"])
+            elif model is Script:
+                bundle.script = {part: row[part] for part in PARTS}
             elif model is Turn:
                 bundle.turns += row["active"]
             elif model is Card and row["world_id"] is not None:
@@ -51,7 +54,8 @@ def read_archive(upload: Upload) -> Bundle | None:
     if reader.header.get("with_secrets") is False:
         bundle.warnings.append(
             "A player made this archive, so it lacks what the world's creator keeps hidden: "
-            "limited cards, triggers, private knowledge and the links that gossip runs along."
+            "limited cards, triggers, a script, private knowledge and the links that gossip runs "
+            "along."
         )
     bundle.step = partial(store_archive, upload.file, bundled, bundle.warnings)
     return bundle

@@ -11,7 +11,7 @@ from django.db import DataError, IntegrityError, connection, transaction
 from django.db.models import Exists, ForeignKey, Model, OuterRef, Q
 
 from adventures import backdrops
-from adventures.models import Adventure, Backdrop, Card, World
+from adventures.models import Adventure, Backdrop, Card, Script, World
 from adventures.report_holds import report_imported_holds
 from adventures.saves import purge
 from adventures.saves.forks import resume_upkeep
@@ -91,7 +91,7 @@ class _Store:
             elif model in (Sprite, Backdrop):
                 for row in rows:
                     self._store_picture(model, row)
-            else:
+            elif model is not Script:  # The import stores that itself, as any other script.
                 self._store_rows(model, rows)
         for link, pairs in self.late.items():
             self._join(link, pairs)

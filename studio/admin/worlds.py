@@ -2,6 +2,7 @@
 
 import json
 from collections import Counter
+from functools import partial
 from typing import Any
 
 from django import forms
@@ -24,6 +25,7 @@ from studio.admin.authoring_base import SafeDeleteAdmin
 from studio.admin.base import get_user, get_worlds
 from studio.admin.edit_conflicts import STATE, MergingForm
 from studio.admin.pictures import RemovalsField
+from studio.admin.scripts import show_script, show_script_history
 from turns.database import long_work
 from turns.models.players import NAME_LENGTH
 
@@ -178,6 +180,12 @@ class WorldAdmin(SafeDeleteAdmin):
                 "<int:object_id>/playtest/", "playtest", require_POST(submit_once(self.playtest))
             ),
             route("<int:object_id>/duplicate/", "duplicate", require_POST(duplicate)),
+            route("<int:object_id>/script/", "script", require_safe(partial(show_script, self))),
+            route(
+                "<int:object_id>/script/history/",
+                "script_history",
+                partial(show_script_history, self),
+            ),
             *(route(f"<int:object_id>/{name}/", name, tool, name_of_tool=name) for name in TOOLS),
             *super().get_urls(),
         ]

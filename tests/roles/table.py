@@ -57,6 +57,7 @@ allow("admin: autocomplete view_on_site", NOBODY)  # Autocomplete is also tried 
 allow("admin: auth_user_password_change", OWNER)
 allow("admin: adventures_batch_changelist adventures_world_draft_new", CREATORS)
 allow("admin: adventures_world_playtest adventures_world_duplicate adventures_world_draft", AUTHORS)
+allow("admin: adventures_world_script adventures_world_script_history", AUTHORS)
 allow("admin: adventures_world_tester adventures_world_check", AUTHORS)
 allow("admin: adventures_watchlist_read", WORLD_READERS)
 MODELS = {
@@ -97,7 +98,8 @@ allow("resources: link-list", WORLD_READERS, AUTHORS, teller="bram", hearer="mar
 allow("resources: card-revert persona-revert persona-portrait lock-list", AUTHORS)
 allow("resources: card-bulk", AUTHORS, ids=[RowId("card")], action="delete")
 allow("resources: sprite-paths backdrop-paths", WORLD_READERS, AUTHORS)
-allow("resources: script-texts", WORLD_READERS, AUTHORS)
+allow("resources: script-texts script-history", WORLD_READERS, AUTHORS)
+allow("resources: script-revert script-test", AUTHORS)
 allow("resources: persona-test-chat", AUTHORS)
 allow("resources: world-tool-test-triggers world-tool-what-if", AUTHORS)
 allow("resources: breach-list watch-list-detail", WORLD_READERS)

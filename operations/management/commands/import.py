@@ -16,7 +16,7 @@ from exchange.uploads import Upload
 
 
 class Command(BaseCommand):
-    help = "Import character cards, lorebooks, scenarios, spreadsheets, chats or a ZIP of them."
+    help = "Import character cards, lorebooks, scenarios, spreadsheets, chats, scripts or a ZIP."
     requires_system_checks = ()
 
     def add_arguments(self, parser: ArgumentParser) -> None:
@@ -87,6 +87,8 @@ def describe(outcome: Outcome, *, dry_run: bool) -> Iterator[str]:
     if outcome.personas:
         yield f"Personas: {', '.join(outcome.personas)}"
     yield f"Cards: {outcome.cards:,}"
+    if outcome.script:
+        yield f"Script: {', '.join(outcome.script)}"
     if outcome.turns:
         yield f"Turns: {outcome.turns:,}"
     if outcome.estimated_tokens:

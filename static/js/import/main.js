@@ -1,6 +1,8 @@
 import { findParts, onPress, setAvailable } from "../dom.js";
 import { PendingFile } from "./pending-file.js";
 
+const JAVASCRIPT = /\.js(\.txt)?$/i;
+
 const root = document.getElementById("importer");
 const { zone, picker, choices, world, files, actions, confirm, cancel } = findParts(root);
 
@@ -26,8 +28,11 @@ function showControls() {
 }
 
 function add(chosen) {
-  for (const file of chosen) {
-    const added = new PendingFile(file, root.dataset.url);
+  // The files of a script make one import.
+  const script = [...chosen].filter((file) => JAVASCRIPT.test(file.name));
+  const singles = [...chosen].filter((file) => !script.includes(file)).map((file) => [file]);
+  for (const group of script.length ? [...singles, script] : singles) {
+    const added = new PendingFile(group, root.dataset.url);
     pending.push(added);
     files.append(added.element);
     enqueue(() => added.preview(world.value));

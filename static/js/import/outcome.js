@@ -1,4 +1,5 @@
-import { build, cloneTemplate, findParts, formatCount, showText } from "../dom.js";
+import { build, cloneTemplate, findParts, formatCount, onPress, setAvailable, showText } from "../dom.js";
+import { request } from "../http.js";
 
 /** Show what one file will make, has made, or why it was refused. */
 export function buildOutcome(outcome, { stored = false } = {}) {
@@ -17,12 +18,28 @@ export function buildOutcome(outcome, { stored = false } = {}) {
       ? `/adventures/${outcome.adventure}/`
       : `/worlds/${encodeURIComponent(outcome.world)}/start/`;
     parts.play.hidden = false;
+    if (outcome.script_needs_agreement) offerScript(parts, outcome.world);
   }
   return element;
 }
 
-function listContents({ personas, sprites, backdrops, cards, turns }) {
+function offerScript({ agree, error }, world) {
+  agree.hidden = false;
+  onPress(agree, async () => {
+    try {
+      await request("PATCH", `/api/v1/worlds/${encodeURIComponent(world)}/scripts/`, { enabled: true });
+      agree.textContent = "The script is on";
+      setAvailable(agree, false);
+      showText(error, "");
+    } catch (failure) {
+      showText(error, failure.message);
+    }
+  });
+}
+
+function listContents({ personas, sprites, backdrops, cards, turns, script }) {
   const contents = [...personas];
+  if (script.length) contents.push(`a script (${script.join(", ")})`);
   if (sprites) contents.push(formatCount(sprites, "sprite"));
   if (backdrops) contents.push(formatCount(backdrops, "backdrop"));
   if (turns) contents.push(formatCount(turns, "turn"));

@@ -6,18 +6,19 @@ const UPLOAD_TIMEOUT_MS = 30 * 60_000;
 
 let filesSeen = 0;
 
-/** A chosen file. It stays in the browser between its preview and its import. */
+/** A chosen file, or the files of one script. It stays in the browser between its preview and its import. */
 export class PendingFile {
   /** Whether its preview found anything to import, and that has not been done yet. */
   isReady = false;
   isStored = false;
 
-  constructor(file, url) {
-    Object.assign(this, { file, url, element: cloneTemplate("import-file") });
+  constructor(files, url) {
+    const name = files.map((file) => file.name).join(", ");
+    Object.assign(this, { files, name, url, element: cloneTemplate("import-file") });
     this.parts = findParts(this.element);
     filesSeen += 1;
     for (const radio of this.parts.repeat.elements) radio.name = `repeat-${filesSeen}`;
-    showText(this.parts.status, `Waiting to read ${file.name}…`);
+    showText(this.parts.status, `Waiting to read ${name}…`);
   }
 
   async preview(world) {
@@ -48,9 +49,9 @@ export class PendingFile {
   async #send(doing, choices) {
     const { status, outcomes } = this.parts;
     const form = new FormData();
-    form.append("file", this.file);
+    for (const file of this.files) form.append("file", file);
     for (const [name, value] of Object.entries(choices)) form.append(name, value);
-    showText(status, `${doing} ${this.file.name}…`);
+    showText(status, `${doing} ${this.name}…`);
     try {
       const { files } = await request("POST", this.url, form, {}, UPLOAD_TIMEOUT_MS);
       const stored = !choices.dry_run;
@@ -58,8 +59,8 @@ export class PendingFile {
       return files;
     } catch (error) {
       if (!(error instanceof RequestFailed)) throw error;
-      const cause = error.message.replace(`${this.file.name}: `, "");
-      outcomes.replaceChildren(buildOutcome({ file: this.file.name, error: cause }));
+      const cause = error.message.replace(`${this.name}: `, "");
+      outcomes.replaceChildren(buildOutcome({ file: this.name, error: cause }));
       return [];
     } finally {
       showText(status, "");
