@@ -9,7 +9,7 @@ from django.dispatch import receiver
 
 from accounts.models import ApiToken, User
 from adventures import newcomers
-from adventures.models import Step
+from adventures.models import ScriptRun, Step
 from adventures.state import services
 from adventures.triggers import firing
 from adventures.unclaimed_imports import claim_adventures
@@ -26,6 +26,9 @@ def follow_path(conversation: Conversation, turns: Sequence[Turn], **kwargs: Any
     if conversation.kind == Conversation.Kind.STORY:
         services.follow_path(conversation, turns)
         firing.follow_path(conversation, turns)
+        # A script's report quotes its turn. Its changes stay, since later ones build on them.
+        if erased := [turn for turn in turns if turn.erased]:
+            ScriptRun.objects.filter(turn__in=erased).update(report="")
 
 
 @receiver(beliefs_changed)

@@ -12,7 +12,10 @@ SURE_OF_LIE = 0.5
 
 def find_witnessed(turn: Turn, *, is_narrator: bool, mind_id: int | None = None) -> str:
     """Return the words that a mind remembers of a turn. The page shows them as they were typed."""
-    text = drop_unheard(turn.text, is_narrator=is_narrator)
+    if turn.off_story:
+        return ""
+    text = turn.text if is_narrator else "\n".join(turn.list_lines(printed=False))
+    text = drop_unheard(text.strip() if turn.printed_lines else text, is_narrator=is_narrator)
     if is_narrator or turn.mode == Turn.Mode.OBSERVED or is_narration(turn.mode, turn.speaker):
         return text
     if turn.mode == Turn.Mode.REPLY and turn.character and turn.character.mind_id == mind_id:

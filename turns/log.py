@@ -146,7 +146,11 @@ def reactivate_reply(conversation: Conversation, reply: Turn) -> None:
 
 def rewrite(conversation: Conversation, turn: Turn, text: str) -> None:
     """Give a turn new words, or with none leave a tombstone. Later turns stay."""
-    Turn.objects.filter(pk=turn.pk).update(text=text, erased=not text, revision=F("revision") + 1)
+    printed = set(turn.list_lines(printed=True))
+    still_printed = " ".join(str(n) for n, line in enumerate(text.split("\n")) if line in printed)
+    Turn.objects.filter(pk=turn.pk).update(
+        text=text, printed_lines=still_printed, erased=not text, revision=F("revision") + 1
+    )
     turn.refresh_from_db()
     if not text:
         Variable.objects.filter(turn=turn).delete()

@@ -5,6 +5,7 @@ from adventures.models.guests import Guest, GuestLink
 from adventures.models.imports import Batch, Remainder
 from adventures.models.kept_cards import NameChoice
 from adventures.models.moderation import AuditEntry, Report, WatchList
+from adventures.models.script_runs import ScriptRun
 from adventures.models.scripts import Script, ScriptVersion
 from adventures.models.state import Rulebook, Step
 from adventures.models.triggers import Firing, Trigger, TriggerEvent
@@ -24,6 +25,7 @@ __all__ = [
     "Report",
     "Rulebook",
     "Script",
+    "ScriptRun",
     "ScriptVersion",
     "Step",
     "Trigger",

@@ -1,14 +1,14 @@
 """The narrator's steps of a turn: prepare the prompt, stream drafts, store the best one."""
 
 import asyncio
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, replace
 from typing import NamedTuple
 
 from adventures.models import Adventure
 from adventures.play.candidate_ranking import Candidate, rank_candidates
 from adventures.play.model_settings import choose_tuning
-from adventures.play.narrator_prompt import HANDOVER_TAG, build_prompt
+from adventures.play.narrator_prompt import HANDOVER_TAG, ScriptParts, build_prompt
 from adventures.play.scenes import Scene, StoryState, read_scene
 from adventures.state import reply_tags
 from adventures.state.selectors import get_shared
@@ -51,6 +51,8 @@ class Brief:
     player_names: list[str]
     # The slugs of those whom the narrator can't hand over to.
     muted: Sequence[str] = ()
+    # What is sent in place of `prompt`, if a script has rewritten that.
+    rewritten: Prompt | None = None
 
     @property
     def labels(self) -> Labels:
@@ -65,22 +67,35 @@ class Reply(NamedTuple):
     proposed: list[Change]
     speaker: Character | None
     draft: Draft
+    # The rest is for a reply that a script has worked on.
+    off_story: bool = False
+    printed_lines: str = ""
+    after_storing: Callable[[Turn], None] | None = None
 
 
 @load_choice_once()
-def prepare_narration(adventure: Adventure, attempt: Attempt, story: StoryState | None) -> Brief:
+def prepare_narration(
+    adventure: Adventure,
+    attempt: Attempt,
+    story: StoryState | None,
+    script: ScriptParts | None = None,
+) -> Brief:
     """Build the narrator's prompt. `story` is given if it has just been loaded."""
     tuning = choose_tuning(adventure)
+    if script and script.layout:
+        tuning = replace(tuning, layout=script.layout)
     story = story or StoryState(get_shared(adventure), players.get_story_players(adventure.pk))
     shared, readers = story.shared, story.readers
     scene = read_scene(adventure, shared.location)
-    prompt, reading = build_prompt(adventure, attempt.action, shared, scene, readers, tuning)
+    prompt, reading = build_prompt(
+        adventure, attempt.action, shared, scene, readers, tuning, script
+    )
     request = tuning.build_request(prompt, max_tokens=tuning.response_tokens + tuning.tag_tokens)
     names, muted = list(map(str, readers)), attempt.conversation.muted_slugs
     return Brief(adventure, scene, tuning.model, prompt, reading, request, names, muted)
 
 
-async def stream_drafts(brief: Brief, live: LiveReply) -> list[Draft]:
+async def stream_drafts(brief: Brief, live: LiveReply, *, shown: bool = True) -> list[Draft]:
     """Generate the candidates concurrently, showing the first. Fail only if all of them do."""
     live.speaker, labels = NARRATOR, brief.labels
 
@@ -92,7 +107,7 @@ async def stream_drafts(brief: Brief, live: LiveReply) -> list[Draft]:
 
     results = await asyncio.gather(
         *(
-            write_draft(brief.model, brief.request, live, preview, shown=number == 0)
+            write_draft(brief.model, brief.request, live, preview, shown=shown and number == 0)
             for number in range(brief.adventure.candidates)
         ),
         return_exceptions=True,
@@ -157,7 +172,7 @@ def _is_refused(brief: Brief, draft: Draft) -> bool:
     return is_refusal(tidy_reply(own.text, player_names=brief.player_names, raw=True))
 
 
-def _rank(brief: Brief, drafts: list[Draft]) -> list[Reply]:
+def rank_drafts(brief: Brief, drafts: list[Draft]) -> list[Reply]:
     """Return the drafts that have a story, best first."""
     replies = (_read_draft(brief, draft) for draft in drafts if not _is_refused(brief, draft))
     tidied = {Candidate(each.text, each.draft.call.cut_off): each for each in replies if each.text}
@@ -169,13 +184,14 @@ def _rank(brief: Brief, drafts: list[Draft]) -> list[Reply]:
 
 
 def store_narration(
-    brief: Brief, attempt: Attempt, drafts: list[Draft]
+    brief: Brief, attempt: Attempt, drafts: list[Draft], ranked: list[Reply] | None = None
 ) -> tuple[Answer, Character | None]:
     """Store the best draft, and return it with the character that it hands over to, if any.
 
     After a handover the attempt stays open. A draft that only hands over stores nothing.
+    `ranked` is what a script made of `rank_drafts`.
     """
-    if ranked := _rank(brief, drafts):
+    if ranked := ranked or rank_drafts(brief, drafts):
         echoed = [echoes.find_echoes(reply.text, brief.prompt, brief.reading) for reply in ranked]
         return _record_all(brief, attempt, drafts, ranked, echoed), ranked[0].speaker
     _count_usage(attempt, drafts)
@@ -224,6 +240,8 @@ def _record(
         answers=attempt.action,
         player=attempt.player,
         spare=spare,
+        off_story=reply.off_story,
+        printed_lines=reply.printed_lines,
     )
     run_line(turn, brief.prompt.macros)
     effect = plan_reply(brief.adventure, attempt.action, reply.proposed)
@@ -232,7 +250,9 @@ def _record(
     memories = bank.record_turns(story, [turn], scene.witnesses, place=scene.place)
     effect.attach(turn)
     echoes.cite_echoes(memories, attempt.action, echoed)
-    store_prompt(turn, brief.prompt, reply.draft.call)
+    store_prompt(turn, brief.rewritten or brief.prompt, reply.draft.call)
+    if reply.after_storing:
+        reply.after_storing(turn)
     return turn
 
 

@@ -1,11 +1,12 @@
 """Building the narrator's prompt."""
 
-from dataclasses import replace
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, replace
 from functools import partial
 
 from adventures.cards.cache import get_deck
 from adventures.cards.kept import find_kept_lore
-from adventures.cards.triggers import find_lore
+from adventures.cards.triggers import Deck, find_lore
 from adventures.models import Adventure
 from adventures.play.scenes import Scene, list_places
 from adventures.state.prompt_text import (
@@ -34,7 +35,7 @@ from prose.macros import Macros
 from prose.posts import Kind, drop_unspoken
 from prose.quoting import quote
 from turns.models import Conversation, Player, Turn
-from turns.replies.generation_settings import GenerationSettings, Length
+from turns.replies.generation_settings import GenerationSettings, Layout, Length
 from turns.steering import write_steering
 
 DEFAULT_INSTRUCTIONS = (
@@ -64,6 +65,18 @@ HANDOVER = (
 CONTINUE_CUE = "[Continue the story from where it stops.]"
 STATE_HEADING = "Game State:"
 PLACES_TOKENS = 60
+# The most of the context that each text in a script's `state.memory` may take.
+SCRIPT_MEMORY_PART = 0.2
+
+
+@dataclass(frozen=True)
+class ScriptParts:
+    """What a world's script has to say about the prompt, before its context hook runs."""
+
+    # Its `state.memory`.
+    memory: Mapping[str, str]
+    change_deck: Callable[[Deck], Deck]
+    layout: Layout | None
 
 
 def build_prompt(
@@ -73,11 +86,13 @@ def build_prompt(
     scene: Scene,
     players: list[Player],
     tuning: GenerationSettings,
+    script: ScriptParts | None = None,
 ) -> tuple[Prompt, LoadedHistory]:
     small = tuning.model.small
     acting = next((player for player in players if player.pk == action.player_id), None)
     read_state = partial(get_readers_view, adventure, acting, alone=len(players) == 1)
     deck = get_deck(adventure, reader=NARRATOR_SLUG, read_state=read_state)
+    deck = script.change_deck(deck) if script else deck
     reading = LoadedHistory.load(
         Scope.in_public(adventure.narrator),
         action.conversation_id,
@@ -91,7 +106,11 @@ def build_prompt(
     macros = bind_macros(
         macros, action, action, room=tuning.context_tokens, story_fields=shared.fields
     )
-    instructions, essentials, note, front_memory = _write_world_texts(adventure, macros)
+    most = int(tuning.context_tokens * SCRIPT_MEMORY_PART)
+    by_script = script.memory if script else {}
+    instructions, essentials, note, front_memory = _write_world_texts(
+        adventure, macros, lambda name: clip_to_tokens(by_script.get(name, "").strip(), most)
+    )
     length = (SMALL_MODEL_LENGTHS if small else LENGTHS)[tuning.length]
     system = [instructions, Section.of_text("length", "Reply length", length)]
     rules = "" if small else _write_scene_rules(adventure)
@@ -180,17 +199,21 @@ def ask_for_handover(scene: Scene) -> str:
     return HANDOVER.replace("Name]", f"{quote(str(scene.present[0]))}]")
 
 
-def _write_world_texts(adventure: Adventure, macros: Macros) -> list[Section]:
+def _write_world_texts(
+    adventure: Adventure, macros: Macros, read_script: Callable[[str], str]
+) -> list[Section]:
     def read(field: str, original: str = "") -> str:
         return macros._replace(original=original).expand(adventure.get_prompt_text(field)).strip()
 
     instructions = read("instructions", DEFAULT_INSTRUCTIONS) or DEFAULT_INSTRUCTIONS
-    note = read("authors_note")
+    essentials = read_script("context") or read("plot_essentials")
+    note = read_script("authorsNote") or read("authors_note")
+    front_memory = read_script("frontMemory") or read("front_memory")
     return [
         Section.of_text("instructions", "AI instructions", instructions),
-        Section.of_text("plot_essentials", "Plot essentials", read("plot_essentials")),
+        Section.of_text("plot_essentials", "Plot essentials", essentials),
         Section.of_text("authors_note", "Author's note", note and f"[Author's note: {note}]"),
-        Section.of_text("front_memory", "Front memory", read("front_memory")),
+        Section.of_text("front_memory", "Front memory", front_memory),
     ]
 
 

@@ -7,7 +7,8 @@
 5. Store: one transaction checks that the reply is still wanted, stores it and queues its upkeep.
 
 A chat has its own step 1 (`submit_line`, `call_on`), and so have Retry and a talk between two
-characters (`submit_talk`). From step 2 on, all are the same.
+characters (`submit_talk`). From step 2 on, all are the same. In a world that has a script,
+`scripted_turn.py` puts its hooks round steps 2 to 5.
 """
 
 import asyncio
@@ -22,7 +23,7 @@ from django.utils import timezone
 
 from adventures.group_chats.message_send import choose_responder
 from adventures.models import Adventure
-from adventures.play import narrator, out_of_character
+from adventures.play import narrator, out_of_character, scripted_turn
 from adventures.play.addressees import (
     Addressed,
     choose_addressed,
@@ -195,6 +196,20 @@ async def answer(
     if attempt.action.lines and attempt.action.character:
         talkers = await run_in_db_thread(list_talkers, adventure, attempt.action)
         return await _speak_in_turn(adventure, talkers, cues, attempt, live)
+    choose_speakers = partial(_choose_speakers, adventure, attempt, live, cues)
+    if await scripted_turn.is_scripted(adventure, attempt):
+        return await scripted_turn.answer(adventure, attempt, live, choose_speakers)
+    return await choose_speakers(partial(narrate, adventure, attempt, live, story), story)
+
+
+async def _choose_speakers(
+    adventure: Adventure,
+    attempt: Attempt,
+    live: LiveReply,
+    cues: ReplyOptions,
+    narrate: scripted_turn.Narrate,
+    story: StoryState | None = None,
+) -> Answer:
     if character := attempt.action.character:
         if is_to_several(attempt.action):
             further = await run_in_db_thread(
@@ -211,7 +226,7 @@ async def answer(
         )
         return await speak(stage, cues, attempt, live, speech_limits.PURPOSE)
 
-    narration, speaker = await narrate(adventure, attempt, live, story)
+    narration, speaker = await narrate()
     if speaker is None:
         return narration
     return await _speak_in_turn(adventure, [(speaker, None)], cues, attempt, live, narration)

@@ -8,7 +8,17 @@ from django.db.models import OuterRef, Q, QuerySet, Subquery
 from django.utils import timezone
 
 from adventures import report_holds
-from adventures.models import Adventure, Card, Firing, NameChoice, Remainder, Report, Rulebook, Step
+from adventures.models import (
+    Adventure,
+    Card,
+    Firing,
+    NameChoice,
+    Remainder,
+    Report,
+    Rulebook,
+    ScriptRun,
+    Step,
+)
 from adventures.saves import purge
 from adventures.saves.row_copier import Copier
 from adventures.sharing.viewers import Viewer, mask_secret_turn
@@ -178,6 +188,7 @@ def _copy_log(copier: Copier, forker: Viewer, turn_ids: list[int]) -> None:
     copier.copy(Remainder.objects.filter(conversation__adventure=adventure))
     copier.copy(StandingDirection.objects.filter(conversation__adventure=adventure))
     copier.copy(Variable.objects.filter(adventure=adventure))
+    copier.copy(ScriptRun.objects.filter(adventure=adventure))
 
 
 def _copy_prompts(copier: Copier, adventure: Adventure, turn_ids: set[int]) -> None:

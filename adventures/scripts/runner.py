@@ -78,7 +78,8 @@ def run_hook(texts: Texts, call: HookCall) -> HookResult:
         else:
             result = replace(unchanged, error=_locate_error(answer, texts, call.hook))
     except (Killed, _Refused) as error:
-        result = replace(unchanged, error=ScriptError(str(error), call.hook))
+        is_limit = isinstance(error, Killed)
+        result = replace(unchanged, error=ScriptError(str(error), call.hook, None, is_limit))
     log = [line[: limits.LOG_LINE_CHARACTERS] for line in answer.log[: limits.LOG_LINES]]
     return replace(result, log=log, milliseconds=round(1000 * (time.monotonic() - started)))
 
@@ -162,10 +163,10 @@ def _measure(card: ScriptCard) -> int:
 def _locate_error(answer: _Answer, texts: Texts, hook: Hook) -> ScriptError:
     thrown = answer.thrown or ""
     message = thrown.partition("\n")[0][: limits.LOG_LINE_CHARACTERS]
-    message = _PLAINER.get(message, message)
+    message, is_limit = _PLAINER.get(message, message), message in _PLAINER
     lines = (int(number) - answer.lines_above for number in _FRAME.findall(thrown))
     line = next((each for each in lines if each > 0), None)
     library_lines = texts.library.count("\n") + 1
     if line is not None and line <= library_lines:
-        return ScriptError(message, "library", line)
-    return ScriptError(message, hook, line and line - library_lines)
+        return ScriptError(message, "library", line, is_limit)
+    return ScriptError(message, hook, line and line - library_lines, is_limit)

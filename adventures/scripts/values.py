@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
+from functools import cached_property
 from typing import Any, Literal
 
 from pydantic import BaseModel, ConfigDict
@@ -19,6 +20,10 @@ class Texts:
 
     def has(self, hook: Hook) -> bool:
         return bool(getattr(self, hook).strip())
+
+    @cached_property
+    def source(self) -> str:
+        return "\n".join((self.library, self.input, self.context, self.output))
 
 
 class ScriptCard(BaseModel):
@@ -56,6 +61,8 @@ class ScriptError:
     # "library", or the name of a hook.
     text_name: str
     line: int | None = None
+    # It ran out of time or memory, or the engine stopped.
+    is_limit: bool = False
 
     def __str__(self) -> str:
         line = f", line {self.line}" if self.line else ""

@@ -61,6 +61,16 @@ def plan_reply(adventure: Adventure, action: Turn, proposed: Sequence[Change]) -
     return _plan(adventure, step, list_outcomes(counted))
 
 
+def add_changes(adventure: Adventure, action: Turn, proposed: Sequence[Change]) -> None:
+    """Add to what a stored action changes. The rules check these as they do any other."""
+    step = Step.objects.filter(turn=action, manual=False).first() or Step(
+        adventure=adventure, turn=action, player_id=action.player_id, depth=action.depth
+    )
+    step.changes, step.revision = [*step.changes, *_dump(proposed)], action.revision
+    step.save()
+    replay_from(adventure, action.depth)
+
+
 @atomic_with_retry
 def correct_state(
     adventure: Adventure, player: Player, changes: Sequence[Change], *, sheet_only: bool = False
@@ -137,10 +147,11 @@ def _plan(
 
 def _derive(adventure: Adventure, step: Step, turn: Turn) -> None:
     """Give a step the roll and the changes that follow by rule from its turn's words."""
-    roll = _roll_check(adventure, step, turn.text) if turn.mode == Turn.Mode.DO else None
+    is_deed = turn.mode == Turn.Mode.DO and not turn.off_story
+    roll = _roll_check(adventure, step, turn.text) if is_deed else None
     step.roll = roll and roll.model_dump()
     # What a failed attempt still achieves is for the narrator to say.
-    done = turn.mode == Turn.Mode.DO and (roll is None or roll.succeeded)
+    done = is_deed and (roll is None or roll.succeeded)
     step.changes = _dump(_parse_action(adventure, drop_unspoken(turn.text))) if done else []
     step.revision = turn.revision
 

@@ -86,6 +86,7 @@ REQUESTS: dict[str, dict[str, Any]] = {
     "Import": {"file": ["marta.png"], "world": "harbor", "dry_run": True},
     "Invitation": {"role": "player", "note": "For the playtest", "days": 7},
     "KeptCardChange": {"pinned": True, "text": "He limps.", "lines": [{"id": 1, "struck": True}]},
+    "ScriptCardChange": {"entry": "Dice: on"},
     "Link": _LINK,
     "Locks": {"slugs": ["marta"], "locked": True},
     "Marking": {"memories": [1], "mark": "forget", **_REASON},

@@ -14,6 +14,7 @@ from rest_framework.response import Response
 from adventures import access
 from adventures.models import Firing, Report, Step
 from adventures.play import history
+from adventures.scripts.reports import list_runs
 from adventures.sharing.undo_permissions import UndoPermissions
 from adventures.sharing.viewers import Viewer, mask_secret_turn
 from adventures.state.selectors import list_notes
@@ -332,11 +333,11 @@ class Turns(Resource, mixins.ListModelMixin, mixins.RetrieveModelMixin, mixins.D
     @extend_schema(responses=OpenApiTypes.OBJECT)
     @action(detail=True)
     def context(self, request: Request, **kwargs: str) -> Response:
-        """What was sent to the model for this reply, and what was dropped."""
+        """What was sent to the model for this reply, what was dropped, and what a script did."""
         turn = self.get_object()
         if not self.by.viewer.may_inspect(turn):
             raise Http404
         with_secrets = access.may_read_secrets(self.user, turn.conversation.adventure.world)
         if (prompt := read_prompt(turn, with_secrets=with_secrets)) is None:
             raise Http404
-        return Response(prompt)
+        return Response(prompt | {"scripts": list_runs(turn, with_secrets=with_secrets)})

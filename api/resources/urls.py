@@ -23,6 +23,8 @@ from api.resources import (
     reports,
     rumors,
     scenes,
+    script_cards,
+    script_errors,
     scripts,
     summaries,
     triggers,
@@ -55,6 +57,11 @@ router.register(
 router.register(
     f"adventures/(?P<adventure_id>{UUID_PATTERN})/strangers", kept_cards.Strangers, "stranger"
 )
+router.register(
+    f"adventures/(?P<adventure_id>{UUID_PATTERN})/script-cards",
+    script_cards.ScriptCards,
+    "script-card",
+)
 router.register("reports", reports.Reports)
 router.register("watch-lists", reports.WatchLists, "watch-list")
 router.register("users", users.Users)
@@ -75,6 +82,9 @@ router.register(r"worlds/(?P<world>[-\w]+)/personas", personas.Personas)
 router.register(r"worlds/(?P<world>[-\w]+)/personas/(?P<npc>[-\w]+)", pictures.Sprites, "sprite")
 router.register(r"worlds/(?P<world>[-\w]+)", pictures.Backdrops, "backdrop")
 router.register(r"worlds/(?P<world>[-\w]+)", scripts.Scripts, "script")
+router.register(
+    r"worlds/(?P<world>[-\w]+)/script-errors", script_errors.ScriptErrors, "script-error"
+)
 router.register(r"worlds/(?P<world>[-\w]+)/links", gossip_links.Links)
 router.register(r"worlds/(?P<world>[-\w]+)/locks", personas.Locks, "lock")
 router.register(r"worlds/(?P<world>[-\w]+)", authoring_tools.WorldTools, "world-tool")

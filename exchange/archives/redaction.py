@@ -4,7 +4,7 @@ from typing import Any
 
 from django.db.models import Model, Q, QuerySet
 
-from adventures.models import Adventure, Card, Firing, Script, Step, Trigger, World
+from adventures.models import Adventure, Card, Firing, Script, ScriptRun, Step, Trigger, World
 from adventures.sharing.viewers import Viewer, mask_secret_turn
 from exchange.archives.tables import MODELS, get_fields
 from personas.models import Grapevine, Link, Persona, Rumor
@@ -32,7 +32,7 @@ def keep_open_rows(rows: QuerySet[Any]) -> QuerySet[Any]:
     model: type[Model] = rows.model
     if model is Card:
         return rows.filter(Q(world=None) | Q(known_to=[], requires={}, enabled=True))
-    if model in (Link, Grapevine, Trigger, Script):
+    if model in (Link, Grapevine, Trigger, Script, ScriptRun):
         return rows.none()
     if model is Firing:
         rows = rows.filter(stands=True)

@@ -14,6 +14,7 @@ from adventures.models import (
     Remainder,
     Rulebook,
     Script,
+    ScriptRun,
     Step,
     Trigger,
     World,
@@ -58,7 +59,7 @@ MODELS: tuple[type[Model], ...] = (
     *(GroupChat, GroupChat.characters.through),
     *(Note, SortMark, Command, Command.forgets.through),
     *(Variable, Mention, NameChoice),
-    StandingDirection,
+    *(StandingDirection, ScriptRun),
     *(Feeling, Rumor, Growth, Executive, Talk, Goal, Thought),
 )
 
@@ -89,6 +90,7 @@ _LOCAL_FIELDS = {
     Adventure: {"hidden", "shared_with_creator", "unprompted_calls_per_hour", "played_at"},
     Card: {"updated_at"},
     Mind: {"upheavals"},
+    ScriptRun: {"snapshot", "failed_digest"},
     Portrait: {"version"},
     Sprite: {"version"},
     Backdrop: {"version"},

@@ -8,6 +8,7 @@ from typing import Any
 from django.db.models import Q, QuerySet
 
 from adventures.models import AuditEntry, Card, Report
+from adventures.scripts.saved import strike_words
 from memory import bank
 from memory.models import Memory, Note, Summary, Thread
 from memory.recall.terms import find_keywords, find_words, stem
@@ -119,6 +120,8 @@ class Redactor:
             for row in _walk(rows):
                 if marked := [name for name in fields if self._any.mark(getattr(row, name))]:
                     rows.filter(pk=row.pk).update(**dict.fromkeys(marked, ERASED))
+        if EVERYONE in self._audiences:
+            strike_words(adventure.pk, self._shared.strike)
 
     def _is_exposed(self, turn: Turn) -> bool:
         if turn.mode == Turn.Mode.OOC_REPLY:

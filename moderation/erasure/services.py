@@ -15,8 +15,9 @@ from django.db.models import F, Min, Q, QuerySet
 from accounts.models import User
 from adventures import audit
 from adventures.group_chats.membership import name_after
-from adventures.models import Adventure, Remainder, Report, Step
+from adventures.models import Adventure, Remainder, Report, ScriptRun, Step
 from adventures.saves import purge
+from adventures.scripts.saved import drop_snapshots
 from adventures.sharing.membership import announce_members
 from adventures.state.replay import replay_from
 from adventures.state.selectors import get_shared
@@ -132,6 +133,7 @@ def _erase_words(footprint: Footprint) -> set[int]:
     _apply_in_batches(_delete_derived, doomed)
     _erase_steps(footprint)
     _erase_turns(footprint)
+    drop_snapshots(adventure.pk)
     prompt_records.prune_bundles(PromptBundle.objects.filter(conversation__adventure=adventure))
     with transaction.atomic():
         for thread in Thread.objects.filter(pk__in=redactor.thread_ids, conversation__isnull=False):
@@ -228,7 +230,7 @@ def _delete_turns(conversation_id: int, turn_ids: list[int]) -> None:
 
 def _leave_tombstones(conversation_id: int, turn_ids: list[int]) -> None:
     conversation = log.lock(conversation_id)
-    for model in (PromptRecord, Provenance, Remainder, Report, Variable):
+    for model in (PromptRecord, Provenance, Remainder, Report, ScriptRun, Variable):
         model.objects.filter(turn__in=turn_ids).delete()
     Attempt.objects.filter(action__in=turn_ids).delete()
     words = ("text", "speaker", "addressee", "target", "ref", "request_key", "request_digest")

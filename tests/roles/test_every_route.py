@@ -15,6 +15,7 @@ WORDS = {
     **dict.fromkeys(("npc", "teller"), "marta"),
     **dict.fromkeys(("secret", "content_type_id"), "0"),
     "key": "0" * 16,
+    "card": "0",
     "hearer": "bram",
     "player_id": "nobody",
     "group": "table",

@@ -102,6 +102,15 @@ class Turn(models.Model):
     spare = models.BooleanField(default=False, help_text="A candidate that nobody has seen yet.")
     unprompted = models.BooleanField(default=False, help_text="Said of a character's own accord.")
 
+    off_story = models.BooleanField(
+        default=False, help_text="A command for a script, or its menu. Nobody remembers it."
+    )
+    printed_lines = models.TextField(
+        blank=True,
+        default="",
+        help_text="The numbers of the lines that a script wrote. Only the narrator remembers them.",
+    )
+
     mode = models.CharField(max_length=10, choices=Mode)
     speaker = models.CharField(max_length=NAME_LENGTH, blank=True)
     addressee = models.CharField(max_length=NAME_LENGTH, blank=True)
@@ -181,6 +190,11 @@ class Turn(models.Model):
     @property
     def is_action(self) -> bool:
         return self.mode in self.ACTION_MODES
+
+    def list_lines(self, *, printed: bool) -> list[str]:
+        """Return the lines that a script wrote, or the others."""
+        numbers = set(self.printed_lines.split())
+        return [s for n, s in enumerate(self.text.split("\n")) if (str(n) in numbers) == printed]
 
     @property
     def author_id(self) -> int | None:
