@@ -12,6 +12,7 @@ from memory.requests.parsing import Request
 from personas.conversations import Meeting, list_chat_characters
 from personas.dialogue import chat_messages, requests
 from personas.executive import group_initiative, speech_limits
+from personas.executive.tick_choice import Initiative
 from personas.models import Character, GroupChat
 from personas.muting import list_unmuted
 from personas.turn_macros import run_action
@@ -100,7 +101,7 @@ def _store_line(
         to=turn.character if to else None,
     )
     is_heard = list_unmuted(conversation, company) and memories[0].valid
-    if not (turn.character or (is_heard and _will_be_answered(adventure, turn))):
+    if not (turn.character or (is_heard and _will_be_answered(adventure, chat, turn))):
         limits.admit_line(player)
         return Accepted(turn)
     return Accepted(turn, attempts.begin(conversation, player, turn))
@@ -115,15 +116,28 @@ def choose_responder(line: Turn) -> Character:
     return choose_speaker(line.conversation, free, line.text, depth=line.depth)
 
 
-def _will_be_answered(adventure: Adventure, line: Turn) -> bool:
+def _will_be_answered(adventure: Adventure, chat: GroupChat, line: Turn) -> bool:
+    if adventure.initiative == Initiative.OFF:
+        return False
     speakers = list_speakers(line.conversation)
     chance = group_initiative.rate_chance(adventure.initiative, speakers, line.text)
     rng = Random(f"{adventure.pk}/{line.audience}/{line.depth}/whether")
     return (
-        rng.random() < chance
+        (rng.random() < chance or _asks_the_room(chat, line))
         and not attempts.get_writing(line.conversation_id).exists()
         and speech_limits.has_calls_left(adventure.pk, adventure.unprompted_calls_per_hour)
     )
+
+
+def _asks_the_room(chat: GroupChat, line: Turn) -> bool:
+    if not group_initiative.is_question(line.text):
+        return False
+    since = line.depth - group_initiative.LOOKED_BACK_LINES
+    lately = log.get_path(line.conversation).filter(depth__gte=since).exclude(text="")
+    before = lately.exclude(player=line.player_id, mode=Turn.Mode.SAY).last()
+    others = [str(each) for each in chat.group.members.all() if each.pk != line.player_id]
+    follows_player = before is not None and before.mode == Turn.Mode.SAY
+    return group_initiative.is_for_the_room(line.text, others, follows_player=follows_player)
 
 
 def _find_addressed(

@@ -144,8 +144,8 @@ async def say_in_group(
     """Say something to the group.
 
     An NPC answers if `to` or the text names it. Otherwise the one with most reason does: always
-    if the group has one player, and else now and then. That reply comes as it does from
-    `actions`. A line that nobody answers gets 201, however it was sent.
+    if the group has one player, and else after a question to the room, or now and then. That reply
+    comes as it does from `actions`. A line that nobody answers gets 201, however it was sent.
     """
 
     def accept() -> tuple[Adventure, Accepted]:

@@ -100,6 +100,20 @@ def test_a_character_joins_in_by_choice_within_the_hours_cap(table, eager):
     assert [table.send("Hm.").status_code for _ in range(3)] == [201] * 3
 
 
+def test_a_question_to_the_room_is_answered_and_one_to_another_player_is_not(table):
+    def is_answered(player_id, text):
+        return table.send(text, player_id=player_id).status_code == 200
+
+    assert is_answered("ana", "*sits down* So what's good here?")
+    assert not is_answered("ana", "bo, are you hungry?")
+    assert not is_answered("bo", "Starving. You?")
+    assert is_answered("ana", "Me too. Does anyone have bread?")
+    assert is_answered("bo", "多少钱？")
+    assert not is_answered("bo", "Cheap. ((is it?))")
+    table.game.configure(initiative="off")
+    assert not is_answered("bo", "Is anyone there?")
+
+
 def test_nobody_fills_a_silence_in_a_group(table):
     table.game.configure(initiative="lively")
     table.ask("Marta, I am going to sail tomorrow.", "Good luck.")
