@@ -175,7 +175,7 @@ def _read_now(setting: Setting, action: Turn | None, story_fields: Mapping[str, 
         conversation=setting.conversation,
         active=True,
         player=player,
-        mode__in=Turn.ACTION_MODES,
+        mode__in=Turn.PLAYED_MODES,
         audience__in=(setting.conversation.audience, setting.audience),
     )
     earlier = lines.exclude(pk__in=[action.pk] if action else []).order_by("-depth")

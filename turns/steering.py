@@ -73,5 +73,4 @@ def _replace(conversation: Conversation, player: Player, text: str, turns: int) 
 
 
 def _get_own_actions(conversation: Conversation, player: Player) -> QuerySet[Turn]:
-    actions = log.get_path(conversation).filter(player=player.pk, mode__in=Turn.ACTION_MODES)
-    return actions.exclude(mode__in=[Turn.Mode.OOC, Turn.Mode.SCENE, Turn.Mode.OBSERVED])
+    return log.get_path(conversation).filter(player=player.pk, mode__in=Turn.PLAYED_MODES)

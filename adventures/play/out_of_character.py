@@ -39,6 +39,8 @@ INSTRUCTIONS = (
 QUESTION = "[Out of character, the player says: {}]"
 ANSWER_CUE = Item("[Answer the player out of character. Don't continue the story.]")
 EARLIER_TURNS = 8
+# How far back in the story those are looked for.
+EARLIER_REACH = 200
 EARLIER_SHARE = 0.25
 
 
@@ -76,7 +78,7 @@ def _prepare(adventure: Adventure, attempt: Attempt) -> tuple[GenerationSettings
     premise = macros.expand(adventure.get_prompt_text("plot_essentials"))
     essentials = Section.of_text("plot_essentials", "Plot essentials", premise)
     exchange = get_readable_turns(story, player).filter(
-        mode__in=Turn.OOC_MODES, depth__lt=question.depth
+        mode__in=Turn.OOC_MODES, depth__range=(question.depth - EARLIER_REACH, question.depth - 1)
     )
     lines = [_write_line(turn) for turn in reversed(list(exchange[:EARLIER_TURNS]))]
     ending = [

@@ -6,6 +6,7 @@ nothing of a character's mind, of a secret card or of another player's whisper.
 
 from collections.abc import Sequence
 from dataclasses import replace
+from itertools import takewhile
 
 from django.db.models import Exists, OuterRef, QuerySet
 
@@ -74,10 +75,10 @@ def describe_knowledge(
 
 
 def get_readable_turns(conversation: Conversation, player: Player) -> QuerySet[Turn]:
-    """Return, newest first, the turns that the player can read, less those that are held."""
+    """Return, newest first, the turns that are on the player's page, less those that are held."""
     reports = Report.objects.filter(turn=OuterRef("pk")).exclude(status=Report.Status.APPROVED)
     turns = log.get_path(conversation).filter(audience__in=[conversation.audience, player.audience])
-    return turns.exclude(text="").exclude(Exists(reports)).reverse()
+    return turns.filter(Turn.SHOWN).exclude(Exists(reports)).reverse()
 
 
 def _list_company(chat: Conversation) -> list[Character]:
@@ -87,8 +88,7 @@ def _list_company(chat: Conversation) -> list[Character]:
 def _read_rows(conversation: Conversation, player: Player, *, limit: int) -> list[MemoryRow]:
     """Return the latest turns of this scene in the form of memories, which prompts are made of."""
     turns = get_readable_turns(conversation, player).exclude(mode__in=Turn.OOC_MODES)
-    if fresh_scene := log.get_path(conversation).filter(mode=Turn.Mode.SCENE).last():
-        turns = turns.filter(depth__gt=fresh_scene.depth)
+    in_scene = list(takewhile(lambda turn: turn.mode != Turn.Mode.SCENE, turns[:limit]))
     return [
         MemoryRow(
             id=0,
@@ -105,7 +105,7 @@ def _read_rows(conversation: Conversation, player: Player, *, limit: int) -> lis
             secret=False,
             at=turn.at,
         )
-        for turn in reversed(list(turns[:limit]))
+        for turn in reversed(in_scene)
         if (text := drop_unheard(turn.text, is_narrator=turn.author_id == player.pk))
     ]
 

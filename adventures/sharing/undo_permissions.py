@@ -37,11 +37,7 @@ class UndoPermissions:
 
     def may_command(self, turn: Turn) -> bool:
         """Say whether the viewer may have a turn remembered or forgotten, or take that back."""
-        if not (turn.is_action and turn.player_id) or turn.mode in (
-            Turn.Mode.OBSERVED,
-            Turn.Mode.OOC,
-            Turn.Mode.SCENE,
-        ):
+        if turn.mode not in Turn.PLAYED_MODES or not turn.player_id:
             return False
         is_their_games = self.viewer.is_owner and self.viewer.may_read(for_player(turn.player_id))
         return self._made(turn) or is_their_games

@@ -274,7 +274,7 @@ class Turns(Resource, mixins.ListModelMixin, mixins.RetrieveModelMixin, mixins.D
         turns = Turn.objects.filter(conversation__adventure=viewer.adventure, active=True)
         shown = ~Q(text="")
         if self.action == "list":
-            shown |= Q(mode=Turn.Mode.SCENE)
+            shown = Turn.SHOWN
             conversation_id = self.read_query(ConversationQuery)["conversation"]
             turns = log.get_path(viewer.get_conversation(conversation_id))
         if readable := viewer.reads():

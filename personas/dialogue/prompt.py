@@ -113,7 +113,7 @@ def build_prompt(
     ending = [
         own_note,
         Section.of_text("authors_note", "Author's note", note and f"[Author's note: {note}]"),
-        write_time(stage, occasion, now, reading.recent),
+        write_time(stage, occasion, now, reading),
         *_write_ending(stage, occasion, cues, heard, reading, gaps, direction),
         ask_for_language(reading.recent),
         Section.of_text(

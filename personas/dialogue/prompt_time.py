@@ -1,17 +1,21 @@
 """What a character's prompt says of time: the date, an absence, and the gaps in its history."""
 
-from collections.abc import Sequence
+from bisect import bisect_left
+from collections.abc import Iterator, Sequence
 from datetime import datetime, timedelta, tzinfo
 from itertools import pairwise
 
 from django.utils import timezone
 
 from inference.prompts import Section
+from memory.models import Memory
+from memory.prompt_context import LoadedHistory
 from memory.recent_history import MemoryRow
 from personas.dialogue.reply_inputs import Occasion, SpeakerContext
 from prose.date_phrases import WEEKDAYS
 from prose.durations import describe_duration, describe_turns
 from prose.quoting import quote, quote_name
+from turns import log
 from turns.clock import Clock
 from turns.models import Conversation, Turn
 from turns.time_zones import convert_time, get_zone
@@ -31,27 +35,37 @@ def find_now(stage: SpeakerContext, occasion: Occasion) -> datetime | None:
 
 
 def write_time(
-    stage: SpeakerContext, occasion: Occasion, now: datetime | None, history: Sequence[MemoryRow]
+    stage: SpeakerContext, occasion: Occasion, now: datetime | None, reading: LoadedHistory
 ) -> Section:
     """Return the present time. It changes with every turn, so it belongs at the prompt's end."""
     name, lines = quote_name(occasion.player), []
     if now:
         lines.append(f"For {name} it is now {_write_moment(now)}.")
-        answered = occasion.action and occasion.action.pk
-        spoken = (
-            each.at
-            for each in reversed(history)
-            if each.speaker == str(occasion.player)
-            and each.mode in Turn.ACTION_MODES
-            and each.turn_id != answered
-        )
-        if (away := now - next(spoken, now)) >= ABSENCE:
+        if (away := now - next(_list_times_spoken(occasion, reading), now)) >= ABSENCE:
             lines.append(
                 f"Until now, {name} had not spoken with you for {describe_duration(away)}."
             )
     if stage.story_time:
         lines.append(f"Time in the story: {quote(stage.story_time)}")
     return Section.of_text("time", "Time", f"[{' '.join(lines)}]" if lines else "")
+
+
+def _list_times_spoken(occasion: Occasion, reading: LoadedHistory) -> Iterator[datetime]:
+    """Yield, latest first, when the player said something before the line being answered."""
+    answered = occasion.action and occasion.action.pk
+    yield from (
+        each.at
+        for each in reversed(reading.recent)
+        if each.speaker == str(occasion.player)
+        and each.mode in Turn.ACTION_MODES
+        and each.turn_id != answered
+    )
+    # Someone who comes back after days may well begin with a fresh scene.
+    for thread_id, start in reading.scene_starts.items():
+        said = Memory.objects.filter(
+            thread=thread_id, position__lt=start, mode=Turn.Mode.SAY, valid=True
+        )
+        yield from said.order_by("-position").values_list("at", flat=True)[:1]
 
 
 def mark_gaps(
@@ -66,7 +80,7 @@ def mark_gaps(
         zone = get_zone(min(stage.players, key=lambda player: player.pk).time_zone)
         return _mark_days(history, zone, is_whole=is_whole)
     if occasion.conversation.kind == Conversation.Kind.STORY:
-        return _mark_missed_turns(history)
+        return _mark_missed_turns(occasion.conversation, history)
     return {}
 
 
@@ -83,7 +97,7 @@ def _mark_days(history: Sequence[MemoryRow], zone: tzinfo, *, is_whole: bool) ->
     return marks
 
 
-def _mark_missed_turns(history: Sequence[MemoryRow]) -> dict[int, str]:
+def _mark_missed_turns(story: Conversation, history: Sequence[MemoryRow]) -> dict[int, str]:
     # Turns can be no further apart than their ids are, which often spares the query.
     pairs = [
         (before.turn_id, after.turn_id, after.id)
@@ -92,7 +106,18 @@ def _mark_missed_turns(history: Sequence[MemoryRow]) -> dict[int, str]:
     ]
     turns = Turn.objects.filter(pk__in={turn_id for pair in pairs for turn_id in pair[:2]})
     depths = dict(turns.values_list("pk", "depth")) if pairs else {}
-    missed = {pk: depths.get(after, 0) - depths.get(before, 0) - 1 for before, after, pk in pairs}
+    spans = {pk: (depths.get(before, 0) + 1, depths.get(after, 0)) for before, after, pk in pairs}
+    spans = {pk: (start, end) for pk, (start, end) in spans.items() if end - start >= GAP_TURNS}
+    if not spans:
+        return {}
+    # Talk out of character takes none of the story's time.
+    within = (min(spans.values())[0], max(spans.values())[1])
+    ooc = log.get_path(story).filter(mode__in=Turn.OOC_MODES, depth__range=within)
+    paused = list(ooc.values_list("depth", flat=True))
+    missed = {
+        pk: end - start - (bisect_left(paused, end) - bisect_left(paused, start))
+        for pk, (start, end) in spans.items()
+    }
     return {
         pk: f"[Time passes: {describe_turns(count)} of the story, without you.]"
         for pk, count in missed.items()

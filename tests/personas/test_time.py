@@ -54,6 +54,27 @@ def test_a_character_knows_the_date_in_the_players_zone_and_how_long_they_were_a
     )
 
 
+def test_an_absence_is_known_in_a_fresh_scene_too(real):
+    real.add_npc("mei", description="Idle for {{idle_duration}}.")
+    real.chat("mei", "Hello.", at=on_day(0))
+    real.call("npcs/mei/scenes", player_id="ana")
+
+    real.chat("mei", "I am back.", at=on_day(14))
+
+    assert "had not spoken with you for 2 weeks" in real.prompt
+    assert "Idle for 2 weeks." in real.prompt
+
+
+def test_talk_out_of_character_takes_none_of_the_storys_time(inn):
+    inn.act("say", "Marta, good evening.")
+    for _ in range(4):
+        inn.act("ooc", "Who is she?")
+
+    inn.act("say", "Marta, a room?")
+
+    assert "without you" not in inn.prompt
+
+
 def test_a_gap_is_marked_in_the_history_and_the_cached_prefix_holds(real):
     real.chat("marta", "Hello.", at=on_day(0))
     real.chat("marta", "I am back.", at=on_day(3))

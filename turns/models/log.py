@@ -79,13 +79,14 @@ class Turn(models.Model):
         OOC = "ooc", "Out of character"
         OOC_REPLY = "ooc_reply", "Reply out of character"
 
+    # A player's own moves in a story or a chat.
+    PLAYED_MODES = (Mode.DO, Mode.SAY, Mode.WHISPER, Mode.STORY, Mode.CONTINUE)
     # Undo goes back to just before the newest of these.
-    ACTION_MODES = (
-        *(Mode.DO, Mode.SAY, Mode.WHISPER, Mode.STORY),
-        *(Mode.CONTINUE, Mode.SCENE, Mode.OBSERVED, Mode.OOC),
-    )
+    ACTION_MODES = (*PLAYED_MODES, Mode.SCENE, Mode.OBSERVED, Mode.OOC)
     # These are on the path, but no part of the story, and no mind remembers them.
     OOC_MODES = (Mode.OOC, Mode.OOC_REPLY)
+    # What a reader sees: the turns that have words, and where a fresh scene begins.
+    SHOWN = ~models.Q(text="") | models.Q(mode=Mode.SCENE)
 
     conversation = models.ForeignKey(Conversation, models.CASCADE, related_name="turns")
     parent = models.ForeignKey(
