@@ -120,7 +120,7 @@ def bundle_transcript(bundle: Bundle, transcript: Transcript) -> Bundle:
         CastMember(Persona(name=name, archetype=ARCHETYPE, scenario=transcript.scenario))
         for name in speakers[:CAST_LIMIT]
     ]
-    bundle.opens_as_chat = len(speakers) == 1 and not transcript.is_story
+    bundle.opens_as_chat = transcript.is_private_chat
     bundle.is_transcript, bundle.is_chat = True, bool(speakers) and not transcript.is_story
     bundle.turns = len(transcript.messages)
     sample = transcript.messages[:: bundle.turns // SAMPLED_MESSAGES + 1]

@@ -64,6 +64,10 @@ class Transcript:
         """Whether it is known to be a story, even if it has only one character."""
         return any(each.witnesses is not None for each in self.messages)
 
+    @property
+    def is_private_chat(self) -> bool:
+        return len(self.list_speakers()) == 1 and not self.is_story
+
 
 def split_message(message: Message) -> list[Message]:
     """Return a message as turns short enough to edit. Its alternatives stay with the first."""

@@ -69,9 +69,12 @@ def read_chat(upload: Upload) -> Bundle | None:
             _read_line(transcript, Fields(_parse_line(line), bundle, place))
         except BadFile as fault:
             bundle.warnings.append(f"Left out {place}. {fault.cause}")
+    _name_speakers(transcript)
+    if not transcript.is_private_chat:
+        # A story has no scenes.
+        transcript.messages = [m for m in transcript.messages if m.mode != Turn.Mode.SCENE]
     if not transcript.messages:
         raise BadFile(" ".join(["The chat holds no messages.", *bundle.warnings[:1]]))
-    _name_speakers(transcript)
     _expand_macros(transcript)
     return bundle_transcript(bundle, transcript)
 
@@ -171,9 +174,11 @@ def _read_message(line: Fields) -> Message:
 
 
 def _read_extension(message: Message, own: Fields) -> None:
-    if (mode := own.get_line("mode")) in (
-        _PLAYER_MODES if message.is_action else [Turn.Mode.OPENING]
-    ):
+    if (mode := own.get_line("mode")) == Turn.Mode.SCENE and message.hidden:
+        message.mode, message.speaker, message.texts, message.chosen = mode, "", [""], 0
+        message.hidden, message.fields = False, {}
+        return
+    if mode in (_PLAYER_MODES if message.is_action else [Turn.Mode.OPENING]):
         message.mode = mode
     # The export put a Do between asterisks. An edit made since then wins.
     if (typed := _read_words(own.get("text"))) and typed.strip("* ") == message.text.strip("* "):

@@ -22,6 +22,14 @@ from turns.player_text import phrase_action
 
 _CHAT_MODES = (Turn.Mode.SAY, Turn.Mode.REPLY)
 _PHRASED_MODES = (Turn.Mode.DO, Turn.Mode.SAY, Turn.Mode.WHISPER)
+# As SillyTavern's /comment writes one: the reader sees it, and the model doesn't.
+_SCENE_BREAK = {
+    "name": "Note",
+    "is_user": False,
+    "is_system": True,
+    "mes": "New scene",
+    "extra": {"type": "comment"},
+}
 # Emphasis is how role-play is written, so it stays. Tags, links and pictures become plain text.
 _ACTIVE_MARKUP = re.compile(r"[\\<\[]")
 _ANY_MARKUP = re.compile(r"[\\<\[*_`#]")
@@ -51,7 +59,8 @@ def write_chat(adventure: Adventure, maker: User | None) -> Export:
         is_intact = imported and all(each.revision == 1 for each in swipes)
         fields = remainders[imported.pk] if imported and is_intact else {}
         hearing = _write_hearing(turn, conversation, witnesses[turn.pk, turn.audience])
-        lines.append(_write_message(turn, swipes, fields) | hearing)
+        message = _write_message(turn, swipes, fields) | hearing
+        lines.append(message | _SCENE_BREAK if turn.mode == Turn.Mode.SCENE else message)
     content = "".join(json.dumps(line, ensure_ascii=False) + "\n" for line in lines)
     return Export(name_file(adventure, ".jsonl"), "application/jsonl", content.encode())
 
@@ -59,14 +68,14 @@ def write_chat(adventure: Adventure, maker: User | None) -> Export:
 def _read_turns(turns: QuerySet[Turn], adventure: Adventure, maker: User | None) -> Iterator[Turn]:
     """Yield the turns that tell the story. Of another player's whisper, only that it happened."""
     viewer = maker and Viewer.taking_copy(maker, adventure)
-    for turn in turns.exclude(text="").exclude(mode__in=Turn.OOC_MODES).iterator():
+    for turn in turns.filter(Turn.SHOWN).exclude(mode__in=Turn.OOC_MODES).iterator():
         if viewer and not viewer.may_read(turn.audience):
             vars(turn).update(
                 mask_secret_turn(turn.mode, turn.speaker, turn.addressee),
                 mode=Turn.Mode.STORY,
                 audience=EVERYONE,
             )
-        if turn.text:
+        if turn.text or turn.mode == Turn.Mode.SCENE:
             yield turn
 
 
@@ -78,6 +87,8 @@ def _find_conversation(adventure: Adventure, lead: Player | None) -> Conversatio
 
 
 def _write_block(turn: Turn, lead: Player | None, *, is_story: bool) -> str:
+    if turn.mode == Turn.Mode.SCENE:
+        return "---"
     if is_story and turn.mode in _PHRASED_MODES:
         speaker = None if turn.player_id in (None, lead and lead.pk) else turn.speaker
         line = phrase_action(turn.mode, turn.text, speaker=speaker, to=turn.addressee)

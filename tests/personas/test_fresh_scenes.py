@@ -1,8 +1,10 @@
 import pytest
 
-from adventures.models import Guest
+from adventures.models import Adventure, Guest
+from exchange.writers.stories import write_chat, write_markdown
 from personas.models import Persona
-from tests.exchange.test_archives import export_game, move
+from tests.api.test_openai import FrontEnd
+from tests.exchange.test_archives import bring, export_game, move
 from tests.game import Game
 from turns.models import Turn
 
@@ -71,6 +73,40 @@ def test_a_scene_follows_undo_redo_retry_forks_archives_and_erasure(inn, chat):
 
     inn.caller.ask("DELETE", f"{inn.url}players/ana")
     assert read_chat(inn) == []
+
+
+def test_exports_mark_a_scene_and_an_import_begins_it_again(inn):
+    Persona.objects.filter(slug="marta").update(greeting="Come in.")
+    inn.chat("marta", "My sister Ilka keeps bees.", reply="Sweet work.", player_id=None)
+    inn.call("npcs/marta/scenes")
+    inn.retry("Back so soon?", conversation=inn.call("npcs/marta/greet")["conversation"])
+    Adventure.objects.filter(pk=inn.id).update(opens_with="marta")
+    adventure, user = Adventure.objects.get(pk=inn.id), inn.caller.user
+
+    assert b"Sweet work.\n\n---\n\n**Marta:** Back" in write_markdown(adventure, user).content
+    exported = write_chat(adventure, user).content
+    copy = Game(inn.model, inn.caller, None, bring(exported, user).adventure.pk)
+    copy.run_upkeep()
+
+    assert read_chat(copy) == read_chat(inn)
+    reply = copy.chat("marta", "Who keeps bees?", player_id=None)
+    assert copy.read_section(reply, "recent") == "Back so soon?"
+    assert "Ilka keeps bees" in copy.prompt
+    of_two = bring(exported + b'{"name": "Ode", "mes": "Evening."}', user).adventure
+    assert not of_two.story.turns.filter(text="").exists()
+
+
+def test_a_front_end_goes_on_in_the_fresh_scene_and_takes_back_nothing_before_it(game):
+    front = FrontEnd(game)
+    front.send("Hello.", reply="R1")
+    front.send("Hello.", "R1", "I keep bees.", reply="R2")
+    game.call("npcs/marta/scenes", **ANA)
+
+    front.send("Hello.", "R1", "I keep bees.", reply="R3")
+    front.send("Hello.", "R1", "I keep bees.", reply="R4")
+    front.send("Hello.", "R1", "I keep goats.", reply="R5")
+
+    assert read_chat(game) == ["Hello.", "R1", "I keep bees.", "R2", "scene", "I keep goats.", "R5"]
 
 
 def test_continue_adds_to_a_reply_and_undo_takes_back_only_that(inn, chat):
