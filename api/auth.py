@@ -23,6 +23,7 @@ PLAYER_ROUTES = {
     "GET": {"game:get_npc", "game:list_groups", "game:get_group", "resources:turn-list"},
     "POST": {
         *("game:chat", "game:greet", "game:say_in_group", "game:leave_group"),
+        *("game:continue_chat", "game:continue_group", "game:start_scene"),
         *("game:undo", "game:redo", "game:retry", "game:choose", "game:stop"),
     },
 }

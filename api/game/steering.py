@@ -8,13 +8,14 @@ from django.http import Http404
 from ninja import Router, Schema, Status
 from pydantic import Field
 
+from adventures import access
 from adventures.play import suggestions
 from adventures.play.suggestions import NOTES_LENGTH, Seat
 from adventures.sharing.viewers import Viewer
 from api.game.base import ExternalId, GameRequest, enter, enter_to_read
 from api.game.story import ConversationIn
 from moderation.identity.link_codes import refuse_codes
-from turns import players, steering
+from turns import steering
 from turns.audience import find_player_id
 from turns.database import run_in_db_thread
 from turns.models.steering import DIRECTION_LENGTH, MOST_DIRECTED_TURNS
@@ -145,7 +146,7 @@ def _find_seat(
     """
     adventure, player = enter_to_read(request, adventure_id, player_id)
     conversation = adventure.get_conversation(conversation_id)
-    if conversation.audience in players.get_audiences(player):
+    if conversation.audience in access.list_audiences(request.auth, player):
         return Seat(adventure, conversation, player, mode)
     its_player_id = None if player_id else find_player_id(conversation.audience)
     if its_player_id and Viewer(request.auth, adventure).may_read(conversation.audience):

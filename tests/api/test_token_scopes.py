@@ -115,6 +115,9 @@ def test_a_players_token_chats_reads_and_takes_back_as_that_player(inn, ana):
     assert len(ana.caller.list(path)) == 4
     ana.undo(conversation=reply["conversation"])
     assert len(ana.caller.list(path)) == 2
+    ana.call("npcs/marta/continue")
+    ana.call("npcs/marta/scenes")
+    assert [turn["mode"] for turn in ana.caller.list(path)] == ["say", "reply", "reply", "scene"]
 
 
 def test_a_players_token_reaches_nothing_of_another_player(inn, ana):
@@ -130,6 +133,11 @@ def test_a_players_token_reaches_nothing_of_another_player(inn, ana):
         ana.post("retry", conversation=theirs),
         ana.post("undo"),
         ana.post("retry"),
+        ana.post("npcs/marta/scenes", player_id="bo"),
+        ana.post("npcs/marta/continue", player_id="bo"),
+        ana.post("groups/guild/continue"),
+        ana.post("suggest"),
+        ana.post("write", text="Tell the whole story so far."),
         ana.caller.send("GET", f"{inn.resource}turns/?conversation={theirs}"),
         ana.caller.send("GET", f"{inn.url}npcs/marta?player_id=bo"),
         elsewhere.post("npcs/marta/chat", text="Hi.", player_id="ana"),
