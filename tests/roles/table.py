@@ -36,7 +36,7 @@ def allow(names, readers, writers=None, /, **data):
 
 
 # Pages
-allow("health favicon login logout", ANYONE)
+allow("health favicon login logout set-language javascript-catalog", ANYONE)
 allow("sign-up create-owner accept-invitation", NOBODY)  # Closed, or given the wrong secret.
 allow("library tokens password_change start-world start-premise profiles portrait", SIGNED_IN)
 allow("sprite backdrop start-chat", SIGNED_IN)
