@@ -17,13 +17,14 @@ from django.http import HttpRequest, HttpResponse, HttpResponseRedirect
 from django.utils import timezone
 from django.utils.crypto import salted_hmac
 from django.utils.http import urlsafe_base64_encode
+from django.utils.translation import gettext_lazy
 
 from accounts.models import Submission
 
 KEPT_FOR = timedelta(days=1)
 # After this, the same post is more likely someone who went back to make another.
 DOUBLE_CLICK = timedelta(minutes=1)
-ALREADY_DONE = "That was sent twice, and done once."
+ALREADY_DONE = gettext_lazy("That was sent twice, and done once.")
 
 View = Callable[..., Any]
 

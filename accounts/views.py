@@ -10,15 +10,16 @@ from django.db import IntegrityError
 from django.http import Http404, HttpRequest, HttpResponse, HttpResponseBase
 from django.shortcuts import redirect, render
 from django.urls import reverse_lazy
+from django.utils.translation import gettext_lazy
 from django.views.decorators.cache import never_cache
 
 from accounts import invitations
 from accounts.forms import NewAccountForm
 from accounts.sign_in_limits import View
 
-NOT_FOR_PLAYERS = (
-    "The admin is for moderators, creators and owners, and you are signed in as a player. "
-    "An owner of this site can change your role."
+NOT_FOR_PLAYERS = gettext_lazy(
+    "The admin is for moderators, creators and owners, and you are signed in as a "
+    "player. An owner of this site can change your role."
 )
 
 
@@ -32,7 +33,7 @@ class SignInView(auth_views.LoginView):
 class ChangePasswordView(SuccessMessageMixin, auth_views.PasswordChangeView):
     template_name = "accounts/change_password.html"
     success_url = reverse_lazy(settings.LOGIN_REDIRECT_URL)
-    success_message = "Your password is changed."
+    success_message = gettext_lazy("Your password is changed.")
 
 
 @never_cache
@@ -97,7 +98,7 @@ def turn_players_away(admin_login: View) -> View:
     @wraps(admin_login)
     def guarded(request: HttpRequest, *args: Any, **kwargs: Any) -> HttpResponseBase:
         if request.method == "GET" and request.user.is_authenticated and not request.user.is_staff:
-            context = {"title": "Not for players", "detail": NOT_FOR_PLAYERS}
+            context = {"title": gettext_lazy("Not for players"), "detail": NOT_FOR_PLAYERS}
             return render(request, "error.html", context, status=HTTPStatus.FORBIDDEN)
         return admin_login(request, *args, **kwargs)
 

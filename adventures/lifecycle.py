@@ -23,6 +23,7 @@ from personas.dialogue.reply_inputs import Occasion
 from personas.prompt_text import build_scene_macros
 from personas.turn_macros import bind_macros
 from prose.macros import names_player
+from prose.messages import gettext_noop
 from prose.sentences import split_pages
 from turns import events
 from turns.audience import EVERYONE
@@ -35,7 +36,7 @@ ANSWER_LIMIT = 1_000
 TITLE_LENGTH = 60
 # An opening that is too long for one turn becomes turns of this size.
 OPENING_PAGE_LENGTH = 3_000
-NAME_QUESTION = "What is your name?"
+NAME_QUESTION = gettext_noop("What is your name?")
 
 
 def list_questions(world: World) -> list[str]:

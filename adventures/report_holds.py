@@ -8,6 +8,7 @@ from django.db.models import Exists, OuterRef
 
 from adventures.models import Report
 from memory.models import Memory
+from prose.messages import gettext_noop
 from turns import provenance
 from turns.database import in_batches
 from turns.models import Provenance, Turn
@@ -15,15 +16,15 @@ from turns.replies.attempts import ReplyFailed
 
 HELD = "held"
 
-_CAUGHT = (
-    "Nobody can answer this until a moderator approves it. "
-    "You can reword it and retry, undo it, or play on."
+_CAUGHT = gettext_noop(
+    "Nobody can answer this until a moderator approves it. You can reword it and "
+    "retry, undo it, or play on."
 )
-_REPORTED = (
+_REPORTED = gettext_noop(
     "This was reported, and nobody can answer it until a moderator approves it. "
     "You can undo it, or play on."
 )
-_REJECTED = (
+_REJECTED = gettext_noop(
     "A moderator rejected this, so nobody will answer it. You can reword it, undo it, or play on."
 )
 

@@ -18,6 +18,7 @@ from exchange.archives.writing import SUFFIX, write_archive
 from exchange.writers import character_cards, lorebooks, spreadsheets, stories
 from exchange.writers.base import Export, get_cast, name_file
 from personas.models import Persona
+from prose.messages import gettext_noop
 from turns.database import long_work
 from turns.errors import Invalid, Missing
 
@@ -35,39 +36,61 @@ class Format(Generic[S]):
 
 
 PERSONA_FORMATS: Mapping[str, Format[Persona]] = {
-    "v3-png": Format("Character card V3 (PNG)", partial(character_cards.write_png, version=3)),
-    "v3-json": Format("Character card V3 (JSON)", partial(character_cards.write_json, version=3)),
-    "v2-png": Format("Character card V2 (PNG)", partial(character_cards.write_png, version=2)),
-    "v2-json": Format("Character card V2 (JSON)", partial(character_cards.write_json, version=2)),
+    "v3-png": Format(
+        gettext_noop("Character card V3 (PNG)"), partial(character_cards.write_png, version=3)
+    ),
+    "v3-json": Format(
+        gettext_noop("Character card V3 (JSON)"), partial(character_cards.write_json, version=3)
+    ),
+    "v2-png": Format(
+        gettext_noop("Character card V2 (PNG)"), partial(character_cards.write_png, version=2)
+    ),
+    "v2-json": Format(
+        gettext_noop("Character card V2 (JSON)"), partial(character_cards.write_json, version=2)
+    ),
 }
 CARD_FORMATS: Mapping[str, Format[World | Adventure]] = {
     "aidungeon": Format(
         "AI Dungeon story cards",
         lorebooks.write_story_cards,
-        "Only titles, keys, texts, types and notes. It leaves out disabled cards and those that "
-        "not everyone knows, because AI Dungeon would use them all.",
+        gettext_noop(
+            "Only titles, keys, texts, types and notes. It leaves out disabled cards and "
+            "those that not everyone knows, because AI Dungeon would use them all."
+        ),
     ),
     "world-info": Format(
-        "SillyTavern world info",
+        gettext_noop("SillyTavern world info"),
         lorebooks.write_world_info,
-        "Every card and option. A card that not everyone knows is limited to the characters of "
-        "those names. SillyTavern ignores types, notes and a search range in characters.",
+        gettext_noop(
+            "Every card and option. A card that not everyone knows is limited to the "
+            "characters of those names. SillyTavern ignores types, notes and a search "
+            "range in characters."
+        ),
     ),
-    "csv": Format("Spreadsheet (CSV)", spreadsheets.write_csv, "Every card and option."),
+    "csv": Format(
+        gettext_noop("Spreadsheet (CSV)"),
+        spreadsheets.write_csv,
+        gettext_noop("Every card and option."),
+    ),
 }
 STORY_FORMATS: Mapping[str, Format[Adventure]] = {
     "markdown": Format(
         "Markdown",
         stories.write_markdown,
-        "For reading. Your whispers and their answers are there for any reader to see. It leaves "
-        "out retries and who heard what, so it imports as a story with no cast and no secrets.",
+        gettext_noop(
+            "For reading. Your whispers and their answers are there for any reader to "
+            "see. It leaves out retries and who heard what, so it imports as a story with "
+            "no cast and no secrets."
+        ),
     ),
     "chat": Format(
-        "SillyTavern chat",
+        gettext_noop("SillyTavern chat"),
         stories.write_chat,
-        "With retries, and who heard or forgot each turn. SillyTavern shows whispers but hides "
-        "them from its model, and lets everyone hear the rest. It leaves out emotes and undone "
-        "turns, and an import makes all players one.",
+        gettext_noop(
+            "With retries, and who heard or forgot each turn. SillyTavern shows whispers "
+            "but hides them from its model, and lets everyone hear the rest. It leaves "
+            "out emotes and undone turns, and an import makes all players one."
+        ),
     ),
 }
 
@@ -79,7 +102,7 @@ def _export_archive(home: Home, maker: User | None) -> Export:
 
 
 ARCHIVE_FORMATS: Mapping[str, Format[Home]] = {
-    "archive": Format("Hearsay archive", _export_archive)
+    "archive": Format(gettext_noop("Hearsay archive"), _export_archive)
 }
 FORMAT_NAMES = (*ARCHIVE_FORMATS, *STORY_FORMATS, *CARD_FORMATS, *PERSONA_FORMATS)
 

@@ -8,6 +8,7 @@ from dataclasses import dataclass
 from functools import cache
 
 from inference.interface import Finished, LanguageModel, ModelError, Part, Request, Waiting
+from prose.messages import gettext_noop
 
 TRIAL = Request(
     system="You answer in one word.",
@@ -67,4 +68,12 @@ async def try_model(model: LanguageModel) -> Verdict:
                     return Verdict(False, f"{model.name} isn't ready yet. {event.message}")
     except ModelError as error:
         return Verdict(True, str(error))
-    return Verdict(False, " ".join([f"{model.name} answered.", *getattr(model, "notes", ())]))
+    return Verdict(
+        False,
+        " ".join(
+            [
+                gettext_noop("%(name)s answered.") % {"name": model.name},
+                *getattr(model, "notes", ()),
+            ]
+        ),
+    )

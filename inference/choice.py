@@ -21,6 +21,7 @@ from inference.guard import GuardedModel
 from inference.interface import Event, Failure, LanguageModel, ModelError, Request, Waiting
 from inference.key_encryption import unseal_key
 from inference.models import ModelChoice
+from prose.messages import gettext_noop
 
 STORY_VARIABLE = "HEARSAY_MODEL"
 UPKEEP_VARIABLE = "HEARSAY_UPKEEP_MODEL"
@@ -79,7 +80,9 @@ def describe_story_model() -> ModelStatus:
     choice = ModelChoice.load()
     model = get_story_model(choice)
     if isinstance(model, MisconfiguredModel):
-        return ModelStatus(model.name, "No model", built_in=False, notice=model.problem)
+        return ModelStatus(
+            model.name, gettext_noop("No model"), built_in=False, notice=model.problem
+        )
     if backend := get_built_in_backend(choice):
         label = f"{backend.loader.label} (built in)"
         return ModelStatus(model.name, label, True, backend.notice, backend.progress)

@@ -34,6 +34,7 @@ from inference.interface import (
 from inference.output_filter import OutputFilter
 from inference.tokens import count_tokens
 from metrics.series import MODEL_SECONDS
+from prose.messages import gettext_noop
 
 RETRY_DELAY_SECONDS = 0.3
 # Past this, a player is better served by an error than by a silent wait.
@@ -157,10 +158,12 @@ class GuardedModel:
         if not draft.text:
             raise ModelError(
                 Failure.EMPTY,
-                "The model spent the whole reply on reasoning. Raise the reply length, "
-                "or turn its reasoning off."
+                gettext_noop(
+                    "The model spent the whole reply on reasoning. Raise the reply length, or "
+                    "turn its reasoning off."
+                )
                 if ended.cut_off
-                else "The model sent an empty reply.",
+                else gettext_noop("The model sent an empty reply."),
             )
         prompt = join_prompt(request)
         read, written = map(_check_count, (ended.usage.input_tokens, ended.usage.output_tokens))
@@ -191,7 +194,9 @@ async def _await_next(events: AsyncGenerator[RawEvent], timeout_seconds: float) 
         raise TransientError(Failure.CUT_SHORT, failures.CUT_SHORT) from None
     except TimeoutError:
         raise ModelError(
-            Failure.TIMEOUT, f"The model sent nothing for {timeout_seconds:g} seconds."
+            Failure.TIMEOUT,
+            gettext_noop("The model sent nothing for %(timeout_seconds)s seconds.")
+            % {"timeout_seconds": f"{timeout_seconds:g}"},
         ) from None
 
 
@@ -208,6 +213,10 @@ def _warn_of_truncation(prompt: str, read_tokens: int) -> tuple[str, ...]:
     if sent_tokens < MIN_TRUNCATED_PROMPT_TOKENS or read_tokens >= fewest_plausible:
         return ()
     return (
-        f"The model's server read only {read_tokens:,} of about {sent_tokens:,} tokens, so it is "
-        "probably cutting the prompt. Raise its context length, or lower this adventure's.",
+        gettext_noop(
+            "The model's server read only %(read_tokens)s of about %(sent_tokens)s "
+            "tokens, so it is probably cutting the prompt. Raise its context length, or "
+            "lower this adventure's."
+        )
+        % {"read_tokens": f"{read_tokens:,}", "sent_tokens": f"{sent_tokens:,}"},
     )

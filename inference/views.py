@@ -4,6 +4,7 @@ from django.contrib.auth.decorators import login_required
 from django.core.exceptions import PermissionDenied
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect, render
+from django.utils.translation import gettext
 from django.views.decorators.cache import never_cache
 from django.views.decorators.debug import sensitive_post_parameters, sensitive_variables
 
@@ -30,7 +31,7 @@ def edit_model_settings(request: HttpRequest) -> HttpResponse:
         choice.save()
         model_settings_saved.send(ModelChoice, user=request.user)
         forget_servers()
-        messages.success(request, "The model settings are saved.")
+        messages.success(request, gettext("The model settings are saved."))
         if "test" in request.POST:
             _report_trials(request, choice)
         return redirect("model-settings")
@@ -46,10 +47,10 @@ def edit_model_settings(request: HttpRequest) -> HttpResponse:
 
 def _report_trials(request: HttpRequest, choice: ModelChoice) -> None:
     story, upkeep = get_story_model(choice), get_upkeep_model(choice)
-    models = {"Story": story}
+    models = {gettext("Story model: %(verdict)s"): story}
     if upkeep and upkeep.name != story.name:
-        models["Upkeep"] = upkeep
-    for role, model in models.items():
+        models[gettext("Upkeep model: %(verdict)s")] = upkeep
+    for report, model in models.items():
         verdict = async_to_sync(try_model)(model)
         level = messages.ERROR if verdict.has_failed else messages.SUCCESS
-        messages.add_message(request, level, f"{role} model: {verdict.message}")
+        messages.add_message(request, level, report % {"verdict": gettext(verdict.message)})

@@ -17,6 +17,7 @@ from memory.recent_history import MemoryRow, get_last_position, read_recent
 from memory.scope import Scope
 from memory.summaries.pinned import PinnedSummaries, reserve_pinned
 from memory.summaries.selection import select_summaries
+from prose.messages import gettext_noop
 from turns.models import Turn
 from turns.prepared import prepared
 
@@ -175,10 +176,10 @@ def fill_context(
     A `sparing` prompt has no memory that is only loosely related.
     """
     context = Context(
-        Section("lore", "World lore", heading="World Lore:"),
-        Section("summary", "Story summary", heading="Story Summary:"),
-        Section("memories", "Memories", heading="Memories:"),
-        Section("recent", "Recent story", heading="Recent Story:"),
+        Section("lore", gettext_noop("World lore"), heading="World Lore:"),
+        Section("summary", gettext_noop("Story summary"), heading="Story Summary:"),
+        Section("memories", gettext_noop("Memories"), heading="Memories:"),
+        Section("recent", gettext_noop("Recent story"), heading="Recent Story:"),
         sparing=sparing,
     )
     # Lore is counted twice, because the `cached` layout puts it in two places.
@@ -330,4 +331,6 @@ def _note_dropped(context: Context, lines: Sequence[Item], lore: Lore) -> None:
     ] + lore.withheld
     if older := lines[: len(lines) - len(context.recent.items)]:
         why = "no room word for word; the summary and the memories stand in for it"
-        context.recent.dropped = [Item("\n".join(line.text for line in older), "Older story", why)]
+        context.recent.dropped = [
+            Item("\n".join(line.text for line in older), gettext_noop("Older story"), why)
+        ]

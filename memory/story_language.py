@@ -9,6 +9,7 @@ from inference.prompts import Section
 from memory.recall.embedders import read_language
 from memory.recall.languages import OTHER_SCRIPT, SCRIPT_STEMMERS, UNKNOWN, is_foreign
 from memory.recent_history import MemoryRow
+from prose.messages import gettext_noop
 
 LINES_READ = 5
 CHARACTERS_READ = 300
@@ -40,4 +41,4 @@ def ask_for_language(recent: Sequence[MemoryRow]) -> Section:
     if foreign.total() * 2 > len(tags):
         name = NAMES.get(foreign.most_common(1)[0][0], "the same language")
         request = f"[Write in {name}, as the story is written. Keep any tags in English.]"
-    return Section.of_text("language", "Language", request)
+    return Section.of_text("language", gettext_noop("Language"), request)

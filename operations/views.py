@@ -7,6 +7,7 @@ from django.core.exceptions import DisallowedHost
 from django.db import DatabaseError, connection
 from django.http import HttpRequest, HttpResponse, JsonResponse
 from django.template.loader import render_to_string
+from django.utils.translation import gettext
 from django.views.decorators.cache import never_cache
 from django.views.decorators.http import require_safe
 
@@ -31,23 +32,27 @@ def answer_bad_request(request: HttpRequest, exception: Exception) -> HttpRespon
     if isinstance(exception, DisallowedHost):
         return build_error_response(request, HTTPStatus.BAD_REQUEST, UNKNOWN_HOST)
     return build_error_response(
-        request, HTTPStatus.BAD_REQUEST, "The request is malformed or too large."
+        request, HTTPStatus.BAD_REQUEST, gettext("The request is malformed or too large.")
     )
 
 
 def answer_forbidden(request: HttpRequest, exception: Exception) -> HttpResponse:
     return build_error_response(
-        request, HTTPStatus.FORBIDDEN, "Your account isn't allowed to do that."
+        request, HTTPStatus.FORBIDDEN, gettext("Your account isn't allowed to do that.")
     )
 
 
 def answer_stale_form(request: HttpRequest, reason: str = "") -> HttpResponse:
-    detail = "The page was out of date, or cookies are off. Go back, reload it and try again."
+    detail = gettext(
+        "The page was out of date, or cookies are off. Go back, reload it and try again."
+    )
     return build_error_response(request, HTTPStatus.FORBIDDEN, detail)
 
 
 def answer_not_found(request: HttpRequest, exception: Exception) -> HttpResponse:
-    return build_error_response(request, HTTPStatus.NOT_FOUND, "There is nothing at this address.")
+    return build_error_response(
+        request, HTTPStatus.NOT_FOUND, gettext("There is nothing at this address.")
+    )
 
 
 def answer_server_error(request: HttpRequest) -> HttpResponse:
@@ -57,7 +62,7 @@ def answer_server_error(request: HttpRequest) -> HttpResponse:
         )
         response["Retry-After"] = NO_DATABASE_RETRY_SECONDS
         return response
-    detail = "Something went wrong on the server. Its log has the details."
+    detail = gettext("Something went wrong on the server. Its log has the details.")
     return build_error_response(request, HTTPStatus.INTERNAL_SERVER_ERROR, detail)
 
 

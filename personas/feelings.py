@@ -16,6 +16,7 @@ from personas import temperament
 from personas.beliefs import changes
 from personas.models import Character, Feeling
 from personas.trust import feel
+from prose.messages import gettext_noop
 from prose.quoting import quote, quote_name
 from turns import provenance
 from turns.audience import EVERYONE
@@ -39,11 +40,11 @@ _TRUST_WORDS = (
 )
 
 _TRUST_LABELS = (
-    (-0.5, "deeply distrusts you"),
-    (-0.15, "is guarded with you"),
-    (0.15, "has not made up their mind about you"),
-    (0.5, "is coming to trust you"),
-    (1.0, "trusts you"),
+    (-0.5, gettext_noop("deeply distrusts you")),
+    (-0.15, gettext_noop("is guarded with you")),
+    (0.15, gettext_noop("has not made up their mind about you")),
+    (0.5, gettext_noop("is coming to trust you")),
+    (1.0, gettext_noop("trusts you")),
 )
 
 
@@ -153,7 +154,7 @@ def describe_regards(regards: Regards, player: Player, company: Sequence[Charact
             )
             # With its memory, a reply that repeats it is known to rest on that.
             items.append(Item(text, "Reason", memory_id=reason.memory_id))
-    return Section("regards", "What they think of people", items)
+    return Section("regards", gettext_noop("What they think of people"), items)
 
 
 def describe_trust(trust: float, name: str) -> str:

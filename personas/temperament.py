@@ -3,6 +3,7 @@
 from typing import NamedTuple
 
 from memory.classifier import warmth as classifier
+from prose.messages import gettext_noop
 
 TRUST_STEP = 0.12
 MILD_GAIN = 1.6
@@ -14,7 +15,7 @@ SPIRITS_STEP = 0.5
 SPIRITS_KEPT = 0.8
 # The most stubborn character still moves at this part of the usual pace.
 SLOWEST_PACE = 0.2
-CALM = "calm"
+CALM = gettext_noop("calm")
 
 
 class Gains(NamedTuple):
@@ -35,7 +36,13 @@ _STYLES = (
     (("secure",), Gains(1.0, 0.7)),
     ((), Gains(1.0, 1.0)),
 )
-_MOODS = ((-0.6, "angry"), (-0.2, "wary"), (0.2, CALM), (0.6, "warm"), (1.0, "delighted"))
+_MOODS = (
+    (-0.6, gettext_noop("angry")),
+    (-0.2, gettext_noop("wary")),
+    (0.2, CALM),
+    (0.6, gettext_noop("warm")),
+    (1.0, gettext_noop("delighted")),
+)
 _EMOTES = dict.fromkeys(
     [
         "happy",

@@ -29,7 +29,7 @@ def find_marked() -> dict[str, set[Marked]]:
     project = tomllib.loads((ROOT / "pyproject.toml").read_text(encoding="utf-8"))
     folders = project["tool"]["hatch"]["build"]["targets"]["wheel"]["only-include"]
     pages, scripts = set(), set()
-    for source in _read(folders, "*.py", "django.utils.translation"):
+    for source in _read(folders, "*.py", "gettext"):
         pages |= _extract("python", source, KEYWORDS)
         scripts |= _extract("python", source, NOOP)
     for source in _read(folders, "*.html", "i18n"):

@@ -5,11 +5,15 @@ from http import HTTPStatus
 from django.core.exceptions import ObjectDoesNotExist
 from django.db import IntegrityError, InterfaceError, InternalError, OperationalError
 
+from prose.messages import gettext_noop
+
 # For a database that is down, locked or out of space.
 # PostgreSQL calls some failed writes internal, and a closed connection is an `InterfaceError`.
 OUTAGES = (OperationalError, InternalError, InterfaceError)
 NO_DATABASE = "no_database"
-NO_DATABASE_DETAIL = "The server's database is unavailable, or its disk is full. Try again shortly."
+NO_DATABASE_DETAIL = gettext_noop(
+    "The server's database is unavailable, or its disk is full. Try again shortly."
+)
 NO_DATABASE_RETRY_SECONDS = 5
 FOREIGN_KEY_SQLSTATE = "23503"
 
@@ -46,12 +50,16 @@ class ReplyInProgress(Conflict):
     retry_after = 1
 
     def __init__(self) -> None:
-        super().__init__("A reply is still being written. Wait for it, or stop it first.")
+        super().__init__(
+            gettext_noop("A reply is still being written. Wait for it, or stop it first.")
+        )
 
 
 class Vanished(Conflict):
     def __init__(self) -> None:
-        super().__init__("Something that this needs has just been erased or deleted. Try again.")
+        super().__init__(
+            gettext_noop("Something that this needs has just been erased or deleted. Try again.")
+        )
 
 
 class Unavailable(Refused):

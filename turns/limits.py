@@ -9,6 +9,7 @@ from accounts import allowances
 from accounts.models import Allowance, User
 from accounts.throttling import Throttle
 from inference.interface import Finished
+from prose.messages import gettext_noop
 from turns.errors import TooMany
 from turns.models import Player
 
@@ -65,7 +66,9 @@ def admit_frame(user: User, socket_name: str) -> None:
 
 def limit_rate(name: str, key: object, per_minute: int, who: str) -> None:
     if settings.RATE_LIMITS and (seconds := Throttle(name, f"{per_minute}/minute").spend(key)):
-        message = f"{who} is limited to {per_minute} a minute. Try again in {seconds} s."
+        message = gettext_noop(
+            "%(who)s is limited to %(per_minute)s a minute. Try again in %(seconds)s s."
+        ) % {"who": who, "per_minute": per_minute, "seconds": seconds}
         raise TooMany(message, retry_after=seconds)
 
 
@@ -77,7 +80,10 @@ def require_tokens(payer: Payer) -> None:
     if not has_tokens(payer):
         whose = "your account" if isinstance(payer, User) else "this adventure's owner"
         raise TooMany(
-            f"Today's model tokens for {whose} are used up. They come back at midnight UTC.",
+            gettext_noop(
+                "Today's model tokens for %(whose)s are used up. They come back at midnight UTC."
+            )
+            % {"whose": whose},
             retry_after=allowances.count_seconds_to_renewal(),
             code="daily_cap",
         )

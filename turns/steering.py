@@ -8,6 +8,7 @@ from typing import NamedTuple
 from django.db.models import Q, QuerySet
 
 from inference.prompts import Item, Section
+from prose.messages import gettext_noop
 from prose.quoting import quote
 from turns import events, log
 from turns.database import atomic_with_retry
@@ -52,7 +53,7 @@ def write_steering(action: Turn | None) -> Section:
     wishes = [(STANDING, action.direction), (ONCE, action.instruction)] if action else []
     # Other players may inspect a reply's prompt.
     items = [Item(form.format(quote(text)), is_recorded=False) for form, text in wishes if text]
-    return Section("steering", "Player's direction", items)
+    return Section("steering", gettext_noop("Player's direction"), items)
 
 
 @atomic_with_retry

@@ -3,8 +3,9 @@ from collections.abc import Sequence
 from django import forms
 from django.db.models import QuerySet
 from django.http import QueryDict
+from django.utils.translation import gettext, gettext_lazy
 
-from adventures.lifecycle import ANSWER_LIMIT
+from adventures.lifecycle import ANSWER_LIMIT, NAME_QUESTION
 from adventures.profiles import asks_name
 from personas.models import Profile
 from turns.models.players import NAME_LENGTH
@@ -19,12 +20,12 @@ class SearchForm(forms.Form):
 
 class PremiseForm(forms.Form):
     premise = forms.CharField(
-        label="Your premise",
+        label=gettext_lazy("Your premise"),
         label_suffix="",
         max_length=PREMISE_LIMIT,
         widget=forms.TextInput(
             {
-                "placeholder": "You keep a lighthouse, and tonight the sea is gone.",
+                "placeholder": gettext_lazy("You keep a lighthouse, and tonight the sea is gone."),
                 "autocomplete": "off",
             }
         ),
@@ -44,7 +45,10 @@ class QuestionsForm(forms.Form):
         # Numbered, because a question is free text and can't be a field's name.
         self.questions = {f"answer_{number}": text for number, text in enumerate(questions, 1)}
         for name, question in self.questions.items():
-            self.fields[name] = forms.CharField(label=question, max_length=ANSWER_LIMIT)
+            self.fields[name] = forms.CharField(
+                label=gettext(question) if question == NAME_QUESTION else question,
+                max_length=ANSWER_LIMIT,
+            )
             if profiles and asks_name(question):
                 self.fields[name].required = data is not None and not data.get("profile")
                 self.fields[name].widget.attrs["data-asks-name"] = True
@@ -57,6 +61,12 @@ class ProfileForm(forms.ModelForm):
     class Meta:
         model = Profile
         fields = Profile.FIELDS
+        labels = {
+            "name": gettext_lazy("Name"),
+            "pronouns": gettext_lazy("Pronouns"),
+            "appearance": gettext_lazy("Appearance"),
+        }
+        help_texts = {"appearance": gettext_lazy("What anyone in the room would see.")}
         widgets = {"appearance": forms.Textarea({"rows": 3, "dir": "auto"})}
 
 
@@ -65,7 +75,7 @@ class JoinForm(ProfileForm):
 
     def __init__(self, data: QueryDict | None, *, profiles: QuerySet[Profile]) -> None:
         super().__init__(data, label_suffix="")
-        self.fields["name"].label = "Your name in the story"
+        self.fields["name"].label = gettext_lazy("Your name in the story")
         if profiles:
             self.fields = {"profile": _offer_profiles(profiles), **self.fields}
             self.fields["name"].required = data is not None and not data.get("profile")
@@ -79,17 +89,20 @@ class JoinForm(ProfileForm):
 
 class RenameForm(forms.Form):
     name = forms.CharField(
-        label_suffix="", max_length=NAME_LENGTH, widget=forms.TextInput({"autofocus": True})
+        label=gettext_lazy("Name"),
+        label_suffix="",
+        max_length=NAME_LENGTH,
+        widget=forms.TextInput({"autofocus": True}),
     )
 
 
 def _offer_profiles(profiles: QuerySet[Profile]) -> forms.Field:
     return forms.ModelChoiceField(
         profiles,
-        label="Play as",
+        label=gettext_lazy("Play as"),
         required=False,
         blank=True,
-        empty_label="Someone new",
+        empty_label=gettext_lazy("Someone new"),
         widget=forms.RadioSelect,
         initial="",
     )

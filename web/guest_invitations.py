@@ -6,6 +6,7 @@ from django.contrib.auth import login
 from django.db import IntegrityError, transaction
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect, render
+from django.utils.translation import gettext
 from django.views.decorators.cache import never_cache
 
 from accounts.forms import NewAccountForm
@@ -41,7 +42,9 @@ def join(request: HttpRequest, secret: str) -> HttpResponse:
             else:
                 login(request, _join_with_new_account(link, account_form, form))
         except Refused as refusal:
-            form.add_error(refusal.field if isinstance(refusal, Invalid) else None, str(refusal))
+            form.add_error(
+                refusal.field if isinstance(refusal, Invalid) else None, gettext(str(refusal))
+            )
         except IntegrityError:
             if user:
                 raise
@@ -65,6 +68,8 @@ def _join_with_new_account(link: GuestLink, account_form: NewAccountForm, form: 
         user.save()
         membership.join(link, user, form.get_profile())
         if wait := NEW_ACCOUNTS.spend(link.adventure.owner_id):
-            message = "Too many accounts were made from these links today. Try again tomorrow."
+            message = gettext(
+                "Too many accounts were made from these links today. Try again tomorrow."
+            )
             raise TooMany(message, retry_after=wait)
     return user

@@ -5,6 +5,7 @@ from typing import Any
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import render
 from django.utils.deprecation import MiddlewareMixin
+from django.utils.translation import gettext
 
 from moderation.identity.link_codes import refuse_codes_within
 from turns.errors import Invalid
@@ -22,6 +23,10 @@ class LinkCodeMiddleware(MiddlewareMixin):
         try:
             refuse_codes_within(dict(request.POST.lists()))
         except Invalid as refusal:
-            problem = {"title": "Not saved", "status": refusal.status.value, "detail": str(refusal)}
+            problem = {
+                "title": gettext("Not saved"),
+                "status": refusal.status.value,
+                "detail": str(refusal),
+            }
             return render(request, "error.html", problem, status=refusal.status)
         return None

@@ -4,6 +4,7 @@ from django.contrib import messages
 from django.contrib.auth.decorators import login_required
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
+from django.utils.translation import gettext
 from django.views.decorators.http import require_POST
 
 from accounts.submissions import submit_once
@@ -24,7 +25,7 @@ def edit_profiles(request: HttpRequest, profile_id: int | None = None) -> HttpRe
         request.POST if request.method == "POST" else None, instance=profile, label_suffix=""
     )
     if form.is_valid():
-        messages.success(request, f"Saved “{form.save().name}”.")
+        messages.success(request, gettext("Saved “%(name)s”.") % {"name": form.save().name})
         return redirect("profiles")
     context = {"profiles": user.profiles.all(), "form": form}
     return render(request, "adventures/profiles.html", context)
@@ -35,5 +36,5 @@ def edit_profiles(request: HttpRequest, profile_id: int | None = None) -> HttpRe
 def delete_profile(request: HttpRequest, profile_id: int) -> HttpResponse:
     profile = get_object_or_404(get_user(request).profiles, pk=profile_id)
     profile.delete()
-    messages.success(request, f"Deleted “{profile.name}”.")
+    messages.success(request, gettext("Deleted “%(name)s”.") % {"name": profile.name})
     return redirect("profiles")

@@ -8,6 +8,7 @@ from django.contrib.auth.decorators import login_required
 from django.db import transaction
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
+from django.utils.translation import gettext, gettext_lazy
 from django.views.decorators.cache import never_cache
 from django.views.decorators.http import require_POST
 
@@ -23,14 +24,22 @@ MOST_TOKENS = 100
 
 
 class TokenForm(forms.ModelForm):
-    world = forms.ModelChoiceField(World.objects.none(), required=False, empty_label="Every world")
+    world = forms.ModelChoiceField(
+        World.objects.none(),
+        label=gettext_lazy("World"),
+        required=False,
+        empty_label=gettext_lazy("Every world"),
+    )
 
     class Meta:
         model = ApiToken
         fields = ("name", "world", "play_only")
+        labels = {"name": gettext_lazy("Name"), "play_only": gettext_lazy("Play only")}
         help_texts = {
-            "name": "Where you will use it, such as “Discord bot”.",
-            "play_only": "It can start and play adventures, but can't author or moderate.",
+            "name": gettext_lazy("Where you will use it, such as “Discord bot”."),
+            "play_only": gettext_lazy(
+                "It can start and play adventures, but can't author or moderate."
+            ),
         }
 
     def __init__(self, *args: Any, user: User, **kwargs: Any) -> None:
@@ -42,7 +51,10 @@ class TokenForm(forms.ModelForm):
 
     def clean(self) -> None:
         if self.user.api_tokens.count() >= MOST_TOKENS:
-            raise forms.ValidationError(f"You have {MOST_TOKENS} tokens. Revoke one first.")
+            raise forms.ValidationError(
+                gettext("You have %(most_tokens)s tokens. Revoke one first.")
+                % {"most_tokens": MOST_TOKENS}
+            )
 
 
 @login_required
@@ -77,5 +89,5 @@ def _issue_once(request: HttpRequest, new: ApiToken) -> str | None:
 def revoke_token(request: HttpRequest, token_id: int) -> HttpResponse:
     token = get_object_or_404(get_user(request).api_tokens, pk=token_id)
     user_accounts.revoke_token(get_user(request), token)
-    messages.success(request, f"Revoked “{token.name or token}”.")
+    messages.success(request, gettext("Revoked “%(name)s”.") % {"name": token.name or token})
     return redirect("tokens")

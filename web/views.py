@@ -8,6 +8,7 @@ from django.contrib.auth.decorators import login_required
 from django.core.paginator import Paginator
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
+from django.utils.translation import gettext
 from django.views.decorators.csrf import ensure_csrf_cookie
 from django.views.decorators.http import require_POST
 
@@ -66,7 +67,7 @@ def start_world(request: HttpRequest, slug: str) -> HttpResponse:
             else:
                 adventure = lifecycle.start_adventure(user, world=world, answers=form.get_answers())
         except Refused as refusal:
-            form.add_error(None, str(refusal))
+            form.add_error(None, gettext(str(refusal)))
         else:
             return redirect("play", adventure.pk)
     return render(request, "adventures/start_world.html", {"world": world, "form": form})
@@ -82,7 +83,7 @@ def start_chat(request: HttpRequest, persona_id: int) -> HttpResponse:
     try:
         adventure = companions.enter_chat(user, world, persona)
     except Refused as refusal:
-        messages.error(request, str(refusal))
+        messages.error(request, gettext(str(refusal)))
         return redirect("library")
     return redirect("chat", adventure.pk, persona.slug)
 
@@ -97,7 +98,7 @@ def start_premise(request: HttpRequest) -> HttpResponse:
                 get_user(request), premise=form.cleaned_data["premise"]
             )
         except Refused as refusal:
-            form.add_error(None, str(refusal))
+            form.add_error(None, gettext(str(refusal)))
         else:
             return redirect("play", adventure.pk)
     return render(request, "adventures/start_premise.html", {"form": form})
@@ -132,7 +133,7 @@ def rename(request: HttpRequest, adventure_id: UUID) -> HttpResponse:
         try:
             lifecycle.rename_adventure(adventure, form.cleaned_data["name"])
         except Refused as refusal:
-            form.add_error(None, str(refusal))
+            form.add_error(None, gettext(str(refusal)))
         else:
             return redirect("library")
     return render(request, "adventures/rename.html", {"adventure": adventure, "form": form})
@@ -146,9 +147,9 @@ def delete(request: HttpRequest, adventure_id: UUID) -> HttpResponse:
     try:
         lifecycle.delete_adventure(adventure)
     except Refused as refusal:
-        messages.error(request, str(refusal))
+        messages.error(request, gettext(str(refusal)))
     else:
-        messages.success(request, f"Deleted “{adventure.name}”.")
+        messages.success(request, gettext("Deleted “%(name)s”.") % {"name": adventure.name})
     return redirect("library")
 
 

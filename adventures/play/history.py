@@ -16,6 +16,7 @@ from adventures.sharing.undo_permissions import (
 )
 from adventures.state.services import keep_supported_changes
 from memory import bank
+from prose.messages import gettext_noop
 from turns import log
 from turns.database import atomic_with_retry
 from turns.errors import Conflict, Forbidden, Invalid
@@ -24,7 +25,7 @@ from turns.player_text import require_text
 from turns.replies import attempts, runner
 from turns.replies.request_ids import Accepted
 
-NOT_YOURS = "You can change only your own action, while it is the newest."
+NOT_YOURS = gettext_noop("You can change only your own action, while it is the newest.")
 
 
 @atomic_with_retry
@@ -59,7 +60,7 @@ def retry(
     conversation = _lock_idle(conversation)
     action = log.get_retryable_action(conversation)
     if action is None or action.player is None:
-        raise Conflict("There is nothing to retry.")
+        raise Conflict(gettext_noop("There is nothing to retry."))
     if not by.may_retry(action):
         raise Forbidden(NOT_YOURS)
     action.instruction = instruction.strip()
@@ -81,7 +82,7 @@ def choose(conversation: Conversation, turn_id: int, by: Permissions | None = No
     reply = log.get_last_reply(conversation)
     chosen = reply and log.get_alternatives(reply).filter(pk=turn_id).first()
     if not reply or not chosen:
-        raise Invalid("turn_id", "That turn isn't an alternative to the last reply.")
+        raise Invalid("turn_id", gettext_noop("That turn isn't an alternative to the last reply."))
     if not by.may_retry(reply.answers or reply):
         raise Forbidden(NOT_YOURS)
     if chosen != reply:
@@ -101,7 +102,7 @@ def edit_turn(
     turn = get_object_or_404(log.get_path(conversation), pk=turn.pk, erased=False)
     _require_rewordable(conversation, turn, by)
     if revision not in (None, turn.revision):
-        raise Conflict("This turn was edited elsewhere since you opened it.")
+        raise Conflict(gettext_noop("This turn was edited elsewhere since you opened it."))
     if text != turn.text:
         if turn.mode == Turn.Mode.REPLY:
             keep_supported_changes(turn, text)

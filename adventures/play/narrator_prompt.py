@@ -32,6 +32,7 @@ from personas.muting import is_muted
 from personas.prompt_text import build_scene_macros, describe_characters, describe_players
 from personas.turn_macros import bind_macros
 from prose.macros import Macros
+from prose.messages import gettext_noop
 from prose.posts import Kind, drop_unspoken
 from prose.quoting import quote
 from turns.models import Conversation, Player, Turn
@@ -112,7 +113,7 @@ def build_prompt(
         adventure, macros, lambda name: clip_to_tokens(by_script.get(name, "").strip(), most)
     )
     length = (SMALL_MODEL_LENGTHS if small else LENGTHS)[tuning.length]
-    system = [instructions, Section.of_text("length", "Reply length", length)]
+    system = [instructions, Section.of_text("length", gettext_noop("Reply length"), length)]
     rules = "" if small else _write_scene_rules(adventure)
     company = _describe_company(scene, players, action.conversation)
     if tuning.cached:
@@ -137,7 +138,9 @@ def build_prompt(
         now = [_write_state(state, heading=STATE_HEADING), _write_scene(company, rules)]
         outcome = _write_state("")
     direction = direct_narrator(action)
-    last = Section.of_text("action", "Last action", acted or ("" if direction else CONTINUE_CUE))
+    last = Section.of_text(
+        "action", gettext_noop("Last action"), acted or ("" if direction else CONTINUE_CUE)
+    )
     last.items += [*direction, *describe_asides(action)]
     ending = [
         note,
@@ -211,18 +214,20 @@ def _write_world_texts(
     front_memory = read_script("frontMemory") or read("front_memory")
     return [
         Section.of_text("instructions", "AI instructions", instructions),
-        Section.of_text("plot_essentials", "Plot essentials", essentials),
-        Section.of_text("authors_note", "Author's note", note and f"[Author's note: {note}]"),
-        Section.of_text("front_memory", "Front memory", front_memory),
+        Section.of_text("plot_essentials", gettext_noop("Plot essentials"), essentials),
+        Section.of_text(
+            "authors_note", gettext_noop("Author's note"), note and f"[Author's note: {note}]"
+        ),
+        Section.of_text("front_memory", gettext_noop("Front memory"), front_memory),
     ]
 
 
 def _write_state(text: str, *, heading: str = "") -> Section:
-    return Section.of_text("state", "Game state", text, heading=heading)
+    return Section.of_text("state", gettext_noop("Game state"), text, heading=heading)
 
 
 def _write_scene(*texts: str) -> Section:
-    return Section.of_text("scene", "Scene", "\n".join(texts))
+    return Section.of_text("scene", gettext_noop("Scene"), "\n".join(texts))
 
 
 def _describe_company(scene: Scene, players: list[Player], story: Conversation) -> str:

@@ -49,6 +49,7 @@ from personas.dialogue.reply_inputs import DIALOGUE, Occasion, ReplyOptions
 from personas.executive import banter, speech_limits
 from personas.models import Character
 from personas.turn_macros import run_action
+from prose.messages import gettext_noop
 from turns import limits, log, players
 from turns.database import atomic_with_retry, run_in_db_thread
 from turns.errors import Conflict, Invalid, TooMany
@@ -99,7 +100,9 @@ async def start_turn(
 
     def accept_unless_busy() -> tuple[Adventure, Accepted]:
         if (waited := time.monotonic() - queued_at) > LONGEST_QUEUE_SECONDS:
-            message = "The server is too busy, and has stored nothing. Try again shortly."
+            message = gettext_noop(
+                "The server is too busy, and has stored nothing. Try again shortly."
+            )
             raise TooMany(message, retry_after=math.ceil(waited), code="busy")
         return accept()
 
@@ -126,7 +129,10 @@ def submit_action(adventure: Adventure, player: Player, action: Action) -> Accep
     if action.mode == Turn.Mode.OOC:
         if action.to or action.place:
             field = "to" if action.to else "place"
-            raise Invalid(field, "Out of character, you speak only to the narrator, and stay put.")
+            raise Invalid(
+                field,
+                gettext_noop("Out of character, you speak only to the narrator, and stay put."),
+            )
         return _store_action(adventure, player, action, action.mode, None)
     # `/remember` and `/forget` are no deeds, whatever mode they are typed in.
     mode = Turn.Mode.SAY if action.mode in _PROSE_MODES and is_command(text) else action.mode
@@ -261,7 +267,14 @@ async def _speak_in_turn(
             if not turns:
                 raise
             await run_in_db_thread(transaction.atomic(attempts.finish), attempt)
-            return Answer(turns, (*warnings, f"{speaker} didn't answer. {error}"))
+            return Answer(
+                turns,
+                (
+                    *warnings,
+                    gettext_noop("%(speaker)s didn't answer. %(message)s")
+                    % {"speaker": speaker, "message": error},
+                ),
+            )
         turns, warnings = turns + speech.turns, warnings + speech.warnings
     return Answer(turns, warnings)
 
@@ -340,16 +353,21 @@ def _find_addressed(
 ) -> Addressed:
     if action.to is None:
         if action.mode == Turn.Mode.WHISPER:
-            raise Invalid("to", "Say who the whisper is to.")
+            raise Invalid("to", gettext_noop("Say who the whisper is to."))
         if action.mode != Turn.Mode.SAY:
             return Addressed([], is_spoken_to=False)
         return choose_addressed(story, action.text, scene.present, action.default_to)
     if action.mode not in _ADDRESSING_MODES:
-        raise Invalid("to", "Only Say, Whisper, Do and Continue can be addressed to someone.")
+        raise Invalid(
+            "to", gettext_noop("Only Say, Whisper, Do and Continue can be addressed to someone.")
+        )
     by_slug = {each.persona.slug: each for each in adventure.cast}
     character = by_slug.get(action.to) or get_character(adventure.pk, action.to)
     if character not in scene.present:
-        raise Conflict(f"{character} isn't here, but at {character.place}.")
+        raise Conflict(
+            gettext_noop("%(character)s isn't here, but at %(place)s.")
+            % {"character": character, "place": character.place}
+        )
     return Addressed([character], is_spoken_to=True)
 
 
@@ -357,5 +375,7 @@ def _check_text(action: Action) -> str:
     if action.mode != Turn.Mode.CONTINUE:
         return require_text("text", action.text)
     if action.text.strip():
-        raise Invalid("text", "Continue takes no text. Use Story to add words of your own.")
+        raise Invalid(
+            "text", gettext_noop("Continue takes no text. Use Story to add words of your own.")
+        )
     return ""

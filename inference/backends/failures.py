@@ -14,15 +14,16 @@ from inference.backends.base import Ended, TransientError
 from inference.endpoints import Endpoint
 from inference.interface import Failure, ModelError, Usage
 from inference.output_filter import make_storable
+from prose.messages import gettext_noop
 
 MAX_QUOTED_CHARACTERS = 300
 # A word that shares this many characters in a row with the key may be a piece of it.
 KEY_PIECE_CHARACTERS = 8
 OVERLOADED = {HTTPStatus.SERVICE_UNAVAILABLE, 529}
 
-CUT_SHORT = "The model's reply broke off before it was finished."
-REFUSAL = "The model declined to write this. Retry, or change your last action."
-CONTEXT_OVERFLOW = (
+CUT_SHORT = gettext_noop("The model's reply broke off before it was finished.")
+REFUSAL = gettext_noop("The model declined to write this. Retry, or change your last action.")
+CONTEXT_OVERFLOW = gettext_noop(
     "The prompt is too long for this model. Lower the context length in the adventure's settings."
 )
 
@@ -79,11 +80,16 @@ def may_be_about_a_field(error: ModelError, status: int, complaint: str) -> bool
 
 def explain_unreachable(endpoint: Endpoint, error: Exception) -> ModelError:
     reason = _find_reason(error)
-    return TransientError(
-        Failure.UNAVAILABLE,
-        f"The model's server at {endpoint.host} can't be reached{reason and f' ({reason})'}. "
-        "Check its address, and that it is running.",
+    message = gettext_noop(
+        "The model's server at %(host)s can't be reached. "
+        "Check its address, and that it is running."
     )
+    if reason:
+        message = gettext_noop(
+            "The model's server at %(host)s can't be reached (%(reason)s). "
+            "Check its address, and that it is running."
+        )
+    return TransientError(Failure.UNAVAILABLE, message % {"host": endpoint.host, "reason": reason})
 
 
 def explain_rejection(
@@ -142,29 +148,42 @@ def _find_reason(error: BaseException | None) -> str:
 def _classify(endpoint: Endpoint, status: int, detail: str) -> tuple[Failure, str, bool]:
     """Return the failure, its message, and whether it may be gone on a second try."""
     if status == HTTPStatus.PAYMENT_REQUIRED or _NO_CREDIT.search(detail):
-        return Failure.RATE_LIMIT, "The account behind the model's key has no credit.", False
+        return (
+            Failure.RATE_LIMIT,
+            gettext_noop("The account behind the model's key has no credit."),
+            False,
+        )
     if status == HTTPStatus.TOO_MANY_REQUESTS or "rate_limit" in detail:
-        message = "The model's rate limit was reached. Wait a little, then retry."
+        message = gettext_noop("The model's rate limit was reached. Wait a little, then retry.")
         return Failure.RATE_LIMIT, message, True
     if _FILTERED.search(detail):
         return Failure.REFUSAL, REFUSAL, False
     if status in {HTTPStatus.UNAUTHORIZED, HTTPStatus.FORBIDDEN}:
-        problem = "did not accept the API key" if endpoint.key else "needs an API key"
-        return Failure.WRONG_KEY, f"The model's server {problem}. Check the model settings.", False
+        refused = gettext_noop(
+            "The model's server did not accept the API key. Check the model settings."
+        )
+        missing = gettext_noop("The model's server needs an API key. Check the model settings.")
+        return Failure.WRONG_KEY, refused if endpoint.key else missing, False
     if status == HTTPStatus.REQUEST_ENTITY_TOO_LARGE or is_overflow(detail):
         return Failure.CONTEXT_OVERFLOW, CONTEXT_OVERFLOW, False
     if status == HTTPStatus.OK:
         return Failure.CUT_SHORT, CUT_SHORT, True
     if status in OVERLOADED:
-        message = f"The model's server is busy or unavailable (error {status}). Retry in a moment."
+        message = gettext_noop(
+            "The model's server is busy or unavailable (error %(status)s). Retry in a moment."
+        ) % {"status": status}
         return Failure.UNAVAILABLE, message, True
     if status >= HTTPStatus.INTERNAL_SERVER_ERROR or status == HTTPStatus.REQUEST_TIMEOUT:
-        return Failure.UNAVAILABLE, f"The model's server failed (error {status}).", True
-    if status == HTTPStatus.NOT_FOUND:
-        message = (
-            f"The server at {endpoint.host} answered 404. Check the model's name, "
-            "and the address: an OpenAI-compatible one usually ends in /v1."
+        return (
+            Failure.UNAVAILABLE,
+            gettext_noop("The model's server failed (error %(status)s).") % {"status": status},
+            True,
         )
+    if status == HTTPStatus.NOT_FOUND:
+        message = gettext_noop(
+            "The server at %(host)s answered 404. Check the model's name, and the "
+            "address: an OpenAI-compatible one usually ends in /v1."
+        ) % {"host": endpoint.host}
         return Failure.MISCONFIGURED, message, False
     return Failure.MISCONFIGURED, f"The model's server refused the request (error {status})", False
 
@@ -187,7 +206,9 @@ def read_ending(reason: str, usage: Usage, endpoint: Endpoint) -> Ended:
     if word == "model_context_window_exceeded":
         raise ModelError(Failure.CONTEXT_OVERFLOW, CONTEXT_OVERFLOW)
     if word == "schema_enforcement_failed":
-        raise TransientError(Failure.CUT_SHORT, "The model's reply didn't keep to its format.")
+        raise TransientError(
+            Failure.CUT_SHORT, gettext_noop("The model's reply didn't keep to its format.")
+        )
     quotation = quote(reason, endpoint)
     if _DECLINED.search(word):
         is_plain = word in {"refusal", "content_filter"}

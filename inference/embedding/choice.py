@@ -7,6 +7,7 @@ from inference.embedding.embedder import Embedder
 from inference.embedding.files import MULTILINGUAL_EMBEDDER
 from inference.embedding.loader import Loader
 from inference.models import ModelChoice
+from prose.messages import gettext_noop
 
 EMBEDDER_VARIABLE = "HEARSAY_EMBEDDER"
 # A folder with a copy of the multilingual embedder, or `none`.
@@ -41,12 +42,16 @@ def describe_embedder() -> str:
     """Say, for the settings page, how memories are found just now."""
     loader = get_loader()
     if loader is None:
-        return "Memories are now found by keywords alone."
+        return gettext_noop("Memories are now found by keywords alone.")
     if loader.is_loading:
-        return f"{loader.source} is being loaded. Until then, memories are found by keywords."
+        return gettext_noop(
+            "%(source)s is being loaded. Until then, memories are found by keywords."
+        ) % {"source": loader.source}
     if loader.problem:
         return f"{loader.problem} Memories are found by keywords meanwhile. Save to try again."
-    found = f"Memories are now found by keywords, and by meaning with {loader.source}."
+    found = gettext_noop("Memories are now found by keywords, and by meaning with %(source)s.") % {
+        "source": loader.source
+    }
     if (second := get_second_loader()) is None:
         return found
     if second.problem:

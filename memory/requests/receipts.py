@@ -10,6 +10,7 @@ from django.db.models import F, Prefetch
 from memory.gists import condense
 from memory.models import Command
 from memory.requests.standing import get_asked_lines
+from prose.messages import gettext_noop
 from turns.models import Provenance
 from turns.provenance import COUNTS
 
@@ -63,7 +64,9 @@ def list_receipts(turn_ids: Collection[int]) -> dict[int, list[Receipt]]:
 
 def name_minds(commands: Iterable[Command]) -> list[str]:
     minds = (command.memory.mind for command in commands)
-    names = ("The narrator" if m.is_narrator else m.character.persona.name for m in minds)
+    names = (
+        gettext_noop("The narrator") if m.is_narrator else m.character.persona.name for m in minds
+    )
     return list(dict.fromkeys(names))
 
 
@@ -75,7 +78,7 @@ def _describe_forgetting(commands: Sequence[Command]) -> Receipt:
     found = [command for command in commands if command.found]
     names = join_names(name_minds(found or commands))
     if not found:
-        text = f"{names} found nothing to forget."
+        text = gettext_noop("%(names)s found nothing to forget.") % {"names": names}
         return Receipt(Command.Kind.FORGET, Outcome.NOTHING, text, text)
     texts = [
         row.memory.text
@@ -83,8 +86,17 @@ def _describe_forgetting(commands: Sequence[Command]) -> Receipt:
         for row in vars(command)["first_forgotten"]
         if row.turn_id != command.memory.turn_id
     ]
-    text = f"{names} forgot: {_quote(texts)}" if texts else f"{names} forgot what this told."
-    return Receipt(Command.Kind.FORGET, Outcome.FORGOT, text, f"{names} forgot something.")
+    text = (
+        gettext_noop("%(names)s forgot: %(texts)s") % {"names": names, "texts": _quote(texts)}
+        if texts
+        else gettext_noop("%(names)s forgot what this told.") % {"names": names}
+    )
+    return Receipt(
+        Command.Kind.FORGET,
+        Outcome.FORGOT,
+        text,
+        gettext_noop("%(names)s forgot something.") % {"names": names},
+    )
 
 
 def _describe_remembering(
@@ -99,13 +111,18 @@ def _describe_remembering(
     }
     if not texts:
         waits = any(command.awaits_next for command in commands)
-        outcome = "will remember what is told next" if waits else "found nothing to remember"
-        text = f"{join_names(name_minds(commands))} {outcome}."
+        names = join_names(name_minds(commands))
+        text = (
+            gettext_noop("%(names)s will remember what is told next.") % {"names": names}
+            if waits
+            else gettext_noop("%(names)s found nothing to remember.") % {"names": names}
+        )
         return Receipt(Command.Kind.REMEMBER, Outcome.NOTHING, text, text)
     if not (names := join_names(name_minds(filter(texts.get, texts)))):
         return None  # It has been forgotten since.
-    text = f"{names} will remember: {_quote([each for own in texts.values() for each in own])}"
-    hidden = f"{names} will remember something."
+    quotes = _quote([each for own in texts.values() for each in own])
+    text = gettext_noop("%(names)s will remember: %(quotes)s") % {"names": names, "quotes": quotes}
+    hidden = gettext_noop("%(names)s will remember something.") % {"names": names}
     return Receipt(Command.Kind.REMEMBER, Outcome.REMEMBERED, text, hidden)
 
 

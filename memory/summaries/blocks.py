@@ -6,6 +6,8 @@ Blocks sit at fixed positions, so a change to one turn touches one block on each
 from collections.abc import Iterator
 from typing import NamedTuple
 
+from prose.messages import gettext_noop
+
 SCENE_TURNS = 12
 FAN_OUT = 4
 # A block of this level spans more positions than their column can count.
@@ -13,7 +15,13 @@ TOP_LEVEL = 15
 # A scene isn't summarized until this many turns follow it, which puts it out of Retry's reach.
 SETTLING_TURNS = 2
 
-_TITLES = ("Scene", "Chapter", "Part", "Book")
+_TITLES = (
+    gettext_noop("Scene %(number)s"),
+    gettext_noop("Chapter %(number)s"),
+    gettext_noop("Part %(number)s"),
+    gettext_noop("Book %(number)s"),
+    gettext_noop("Saga %(number)s"),
+)
 
 
 class Block(NamedTuple):
@@ -37,8 +45,8 @@ class Block(NamedTuple):
 
     @property
     def title(self) -> str:
-        kind = _TITLES[self.level - 1] if self.level <= len(_TITLES) else "Saga"
-        return f"{kind} {self.start // count_turns(self.level) + 1}"
+        title = _TITLES[min(self.level, len(_TITLES)) - 1]
+        return title % {"number": self.start // count_turns(self.level) + 1}
 
     def contains(self, other: "Block") -> bool:
         return self.level > other.level and self.start <= other.start < self.end

@@ -12,6 +12,7 @@ from memory.models import Memory, Note
 from memory.prompt_context import LoadedHistory
 from personas.beliefs.holdings import Held, Minds, read_held
 from personas.beliefs.weighing import Stance
+from prose.messages import gettext_noop
 from prose.quoting import quote, quote_name
 from turns.prepared import prepared
 
@@ -44,7 +45,9 @@ def mark_beliefs(
 
     That story is left as it is, because it may be cached. Items that no longer fit are dropped.
     """
-    doubts = Section("doubts", "Doubts", heading="What you make of what you were told:")
+    doubts = Section(
+        "doubts", gettext_noop("Doubts"), heading="What you make of what you were told:"
+    )
     has_heard = any(thread.conversation_id is None for thread in reading.threads)
     if not (has_heard or distrusts or _list_denials([thread.pk for thread in reading.threads])):
         return doubts

@@ -32,6 +32,7 @@ from personas.prompt_text import (
     shorten_persona,
 )
 from personas.turn_macros import apply_prompt_scripts, bind_macros, fire_cards
+from prose.messages import gettext_noop
 from prose.names import fold_name
 from prose.quoting import quote, quote_name, quote_prose
 from turns.clock import Clock
@@ -117,11 +118,13 @@ def build_prompt(
         *_write_ending(stage, occasion, cues, heard, reading, gaps, direction),
         ask_for_language(reading.recent),
         Section.of_text(
-            "post_history", "Post-history instructions", persona.post_history_instructions
+            "post_history",
+            gettext_noop("Post-history instructions"),
+            persona.post_history_instructions,
         ),
         write_steering(action),
     ]
-    greeting = Section("greeting", "Greeting, as an example of their voice")
+    greeting = Section("greeting", gettext_noop("Greeting, as an example of their voice"))
     if tuning.model.small and 0 < count_tokens(persona.greeting) <= GREETING_TOKENS:
         # With no line of its own to go by, a small model goes on with everyone's script.
         greeting.items = [Item(persona.greeting, role="assistant")]
@@ -188,11 +191,11 @@ def _write_profile(stage: SpeakerContext, persona: Persona, shortened: bool) -> 
     for label, text in hidden.items():
         if lines := split_lines(text):
             items.append(Item("\n- ".join([f"{label}:", *lines]), label, secret=True))
-    return Section("profile", "Persona profile", items)
+    return Section("profile", gettext_noop("Persona profile"), items)
 
 
 def _write_note(persona: Persona) -> Section:
-    section = Section.of_text("character_note", "Character's note", persona.note)
+    section = Section.of_text("character_note", gettext_noop("Character's note"), persona.note)
     placement = Placement(Position.AT_DEPTH, persona.note_depth, persona.note_role)
     section.items = [place_item(item, placement) for item in section.items]
     return section
@@ -207,7 +210,7 @@ def _write_rules(persona: Persona, tuning: GenerationSettings) -> Section:
     items = [Item(" ".join(filter(None, rules)))]
     if never := split_lines(persona.never_say):
         items.append(Item(f"Never say: {'; '.join(never)}", "Never say", secret=True))
-    return Section("instructions", "AI instructions", items)
+    return Section("instructions", gettext_noop("AI instructions"), items)
 
 
 def _write_scene(
@@ -264,8 +267,8 @@ def _write_ending(
     cue = occasion.direction or cue_speaker(stage.character, occasion, reading)
     situation = quote_prose(cues.situation, author=NARRATOR)
     return [
-        Section.of_text("situation", "Situation", situation, heading="Situation:"),
-        Section.of_text("allowed_actions", "Allowed actions", offer or ""),
+        Section.of_text("situation", gettext_noop("Situation"), situation, heading="Situation:"),
+        Section.of_text("allowed_actions", gettext_noop("Allowed actions"), offer or ""),
         Section("action", "Last action", last or [cue]),
     ]
 

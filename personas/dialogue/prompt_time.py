@@ -14,6 +14,7 @@ from memory.recent_history import MemoryRow
 from personas.dialogue.reply_inputs import Occasion, SpeakerContext
 from prose.date_phrases import WEEKDAYS
 from prose.durations import describe_duration, describe_turns
+from prose.messages import gettext_noop
 from prose.quoting import quote, quote_name
 from turns import log
 from turns.clock import Clock
@@ -47,7 +48,7 @@ def write_time(
             )
     if stage.story_time:
         lines.append(f"Time in the story: {quote(stage.story_time)}")
-    return Section.of_text("time", "Time", f"[{' '.join(lines)}]" if lines else "")
+    return Section.of_text("time", gettext_noop("Time"), f"[{' '.join(lines)}]" if lines else "")
 
 
 def _list_times_spoken(occasion: Occasion, reading: LoadedHistory) -> Iterator[datetime]:

@@ -1,6 +1,8 @@
+import { gettext, translateMessage } from "./i18n.js";
+
 const REQUEST_TIMEOUT_MS = 30_000;
-const UNREACHABLE = "Hearsay can't be reached. Check that it is running, then try again.";
-const SIGNED_OUT = "You are signed out. Reload the page to sign in again.";
+const UNREACHABLE = gettext("Hearsay can't be reached. Check that it is running, then try again.");
+const SIGNED_OUT = gettext("You are signed out. Reload the page to sign in again.");
 
 /** A request that failed. Its message is written for the player. */
 export class RequestFailed extends Error {
@@ -39,7 +41,7 @@ export async function request(method, url, body, headers = {}, timeoutMs = REQUE
   const answer = isJson ? JSON.parse(text) : null;
   if (response.ok) return answer;
   if (status === 401) throw new RequestFailed(SIGNED_OUT, { status });
-  const message = answer?.detail ?? `The server answered with an error (${status}). Try again.`;
+  const message = translateMessage(answer?.detail) ?? gettext("The server answered with an error (%(status)s). Try again.", { status });
   throw new RequestFailed(message, { status, code: answer?.code, fieldErrors: answer?.errors ?? {} });
 }
 

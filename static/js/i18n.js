@@ -32,11 +32,19 @@ export function translateMessage(text) {
     .sort((a, b) => countFixed(b) - countFixed(a))
     .map((message) => [buildPattern(message), find(message)]);
   const [pattern, translation] = patterns.find(([each]) => each.test(text)) ?? [];
-  return pattern ? fill(translation, pattern.exec(text).groups) : text;
+  if (!pattern) return text;
+  // A message may hold another, or name the narrator. Any other value stays as it was written.
+  const { groups } = pattern.exec(text);
+  const inner = { message: translateMessage(groups.message), names: translateMessage(groups.names) };
+  return fill(translation, { ...groups, ...inner });
 }
 
 export function formatList(items) {
   return lists.format(items);
+}
+
+export function formatPercent(fraction) {
+  return fraction.toLocaleString(language, { style: "percent" });
 }
 
 export function formatTokens(count) {
@@ -57,5 +65,6 @@ function countFixed(message) {
 
 function buildPattern(message) {
   const escaped = message.replace(/[\\^$.*+?()[\]{}|]/g, "\\$&");
-  return new RegExp(`^${escaped.replace(/%\\\((\w+)\\\)s/g, "(?<$1>.+?)")}$`);
+  const toGroup = (_, name) => `(?<${name}>${name === "number" ? "\\d+" : ".+?"})`;
+  return new RegExp(`^${escaped.replace(/%\\\((\w+)\\\)s/g, toGroup)}$`);
 }

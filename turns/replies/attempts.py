@@ -7,6 +7,7 @@ from django.db import transaction
 from django.db.models import QuerySet
 from django.utils import timezone
 
+from prose.messages import gettext_noop
 from turns import events, jobs, limits, log, steering
 from turns.errors import ReplyInProgress
 from turns.models import Attempt, Conversation, Player, Turn
@@ -26,7 +27,9 @@ class ReplyFailed(Exception):
 
 class Interrupted(ReplyFailed):
     def __init__(self) -> None:
-        super().__init__(INTERRUPTED, "The reply was interrupted before it was finished.")
+        super().__init__(
+            INTERRUPTED, gettext_noop("The reply was interrupted before it was finished.")
+        )
 
 
 def get_writing(conversation_id: int) -> QuerySet[Attempt]:

@@ -12,6 +12,7 @@ from django.db import DatabaseError
 from inference.budget import PromptTooLong
 from inference.interface import ModelError
 from metrics.series import TURN_SECONDS
+from prose.messages import gettext_noop
 from turns import events
 from turns.database import run_in_db_thread
 from turns.errors import NO_DATABASE, NO_DATABASE_DETAIL, OUTAGES, is_vanished_row
@@ -125,7 +126,9 @@ def _explain(error: Exception) -> ReplyFailed:
     logger.error("A reply failed", exc_info=error)
     if isinstance(error, OUTAGES):
         return ReplyFailed(NO_DATABASE, NO_DATABASE_DETAIL)
-    return ReplyFailed("server_error", "Something went wrong on the server. Its log says more.")
+    return ReplyFailed(
+        "server_error", gettext_noop("Something went wrong on the server. Its log says more.")
+    )
 
 
 async def _keep_lease(attempt: Attempt, live: LiveReply) -> None:

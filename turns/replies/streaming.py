@@ -18,6 +18,7 @@ from inference.interface import (
     Waiting,
 )
 from inference.tokens import count_tokens
+from prose.messages import gettext_noop
 from prose.sentences import find_sentence_ends
 from turns.replies.attempts import ReplyFailed
 from turns.replies.live import LiveReply
@@ -37,7 +38,9 @@ _starting_over: set[str] = set()
 
 class Stopped(ReplyFailed):
     def __init__(self) -> None:
-        super().__init__("stopped", "The reply was stopped before its first whole sentence.")
+        super().__init__(
+            "stopped", gettext_noop("The reply was stopped before its first whole sentence.")
+        )
 
 
 @dataclass(frozen=True)

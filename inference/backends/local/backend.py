@@ -21,6 +21,7 @@ from inference.backends.local.speed import warn_of_slowness
 from inference.endpoints import Service
 from inference.interface import ModelError, Request, Waiting
 from inference.tokens import count_tokens
+from prose.messages import gettext_noop
 
 STATUS_INTERVAL_SECONDS = 0.5
 # A CPU can take minutes over a long prompt, so each this many tokens earn one more timeout.
@@ -126,7 +127,10 @@ class LocalBackend:
         return self._describe_reading(job)
 
     def _describe_reading(self, job: Job) -> Waiting:
-        return Waiting(f"{self.loader.label} is reading the story…", job.fraction_read)
+        return Waiting(
+            gettext_noop("%(label)s is reading the story…") % {"label": self.loader.label},
+            job.fraction_read,
+        )
 
 
 def _build_fields(request: Request, *, small: bool) -> dict[str, Any]:

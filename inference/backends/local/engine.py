@@ -13,6 +13,7 @@ from inference.backends.local.loader import Loader
 from inference.backends.local.process import Message, WorkerProcess
 from inference.backends.local.speed import Meter
 from inference.interface import Chunk, Failure, ModelError, Reset, Usage
+from prose.messages import gettext_noop
 
 POLL_SECONDS = 0.05
 # What an action may add to a prompt that was read ahead.
@@ -118,7 +119,9 @@ class Engine:
             except Exception:
                 logger.exception("The built-in model failed.")
                 self.unload()
-                self._fail_all(ModelError(Failure.UNAVAILABLE, "The built-in model failed."))
+                self._fail_all(
+                    ModelError(Failure.UNAVAILABLE, gettext_noop("The built-in model failed."))
+                )
 
     def _fail_all(self, error: ModelError) -> None:
         while job := self.current_job:
@@ -153,7 +156,9 @@ class Engine:
                     return self._end(job, _explain_failure(message))
                 case {"type": "died"}:
                     process.kill()
-                    problem = "The built-in model stopped, perhaps for lack of memory."
+                    problem = gettext_noop(
+                        "The built-in model stopped, perhaps for lack of memory."
+                    )
                     return self._end(job, TransientError(Failure.UNAVAILABLE, problem))
 
         # It was withdrawn, or it was preempted and stays queued to start again.

@@ -6,12 +6,15 @@ from importlib.util import find_spec
 from inference.backends.local.process import WorkerProcess
 from inference.backends.local.weights import find_weights, is_downloadable, is_small, name_source
 from inference.interface import Failure, ModelError, Waiting
+from prose.messages import gettext_noop
 
 DEFAULT_MODEL = "unsloth/Qwen3-1.7B-GGUF:Q4_0"
 FALLBACK_MODEL = "HuggingFaceTB/SmolLM2-1.7B-Instruct"
 # What an older Hearsay downloaded. One that is on disk plays if nothing else can be had.
 OLDER_MODELS = ("Qwen/Qwen3-1.7B", "HuggingFaceTB/SmolLM2-360M-Instruct")
-NO_ENGINE = "The built-in model needs the xllamacpp package, which isn't installed here."
+NO_ENGINE = gettext_noop(
+    "The built-in model needs the xllamacpp package, which isn't installed here."
+)
 BYTES_PER_MEGABYTE = 1_000_000
 # A download's total grows as its files start. Below this, the weights aren't in it yet.
 MIN_MEASURABLE_BYTES = 50 * BYTES_PER_MEGABYTE
@@ -40,10 +43,9 @@ class Loader:
     def notice(self) -> str:
         if self.source == self._wanted:
             return ""
-        return (
-            f"{name_source(self._wanted)} could not be downloaded or loaded, "
-            f"so {self.label} is telling the story."
-        )
+        return gettext_noop(
+            "%(wanted)s could not be downloaded or loaded, so %(label)s is telling the story."
+        ) % {"wanted": name_source(self._wanted), "label": self.label}
 
     def start(self) -> WorkerProcess:
         """Block until a model is ready to answer, or raise `ModelError`."""
@@ -80,10 +82,17 @@ class Loader:
         if not (is_on_disk or is_downloadable(source)):
             raise ModelError(
                 Failure.MISCONFIGURED,
-                "The built-in model must be a GGUF file, a Hugging Face id, or a folder with a "
-                "config, a tokenizer and safetensors weights.",
+                gettext_noop(
+                    "The built-in model must be a GGUF file, a Hugging Face id, or a folder with "
+                    "a config, a tokenizer and safetensors weights."
+                ),
             )
-        self.status = Waiting(f"{'Loading' if is_on_disk else 'Downloading'} {self.label}…")
+        doing = (
+            gettext_noop("Loading %(label)s…")
+            if is_on_disk
+            else gettext_noop("Downloading %(label)s…")
+        )
+        self.status = Waiting(doing % {"label": self.label})
         is_standing_in = source != self._wanted and not find_weights(self._wanted)
         # The child works in another folder.
         located = source if is_downloadable(source) else str(find_weights(source))
@@ -105,23 +114,33 @@ class Loader:
                     if total >= MIN_MEASURABLE_BYTES:
                         self.status = _describe_download(self.label, most_bytes, total)
                 case {"type": "converting", "fraction": fraction}:
-                    self.status = Waiting(f"Compressing {self.label}, this once…", fraction)
+                    self.status = Waiting(
+                        gettext_noop("Compressing %(label)s, this once…") % {"label": self.label},
+                        fraction,
+                    )
                 case {"type": "loading"}:
-                    self.status = Waiting(f"Loading {self.label}…")
+                    self.status = Waiting(
+                        gettext_noop("Loading %(label)s…") % {"label": self.label}
+                    )
                 case {"type": "ready", "window_tokens": window_tokens}:
                     self.window_tokens = window_tokens
                     return
                 case {"type": "download_failed"}:
                     raise ModelError(
                         Failure.UNAVAILABLE,
-                        f"{self.source} could not be downloaded from Hugging Face. Check its name, "
-                        "the connection and the free disk space.",
+                        gettext_noop(
+                            "%(source)s could not be downloaded from Hugging Face. Check its name, the "
+                            "connection and the free disk space."
+                        )
+                        % {"source": self.source},
                     )
                 case message:
                     detail = message.get("detail", "it stopped, perhaps for lack of memory")
                     detail = detail.rstrip(".")
                     raise ModelError(
-                        Failure.UNAVAILABLE, f"{self.label} could not be loaded: {detail}."
+                        Failure.UNAVAILABLE,
+                        gettext_noop("%(label)s could not be loaded: %(detail)s.")
+                        % {"label": self.label, "detail": detail},
                     )
 
 
@@ -132,5 +151,7 @@ def has_engine() -> bool:
 def _describe_download(label: str, done_bytes: int, total_bytes: int) -> Waiting:
     done, total = (size // BYTES_PER_MEGABYTE for size in (done_bytes, total_bytes))
     return Waiting(
-        f"Downloading {label}: {done:,} of {total:,} MB", min(1.0, done_bytes / total_bytes)
+        gettext_noop("Downloading %(label)s: %(done)s of %(total)s MB")
+        % {"label": label, "done": f"{done:,}", "total": f"{total:,}"},
+        min(1.0, done_bytes / total_bytes),
     )

@@ -2,6 +2,8 @@
 
 from collections import deque
 
+from prose.messages import gettext_noop
+
 KEPT_SAMPLES = 5
 # A shorter stretch says more about the overhead than about the machine.
 FEWEST_TOKENS = 16
@@ -34,8 +36,8 @@ def warn_of_slowness(label: str, *, reading: float | None, writing: float | None
         return ""
     rates = {"reads": reading, "writes": writing}
     measured = " and ".join(f"{verb} {rate:.1f}" for verb, rate in rates.items() if rate)
-    return (
-        f"This machine is too slow for {label} to be fun: it {measured} tokens a second, and a "
-        "token is most of a word. Claude, an OpenAI-compatible server or a smaller built-in "
-        "model would answer sooner."
-    )
+    return gettext_noop(
+        "This machine is too slow for %(label)s to be fun: it %(measured)s tokens a "
+        "second, and a token is most of a word. Claude, an OpenAI-compatible server "
+        "or a smaller built-in model would answer sooner."
+    ) % {"label": label, "measured": measured}

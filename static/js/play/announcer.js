@@ -1,4 +1,5 @@
 import { build } from "../dom.js";
+import { gettext, translateMessage } from "../i18n.js";
 import { renderTurn } from "./turn-text.js";
 
 /** Read each finished reply to a screen reader once, and none of the pieces that it came in. */
@@ -15,7 +16,7 @@ export function announceReplies(region, conversation) {
     if (!live?.waiting || live.id === explainedReplyId) return;
     explainedReplyId = live.id;
     wasWriting = true;
-    region.textContent = live.waiting.message;
+    region.textContent = translateMessage(live.waiting.message);
   });
 
   conversation.addEventListener("change", () => {
@@ -23,7 +24,7 @@ export function announceReplies(region, conversation) {
     const newest = conversation.turns.at(-1);
     const isWriting = conversation.live !== null;
     if (isWriting && !wasWriting) {
-      region.textContent = newest?.npc ? "An answer is coming." : "The narrator is writing.";
+      region.textContent = newest?.npc ? gettext("An answer is coming.") : gettext("The narrator is writing.");
     } else if (!isWriting && isLoaded && newest && newest.id !== newestId) {
       // The narrator may have handed over to a character, and then both are news.
       const action = conversation.turns.findLastIndex(({ mode }) => mode !== "reply");

@@ -1,11 +1,12 @@
 import { showText } from "../dom.js";
+import { gettext } from "../i18n.js";
 import { confirmAction } from "./confirm.js";
 import { confirmRisk, describeRisk } from "./corrections.js";
 import { makeRequestId } from "./draft.js";
 import { openReport } from "./report.js";
 
 const IN_PROGRESS = "reply_in_progress";
-const NOT_SAVED = "Not saved, because a reply was being written. Save again once it has ended.";
+const NOT_SAVED = gettext("Not saved, because a reply was being written. Save again once it has ended.");
 
 /** Return what a player can do to a conversation. A refusal shows in `errorLine`. */
 export function createCommands({ api, conversation, scroller, errorLine }) {
@@ -68,7 +69,7 @@ export function createCommands({ api, conversation, scroller, errorLine }) {
     /** Throws on failure, so that the editor can show the reason beside the text. */
     async edit({ id, revision }, text) {
       try {
-        if (!(await confirmRisk(await api.readTurn(id), "Save"))) return false;
+        if (!(await confirmRisk(await api.readTurn(id), gettext("Save")))) return false;
         await api.editTurn(id, { text, revision });
       } catch (error) {
         throw error.code === IN_PROGRESS ? new Error(NOT_SAVED) : error;
@@ -81,9 +82,9 @@ export function createCommands({ api, conversation, scroller, errorLine }) {
       // If this read fails, erasing will too, and says why.
       const risk = await api.readTurn(id).then(describeRisk, () => "");
       const confirmed = await confirmAction({
-        question: "Erase this turn?",
-        detail: `It leaves the story for good. The turns after it stay. ${risk}`,
-        verb: "Erase",
+        question: gettext("Erase this turn?"),
+        detail: [gettext("It leaves the story for good. The turns after it stay."), risk].join(" "),
+        verb: gettext("Erase"),
       });
       if (confirmed && (await run(() => api.eraseTurn(id)))) conversation.refreshTurn(id);
     },
@@ -97,9 +98,9 @@ export function createCommands({ api, conversation, scroller, errorLine }) {
 
     async fork({ id }) {
       const confirmed = await confirmAction({
-        question: "Fork from this turn?",
-        detail: "You go on in a copy that ends here. This adventure stays as it is.",
-        verb: "Fork",
+        question: gettext("Fork from this turn?"),
+        detail: gettext("You go on in a copy that ends here. This adventure stays as it is."),
+        verb: gettext("Fork"),
       });
       if (confirmed) run(async () => location.assign(api.locateInFork((await api.fork(id)).id)));
     },

@@ -1,4 +1,5 @@
 import { isComposing } from "../dom.js";
+import { gettext } from "../i18n.js";
 
 const ADDRESSING_MODES = ["say", "whisper"];
 
@@ -27,7 +28,7 @@ export function runComposer({ composer: form, addressing, whisperMode, oocMode }
     oocMode.hidden = draft.mode !== "ooc";
     whisperMode.hidden = !isWhisper && scene.listeners.length === 0;
     addressing.hidden = whisperMode.hidden || !ADDRESSING_MODES.includes(draft.mode);
-    nobody.text = isWhisper ? "Choose someone" : "Everyone here";
+    nobody.text = isWhisper ? gettext("Choose someone") : gettext("Everyone here");
     to.value = scene.listeners.some(({ slug }) => slug === draft.to) ? draft.to : "";
   }
 

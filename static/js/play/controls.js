@@ -1,4 +1,5 @@
 import { onPress, setAvailable } from "../dom.js";
+import { gettext } from "../i18n.js";
 
 /** Run the buttons around the composer, offering each only when the server would accept it. */
 export function runControls(parts, { conversation, commands }) {
@@ -25,7 +26,7 @@ export function runControls(parts, { conversation, commands }) {
     parts.pager.hidden = !isIdle || (count < 2 && !isErased);
     if (pagerHadFocus && parts.pager.hidden) parts.retry.focus();
     if (parts.pager.hidden) return;
-    parts.pagerText.textContent = isErased ? "Erased" : `${status.alternatives.index + 1} of ${count}`;
+    parts.pagerText.textContent = isErased ? gettext("Erased") : gettext("%(number)s of %(count)s", { number: status.alternatives.index + 1, count });
     setAvailable(parts.previous, findAlternative(-1) !== undefined);
     setAvailable(parts.next, findAlternative(1) !== undefined);
   }

@@ -1,6 +1,7 @@
 // The play page's wiring: one conversation, the views of it, and the socket that keeps it fresh.
 
-import { findParts, formatCount } from "../dom.js";
+import { findParts } from "../dom.js";
+import { formatTokens, gettext } from "../i18n.js";
 import { Adventure } from "./adventure.js";
 import { announceReplies } from "./announcer.js";
 import { createApi } from "./api.js";
@@ -38,8 +39,8 @@ import { showStoryEnd } from "./story-end.js";
 import { Transcript } from "./transcript.js";
 import { Reader } from "./voices/reader.js";
 
-const DELETED = "This adventure was deleted.";
-const REMOVED = "You are no longer in this adventure. Its owner may have removed you, or deleted it.";
+const DELETED = gettext("This adventure was deleted.");
+const REMOVED = gettext("You are no longer in this adventure. Its owner may have removed you, or deleted it.");
 
 const page = document.getElementById("play");
 const parts = findParts(page);
@@ -164,7 +165,7 @@ function showAdventure() {
   const { name, usage } = adventure.details;
   parts.name.textContent = name;
   document.title = `${name} · Hearsay`;
-  parts.tokensUsed.textContent = formatCount(usage.input_tokens + usage.output_tokens, "token");
+  parts.tokensUsed.textContent = formatTokens(usage.input_tokens + usage.output_tokens);
   parts.tokensUsed.hidden = !isOwner;
   notices.show(conversation.warnings);
 }
@@ -173,7 +174,7 @@ function followGroup() {
   if (party.loadError) return;
   const shown = party.groups.find(({ id }) => id === group);
   if (shown) scene.showGroup(shown);
-  else shutOut("You have left this group chat.");
+  else shutOut(gettext("You have left this group chat."));
 }
 
 function shutOut(why) {

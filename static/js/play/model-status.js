@@ -1,3 +1,5 @@
+import { translateMessage } from "../i18n.js";
+
 // Gets the built-in model ready while the player reads, and shows how that is going.
 
 const POLL_MS = 1_500;
@@ -24,12 +26,12 @@ export function watchModel(parts, { api, adventure, conversation }) {
     const { built_in: isBuiltIn, notice, progress } = adventure.details.model;
     if (isBuiltIn) prepare();
 
-    parts.modelNoticeText.textContent = notice;
+    parts.modelNoticeText.textContent = translateMessage(notice);
     parts.modelNotice.hidden = !notice || identify(notice) === dismissed;
 
     // A reply that is waiting shows its own progress.
     parts.modelProgress.hidden = !progress || !conversation.isIdle;
-    parts.modelProgressText.textContent = progress?.message ?? "";
+    parts.modelProgressText.textContent = translateMessage(progress?.message) ?? "";
     if (typeof progress?.fraction === "number") parts.modelProgressBar.value = progress.fraction;
     else parts.modelProgressBar.removeAttribute("value");
 
@@ -38,7 +40,7 @@ export function watchModel(parts, { api, adventure, conversation }) {
   }
 
   parts.modelNoticeDismiss.addEventListener("click", () => {
-    dismissed = identify(parts.modelNoticeText.textContent);
+    dismissed = identify(adventure.details.model.notice);
     show();
   });
   adventure.addEventListener("change", show);

@@ -1,4 +1,5 @@
 import { cloneTemplate, findParts } from "../dom.js";
+import { translateMessage } from "../i18n.js";
 
 /** Shows warnings about the model. One that was dismissed stays away until a reload. */
 export class Notices {
@@ -25,7 +26,7 @@ export class Notices {
   #add(text) {
     const notice = cloneTemplate("notice-template");
     const parts = findParts(notice);
-    parts.text.textContent = text;
+    parts.text.textContent = translateMessage(text);
     parts.dismiss.addEventListener("click", () => {
       this.#dismissed.add(text);
       notice.remove();

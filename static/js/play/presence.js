@@ -1,3 +1,5 @@
+import { gettext } from "../i18n.js";
+
 // Characters speak unprompted only to a player who is looking at the page and isn't typing.
 
 const REPEAT_MS = 15_000;
@@ -60,7 +62,7 @@ export function showMusing({ musing }, conversation) {
   conversation.addEventListener("change", clear);
   return ({ conversation: id, name }) => {
     if (id !== conversation.status?.id || !conversation.isIdle) return;
-    musing.textContent = `${name} seems lost in thought.`;
+    musing.textContent = gettext("%(name)s seems lost in thought.", { name });
     clearTimeout(timer);
     timer = setTimeout(clear, MUSING_MS);
   };

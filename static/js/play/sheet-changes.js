@@ -1,6 +1,7 @@
 import { build } from "../dom.js";
+import { gettext } from "../i18n.js";
 
-const PREFIXES = { rejected: "Refused · ", manual: "By hand · ", taken_back: "Taken back by an edit · " };
+const PREFIXES = { rejected: gettext("Refused · "), manual: gettext("By hand · "), taken_back: gettext("Taken back by an edit · ") };
 
 /** Return a list item for each roll, change and refusal. */
 export function buildChanges(changes) {

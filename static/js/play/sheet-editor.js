@@ -1,17 +1,19 @@
 import { build } from "../dom.js";
+import { gettext } from "../i18n.js";
 import { readField, showFormError, writeField } from "./panels/fields.js";
 
 const TEXTS = ["name", "class", "location"];
 const NAME_LENGTH = 80;
 const STATUSES = ["active", "done", "failed"];
+export const STATUS_LABELS = { active: gettext("active"), done: gettext("done"), failed: gettext("failed") };
 
 /** `fresh` is the value of a new entry. A world that defines a `fixable` section fixes its names. */
 export const SECTIONS = [
-  { key: "stats", title: "Stats", noun: "stat", fresh: 0, fixable: true },
-  { key: "skills", title: "Skills", noun: "skill", fresh: 0, fixable: true },
-  { key: "inventory", title: "Inventory", noun: "item", fresh: 1, whenEmpty: "You carry nothing." },
-  { key: "quests", title: "Quests", noun: "quest", fresh: "active", whenEmpty: "None yet." },
-  { key: "fields", title: "Details" },
+  { key: "stats", title: gettext("Stats"), noun: gettext("stat"), fresh: 0, fixable: true },
+  { key: "skills", title: gettext("Skills"), noun: gettext("skill"), fresh: 0, fixable: true },
+  { key: "inventory", title: gettext("Inventory"), noun: gettext("item"), fresh: 1, whenEmpty: gettext("You carry nothing.") },
+  { key: "quests", title: gettext("Quests"), noun: gettext("quest"), fresh: "active", whenEmpty: gettext("None yet.") },
+  { key: "fields", title: gettext("Details") },
 ];
 
 /** The form that corrects the sheet. It sends only what the player changed. */
@@ -62,7 +64,7 @@ export class SheetEditor {
     const entries = Object.entries(this.#state[key]);
     if (isFixed && !entries.length) return [];
 
-    const add = build("button", { type: "button", className: "quiet" }, `+ Add ${noun}`);
+    const add = build("button", { type: "button", className: "quiet" }, gettext("+ Add %(noun)s", { noun }));
     const buildRow = (name, value) => this.#buildRow(section, name, value, isFixed ? null : add);
     add.addEventListener("click", () => {
       add.before(buildRow("", fresh));
@@ -76,12 +78,12 @@ export class SheetEditor {
 
   /** A row that has an `add` button below it can be renamed and removed. */
   #buildRow({ key, noun }, name, value, add) {
-    const rules = key === "quests" ? { choices: STATUSES } : this.#state.definition[key][name];
+    const rules = key === "quests" ? { choices: STATUSES, labels: STATUS_LABELS } : this.#state.definition[key][name];
     const control = buildControl(value, rules);
     control.name = `${key}.${name}`;
-    control.ariaLabel = name || `Value of the new ${noun}`;
+    control.ariaLabel = name || gettext("Value of the new %(noun)s", { noun });
     const label = add
-      ? build("input", { value: name, maxLength: NAME_LENGTH, ariaLabel: `Name of ${noun}` })
+      ? build("input", { value: name, maxLength: NAME_LENGTH, ariaLabel: gettext("Name of %(noun)s", { noun }) })
       : build("span", {}, name);
     label.dir = "auto";
     const element = build("div", { className: "entry" }, label, control);
@@ -90,7 +92,7 @@ export class SheetEditor {
     if (!add) return element;
 
     const remove = build("button", { type: "button", className: "quiet square" }, "×");
-    remove.ariaLabel = `Remove ${name || `the new ${noun}`}`;
+    remove.ariaLabel = name ? gettext("Remove %(name)s", { name }) : gettext("Remove the new %(noun)s", { noun });
     remove.addEventListener("click", () => {
       element.remove();
       add.focus();
@@ -118,9 +120,9 @@ export class SheetEditor {
   }
 }
 
-function buildControl(value, { choices = [] } = {}) {
+function buildControl(value, { choices = [], labels } = {}) {
   const control = choices.length
-    ? build("select", {}, ...choices.map((choice) => new Option(choice)))
+    ? build("select", {}, ...choices.map((choice) => new Option(labels?.[choice] ?? choice, choice)))
     : build("input", {
         type: { boolean: "checkbox", number: "number", string: "text" }[typeof value],
         required: typeof value === "number",

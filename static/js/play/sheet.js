@@ -1,7 +1,8 @@
 import { build, findParts, showText } from "../dom.js";
 import { request } from "../http.js";
+import { gettext } from "../i18n.js";
 import { buildChanges } from "./sheet-changes.js";
-import { SECTIONS, SheetEditor } from "./sheet-editor.js";
+import { SECTIONS, STATUS_LABELS, SheetEditor } from "./sheet-editor.js";
 
 const LATEST_CHANGES = 8;
 
@@ -50,7 +51,7 @@ export class SheetView {
     const { sheet, editor, characterName, standing, sections, lately, changes } = this.#parts;
     const state = this.#state;
     sheet.hidden = !editor.hidden;
-    characterName.textContent = state.name || "You";
+    characterName.textContent = state.name || gettext("You");
     showText(standing, [state.class, state.location].filter(Boolean).join(" · "));
     sections.replaceChildren(...SECTIONS.flatMap((section) => buildSection(section, state)));
 
@@ -72,10 +73,10 @@ function buildSection({ key, title, whenEmpty }, state) {
 
 function buildValue(key, name, value, definition) {
   const show = (text, className = "") => build("span", { className, dir: "auto" }, text);
-  if (key === "quests") return [show(value, `tag ${value}`)];
+  if (key === "quests") return [show(STATUS_LABELS[value], `tag ${value}`)];
   if (key === "inventory") return [show(`×${value}`)];
   if (key === "skills") return [show(value < 0 ? String(value) : `+${value}`)];
-  if (typeof value === "boolean") return [show(value ? "yes" : "no")];
+  if (typeof value === "boolean") return [show(value ? gettext("yes") : gettext("no"))];
   const { min, max = null } = definition[key][name] ?? {};
   if (max === null || typeof value !== "number") return [show(String(value))];
   return [show(`${value} / ${max}`), build("meter", { min, max, value, ariaHidden: "true" })];

@@ -1,4 +1,5 @@
 import { showText } from "../dom.js";
+import { gettext, translateMessage } from "../i18n.js";
 import { renderMarkdown } from "../markdown.js";
 import { showByline } from "./cast/byline.js";
 import { findLastLine } from "./cast/stage-pictures.js";
@@ -24,12 +25,12 @@ export function showStoryEnd(parts, { conversation, scene, npc }) {
     const failure = live ? null : status?.failure;
     parts.failure.hidden = !failure;
     parts.retryFailed.hidden = failure?.code === "held";
-    showText(parts.failureText, failure?.detail);
+    showText(parts.failureText, translateMessage(failure?.detail));
 
     parts.loading.hidden = Boolean(status || loadError);
     parts.empty.hidden = !conversation.isIdle || conversation.turns.length > 0;
     parts.loadError.hidden = !loadError;
-    showText(parts.loadErrorText, loadError && `The story couldn't be loaded. ${loadError.message}`);
+    showText(parts.loadErrorText, loadError && gettext("The story couldn't be loaded. %(reason)s", { reason: loadError.message }));
   }
 
   conversation.addEventListener("change", draw);
@@ -46,7 +47,7 @@ export function showStoryEnd(parts, { conversation, scene, npc }) {
 function drawWaiting({ waiting, waitingText, waitingProgress }, progress) {
   waiting.hidden = !progress;
   if (!progress) return;
-  showText(waitingText, progress.message);
+  showText(waitingText, translateMessage(progress.message));
   if (progress.fraction === null) waitingProgress.removeAttribute("value");
   else waitingProgress.value = progress.fraction;
 }

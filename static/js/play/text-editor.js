@@ -1,6 +1,7 @@
 import { cloneTemplate, findParts, isComposing, showText } from "../dom.js";
+import { gettext } from "../i18n.js";
 
-const CHANGED_ELSEWHERE = "This turn was changed elsewhere. Save again to replace that change.";
+const CHANGED_ELSEWHERE = gettext("This turn was changed elsewhere. Save again to replace that change.");
 
 /** Edit a text in place. Resolves once it is saved or cancelled; a failure or `false` from `save` keeps the text. */
 export function openTextEditor(container, { label, getCurrent, save }) {

@@ -1,4 +1,5 @@
 import { cloneTemplate, findParts, showText } from "../dom.js";
+import { gettext } from "../i18n.js";
 import { showByline } from "./cast/byline.js";
 import { buildReceipts } from "./receipts.js";
 import { buildFirings } from "./firings.js";
@@ -7,20 +8,20 @@ import { openTextEditor } from "./text-editor.js";
 import { renderTurn } from "./turn-text.js";
 
 const MODE_LABELS = {
-  opening: "Opening",
-  do: "Your action",
-  say: "Your words",
-  whisper: "Your whisper",
-  story: "Your narration",
-  reply: "Narrator",
-  ooc: "You, out of character",
-  ooc_reply: "Narrator, out of character",
+  opening: gettext("Opening"),
+  do: gettext("Your action"),
+  say: gettext("Your words"),
+  whisper: gettext("Your whisper"),
+  story: gettext("Your narration"),
+  reply: gettext("Narrator"),
+  ooc: gettext("You, out of character"),
+  ooc_reply: gettext("Narrator, out of character"),
 };
 const ACTION_MODES = ["do", "say", "whisper", "story"];
-const OOC_NOTE = "Out of character. No character or other player hears this.";
-const ECHO_NOTE = "This rests on something forgotten or held, so it has left the prompts.";
-const HELD_NOTE = "Held: nobody in the story knows of this unless a moderator approves it.";
-const REJECTED_NOTE = "Rejected by a moderator: nobody in the story knows of this.";
+const OOC_NOTE = gettext("Out of character. No character or other player hears this.");
+const ECHO_NOTE = gettext("This rests on something forgotten or held, so it has left the prompts.");
+const HELD_NOTE = gettext("Held: nobody in the story knows of this unless a moderator approves it.");
+const REJECTED_NOTE = gettext("Rejected by a moderator: nobody in the story knows of this.");
 
 /** One turn on the page, with its tools. */
 export class TurnView {
@@ -50,7 +51,7 @@ export class TurnView {
   /** `character` is the one who spoke it or was addressed. In a shared story, actions are signed. */
   show(turn, { character, isShared, isChat }) {
     const isSpeech = turn.mode === "reply" && turn.npc !== null;
-    const aside = isSpeech && turn.private ? "Only you hear this." : "";
+    const aside = isSpeech && turn.private ? gettext("Only you hear this.") : "";
     const isAction = ACTION_MODES.includes(turn.mode);
     const isTheirs = isAction && turn.player !== null && !turn.mine;
     const isBare = turn.as_typed || (isAction && isChat);
@@ -97,7 +98,7 @@ export class TurnView {
     const { prose, tools } = this.#parts;
     this.isEditing = prose.hidden = tools.hidden = true;
     await openTextEditor(this.element, {
-      label: "Text of this turn",
+      label: gettext("Text of this turn"),
       getCurrent: () => this.#turn,
       save: commands.edit,
     });
@@ -108,7 +109,8 @@ export class TurnView {
 }
 
 function describeManner({ mode, addressee }) {
-  return [mode === "whisper" && "whispering", addressee && `to ${addressee}`].filter(Boolean).join(" ");
+  if (mode !== "whisper") return addressee ? gettext("to %(addressee)s", { addressee }) : "";
+  return addressee ? gettext("whispering to %(addressee)s", { addressee }) : gettext("whispering");
 }
 
 /** Under its player's name, an action reads as it was typed. */

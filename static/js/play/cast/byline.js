@@ -1,4 +1,5 @@
 import { showText } from "../../dom.js";
+import { translateMessage } from "../../i18n.js";
 import { showPortrait } from "./portrait.js";
 
 // What a reply has when the model named no feeling.
@@ -11,5 +12,5 @@ export function showByline({ byline, bylinePortrait, bylineName, bylineEmote }, 
   showPortrait(bylinePortrait, { ...character, portrait: sprite ?? character.portrait });
   bylinePortrait.toggleAttribute("data-sprite", Boolean(sprite));
   showText(bylineName, character.name);
-  showText(bylineEmote, emote === NO_EMOTE ? "" : emote);
+  showText(bylineEmote, emote === NO_EMOTE ? "" : translateMessage(emote));
 }

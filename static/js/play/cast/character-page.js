@@ -1,4 +1,5 @@
 import { cloneTemplate, findParts, showText } from "../../dom.js";
+import { gettext, translateMessage } from "../../i18n.js";
 import { MemoryList } from "../journal/memory-list.js";
 import { watchUpkeep } from "../upkeep-watch.js";
 import { GrowthList } from "./growth.js";
@@ -6,9 +7,15 @@ import { Notebooks } from "./notebooks.js";
 import { showPortrait } from "./portrait.js";
 import { runVoiceControls } from "./voice-controls.js";
 
-function describeReason(reason) {
-  const cause = reason.is_hearsay ? "what they heard" : "this";
-  return `Thinks ${reason.trust_shift > 0 ? "better" : "worse"} of you for ${cause}: ${reason.text}`;
+function describeReason({ is_hearsay, trust_shift, text }) {
+  if (trust_shift > 0) {
+    return is_hearsay
+      ? gettext("Thinks better of you for what they heard: %(text)s", { text })
+      : gettext("Thinks better of you for this: %(text)s", { text });
+  }
+  return is_hearsay
+    ? gettext("Thinks worse of you for what they heard: %(text)s", { text })
+    : gettext("Thinks worse of you for this: %(text)s", { text });
 }
 
 /** One character: how they are, the ways to talk to them, and what they remember of the player. */
@@ -41,7 +48,7 @@ export class CharacterPage {
       search.disabled = "forgotten" in narrowing;
       if (search.value.trim() && !search.disabled) narrowing.search = search.value;
       const isAll = Object.keys(narrowing).length === 0;
-      const whenEmpty = isAll ? `${name} remembers nothing of you.` : "No memory matches that.";
+      const whenEmpty = isAll ? gettext("%(name)s remembers nothing of you.", { name }) : gettext("No memory matches that.");
       const query = { npc: slug, mine: true, ...narrowing };
       return new MemoryList(query, { ...shared, whenEmpty, holder: name });
     };
@@ -71,8 +78,8 @@ export class CharacterPage {
     const { portrait, name, standing, feeling, say, whisper } = this.#parts;
     showPortrait(portrait, character);
     showText(name, character.name);
-    showText(standing, `${character.archetype} · ${character.here ? "here" : character.place}`);
-    showText(feeling, `Seems ${character.mood}, and ${character.trust}.`);
+    showText(standing, [character.archetype, character.here ? gettext("here") : character.place].join(" · "));
+    showText(feeling, gettext("Seems %(mood)s, and %(trust)s.", { mood: translateMessage(character.mood), trust: translateMessage(character.trust) }));
     showText(this.#parts.reasons, character.reasons.map(describeReason).join("\n"));
     say.hidden = whisper.hidden = !character.here;
     this.#drawVoice();

@@ -1,4 +1,5 @@
 import { build, cloneTemplate, findParts, showText } from "../../dom.js";
+import { gettext, language } from "../../i18n.js";
 
 /** How a character has changed in this adventure, oldest first. */
 export class GrowthList {
@@ -11,8 +12,8 @@ export class GrowthList {
     this.#api = api;
     this.#npc = slug;
     this.#parts.none.textContent = locked
-      ? `${name} is locked: play never changes who they are.`
-      : `Nothing has changed ${name} yet.`;
+      ? gettext("%(name)s is locked: play never changes who they are.", { name })
+      : gettext("Nothing has changed %(name)s yet.", { name });
   }
 
   async refresh() {
@@ -29,6 +30,6 @@ export class GrowthList {
 }
 
 function buildChange({ at, text }) {
-  const when = build("span", { className: "hint" }, new Date(at).toLocaleDateString());
+  const when = build("span", { className: "hint" }, new Date(at).toLocaleDateString(language, { dateStyle: "medium" }));
   return build("li", {}, when, build("p", { className: "remembered", dir: "auto" }, text));
 }

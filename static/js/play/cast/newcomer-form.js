@@ -1,4 +1,5 @@
 import { findParts, showText } from "../../dom.js";
+import { gettext } from "../../i18n.js";
 import { listFields, showFormError } from "../panels/fields.js";
 
 /** Run the form that makes a character of someone in the story. */
@@ -16,7 +17,7 @@ export function runNewcomerForm(form, { api, onMade }) {
     // The player's own words are never replaced.
     if (name.value !== asked || description.value !== suggested) return;
     description.value = suggested = suggestion.description;
-    showText(source, suggested ? "Taken from the story." : "The story has not named them lately.");
+    showText(source, suggested ? gettext("Taken from the story.") : gettext("The story has not named them lately."));
   }
 
   async function save() {

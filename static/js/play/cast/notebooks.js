@@ -1,4 +1,5 @@
 import { cloneTemplate, findParts, showText } from "../../dom.js";
+import { gettext } from "../../i18n.js";
 import { RowTools } from "../journal/row-tools.js";
 import { Rows } from "../journal/rows.js";
 
@@ -51,7 +52,7 @@ class NoteRow {
   show(note) {
     const { words, strike } = this.#parts;
     this.#note = note;
-    showText(words, note.hidden ? "Hidden: it tells of one of the world's secrets." : note.text);
-    showText(strike, note.forgotten ? "Restore" : "Forget");
+    showText(words, note.hidden ? gettext("Hidden: it tells of one of the world's secrets.") : note.text);
+    showText(strike, note.forgotten ? gettext("Restore") : gettext("Forget"));
   }
 }

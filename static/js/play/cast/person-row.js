@@ -1,4 +1,5 @@
 import { cloneTemplate, findParts, showText } from "../../dom.js";
+import { translateMessage } from "../../i18n.js";
 import { showPortrait } from "./portrait.js";
 
 /** A character in a list: portrait, name and mood, on a button. */
@@ -14,7 +15,7 @@ export class PersonRow {
     const { portrait, name, mood } = this.#parts;
     showPortrait(portrait, character);
     showText(name, character.name);
-    showText(mood, character.here ? character.mood : character.archetype);
+    showText(mood, character.here ? translateMessage(character.mood) : character.archetype);
     this.#parts.muted.hidden = !character.isMuted;
     if (character.isMuted) mood.hidden = true;
   }

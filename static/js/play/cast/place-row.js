@@ -1,4 +1,5 @@
 import { cloneTemplate, findParts, onPress, setAvailable, showText } from "../../dom.js";
+import { gettext } from "../../i18n.js";
 import { Rows } from "../journal/rows.js";
 import { PersonRow } from "./person-row.js";
 
@@ -15,10 +16,10 @@ export class PlaceRow {
 
   show({ name, people, isHere, canGo, isIdle }) {
     const { title, here, go } = this.#parts;
-    showText(title, name || "With you");
+    showText(title, name || gettext("With you"));
     here.hidden = !isHere;
     go.hidden = isHere || !canGo;
-    go.ariaLabel = `Go to ${name}`;
+    go.ariaLabel = gettext("Go to %(name)s", { name });
     setAvailable(go, isIdle);
     this.#people.show(people, ({ slug }) => slug);
   }

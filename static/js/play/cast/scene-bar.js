@@ -1,4 +1,5 @@
 import { onPress, setAvailable } from "../../dom.js";
+import { gettext } from "../../i18n.js";
 import { Rows } from "../journal/rows.js";
 import { PersonRow } from "./person-row.js";
 import { findLastLine } from "./stage-pictures.js";
@@ -17,7 +18,7 @@ export function showSceneBar(parts, { scene, conversation, commands, npc, openCa
   scene.addEventListener("change", () => {
     const partner = scene.find(npc);
     sceneBar.hidden = !scene.cast.length && !scene.places.length;
-    placeName.textContent = npc ? "In private" : scene.group?.name || scene.place || "Here";
+    placeName.textContent = npc ? gettext("In private") : scene.group?.name || scene.place || gettext("Here");
     const people = (partner ? [partner] : scene.listeners).map((each) => ({
       ...each,
       here: true,

@@ -1,4 +1,5 @@
-import { cloneTemplate, findParts, formatCount, onPress, setAvailable, showText } from "../../dom.js";
+import { cloneTemplate, findParts, onPress, setAvailable, showText } from "../../dom.js";
+import { ngettext } from "../../i18n.js";
 import { loadWhileShown } from "../while-shown.js";
 
 /** Offer as characters those whom the narration keeps naming. */
@@ -18,7 +19,11 @@ export function offerStrangers(root, { api, conversation, onMade }) {
     const item = cloneTemplate("stranger-template");
     const parts = findParts(item);
     parts.name.textContent = name;
-    parts.past.textContent = `the ${formatCount(turns, "turn")} that they were in`;
+    parts.past.textContent = ngettext(
+      "As a character they would answer for themselves, and remember the %(count)s turn that they were in.",
+      "As a character they would answer for themselves, and remember the %(count)s turns that they were in.",
+      turns,
+    );
     const answer = (button, send) =>
       onPress(button, async () => {
         setAvailable(button, false);

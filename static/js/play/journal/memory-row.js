@@ -1,4 +1,5 @@
 import { build, cloneTemplate, findParts, showText } from "../../dom.js";
+import { formatPercent, gettext } from "../../i18n.js";
 import { confirmRisk } from "../corrections.js";
 import { RowTools } from "./row-tools.js";
 
@@ -19,12 +20,12 @@ export class MemoryRow {
     const agree = async (verb) => confirmRisk(await api.readMemory(this.#memory.id), verb);
     this.#tools = new RowTools(this.#parts, onChange);
     this.#tools.onPress(pin, () => change({ pinned: !this.#memory.pinned }));
-    this.#tools.onPress(forget, async () => (await agree("Forget")) && api.forgetMemory(this.#memory.id));
-    this.#tools.onPress(restore, async () => (await agree("Restore")) && api.restoreMemory(this.#memory.id));
+    this.#tools.onPress(forget, async () => (await agree(gettext("Forget"))) && api.forgetMemory(this.#memory.id));
+    this.#tools.onPress(restore, async () => (await agree(gettext("Restore"))) && api.restoreMemory(this.#memory.id));
     this.#tools.onCorrect({
-      label: "Text of this memory",
+      label: gettext("Text of this memory"),
       getCurrent: () => this.#memory,
-      save: async (_, text) => (await agree("Save")) && change({ text }),
+      save: async (_, text) => (await agree(gettext("Save"))) && change({ text }),
     });
     expand.addEventListener("click", () => {
       this.#inFull = !this.#inFull;
@@ -46,10 +47,10 @@ export class MemoryRow {
 
     showText(when, describeOrigin(memory).filter(Boolean).join(" · "));
     this.#showChain(memory.chain);
-    showText(why, memory.why && `Found: ${memory.why}`);
+    showText(why, memory.why && gettext("Found: %(why)s", { why: memory.why }));
     showText(words, this.#inFull ? memory.line : gist);
-    showText(expand, this.#inFull ? "Gist" : "Full words");
-    showText(pin, memory.pinned ? "Unpin" : "Pin");
+    showText(expand, this.#inFull ? gettext("Gist") : gettext("Full words"));
+    showText(pin, memory.pinned ? gettext("Unpin") : gettext("Pin"));
     expand.hidden = gist === memory.line;
     pinned.hidden = !memory.pinned;
     pin.hidden = correct.hidden = forget.hidden = memory.forgotten;
@@ -65,7 +66,7 @@ export class MemoryRow {
 }
 
 function describeOrigin({ origin, confidence, position, place, turn, private: isPrivate }) {
-  if (origin === "rumor") return ["Rumor", `${Math.round(confidence * 100)}% sure`];
-  if (turn === null) return [origin === "read" ? "Read" : "Added", place];
-  return [isPrivate ? "In private" : `Turn ${position}`, place];
+  if (origin === "rumor") return [gettext("Rumor"), gettext("%(percent)s sure", { percent: formatPercent(confidence) })];
+  if (turn === null) return [origin === "read" ? gettext("Read") : gettext("Added"), place];
+  return [isPrivate ? gettext("In private") : gettext("Turn %(position)s", { position }), place];
 }

@@ -1,4 +1,5 @@
 import { cloneTemplate, findParts, showText } from "../../dom.js";
+import { gettext, translateMessage } from "../../i18n.js";
 import { confirmAction } from "../confirm.js";
 import { RowTools } from "./row-tools.js";
 import { NOT_WRITTEN } from "./summary-node.js";
@@ -20,9 +21,9 @@ export class OutdatedRow {
     });
     tools.onPress(this.#parts.discard, async () => {
       const confirmed = await confirmAction({
-        question: "Discard these words?",
-        detail: "They go for good, and the new summary stays.",
-        verb: "Discard",
+        question: gettext("Discard these words?"),
+        detail: gettext("They go for good, and the new summary stays."),
+        verb: gettext("Discard"),
       });
       if (confirmed) await api.discardSummary(this.#outdated.id);
     });
@@ -31,8 +32,8 @@ export class OutdatedRow {
   show(outdated) {
     const { title, words, successor } = this.#parts;
     this.#outdated = outdated;
-    showText(title, `${outdated.title} has changed since you pinned it`);
+    showText(title, gettext("%(title)s has changed since you pinned it", { title: translateMessage(outdated.title) }));
     showText(words, outdated.text);
-    showText(successor, outdated.successor?.text ?? "Not written yet.");
+    showText(successor, outdated.successor?.text ?? gettext("Not written yet."));
   }
 }

@@ -1,10 +1,11 @@
 import { cloneTemplate, findParts, showText } from "../../dom.js";
+import { gettext, translateMessage } from "../../i18n.js";
 import { confirmAction } from "../confirm.js";
 import { MemoryRow } from "./memory-row.js";
 import { RowTools } from "./row-tools.js";
 import { Rows } from "./rows.js";
 
-export const NOT_WRITTEN = "This part of the story has no summary yet. Try again once it has one.";
+export const NOT_WRITTEN = gettext("This part of the story has no summary yet. Try again once it has one.");
 
 export const getBlockKey = ({ level, start }) => `${level}:${start}`;
 
@@ -31,7 +32,7 @@ export class SummaryNode {
       if (!pinned || (await confirmRewrite())) await api.discardSummary(id);
     });
     this.#tools.onCorrect({
-      label: "Text of this summary",
+      label: gettext("Text of this summary"),
       getCurrent: () => this.entry.summary ?? {},
       save: (_, text) => change({ text }),
     });
@@ -53,11 +54,11 @@ export class SummaryNode {
     if (!this.entry) this.#setOpen(Boolean(branch));
     this.entry = entry;
 
-    this.element.ariaLabel = entry.title;
-    showText(title, entry.title);
-    showText(span, summary ? `Turns ${start}–${end - 1}` : `From turn ${start}`);
+    this.element.ariaLabel = translateMessage(entry.title);
+    showText(title, translateMessage(entry.title));
+    showText(span, summary ? gettext("Turns %(start)s–%(end)s", { start, end: end - 1 }) : gettext("From turn %(start)s", { start }));
     showText(words, summary?.text);
-    showText(pin, summary?.pinned ? "Unpin" : "Pin");
+    showText(pin, summary?.pinned ? gettext("Unpin") : gettext("Pin"));
     pinned.hidden = !summary?.pinned;
     unwritten.hidden = Boolean(summary);
     tools.hidden = !summary;
@@ -80,8 +81,8 @@ export class SummaryNode {
 
 function confirmRewrite() {
   return confirmAction({
-    question: "Write this summary again?",
-    detail: "The words that you pinned or corrected go for good.",
-    verb: "Write again",
+    question: gettext("Write this summary again?"),
+    detail: gettext("The words that you pinned or corrected go for good."),
+    verb: gettext("Write again"),
   });
 }

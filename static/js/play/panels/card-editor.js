@@ -1,4 +1,5 @@
 import { cloneTemplate, findParts } from "../../dom.js";
+import { gettext } from "../../i18n.js";
 import { confirmAction } from "../confirm.js";
 import { listFields, readField, showFormError, writeField } from "./fields.js";
 
@@ -14,7 +15,7 @@ export function openCardEditor(container, { card, api, scene }) {
   readers.textContent = ["narrator", ...scene.cast.map(({ slug }) => slug)].join(", ");
   worldNote.hidden = !card || isOwn;
   remove.hidden = !isOwn;
-  if (card?.replaces) remove.textContent = "Back to the world's";
+  if (card?.replaces) remove.textContent = gettext("Back to the world's");
   form.addEventListener("input", ({ target }) => touched.add(target));
   container.append(form);
   form.elements.title.focus();
@@ -50,8 +51,8 @@ export function openCardEditor(container, { card, api, scene }) {
 
 function confirmRemoval({ replaces }) {
   return confirmAction({
-    question: replaces ? "Delete your version of this card?" : "Delete this card?",
-    detail: replaces ? "The world's card applies again." : "The narrator will no longer be told it.",
-    verb: "Delete",
+    question: replaces ? gettext("Delete your version of this card?") : gettext("Delete this card?"),
+    detail: replaces ? gettext("The world's card applies again.") : gettext("The narrator will no longer be told it."),
+    verb: gettext("Delete"),
   });
 }

@@ -1,4 +1,5 @@
 import { cloneTemplate, findParts, showText } from "../../dom.js";
+import { gettext } from "../../i18n.js";
 import { openCardEditor } from "./card-editor.js";
 
 /** The story cards that apply to the adventure. */
@@ -42,7 +43,7 @@ export class CardsView {
     const item = cloneTemplate("card-template");
     const { open, title, origin, keys, text } = findParts(item);
     item.classList.toggle("off", !card.enabled);
-    title.textContent = card.title || "Untitled";
+    title.textContent = card.title || gettext("Untitled");
     origin.textContent = describeOrigin(card);
     keys.textContent = describeKeys(card);
     // A world's card may give its mystery away, so it shows only when opened.
@@ -66,13 +67,13 @@ export class CardsView {
 }
 
 function describeKeys({ always_on, keys, title }) {
-  if (always_on) return "Always on";
-  return keys.join(" · ") || title || "Never used: it needs a key or a title";
+  if (always_on) return gettext("Always on");
+  return keys.join(" · ") || title || gettext("Never used: it needs a key or a title");
 }
 
 function describeOrigin({ enabled, replaces, adventure, hidden }) {
-  if (hidden) return "Secret";
-  if (!enabled) return "Off";
-  if (replaces) return "Changed";
-  return adventure ? "Yours" : "World";
+  if (hidden) return gettext("Secret");
+  if (!enabled) return gettext("Off");
+  if (replaces) return gettext("Changed");
+  return adventure ? gettext("Yours") : gettext("World");
 }

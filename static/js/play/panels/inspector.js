@@ -1,9 +1,11 @@
-import { build, cloneTemplate, findParts, formatCount, showText } from "../../dom.js";
+import { build, cloneTemplate, findParts, showText } from "../../dom.js";
+import { formatTokens, gettext, translateMessage } from "../../i18n.js";
 import { describeCost } from "./token-costs.js";
 
+const LAYOUTS = { classic: gettext("classic layout"), cached: gettext("cached layout") };
 const SECTION_HINTS = {
-  summary: "Everything before the recent story, told more briefly the further back it lies, and what is pinned.",
-  memories: "Earlier turns recalled for this moment, in the order that they happened.",
+  summary: gettext("Everything before the recent story, told more briefly the further back it lies, and what is pinned."),
+  memories: gettext("Earlier turns recalled for this moment, in the order that they happened."),
 };
 
 /** What the model was sent for one reply: the one asked for, or else always the newest. */
@@ -50,11 +52,11 @@ export class InspectorView {
     const parts = this.#parts;
     const { total_tokens: total, budget_tokens: budget } = context;
     parts.excerpt.textContent = turn.line;
-    parts.total.textContent = `${total.toLocaleString("en")} of ${formatCount(budget, "token")}`;
-    parts.model.textContent = `${context.model} · ${context.layout} layout`;
-    parts.cost.textContent = `Cost: ${describeCost(context.usage)}.`;
+    parts.total.textContent = gettext("%(total)s of %(budget)s tokens", { total, budget });
+    parts.model.textContent = `${context.model} · ${LAYOUTS[context.layout]}`;
+    parts.cost.textContent = gettext("Cost: %(cost)s.", { cost: describeCost(context.usage) });
     parts.warnings.replaceChildren(
-      ...context.warnings.map((text) => build("p", { className: "message warning" }, text)),
+      ...context.warnings.map((text) => build("p", { className: "message warning" }, translateMessage(text))),
     );
     parts.bar.replaceChildren(...context.sections.map(({ tokens }) => drawShare(tokens / budget)));
     const opened = [...parts.sections.querySelectorAll("[open]")].map(({ dataset }) => dataset.title);
@@ -78,9 +80,9 @@ function drawSection({ name, title, tokens, items }, index, sections) {
   const parts = findParts(section);
   // The cached layout sends the steady part of a section early, and the rest late.
   const isRepeat = sections.findIndex((other) => other.title === title) < index;
-  parts.title.textContent = section.dataset.title = isRepeat ? `${title}, continued` : title;
+  parts.title.textContent = section.dataset.title = isRepeat ? gettext("%(title)s, continued", { title: translateMessage(title) }) : translateMessage(title);
   showText(parts.hint, SECTION_HINTS[name]);
-  parts.tokens.textContent = formatCount(tokens, "token");
+  parts.tokens.textContent = formatTokens(tokens);
   parts.items.append(...items.map(drawItem));
   return section;
 }
@@ -88,9 +90,9 @@ function drawSection({ name, title, tokens, items }, index, sections) {
 function drawItem({ section, label, why, tokens, text }) {
   const item = cloneTemplate("context-item-template");
   const parts = findParts(item);
-  parts.label.textContent = [section, label].filter(Boolean).join(": ");
+  parts.label.textContent = [translateMessage(section), label].filter(Boolean).join(": ");
   parts.heading.hidden = !parts.label.textContent;
-  parts.tokens.textContent = formatCount(tokens, "token");
+  parts.tokens.textContent = formatTokens(tokens);
   showText(parts.why, why);
   showText(parts.text, text);
   return item;

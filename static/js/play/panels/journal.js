@@ -1,4 +1,5 @@
-import { findParts, formatCount, showText } from "../../dom.js";
+import { findParts, showText } from "../../dom.js";
+import { gettext, ngettext } from "../../i18n.js";
 import { MemoryList } from "../journal/memory-list.js";
 import { SummaryTree } from "../journal/summary-tree.js";
 import { watchUpkeep } from "../upkeep-watch.js";
@@ -22,8 +23,8 @@ export class JournalView {
     const list = (query, whenEmpty) => new MemoryList(query, { ...shared, whenEmpty });
     const views = {
       story: new SummaryTree(shared),
-      pinned: list({ pinned: true }, "No memory is pinned. Pin one to keep it in the narrator's mind."),
-      forgotten: list({ forgotten: true }, "Nothing has been forgotten."),
+      pinned: list({ pinned: true }, gettext("No memory is pinned. Pin one to keep it in the narrator's mind.")),
+      forgotten: list({ forgotten: true }, gettext("Nothing has been forgotten.")),
     };
     const showChosen = () => {
       search.value = "";
@@ -38,7 +39,7 @@ export class JournalView {
       event.preventDefault();
       if (!search.value.trim()) return this.#leaveSearch();
       for (const choice of choices.elements.view) choice.checked = false;
-      this.#switchTo(list({ search: search.value }, "No memory matches that."));
+      this.#switchTo(list({ search: search.value }, gettext("No memory matches that.")));
     });
     conversation.addEventListener("change", () => this.#follow());
   }
@@ -75,9 +76,13 @@ export class JournalView {
     if (!upkeep) return showText(upkeepPending, "");
 
     const { pending, failed } = upkeep;
-    const idle = failed ? "" : "Up to date";
-    showText(upkeepPending, pending ? `Catching up: ${formatCount(pending, "job")}` : idle);
-    const failure = `${formatCount(failed, "upkeep job")} failed. No turn is lost, and the admin shows why.`;
+    const idle = failed ? "" : gettext("Up to date");
+    showText(upkeepPending, pending ? ngettext("Catching up: %(count)s job", "Catching up: %(count)s jobs", pending) : idle);
+    const failure = ngettext(
+      "%(count)s upkeep job failed. No turn is lost, and the admin shows why.",
+      "%(count)s upkeep jobs failed. No turn is lost, and the admin shows why.",
+      failed,
+    );
     showText(upkeepFailed, failed ? failure : "");
   }
 }

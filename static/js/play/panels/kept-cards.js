@@ -1,4 +1,5 @@
 import { cloneTemplate, findParts, showText } from "../../dom.js";
+import { gettext } from "../../i18n.js";
 import { watchUpkeep } from "../upkeep-watch.js";
 import { loadWhileShown } from "../while-shown.js";
 
@@ -31,7 +32,7 @@ export function showKeptCards(root, { api, scene, conversation }) {
   }
 
   function listReaders() {
-    const readers = [{ slug: "", name: "The narrator" }, ...scene.cast];
+    const readers = [{ slug: "", name: gettext("The narrator") }, ...scene.cast];
     if (readers.length === reader.length) return;
     const chosen = reader.value;
     reader.replaceChildren(...readers.map(({ slug, name }) => new Option(name, slug, false, slug === chosen)));
@@ -45,7 +46,7 @@ export function showKeptCards(root, { api, scene, conversation }) {
     details.open = isOpen;
     details.dataset.key = card.key;
     title.textContent = form.ariaLabel = card.title;
-    showText(standing, card.enabled ? card.pinned && "Pinned" : "Off");
+    showText(standing, card.enabled ? card.pinned && gettext("Pinned") : gettext("Off"));
     text.value = card.text;
     enabled.checked = card.enabled;
     pinned.checked = card.pinned;

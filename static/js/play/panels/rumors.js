@@ -1,4 +1,5 @@
 import { build, findParts, onPress, setAvailable, showText } from "../../dom.js";
+import { gettext } from "../../i18n.js";
 import { Rows } from "../journal/rows.js";
 import { RumorMap } from "../rumors/map.js";
 import { createHearerRow, createNewsRow } from "../rumors/rows.js";
@@ -46,7 +47,7 @@ export class RumorsView {
     );
     this.#choices = new Rows(heardBy, (value) => {
       const element = build("option", { value });
-      return { element, show: ({ name }) => showText(element, `Heard by ${name}`) };
+      return { element, show: ({ name }) => showText(element, value ? gettext("Heard by %(name)s", { name }) : gettext("Heard by anyone")) };
     });
 
     rumorTurn.addEventListener("input", () => {
@@ -145,7 +146,7 @@ export class RumorsView {
     const news = chosen ?? results[0];
     parts.rumorsPage.hidden = false;
     showText(parts.rumorWords, news?.text ?? this.#describeSilence());
-    showText(parts.rumorReach, news ? describeReach(news) : "What you say and do can travel.");
+    showText(parts.rumorReach, news ? describeReach(news) : gettext("What you say and do can travel."));
     setAvailable(parts.newerRumor, this.#findIndex() !== 0);
     setAvailable(parts.olderRumor, hasMore || this.#findIndex() + 1 < results.length);
 
@@ -156,7 +157,7 @@ export class RumorsView {
     parts.hearersSection.hidden = !news;
     const hearers = news?.hearers.map((hearer) => ({ hearer, news, character: this.#scene.find(hearer.npc) }));
     this.#hearers.show(hearers ?? [], ({ hearer }) => hearer.npc);
-    this.#choices.show([{ slug: "", name: "anyone" }, ...cast], ({ slug }) => slug);
+    this.#choices.show([{ slug: "" }, ...cast], ({ slug }) => slug);
     parts.heardBy.value = this.#heardBy;
     const talk = results.map((each) => ({ id: each.id, news: each, isChosen: each.id === news.id }));
     this.#talk.show(talk);
@@ -166,7 +167,7 @@ export class RumorsView {
   #drawSlider() {
     const { rumorTime, rumorTurn, turnNumber, turnWords } = this.#parts;
     const { turn, turns, action } = this.#found;
-    const moment = turn === turns ? `Now, turn ${turn}` : `Turn ${turn} of ${turns}`;
+    const moment = turn === turns ? gettext("Now, turn %(turn)s", { turn }) : gettext("Turn %(turn)s of %(turns)s", { turn, turns });
     rumorTime.hidden = turns === 0;
     rumorTurn.max = turns;
     rumorTurn.value = this.#turn ?? turns;
@@ -178,7 +179,11 @@ export class RumorsView {
   #describeSilence() {
     const { turn, turns } = this.#found;
     const character = this.#scene.find(this.#heardBy);
-    const verb = turn === turns ? "has" : "had";
-    return character ? `${character.name} ${verb} heard nothing about you.` : `Nobody ${verb} heard a thing about you yet.`;
+    if (!character) {
+      return turn === turns ? gettext("Nobody has heard a thing about you yet.") : gettext("Nobody had heard a thing about you yet.");
+    }
+    return turn === turns
+      ? gettext("%(name)s has heard nothing about you.", character)
+      : gettext("%(name)s had heard nothing about you.", character);
   }
 }

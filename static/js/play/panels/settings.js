@@ -1,4 +1,5 @@
-import { findParts, formatCount, showText } from "../../dom.js";
+import { findParts, showText } from "../../dom.js";
+import { formatTokens, gettext, ngettext } from "../../i18n.js";
 import { listFields, readField, showFormError, writeField } from "./fields.js";
 import { describeCost, describeFixedLimit, describeLowered, describeMostCost } from "./token-costs.js";
 
@@ -16,7 +17,7 @@ export class SettingsView {
     adventure.addEventListener("change", () => this.#draw());
     form.addEventListener("input", ({ target }) => {
       this.#touched.add(target.name);
-      saved.textContent = "Not saved yet";
+      saved.textContent = gettext("Not saved yet");
     });
     // The browser can't point at a bad value inside a closed disclosure.
     form.addEventListener(
@@ -57,7 +58,7 @@ export class SettingsView {
       if (form.elements[name].value === value) this.#touched.delete(name);
     }
     showFormError(form, error, null);
-    saved.textContent = this.#touched.size ? "Not saved yet" : "Saved";
+    saved.textContent = this.#touched.size ? gettext("Not saved yet") : gettext("Saved");
     this.#draw();
   }
 
@@ -79,16 +80,16 @@ export class SettingsView {
     const { fixedLimit, lastCost, mostCost, lowered } = this.#parts;
     const last = details.last_reply_usage;
     showText(fixedLimit, describeFixedLimit(details));
-    showText(lastCost, last && `Last reply: ${describeCost(last)}.`);
+    showText(lastCost, last && gettext("Last reply: %(cost)s.", { cost: describeCost(last) }));
     mostCost.textContent = describeMostCost(details.limits);
     showText(lowered, describeLowered(details));
   }
 }
 
 function describeUsage({ input_tokens, output_tokens, cached_tokens, calls }) {
-  const cached = cached_tokens ? ` (${cached_tokens.toLocaleString("en")} cached)` : "";
-  return (
-    `${formatCount(input_tokens, "token")} read${cached} and ` +
-    `${output_tokens.toLocaleString("en")} written, in ${formatCount(calls, "call")}.`
-  );
+  const values = { read: formatTokens(input_tokens), cached: cached_tokens, written: output_tokens };
+  values.calls = ngettext("%(count)s call", "%(count)s calls", calls);
+  return cached_tokens
+    ? gettext("%(read)s read (%(cached)s cached) and %(written)s written, in %(calls)s.", values)
+    : gettext("%(read)s read and %(written)s written, in %(calls)s.", values);
 }

@@ -57,7 +57,7 @@ class VoiceRow {
     const { language } = this.#reader;
     const voices = speechSynthesis.getVoices();
     this.#speaker = speaker;
-    name.textContent = speaker.name;
+    name.textContent = speaker.label ?? speaker.name;
     // Drawing the list again would close it under the player's hand.
     if (this.#listed === `${language} ${voices.length}`) return;
     this.#listed = `${language} ${voices.length}`;

@@ -1,8 +1,8 @@
 import { build, showText } from "../../dom.js";
+import { formatList, gettext, ngettext } from "../../i18n.js";
 import { showPortrait } from "../cast/portrait.js";
 
 const MOST_FACES = 4;
-const names = new Intl.ListFormat("en");
 
 /** Show who else is there, and who is typing here. Someone who plays alone sees neither. */
 export function showCompany({ company, typing, overheard }, { party, conversation, openPlayers }) {
@@ -12,11 +12,11 @@ export function showCompany({ company, typing, overheard }, { party, conversatio
     const there = others.filter(({ state }) => state !== "away");
     const away = others.filter(({ state }) => state === "away");
     company.hidden = typing.hidden = overheard.hidden = !isShared;
-    company.ariaLabel = company.title = `Players: ${describe(there, "here") || "only you are here"}`;
+    company.ariaLabel = company.title = describeHere(there);
     company.replaceChildren(...[...there, ...away].slice(0, MOST_FACES).map(buildFace));
 
     const typists = there.filter((each) => each.state === "typing" && each.conversation === conversation.status?.id);
-    showText(typing.firstElementChild, describe(typists, "typing…"));
+    showText(typing.firstElementChild, describeTyping(typists));
   });
 }
 
@@ -27,7 +27,16 @@ export function buildFace(member) {
   return face;
 }
 
-function describe(members, doing) {
+function describeHere(members) {
+  if (!members.length) return gettext("Players: only you are here");
+  return ngettext("Players: %(names)s is here", "Players: %(names)s are here", members.length, listNames(members));
+}
+
+function describeTyping(members) {
   if (!members.length) return "";
-  return `${names.format(members.map(({ name }) => name))} ${members.length > 1 ? "are" : "is"} ${doing}`;
+  return ngettext("%(names)s is typing…", "%(names)s are typing…", members.length, listNames(members));
+}
+
+function listNames(members) {
+  return { names: formatList(members.map(({ name }) => name)) };
 }

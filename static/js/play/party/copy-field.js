@@ -1,6 +1,7 @@
 import { findParts, showText } from "../../dom.js";
+import { gettext, language } from "../../i18n.js";
 
-const moment = new Intl.DateTimeFormat("en", { dateStyle: "medium", timeStyle: "short" });
+const moment = new Intl.DateTimeFormat(language, { dateStyle: "medium", timeStyle: "short" });
 
 /** Run a field that shows a secret to copy. Returns a function that shows one, or with none hides it. */
 export function runCopyField(root) {
@@ -10,15 +11,15 @@ export function runCopyField(root) {
     secret.select();
     // The clipboard API is missing on plain HTTP, which is how friends reach a home server.
     const isCopied = await navigator.clipboard?.writeText(secret.value).then(() => true, () => false);
-    copy.textContent = isCopied || document.execCommand("copy") ? "Copied" : "Copy";
+    copy.textContent = isCopied || document.execCommand("copy") ? gettext("Copied") : gettext("Copy");
   });
 
   return (text, expiresAt) => {
     root.hidden = !text;
     secret.value = text ?? "";
     if (!text) return;
-    copy.textContent = "Copy";
-    showText(expiry, `It works until ${moment.format(new Date(expiresAt))}, and is shown only now.`);
+    copy.textContent = gettext("Copy");
+    showText(expiry, gettext("It works until %(time)s, and is shown only now.", { time: moment.format(new Date(expiresAt)) }));
     copy.focus();
   };
 }

@@ -1,4 +1,5 @@
 import { build, cloneTemplate, findParts, showText } from "../../dom.js";
+import { gettext } from "../../i18n.js";
 import { confirmAction } from "../confirm.js";
 import { Rows } from "../journal/rows.js";
 import { reportIn } from "./outcome.js";
@@ -13,9 +14,9 @@ export function runGroups(section, { api, party, scene }) {
 
   async function leave({ id, name }) {
     const confirmed = await confirmAction({
-      question: `Leave “${name}”?`,
-      detail: "What you said stays for the others. You can't read it again, or come back.",
-      verb: "Leave",
+      question: gettext("Leave “%(name)s”?", { name }),
+      detail: gettext("What you said stays for the others. You can't read it again, or come back."),
+      verb: gettext("Leave"),
     });
     if (!confirmed) return;
     attempt(async () => {
@@ -31,7 +32,7 @@ export function runGroups(section, { api, party, scene }) {
     const group = { name: chosen.get("name"), npcs: chosen.getAll("npcs"), members: chosen.getAll("members").map(Number) };
     form.elements.start.disabled = true;
     await attempt(async () => {
-      if (!group.npcs.length) throw new Error("Choose at least one character.");
+      if (!group.npcs.length) throw new Error(gettext("Choose at least one character."));
       location.assign(api.locateGroup((await api.makeGroup(group)).id));
     });
     form.elements.start.disabled = false;
@@ -63,7 +64,7 @@ class GroupRow {
     this.#group = group;
     open.href = this.#api.locateGroup(group.id);
     open.ariaCurrent = group.id === this.#api.group ? "page" : null;
-    leave.ariaLabel = `Leave ${group.name}`;
+    leave.ariaLabel = gettext("Leave %(name)s", { name: group.name });
     showText(open, group.name);
     showText(who, [...group.players, ...group.npcs].map(({ name }) => name).join(", "));
   }

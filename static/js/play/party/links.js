@@ -1,4 +1,5 @@
 import { build, findParts } from "../../dom.js";
+import { gettext } from "../../i18n.js";
 import { confirmAction } from "../confirm.js";
 import { runCopyField } from "./copy-field.js";
 import { reportIn } from "./outcome.js";
@@ -17,16 +18,16 @@ export function runLinks(section, { api }) {
   }
 
   function buildRow(id) {
-    const button = build("button", { type: "button", className: "quiet restore", ariaLabel: `Unlink ${id}` }, "Unlink");
+    const button = build("button", { type: "button", className: "quiet restore", ariaLabel: gettext("Unlink %(id)s", { id }) }, gettext("Unlink"));
     button.addEventListener("click", () => unlink(id));
     return build("li", { className: "spread" }, build("bdi", {}, id), button);
   }
 
   async function unlink(id) {
     const confirmed = await confirmAction({
-      question: `Unlink ${id}?`,
-      detail: "What the characters have learned so far stays with your account.",
-      verb: "Unlink",
+      question: gettext("Unlink %(id)s?", { id }),
+      detail: gettext("What the characters have learned so far stays with your account."),
+      verb: gettext("Unlink"),
     });
     if (!confirmed) return;
     attempt(async () => {

@@ -1,5 +1,8 @@
 import { cloneTemplate, findParts, showText } from "../../dom.js";
+import { gettext } from "../../i18n.js";
 import { showPortrait } from "../cast/portrait.js";
+
+const STATES = { here: gettext("here"), typing: gettext("typing"), away: gettext("away") };
 
 /** A player in the list, with the button that removes them or lets them leave. */
 export class MemberRow {
@@ -17,8 +20,8 @@ export class MemberRow {
     showPortrait(portrait, member);
     portrait.dataset.state = member.state;
     showText(name, member.name);
-    showText(standing, [member.is_you ? "you" : member.state, member.is_owner && "owner"].filter(Boolean).join(" · "));
-    showText(remove, member.isRemovable && (member.is_you ? "Leave" : "Remove"));
-    remove.ariaLabel = member.is_you ? "Leave the adventure" : `Remove ${member.name}`;
+    showText(standing, [member.is_you ? gettext("you") : STATES[member.state], member.is_owner && gettext("owner")].filter(Boolean).join(" · "));
+    showText(remove, member.isRemovable && (member.is_you ? gettext("Leave") : gettext("Remove")));
+    remove.ariaLabel = member.is_you ? gettext("Leave the adventure") : gettext("Remove %(name)s", { name: member.name });
   }
 }

@@ -1,4 +1,5 @@
 import { findParts } from "../../dom.js";
+import { gettext } from "../../i18n.js";
 import { confirmAction } from "../confirm.js";
 import { Rows } from "../journal/rows.js";
 import { runCopyField } from "./copy-field.js";
@@ -14,18 +15,18 @@ export function runMembers(section, { api, party }) {
 
   async function leave({ id }) {
     const confirmed = await confirmAction({
-      question: "Leave this adventure?",
-      detail: "Your turns stay in the story. You will need an invitation to come back.",
-      verb: "Leave",
+      question: gettext("Leave this adventure?"),
+      detail: gettext("Your turns stay in the story. You will need an invitation to come back."),
+      verb: gettext("Leave"),
     });
     if (confirmed) attempt(() => api.removeMember(id).then(() => location.assign("/")));
   }
 
   async function remove({ id, name }) {
     const confirmed = await confirmAction({
-      question: `Remove ${name}?`,
-      detail: "Their turns stay in the story. Every invitation link stops working too.",
-      verb: "Remove",
+      question: gettext("Remove %(name)s?", { name }),
+      detail: gettext("Their turns stay in the story. Every invitation link stops working too."),
+      verb: gettext("Remove"),
     });
     if (!confirmed) return;
     attempt(async () => {
@@ -33,7 +34,7 @@ export function runMembers(section, { api, party }) {
       showLink(null);
       await party.refresh();
       invite.focus();
-      return `${name} was removed.`;
+      return gettext("%(name)s was removed.", { name });
     });
   }
 
@@ -48,7 +49,7 @@ export function runMembers(section, { api, party }) {
     attempt(async () => {
       await api.revokeInvitations();
       showLink(null);
-      return "No link works any more. Those who have joined stay.";
+      return gettext("No link works any more. Those who have joined stay.");
     }),
   );
   party.addEventListener("change", () => {

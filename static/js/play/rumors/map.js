@@ -1,4 +1,5 @@
 import { cloneTemplate, findParts } from "../../dom.js";
+import { gettext } from "../../i18n.js";
 import { showPortrait } from "../cast/portrait.js";
 import { Rows } from "../journal/rows.js";
 import { isCrowded, MIDDLE, MOST_PEOPLE, orderByTelling, placePeople, traceArrow } from "./layout.js";
@@ -38,7 +39,7 @@ export class RumorMap {
     const gap = isCrowded(shown.length) ? CROWDED_GAP : GAP;
     this.#element.classList.toggle("crowded", isCrowded(shown.length));
 
-    const you = { slug: YOU, name: player?.name || "You", label: "You" };
+    const you = { slug: YOU, name: player?.name || gettext("You"), label: gettext("You") };
     const people = [you, ...shown].map((each) => ({
       ...each,
       point: points.get(each.slug),

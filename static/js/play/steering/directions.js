@@ -1,4 +1,5 @@
 import { showText } from "../../dom.js";
+import { gettext } from "../../i18n.js";
 
 /** Show the standing direction. Returns functions that ask for one, or for a retry's instruction. */
 export function runDirections(parts, { api, conversation, commands }) {
@@ -23,7 +24,7 @@ export function runDirections(parts, { api, conversation, commands }) {
 }
 
 function describeLeft(turns) {
-  return turns ? `Direction, turns left: ${turns}` : "Direction, for Retry only";
+  return turns ? gettext("Direction, turns left: %(turns)s", { turns }) : gettext("Direction, for Retry only");
 }
 
 /** Return a function that opens the dialog. Its last words stay, selected, to be used again. */

@@ -1,4 +1,5 @@
 import { build, showText } from "../../dom.js";
+import { gettext } from "../../i18n.js";
 
 /** Return functions that ask for suggestions, or for a whole post. Neither sends anything. */
 export function runHelp(parts, { api, conversation, draft, turnComposer }) {
@@ -52,12 +53,12 @@ export function runHelp(parts, { api, conversation, draft, turnComposer }) {
     const buttons = suggestions.map((text) =>
       build("button", { type: "button", className: "secondary", dir: "auto", onclick: () => fill(text, mode) }, text),
     );
-    show("Choose one, then edit or send it.", buttons);
+    show(gettext("Choose one, then edit or send it."), buttons);
     if (document.activeElement === parts.steeringToggle) buttons[0].focus();
   }
 
   function take({ text }, mode) {
-    show("Edit it or send it.");
+    show(gettext("Edit it or send it."));
     fill(text, mode);
   }
 
@@ -85,7 +86,7 @@ export function runHelp(parts, { api, conversation, draft, turnComposer }) {
   // Asked again, it starts from the player's own words and not from its last try.
   const readNotes = () => (draft.text && draft.text === filledWords ? ownWords : draft.text);
   return {
-    suggest: () => ask("Thinking of ideas…", (mode) => api.suggest({ mode }), offer),
-    write: () => ask("Writing…", (mode) => api.writeForMe({ mode, text: readNotes() }), take),
+    suggest: () => ask(gettext("Thinking of ideas…"), (mode) => api.suggest({ mode }), offer),
+    write: () => ask(gettext("Writing…"), (mode) => api.writeForMe({ mode, text: readNotes() }), take),
   };
 }

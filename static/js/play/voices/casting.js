@@ -1,3 +1,5 @@
+import { gettext } from "../../i18n.js";
+
 // Who speaks with which of the browser's voices. Voices differ by device, so choices stay on it.
 
 const STORAGE_PREFIX = "hearsay:voice:";
@@ -6,7 +8,7 @@ const PITCHES = [0.8, 0.9, 1.1, 1.2];
 const HASH_BASE = 31;
 const HASH_LIMIT = 65_521;
 
-export const NARRATOR = { slug: "narrator", name: "Narrator" };
+export const NARRATOR = { slug: "narrator", name: "Narrator", label: gettext("Narrator") };
 
 export function readChoice({ name }) {
   return localStorage.getItem(STORAGE_PREFIX + name) ?? "";

@@ -51,7 +51,7 @@ export class Reader {
   /** Let the player hear a speaker's voice. */
   sample(speaker) {
     this.stop();
-    this.#say(speaker.name, speaker, null);
+    this.#say(speaker.label ?? speaker.name, speaker, null);
   }
 
   stop() {
