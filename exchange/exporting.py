@@ -51,7 +51,7 @@ PERSONA_FORMATS: Mapping[str, Format[Persona]] = {
 }
 CARD_FORMATS: Mapping[str, Format[World | Adventure]] = {
     "aidungeon": Format(
-        "AI Dungeon story cards",
+        gettext_noop("AI Dungeon story cards"),
         lorebooks.write_story_cards,
         gettext_noop(
             "Only titles, keys, texts, types and notes. It leaves out disabled cards and "

@@ -129,8 +129,8 @@ class Loader:
                     raise ModelError(
                         Failure.UNAVAILABLE,
                         gettext_noop(
-                            "%(source)s could not be downloaded from Hugging Face. Check its name, the "
-                            "connection and the free disk space."
+                            "%(source)s could not be downloaded from Hugging Face. Check its "
+                            "name, the connection and the free disk space."
                         )
                         % {"source": self.source},
                     )
