@@ -104,7 +104,7 @@ def initialize_adventure(adventure: Adventure, player_name: str) -> Player:
 def _record_opening(adventure: Adventure, player: Player, opening: str) -> None:
     shared = get_shared(adventure)
     scene = read_scene(adventure, shared.location)
-    macros = build_scene_macros(scene.present, str(player), adventure.pk, turn_id=None)
+    macros = build_scene_macros(scene.present, str(player), adventure.seed, turn_id=None)
     occasion = Occasion(adventure.story, player, EVERYONE)
     macros = bind_macros(macros, occasion, story_fields=shared.fields)
     text = macros.expand(opening)
@@ -120,7 +120,7 @@ def follow_premise(adventure: Adventure, opening: Turn, text: str) -> None:
         return
     premise = adventure.get_text("plot_essentials")
     owner = adventure.players.filter(user=adventure.owner_id).first()
-    macros = build_scene_macros([], str(owner), adventure.pk, turn_id=None)
+    macros = build_scene_macros([], str(owner), adventure.seed, turn_id=None)
     changes = {}
     if opening.text in (premise, macros.expand(premise)):
         changes["plot_essentials"] = text

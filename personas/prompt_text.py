@@ -45,9 +45,12 @@ def build_macros(persona: Persona) -> Macros:
 
 
 def build_scene_macros(
-    present: Sequence[Character], player_name: str, adventure_id: UUID, *, turn_id: int | None
+    present: Sequence[Character], player_name: str, adventure_id: UUID | str, *, turn_id: int | None
 ) -> Macros:
-    """Return the macros of one turn, in which `{{char}}` is the first of those present."""
+    """Return the macros of one turn, in which `{{char}}` is the first of those present.
+
+    `adventure_id` only seeds chance, so pass the adventure's `seed`, which its forks share.
+    """
     names = [build_macros(character.persona).char for character in present] or [NARRATOR]
     lasting = str(adventure_id)
     return Macros(

@@ -146,10 +146,10 @@ def rewrite_edit(turn: Turn, text: str) -> str:
 
 def build_line_macros(turn: Turn, player: Player | None = None) -> Macros:
     """Return the macros for scripts that read this turn. `player` stands in if it has none."""
-    name, adventure_id = str(turn.player or player or Player()), turn.conversation.adventure_id
+    name, seed = str(turn.player or player or Player()), turn.conversation.adventure.seed
     present = [turn.character] if turn.character else []
-    seed = turn.pk or turn.conversation.head_id
-    return bind_macros(build_scene_macros(present, name, adventure_id, turn_id=seed), turn, turn)
+    turn_id = turn.pk or turn.conversation.head_id
+    return bind_macros(build_scene_macros(present, name, seed, turn_id=turn_id), turn, turn)
 
 
 def _reword(text: str, runner: ScriptRunner, macros: Macros, source: Source, stage: Stage) -> str:

@@ -24,6 +24,10 @@ def between(least: float, most: float) -> list[MinValueValidator | MaxValueValid
     return [MinValueValidator(least), MaxValueValidator(most)]
 
 
+def make_seed() -> str:
+    return str(uuid4())
+
+
 class Adventure(models.Model):
     """One running copy of a world. A setting left empty suits whichever model is playing."""
 
@@ -84,6 +88,9 @@ class Adventure(models.Model):
     keeps_cards = models.BooleanField(
         default=True, help_text="Keep cards of what recurs, and offer strangers as characters."
     )
+
+    # What `{{pick}}` is seeded by. Unlike the id, it goes into forks and archives.
+    seed = models.CharField(max_length=36, default=make_seed, editable=False)
 
     created_at = models.DateTimeField(default=timezone.now, editable=False)
     played_at = models.DateTimeField(default=timezone.now, editable=False)

@@ -103,7 +103,7 @@ def build_prompt(
     acted = next((memory.quoted for memory in reading.recent if memory.turn_id == action.pk), "")
     story = [memory for memory in reading.recent if memory.turn_id != action.pk]
 
-    macros = build_scene_macros(scene.present, action.speaker, adventure.pk, turn_id=action.pk)
+    macros = build_scene_macros(scene.present, action.speaker, adventure.seed, turn_id=action.pk)
     macros = bind_macros(
         macros, action, action, room=tuning.context_tokens, story_fields=shared.fields
     )

@@ -74,7 +74,7 @@ def _prepare(adventure: Adventure, attempt: Attempt) -> tuple[GenerationSettings
     tuning = choose_tuning(adventure)
     budget = tuning.context_tokens
     system = Section.of_text("instructions", "AI instructions", INSTRUCTIONS)
-    macros = build_scene_macros([], str(player), adventure.pk, turn_id=question.pk)
+    macros = build_scene_macros([], str(player), adventure.seed, turn_id=question.pk)
     premise = macros.expand(adventure.get_prompt_text("plot_essentials"))
     essentials = Section.of_text("plot_essentials", "Plot essentials", premise)
     exchange = get_readable_turns(story, player).filter(

@@ -65,7 +65,7 @@ def describe_knowledge(
         for last in rows[-1:]
         if subject
     ]
-    macros = build_scene_macros(present, str(player), adventure.pk, turn_id=conversation.head_id)
+    macros = build_scene_macros(present, str(player), adventure.seed, turn_id=conversation.head_id)
     deck = get_deck(adventure, reader=ANYONE)
     lore = find_lore(deck, [*rows, *asked], macros, answers=adventure.quoted_answers)
     if not is_story:

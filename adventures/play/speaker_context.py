@@ -81,6 +81,7 @@ def set_stage(
         cast_names,
         clock=adventure.world.clock if adventure.world else Clock.STORY,
         story_time=story_time,
+        seed=adventure.seed,
         story_fields=shared.fields if shared else None,
         find_kept_lore=partial(find_kept_lore, adventure, but=[str(character), *map(str, readers)]),
     )

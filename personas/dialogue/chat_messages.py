@@ -127,7 +127,7 @@ def greet(
     The others are kept as its alternatives.
     """
     persona = character.persona
-    macros = build_scene_macros([character], str(player), character.adventure_id, turn_id=None)
+    macros = build_scene_macros([character], str(player), character.adventure.seed, turn_id=None)
     written = (persona.greeting, *persona.alternate_greetings)
     turns = [
         Turn(

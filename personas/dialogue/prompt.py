@@ -73,7 +73,7 @@ def build_prompt(
     action, player = occasion.action, occasion.player
     tuning, present = stage.tuning, [stage.character, *stage.company]
     macros = build_scene_macros(
-        present, str(player), player.adventure_id, turn_id=action.pk if action else None
+        present, str(player), stage.seed, turn_id=action.pk if action else None
     )
     macros = bind_macros(
         macros, occasion, action, room=tuning.context_tokens, story_fields=stage.story_fields

@@ -75,6 +75,8 @@ class SpeakerContext:
     find_kept_lore: Callable[[LoadedHistory, Sequence[Section]], list[Item]] = lambda *_: []
     # The shared fields of the game state, from which macros tell the story's time.
     story_fields: Mapping[str, object] | None = None
+    # The adventure's, for macros of chance.
+    seed: str = ""
 
     @property
     def player_names(self) -> list[str]:

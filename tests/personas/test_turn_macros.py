@@ -32,6 +32,16 @@ def export(game, form):
     return response.getvalue()
 
 
+def test_a_fork_keeps_what_was_picked(start_game):
+    game = start_game(authors_note="{{pick:" + ",".join(map(str, range(500))) + "}}")
+    picked = game.read_section(game.do("wait"), "authors_note")
+
+    fork = game.fork()
+
+    assert any(map(str.isdigit, picked))
+    assert fork.read_section(fork.do("wait"), "authors_note") == picked
+
+
 def test_variables_follow_undo_redo_retry_forks_and_archives(start_game):
     game = start_game(
         opening="{{setvar::n::10}}{{setvar::sky::red}}Dawn.",
