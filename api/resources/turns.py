@@ -286,7 +286,7 @@ class Turns(Resource, mixins.ListModelMixin, mixins.RetrieveModelMixin, mixins.D
             .annotate(recorded=Exists(recorded), echo=Exists(withdrawn.filter(held=False)))
             .annotate(held=Exists(held), rejected=Exists(rejected))
             .annotate(answered_mode=F("answers__mode"))
-            .select_related("conversation")
+            .select_related("conversation__adventure")
             .prefetch_related(Prefetch("steps", steps), "character__persona")
             .prefetch_related(Prefetch("firings", in_chats.select_related("provenance")))
         )
