@@ -58,7 +58,7 @@ class DryRunReply:
 
 def try_narration(world: World, text: str, *, by: User) -> Prompt:
     """Return what the narrator would be sent if a new adventure's first action were this text."""
-    with _temporary_adventure(world, NARRATOR_SLUG, by) as adventure:
+    with temporary_adventure(world, NARRATOR_SLUG, by) as adventure:
         player, shared = adventure.players.get(), get_shared(adventure)
         scene = read_scene(adventure, shared.location)
         action = Turn(mode=Turn.Mode.STORY, text=text, player=player, speaker=str(player))
@@ -73,7 +73,7 @@ def try_dialogue(
 ) -> tuple[SpeakerContext, Prompt]:
     """Return what a persona with these traits would be sent, in a chat that ran to these lines."""
     assert persona.world is not None
-    with _temporary_adventure(persona.world, persona.slug, by) as adventure:
+    with temporary_adventure(persona.world, persona.slug, by) as adventure:
         player, character = adventure.players.get(), cast.get_character(adventure.pk, persona.slug)
         vars(character.persona).update(traits)
         chat, name = get_conversation(character, player), character.persona.name
@@ -119,7 +119,7 @@ def chat_with(
 
 
 @contextmanager
-def _temporary_adventure(world: World, reader: str, owner: User) -> Iterator[Adventure]:
+def temporary_adventure(world: World, reader: str, owner: User) -> Iterator[Adventure]:
     """Start an adventure, and delete it again in the same transaction.
 
     A rollback would free its ids, under which a cache might still hold something.

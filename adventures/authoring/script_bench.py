@@ -8,9 +8,14 @@ from uuid import uuid4
 from asgiref.sync import async_to_sync
 from django.conf import settings
 
+from accounts.models import User
+from adventures.authoring.dry_run import temporary_adventure
 from adventures.models import World
+from adventures.scripts.cards import load_originals
 from adventures.scripts.runner import run_hook_async
+from adventures.scripts.story_view import read_hearsay
 from adventures.scripts.values import Hook, HookCall, HookResult, ScriptCard, Texts
+from personas.models.personas import NARRATOR_SLUG
 from turns.errors import Conflict
 
 # About what the default context holds.
@@ -23,6 +28,7 @@ def try_hook(
     hook: Hook,
     text: str,
     *,
+    by: User,
     state: Mapping[str, Any],
     cards: Sequence[ScriptCard] | None = None,
     history: Sequence[Mapping[str, str]] | None = None,
@@ -30,34 +36,19 @@ def try_hook(
     """Run the hook as at a new adventure's first turn, unless cards or a history are given."""
     if not settings.SCRIPTS_ALLOWED:
         raise Conflict("The host has switched scripts off for this whole site.")
+    with temporary_adventure(world, NARRATOR_SLUG, by) as adventure:
+        if cards is None:
+            cards = [original.card for original in load_originals(adventure).values()]
+        hearsay = read_hearsay(adventure, adventure.players.get(), texts.source)
+    if history is None:
+        history = [{"text": world.opening[-SAMPLE_MAX_CHARS:], "type": "start"}]
     state = {"memory": {}, "placeholders": []} | dict(state)
-    call = HookCall(
-        hook,
-        text,
-        state,
-        _list_cards(world) if cards is None else cards,
-        [{"text": world.opening[-SAMPLE_MAX_CHARS:], "type": "start"}]
-        if history is None
-        else history,
-        info={"maxChars": SAMPLE_MAX_CHARS, "memoryLength": 0} if hook == "context" else {},
-        seed=uuid4().hex,
-    )
+    info: dict[str, Any] = {"characters": [""]}
+    if hook == "context":
+        info |= {"maxChars": SAMPLE_MAX_CHARS, "memoryLength": 0}
+    call = HookCall(hook, text, state, cards, history, info, hearsay, seed=uuid4().hex)
     # Not on the world's own threads, where a test that loops would hold up its players.
     return _describe(async_to_sync(run_hook_async)(texts, call, world_id=None), state)
-
-
-def _list_cards(world: World) -> list[ScriptCard]:
-    return [
-        ScriptCard(
-            id=str(card.pk),
-            keys=",".join(card.keys),
-            entry=card.text,
-            type=card.type,
-            title=card.title,
-            description=card.notes,
-        )
-        for card in world.cards.filter(enabled=True).order_by("pk")
-    ]
 
 
 def _describe(result: HookResult, before: Mapping[str, Any]) -> dict[str, Any]:

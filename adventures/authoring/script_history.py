@@ -88,7 +88,13 @@ def describe_versions(world: World, records: Sequence[ScriptVersion]) -> list[Ve
         if pk in wanted
     }
     return [
-        Version(each.pk, each.at, each.by and each.by.get_username(), each.reason, changes[each.pk])
+        Version(
+            each.pk,
+            each.at,
+            each.by.get_username() if each.by else None,
+            each.reason,
+            changes[each.pk],
+        )
         for each in records
     ]
 
@@ -96,7 +102,7 @@ def describe_versions(world: World, records: Sequence[ScriptVersion]) -> list[Ve
 @transaction.atomic
 def revert(world: World, version_id: int, *, by: User) -> Script:
     """Save an old version's texts as a new version. The script stays on or off, as it is."""
-    World.objects.select_for_update().get(pk=world.pk)
+    World.objects.select_for_update(no_key=True).get(pk=world.pk)
     record = get_object_or_404(get_records(world), pk=version_id)
     texts = next(after for pk, after, _ in _go_back(world, to=record.pk) if pk == record.pk)
     reason = f"Went back to {record.at:%d %b %Y, %H:%M}"

@@ -6,8 +6,7 @@ from hashlib import sha256
 
 from django.conf import settings
 from django.db import transaction
-from django.db.models import BigIntegerField, OuterRef, Subquery
-from django.db.models.functions import Coalesce
+from django.db.models import OuterRef, Subquery
 
 from accounts.models import User
 from adventures.models import Script, ScriptVersion, World
@@ -20,10 +19,11 @@ from turns.errors import Invalid
 def get_script(world: World) -> Script:
     """Return the world's script, or an unsaved empty one, which needs nobody's agreement."""
     newest = ScriptVersion.objects.filter(script=OuterRef("pk")).order_by("-pk").values("pk")[:1]
-    stored = Script.objects.filter(world=world).annotate(
-        version=Coalesce(Subquery(newest), 0, output_field=BigIntegerField())
-    )
-    return stored.first() or Script(world=world, enabled=True)
+    stored = Script.objects.filter(world=world).annotate(newest=Subquery(newest)).first()
+    if stored is None:
+        return Script(world=world, enabled=True)
+    stored.version = stored.newest or 0
+    return stored
 
 
 def list_conflicts(script: Script, texts: Mapping[str, str], *, based_on: int) -> list[str]:
@@ -55,7 +55,7 @@ def save_script(
     world: World, texts: Mapping[str, str], *, enabled: bool, by: User | None, reason: str = ""
 ) -> Script:
     """Replace the texts that are given, as a new version, and switch the script on or off."""
-    World.with_hidden.select_for_update().get(pk=world.pk)
+    World.with_hidden.select_for_update(no_key=True).get(pk=world.pk)
     script = get_script(world)
     before = script.texts
     after = before | {part: clean_text(text) for part, text in texts.items()}

@@ -142,7 +142,7 @@ class Scripts(WorldPart):
         saved = scripts.get_script(world).texts
         texts = {part: sample.pop(part, text) for part, text in saved.items()}
         scripts.require_within_limit(texts)
-        return Response(script_bench.try_hook(world, Texts(**texts), **sample))
+        return Response(script_bench.try_hook(world, Texts(**texts), by=self.user, **sample))
 
     def _save(self, *, partial: bool) -> Response:
         world, body = self.get_world(), ScriptSerializer(data=self.request.data, partial=partial)
@@ -150,7 +150,7 @@ class Scripts(WorldPart):
         given = body.validated_data
         texts = {part: given[part] for part in PARTS if part in given}
         with transaction.atomic():
-            World.objects.select_for_update().get(pk=world.pk)
+            World.objects.select_for_update(no_key=True).get(pk=world.pk)
             stored = scripts.get_script(world)
             require_unchanged(self.request, ScriptSerializer(stored).data)
             based_on = given.get("based_on", stored.version)

@@ -3,7 +3,7 @@
 from unittest.mock import ANY
 
 from adventures.authoring.scripts import has_script_to_run
-from adventures.models import Card, ScriptVersion, World
+from adventures.models import Adventure, Card, ScriptVersion, World
 from adventures.models.scripts import SCRIPT_LIMIT
 
 SHOUT = "const modifier = (text) => ({ text: text.toUpperCase() });\nmodifier(text);\n"
@@ -94,10 +94,11 @@ def test_a_copy_of_a_world_runs_its_own_copy_of_the_script(game):
 
 def test_the_bench_runs_unsaved_texts_and_stores_nothing(game, settings):
     path = f"/api/v1/worlds/{game.world}/scripts/"
+    game.add_npc("bram", name="Bram")
     game.add_card(["gate"], "It is rusty.")
     saved = game.caller.ask("PUT", path, {"library": "const COST = 3;"})
     pay = (
-        "state.gold -= COST; log(storyCards[0].entry); addStoryCard('toll', 'Paid.');"
+        "state.gold -= COST; log(storyCards[0].entry, hearsay.here); addStoryCard('toll', 'Paid.');"
         "({ text: text + '!' })"
     )
     sample = {"hook": "input", "text": "Pay", "state": {"gold": 10, "name": "Ana"}, "input": pay}
@@ -106,12 +107,12 @@ def test_the_bench_runs_unsaved_texts_and_stores_nothing(game, settings):
     again = game.caller.ask("POST", f"{path}test/", sample | {"cards": paid["cards"]})
     broken = game.caller.ask("POST", f"{path}test/", sample | {"library": "\n\nnothing();"})
 
-    assert (paid["text"], paid["log"], paid["error"]) == ("Pay!", ["It is rusty."], None)
+    assert (paid["text"], paid["log"], paid["error"]) == ("Pay!", ['It is rusty. ["Bram"]'], None)
     assert paid["state_changes"] == {"set": {"gold": 7}, "removed": []}
     assert [card["entry"] for card in paid["card_changes"]["added"]] == ["Paid."]
     assert again["card_changes"]["added"] == []
     assert (broken["error"]["text_name"], broken["error"]["line"]) == ("library", 3)
     assert game.caller.ask("GET", path) == saved
-    assert Card.objects.count() == 1
+    assert (Card.objects.count(), Adventure.objects.count()) == (1, 1)
     settings.SCRIPTS_ALLOWED = False
     assert game.caller.send("POST", f"{path}test/", sample).status_code == 409

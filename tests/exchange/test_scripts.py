@@ -115,3 +115,11 @@ def test_an_archive_brings_the_script_but_not_the_agreement(scripted):
 
     assert read_back(outcome.world) == (TEXTS, False)
     assert BRINGS_SCRIPT in outcome.warnings
+
+
+def test_a_players_archive_lacks_the_script(scripted, django_user_model):
+    player = django_user_model.objects.create_user("ana")
+
+    outcome = bring(export(scripted, "archive", maker=player).content)
+
+    assert (outcome.error, outcome.script) == ("", [])
