@@ -84,6 +84,7 @@ class _ScriptedTurn:
         self.action = action = attempt.action
         self.session = Session.load(adventure, attempt)
         self.name = action.speaker if self.session.view.names else None
+        self.typed = story_text.write_action(action.mode, action.text, self.name)
         # The input hook runs once for an action, however often that is answered.
         self.earlier_input: Report | None = None
         self.was_answered = attempt.is_retry and action.replies.exists()
@@ -98,10 +99,9 @@ class _ScriptedTurn:
         if not action.text:
             return None
         if report is None and session.has("input"):
-            given = story_text.write_action(action.mode, action.text, self.name)
-            result = await session.run("input", given)
+            result = await session.run("input", self.typed)
             report = Report.read(session.runs[-1].report)
-            is_reworded = result.text.strip() != given.strip() and not result.stop
+            is_reworded = result.text.strip() != self.typed.strip() and not result.stop
             await run_in_db_thread(self._store_input, result.text if is_reworded else None)
             session.runs, session.proposed = [], []
         session.view.history.append(describe_turn(action.mode, action.text, self.name))
@@ -158,8 +158,7 @@ class _ScriptedTurn:
             self._reword(story, action.text, off_story=True)
         elif written is not None:
             mode, text = story_text.read_action(action.mode, clean_text(written), self.name)
-            given = story_text.write_action(action.mode, action.text, self.name)
-            lines = _join(story_text.find_printed_lines(text, given))
+            lines = _join(story_text.find_printed_lines(text, self.typed))
             # Nobody is spoken to by words that are no longer there.
             is_addressed = mode == action.mode or action.text in text
             unaddressed = {} if is_addressed else {"character_id": None, "addressee": ""}
@@ -176,12 +175,12 @@ class _ScriptedTurn:
         """Store what the script said by itself. Its action was a command, and no deed."""
         story, action = attempts.finish(self.attempt), self.action
         if action.text and not action.off_story and not self.was_answered:
-            if action.revision == 1:
-                self._reword(story, action.text, off_story=True)
-            else:
+            if story_text.adds_words(action.text, self.typed):
                 # The narrator is still told of what the script made of it, such as a roll.
                 every_line = _join(list(range(action.text.count("\n") + 1)))
                 self._reword(story, action.text, printed_lines=every_line)
+            else:
+                self._reword(story, action.text, off_story=True)
         turn = Turn(
             mode=Turn.Mode.REPLY,
             speaker=NARRATOR,

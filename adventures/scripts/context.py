@@ -6,6 +6,7 @@ from dataclasses import replace
 from inference.budget import find_room, take_newest
 from inference.prompts import Item, Prompt, Section
 from inference.tokens import clip_to_tokens
+from prose.messages import gettext_noop
 
 # On the low side, so that a script that fills `info.maxChars` still fits.
 CHARACTERS_PER_TOKEN = 3
@@ -35,7 +36,7 @@ def replace_context(prompt: Prompt, text: str) -> Prompt:
         Item(line, secret=has_secrets and line not in open_text)
         for line in _SINGLE_BREAK.split(clip_to_tokens(text, room, keep="end"))
     ]
-    written = Section("script", "As the script left it", take_newest(lines, room))
+    written = Section("script", gettext_noop("As the script left it"), take_newest(lines, room))
     written.dropped = [item for section in prompt.body for item in section.dropped]
     return replace(prompt, body=[written, *_list_withheld(prompt)])
 

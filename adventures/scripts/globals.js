@@ -107,8 +107,7 @@
     });
   };
 
-  const finish = (last) => {
-    const result = typeof last === "string" ? { text: last } : last;
+  const finish = (result) => {
     const isGiven = result && typeof result === "object" && ("text" in result || "stop" in result);
     const { text = globalThis.text, stop } = isGiven ? result : globalThis;
     const written = String(text ?? "");

@@ -8,6 +8,8 @@ STACK_BYTES = 4 * 2**20
 RESULT_BYTES = 4 * 2**20
 STATE_CHARACTERS = 1_000_000
 CONTEXT_CHARACTERS = 1_000_000
+# A page of help can be longer than any turn that a player may write.
+TEXT_CHARACTERS = {"input": 20_000, "context": CONTEXT_CHARACTERS, "output": 50_000}
 CARDS = 5_000
 CARD_CHARACTERS = 100_000
 

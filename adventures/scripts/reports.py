@@ -10,6 +10,7 @@ from pydantic import BaseModel, ValidationError
 from adventures.models import Adventure, ScriptRun, World
 from adventures.scripts.changes import list_changes
 from adventures.scripts.values import HookCall, HookResult, ScriptError
+from prose.messages import gettext_noop
 from turns.models import Turn
 
 SHOWN_CHARACTERS = 1_000
@@ -112,13 +113,13 @@ def _name_kind(error: ScriptError) -> str:
 
 def _list_details(report: Report) -> Iterator[dict[str, str]]:
     parts = {
-        "Error": str(report.error or ""),
-        "Took out": report.removed,
-        "Put in": report.added,
-        "State": "\n".join(report.state),
-        "Cards": "\n".join(report.cards),
-        "Proposed": "\n".join(report.proposals),
-        "Log": "\n".join(report.log),
+        gettext_noop("Error"): str(report.error or ""),
+        gettext_noop("Took out"): report.removed,
+        gettext_noop("Put in"): report.added,
+        gettext_noop("State"): "\n".join(report.state),
+        gettext_noop("Cards"): "\n".join(report.cards),
+        gettext_noop("Proposed"): "\n".join(report.proposals),
+        gettext_noop("Log"): "\n".join(report.log),
     }
     return ({"label": label, "text": text} for label, text in parts.items() if text)
 

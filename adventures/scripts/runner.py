@@ -28,7 +28,7 @@ from adventures.scripts.values import (
     Texts,
 )
 from adventures.state.patches import validate_effects
-from turns.models.log import TURN_TEXT_LIMIT
+from adventures.state.values import Shared, Sheet
 
 # The engine has no wheel for Intel Macs.
 HAS_ENGINE = find_spec("quickjs") is not None
@@ -42,6 +42,12 @@ _PLAINER = {
     "InternalError: out of memory": f"It needed more than {limits.MEMORY_BYTES // 2**20} MB.",
     # With no memory left even for an error, the engine throws this.
     "null": f"It needed more than {limits.MEMORY_BYTES // 2**20} MB, or threw null.",
+}
+_NO_SCENE = {
+    **Shared().model_dump(),
+    "sheet": Sheet().model_dump(by_alias=True),
+    "here": [],
+    "beliefs": {},
 }
 _threads: WeakValueDictionary[Hashable, ThreadPoolExecutor] = WeakValueDictionary()
 
@@ -101,7 +107,7 @@ def _ask(texts: Texts, call: HookCall) -> _Answer:
         "history": call.history,
         "info": {"actionCount": len(call.history), "characterNames": [], "characters": []}
         | dict(call.info),
-        "hearsay": call.hearsay,
+        "hearsay": _NO_SCENE | dict(call.hearsay),
         "seed": seed,
         "firstCardId": 10**14 + card_id % 10**14,
         "limits": {"logLines": limits.LOG_LINES, "logLineCharacters": limits.LOG_LINE_CHARACTERS},
@@ -119,7 +125,7 @@ def _read_result(answer: _Answer, call: HookCall) -> HookResult:
         text = text or call.text or ""
     elif not text and not answer.stop:
         raise _Refused('It gave an empty text. To show nothing, give " ".')
-    longest = limits.CONTEXT_CHARACTERS if call.hook == "context" else TURN_TEXT_LIMIT
+    longest = limits.TEXT_CHARACTERS[call.hook]
     if len(text) > max(longest, len(call.text or "")):
         raise _Refused(f"Its text is longer than {longest:,} characters.")
     if len(json.dumps(answer.state, ensure_ascii=False)) > limits.STATE_CHARACTERS:

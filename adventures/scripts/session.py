@@ -21,11 +21,16 @@ from adventures.scripts.story_view import StoryView, load_view
 from adventures.scripts.values import Hook, HookCall, HookResult, Texts
 from adventures.state.patches import list_effects
 from adventures.state.values import Change
+from prose.messages import gettext_noop
 from turns.models import Attempt, Turn
 from turns.models.log import TURN_TEXT_LIMIT
 
 CACHED_SCRIPTS = 8
-FAILED = "This world's script failed in its {} hook, so the turn went on without that."
+FAILED = {
+    "input": gettext_noop("This world's script failed on your action, so that stands as typed."),
+    "context": gettext_noop("This world's script failed on the prompt, so that went unchanged."),
+    "output": gettext_noop("This world's script failed on the reply, so that is shown unchanged."),
+}
 MESSAGE_CHARACTERS = 2_000
 # Given to the output hook in place of a reply, to learn whether it needs one.
 STAND_IN_REPLY = "The lamplight wavers, and the evening goes on."
@@ -145,7 +150,7 @@ class Session:
         if self.message and self.message != message:
             self.notices += (self.message,)
         if result.error:
-            self.notices += (FAILED.format(call.hook),)
+            self.notices += (FAILED[call.hook],)
             self.has_overrun = result.error.is_limit
         report = write_report(call, result)
         if result.stop and call.hook == "input":

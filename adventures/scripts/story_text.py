@@ -10,6 +10,7 @@ LEAST_SHARED_PART = 0.5
 
 # Chinese and Japanese have no spaces, so each of their characters counts as a word.
 _WORD = regex.compile(r"[\p{Han}\p{Hiragana}\p{Katakana}]|[^\W\p{Han}\p{Hiragana}\p{Katakana}]+")
+_BRACKETED = regex.compile(r"\s*\[[^\]]*\]\s*")
 _SUBJECT = regex.compile(r"^(?:you|i) ", regex.IGNORECASE)
 
 
@@ -42,11 +43,16 @@ def find_printed_lines(text: str, before: str) -> list[int]:
     known = set(_WORD.findall(before.casefold()))
 
     def is_printed(line: str) -> bool:
-        if not (words := _WORD.findall(line.casefold())):
+        words = _WORD.findall(line.casefold())
+        if not words or _BRACKETED.fullmatch(line):
             return line.strip() not in before
         return sum(word in known for word in words) < LEAST_SHARED_PART * len(words)
 
     return [number for number, line in enumerate(text.split("\n")) if is_printed(line)]
+
+
+def adds_words(text: str, before: str) -> bool:
+    return not set(_WORD.findall(text.casefold())) <= set(_WORD.findall(before.casefold()))
 
 
 def is_all_printed(text: str, printed: list[int]) -> bool:

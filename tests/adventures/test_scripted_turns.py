@@ -7,6 +7,7 @@ from concurrent.futures import ThreadPoolExecutor
 from adventures.models import ScriptRun
 from adventures.scripts import saved
 from inference.interface import Failure, ModelError
+from tests.docs.manual import list_examples
 from tests.exchange.test_archives import export_game, move
 from tests.game import _then_disconnect
 from turns.replies.live import LiveReply
@@ -44,6 +45,19 @@ def list_cards(game):
 
 def read_all(game):
     return saved.load_saved(game.id).saved.state, list_cards(game)
+
+
+def test_the_manuals_first_script_counts_coins(game):
+    [source] = list_examples("scripts.md", "js")
+    set_script(game, input=source)
+
+    game.do("search the well")
+
+    assert game.prompt.endswith("[The player has 4 coins.]")
+    assert game.do("/coins")["text"] == "You have 4 coins."
+    game.undo(), game.undo()
+    assert game.do("/coins")["text"] == "You have 3 coins."
+    assert len(game.model.requests) == 1
 
 
 def test_three_hooks_change_the_action_the_prompt_and_the_reply(start_game, monkeypatch):
@@ -215,7 +229,10 @@ def test_a_failing_hook_costs_the_turn_nothing_and_its_creator_sees_the_line(gam
     reply = game.do("wait")
 
     assert game.story[1:] == ["wait", "The story goes on."]
-    assert [re.search(r"its (\w+) hook", w)[1] for w in reply["warnings"]] == ["input", "output"]
+    assert [re.search(r"failed on \w+ (\w+)", w)[1] for w in reply["warnings"]] == [
+        "action",
+        "reply",
+    ]
     assert "a" not in read_all(game)[0]
     assert game.inspect(reply)["scripts"][0]["details"][0]["text"].startswith(
         "Library, line 2: Type"

@@ -122,6 +122,9 @@ export function createApi(adventureId, { npc, group } = {}) {
     addCard: (card) => request("POST", cards, { ...card, adventure: adventureId }),
     changeCard: (id, changes) => request("PATCH", `${cards}${id}/`, changes),
     deleteCard: (id) => request("DELETE", `${cards}${id}/`),
+    readScriptCards: () => readAll(`${adventure}script-cards/`),
+    changeScriptCard: (id, changes) => request("PATCH", `${adventure}script-cards/${id}/`, changes),
+    deleteScriptCard: (id) => request("DELETE", `${adventure}script-cards/${id}/`),
     readKeptCards: (slug) => readAll(`${adventure}kept-cards/${slug && `?npc=${slug}`}`),
     changeKeptCard: (key, slug, changes) =>
       request("PATCH", `${adventure}kept-cards/${key}/${slug && `?npc=${slug}`}`, changes),

@@ -21,6 +21,7 @@ import { CastView } from "./panels/cast.js";
 import { InspectorView } from "./panels/inspector.js";
 import { JournalView } from "./panels/journal.js";
 import { showKeptCards } from "./panels/kept-cards.js";
+import { showScriptCards } from "./panels/script-cards.js";
 import { PlayersView } from "./panels/players.js";
 import { RumorsView } from "./panels/rumors.js";
 import { SettingsView } from "./panels/settings.js";
@@ -107,6 +108,7 @@ runTalkForm(document.getElementById("talk-form"), {
 if (isOwner) {
   const onMade = (slug) => scene.refresh().then(() => panel.open("cast", slug));
   offerStrangers(document.getElementById("strangers"), { api, conversation, onMade });
+  showScriptCards(document.getElementById("script-cards"), { api, conversation });
   showKeptCards(document.getElementById("kept-cards"), { api, scene, conversation });
 }
 showCompany(parts, { party, conversation, openPlayers: () => panel.open("players") });

@@ -52,7 +52,7 @@ function buildText(text) {
   return build("pre", { className: "script-text", tabIndex: 0 }, text);
 }
 
-function describeError({ message, text_name: part, line }, editor) {
+export function describeError({ message, text_name: part, line }, editor) {
   const panel = buildPanel(`Error in ${namePart(part)}${line ? `, line ${line}` : ""}`, buildText(message));
   if (line) {
     const button = build("button", { className: "studio-button", type: "button" }, "Go to the line");

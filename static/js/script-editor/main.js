@@ -3,6 +3,7 @@ import { request } from "../http.js";
 import { attempt, findWorldPath, onSubmit } from "../studio/api.js";
 import { startBench } from "./bench.js";
 import { CodeEditor, namePart, PARTS } from "./code-editor.js";
+import { showFailures } from "./failures.js";
 
 // Comparing megabytes of text at every key would slow the typing.
 const PAUSE_MS = 200;
@@ -14,7 +15,8 @@ const root = document.getElementById("script-editor");
 const elements = findParts(root);
 const { saving, status, off, error, theirs } = elements;
 const { enabled } = saving.elements;
-const path = `${findWorldPath(root.dataset.world)}scripts/`;
+const worldPath = findWorldPath(root.dataset.world);
+const path = `${worldPath}scripts/`;
 
 // The script as the server last gave it.
 let stored;
@@ -65,6 +67,7 @@ async function save() {
     const note = ` Someone else changed this while you were writing (${merged.map(namePart).join(", ")}). Both were kept.`;
     showTheirs([]);
     showUnsaved(`Saved.${merged.length ? note : ""}`);
+    await showFailures(elements.failures, editor, worldPath);
   } catch (failure) {
     if (failure.code !== "edit_conflict") throw failure;
     showTheirs(adopt(await request("GET", path)).filter((part) => editor.read(part) !== stored[part]));
@@ -91,4 +94,5 @@ attempt(error, async () => {
   window.addEventListener("beforeunload", (event) => {
     if (Object.keys(readEdits()).length) event.preventDefault();
   });
+  await showFailures(elements.failures, editor, worldPath);
 });

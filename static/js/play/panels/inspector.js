@@ -1,5 +1,6 @@
 import { build, cloneTemplate, findParts, showText } from "../../dom.js";
 import { formatTokens, gettext, translateMessage } from "../../i18n.js";
+import { drawScriptRun } from "./script-runs.js";
 import { describeCost } from "./token-costs.js";
 
 const LAYOUTS = { classic: gettext("classic layout"), cached: gettext("cached layout") };
@@ -53,7 +54,7 @@ export class InspectorView {
     const { total_tokens: total, budget_tokens: budget } = context;
     parts.excerpt.textContent = turn.line;
     parts.total.textContent = gettext("%(total)s of %(budget)s tokens", { total, budget });
-    parts.model.textContent = `${context.model} · ${LAYOUTS[context.layout]}`;
+    parts.model.textContent = context.model ? `${context.model} · ${LAYOUTS[context.layout]}` : gettext("No model was called.");
     parts.cost.textContent = gettext("Cost: %(cost)s.", { cost: describeCost(context.usage) });
     parts.warnings.replaceChildren(
       ...context.warnings.map((text) => build("p", { className: "message warning" }, translateMessage(text))),
@@ -63,6 +64,8 @@ export class InspectorView {
     const sections = context.sections.map(drawSection);
     for (const section of sections) section.open = opened.includes(section.dataset.title);
     parts.sections.replaceChildren(...sections);
+    parts.scriptRuns.replaceChildren(...context.scripts.map(drawScriptRun));
+    parts.scriptHeading.hidden = context.scripts.length === 0;
     parts.dropped.replaceChildren(...context.dropped.map(drawItem));
     parts.nothingDropped.hidden = context.dropped.length > 0;
     parts.report.hidden = false;
