@@ -10,7 +10,7 @@ from accounts.models import User
 from adventures.models import Adventure, World
 from adventures.play.model_settings import choose_context
 from adventures.play.scenes import read_scene
-from adventures.saves import purge
+from adventures.saves import purge, slots
 from adventures.state.definition import Definition
 from adventures.state.selectors import get_shared
 from adventures.state.services import begin_state
@@ -161,6 +161,7 @@ def delete_adventure(adventure: Adventure) -> None:
     """Hide the adventure at once. Its rows go in the background, however many there are."""
     Adventure.objects.filter(pk=adventure.pk).update(hidden=True, world=None)
     purge.purge_soon(adventure.pk)
+    slots.discard_slots(adventure.slots.all())
     events.recheck_adventure(adventure.pk)
 
 

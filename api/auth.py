@@ -20,7 +20,10 @@ BAD_TOKEN = "Send a valid API token, as `Authorization: Bearer TOKEN`."
 
 # All that a player's token may call. A new route is closed to it until it is named here.
 PLAYER_ROUTES = {
-    "GET": {"game:get_npc", "game:list_groups", "game:get_group", "resources:turn-list"},
+    "GET": {
+        *("game:get_npc", "game:list_groups", "game:get_group", "resources:turn-list"),
+        "game:read_events",
+    },
     "POST": {
         *("game:chat", "game:greet", "game:say_in_group", "game:leave_group"),
         *("game:continue_chat", "game:continue_group", "game:start_scene"),

@@ -5,6 +5,7 @@ from adventures.models.guests import Guest, GuestLink
 from adventures.models.imports import Batch, Remainder
 from adventures.models.kept_cards import NameChoice
 from adventures.models.moderation import AuditEntry, Report, WatchList
+from adventures.models.saves import LoadEvent, NamedGame, SaveSlot
 from adventures.models.script_runs import ScriptRun
 from adventures.models.scripts import Script, ScriptVersion
 from adventures.models.state import Rulebook, Step
@@ -20,10 +21,13 @@ __all__ = [
     "Firing",
     "Guest",
     "GuestLink",
+    "LoadEvent",
     "NameChoice",
+    "NamedGame",
     "Remainder",
     "Report",
     "Rulebook",
+    "SaveSlot",
     "Script",
     "ScriptRun",
     "ScriptVersion",

@@ -2,6 +2,8 @@
 
 from bisect import bisect_right
 from collections import defaultdict
+from collections.abc import Iterator
+from contextlib import contextmanager
 
 from django.db import transaction
 from django.db.models import OuterRef, Q, QuerySet, Subquery
@@ -54,7 +56,6 @@ from turns.models import (
     Alias,
     Conversation,
     Group,
-    Job,
     Player,
     PromptBundle,
     PromptRecord,
@@ -75,10 +76,30 @@ def fork_adventure(forker: Viewer, *, at_turn_id: int | None = None, name: str =
 
     It belongs to the forker, has no guests, and holds nothing of an audience that they can't read.
     """
+    with copy_hidden(forker, at_turn_id=at_turn_id, name=name) as (fork, _), transaction.atomic():
+        purge.finish_fork(fork.pk)
+        _publish(fork)
+        backfill.inherit(forker.adventure.pk, fork.pk)
+    return fork
+
+
+@contextmanager
+def copy_hidden(
+    forker: Viewer,
+    *,
+    at_turn_id: int | None = None,
+    name: str = "",
+    on_behalf_of: Adventure | None = None,
+) -> Iterator[tuple[Adventure, Copier]]:
+    """Yield a whole copy that is still hidden, and purge it if the block fails.
+
+    The block must call `purge.finish_fork`. That refuses if a player was erased meanwhile from the
+    original, or from the adventure that the copy is made `on_behalf_of`.
+    """
     adventure = forker.adventure
     turns = _get_turns_until(forker, at_turn_id)
     revisions = dict(turns.values_list("pk", "revision"))
-    fork = _start_hidden_copy(forker, name)
+    fork = _start_hidden_copy(forker, name, on_behalf_of or adventure)
     try:
         copier = Copier()
         copier.ids[Adventure][adventure.pk] = fork.pk
@@ -91,15 +112,12 @@ def fork_adventure(forker: Viewer, *, at_turn_id: int | None = None, name: str =
         _copy_state(copier, adventure)
         _copy_reports(copier, forker)
         if not revisions.items() <= dict(turns.values_list("pk", "revision")).items():
-            raise Conflict("The story was changed while it was being copied. Fork it again.")
+            raise Conflict("The story was changed while it was being copied. Try again.")
+        _set_heads(fork)
+        yield fork, copier
     except Exception:
         purge.purge_soon(fork.pk)
         raise
-    with transaction.atomic():
-        purge.finish_fork(fork.pk)
-        _publish(fork)
-        backfill.inherit(adventure.pk, fork.pk)
-    return fork
 
 
 def _get_turns_until(forker: Viewer, turn_id: int | None) -> QuerySet[Turn]:
@@ -114,7 +132,7 @@ def _get_turns_until(forker: Viewer, turn_id: int | None) -> QuerySet[Turn]:
 
 
 @transaction.atomic
-def _start_hidden_copy(forker: Viewer, name: str) -> Adventure:
+def _start_hidden_copy(forker: Viewer, name: str, original: Adventure) -> Adventure:
     adventure = forker.adventure
     fork = Adventure.objects.get(pk=adventure.pk)
     fork.pk = None
@@ -123,7 +141,7 @@ def _start_hidden_copy(forker: Viewer, name: str) -> Adventure:
     fork.name = name.strip() or f"{adventure.name[: NAME_LENGTH - 7]} (fork)"
     fork.created_at = fork.played_at = timezone.now()
     fork.save(force_insert=True)
-    purge.begin_fork(adventure.pk, fork.pk)
+    purge.begin_fork(original.pk, fork.pk)
     return fork
 
 
@@ -317,9 +335,12 @@ def _find_copyable_provenances(adventure: Adventure, turn_ids: set[int]) -> set[
     return supported
 
 
-def _publish(fork: Adventure) -> None:
+def _set_heads(fork: Adventure) -> None:
     newest = Turn.objects.filter(conversation=OuterRef("pk"), active=True).order_by("-depth")
     fork.conversations.update(head=Subquery(newest.values("pk")[:1]))
+
+
+def _publish(fork: Adventure) -> None:
     resume_upkeep(fork, mended=False)
     fork.hidden = False
     fork.save(update_fields=["hidden"])
@@ -327,11 +348,16 @@ def _publish(fork: Adventure) -> None:
 
 def resume_upkeep(copy: Adventure, *, mended: bool) -> None:
     """Queue the upkeep that a finished copy needs, in the transaction that publishes it."""
-    Job.objects.filter(adventure=copy, kind=purge.PURGE).delete()
+    purge.keep(copy.pk)
+    resume_minds(copy, mended=mended)
+    firing.resume(copy)
+
+
+def resume_minds(copy: Adventure, *, mended: bool) -> None:
+    """Queue whatever reading, summaries, notebooks and gossip the copied minds still lack."""
     for thread in Thread.objects.filter(mind__adventure=copy, conversation__isnull=False):
         tree.resume(copy.pk, thread.pk)
     upkeep.index_soon(copy.pk)
     upkeep.resume_notebooks(copy.pk, mended=mended)
     gossip.requeue_rumors(copy.rumors.all())
     authored_rumors.follow_cast(copy.pk)
-    firing.resume(copy)

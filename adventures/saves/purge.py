@@ -29,6 +29,17 @@ def purge_if_abandoned(adventure_id: UUID) -> None:
     jobs.schedule(adventure_id, PURGE, adventure_id, due_at=timezone.now() + ABANDONED_AFTER)
 
 
+def keep(adventure_id: UUID) -> None:
+    """Call off the purge of a copy that is whole."""
+    Job.objects.filter(adventure=adventure_id, kind=PURGE).delete()
+
+
+def discard(original_id: UUID, copy_id: UUID) -> None:
+    """Purge a hidden copy soon, or at once if a player is erased from its original before that."""
+    purge_soon(copy_id)
+    jobs.schedule(original_id, ABANDONED_FORK, copy_id, due_at=timezone.now() + ABANDONED_AFTER)
+
+
 def begin_fork(original_id: UUID, fork_id: UUID) -> None:
     purge_if_abandoned(fork_id)
     jobs.schedule(original_id, UNFINISHED_FORK, fork_id, due_at=timezone.now() + ABANDONED_AFTER)
@@ -38,7 +49,9 @@ def finish_fork(fork_id: UUID) -> None:
     """Refuse to publish a fork that was abandoned meanwhile."""
     deleted, _ = Job.objects.filter(kind=UNFINISHED_FORK, subject=str(fork_id)).delete()
     if not deleted:
-        raise Conflict("A player was erased while the story was being copied. Fork it again.")
+        raise Conflict(
+            "A player was erased, or a slot loaded, while the story was being copied. Try again."
+        )
 
 
 def abandon_forks(original_id: UUID) -> None:

@@ -120,6 +120,6 @@ def find_main_player(adventure: Adventure, maker: User | None) -> Player | None:
 def mask_secret_turn(mode: str, speaker: str, addressee: str) -> dict[str, Any]:
     """Return field values that blank a secret turn. A whisper shows only that it happened."""
     text = f"{speaker} whispers something to {addressee}." if mode == Turn.Mode.WHISPER else ""
-    given_away = ("emote", "action", "target", "request_key", "request_digest")
+    given_away = ("emote", "action", "actions", "target", "request_key", "request_digest")
     defaults = {field.name: field.get_default() for field in Turn._meta.concrete_fields}
     return {name: defaults[name] for name in given_away} | {"text": text, "erased": not text}

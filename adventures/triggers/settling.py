@@ -62,7 +62,7 @@ class _Settlement:
         while has_fallen and self._move_to_missed_chance(firings):
             self._play(firings := self._load(scope))
         self._fire_waiting(firings)
-        TriggerEvent.objects.bulk_create(_list_events(stood, self.standing))
+        TriggerEvent.objects.bulk_create(list_events(stood, self.standing))
 
     def _take_unsettled(self) -> QuerySet[Firing]:
         """Return the firings to look at. One player's secrets don't bear on another's."""
@@ -195,7 +195,7 @@ class _Settlement:
             transaction.on_commit(publish, robust=True)
 
 
-def _list_events(stood: dict[Fired, Firing], stand: dict[Fired, Firing]) -> Iterator[TriggerEvent]:
+def list_events(stood: dict[Fired, Firing], stand: dict[Fired, Firing]) -> Iterator[TriggerEvent]:
     """Yield an event for each change, for those whom it changes anything for."""
     current = dict(stood)
     risen = [(key, firing, False) for key, firing in stand.items() if key not in stood]

@@ -34,7 +34,7 @@ class EventOut(BaseModel):
     model_config = ConfigDict(extra="allow")
 
     id: str = Field(examples=["trigger-3"])
-    type: Literal["trigger", "trigger_undone", "spoke", "rumor"]
+    type: Literal["trigger", "trigger_undone", "spoke", "rumor", "loaded"]
     at: str = Field(examples=["2026-05-04T18:30:00+00:00"])
     private: bool = Field(description="It is for one player or group only.")
     player_id: str | None

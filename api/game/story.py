@@ -204,7 +204,7 @@ async def prepare(
 
 @router.post("/{uuid:adventure_id}/fork", response=ForkOut)
 async def fork(request: GameRequest, adventure_id: UUID, body: ForkIn = WHOLE_STORY) -> Adventure:
-    """Copy the adventure into a save slot of the caller's, without other players' secrets."""
+    """Copy the adventure into a new one of the caller's, without other players' secrets."""
 
     def admit() -> Adventure:
         adventure = access.get_playable_adventure(request.auth, adventure_id)

@@ -19,11 +19,13 @@ from api.auth import BAD_TOKEN, GameSession, GameToken
 from api.game import (
     authoring,
     events,
+    games,
     groups,
     identity,
     memories,
     npcs,
     player_tokens,
+    saves,
     sharing,
     state,
     steering,
@@ -81,9 +83,11 @@ api = DocumentedAPI(
     parser=CleanParser(),
 )
 api.add_decorator(refuse_stray_queries)
+api.add_router("games", games.router)
 api.add_router("worlds", authoring.router)
 for subject in (
     story,
+    saves,
     steering,
     state,
     events,

@@ -68,6 +68,7 @@ LEFT_OUT = {
     # They belong to the site and its accounts.
     *("accounts", "admin", "auth", "contenttypes", "inference", "metrics", "sessions"),
     *("adventures.Guest", "adventures.GuestLink"),
+    *("adventures.NamedGame", "adventures.SaveSlot"),
     "bridges",
     *("turns.Alias", "adventures.Batch", "adventures.World_moderators", "personas.Profile"),
     # Records for moderators and for billing, which may quote secrets.
@@ -77,7 +78,7 @@ LEFT_OUT = {
     # Work in progress.
     *("personas.Attention", "turns.Attempt", "turns.Job", "turns.LinkCode"),
     # What games were told. An import tells them again of whatever stands.
-    "adventures.TriggerEvent",
+    *("adventures.TriggerEvent", "adventures.LoadEvent"),
     # Rebuilt after import. Adventures share vectors by digest, so a forged one would spread.
     *("memory.Bookmark", "memory.Embedding"),
 }
@@ -89,6 +90,7 @@ _LOCAL_FIELDS = {
     Script: {"enabled"},
     Adventure: {"hidden", "shared_with_creator", "unprompted_calls_per_hour", "played_at"},
     Card: {"updated_at"},
+    Player: {"saved_from"},
     Mind: {"upheavals"},
     ScriptRun: {"snapshot", "failed_digest"},
     Portrait: {"version"},

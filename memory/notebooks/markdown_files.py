@@ -35,7 +35,7 @@ def update_mirror(thread: Thread) -> None:
     mind = thread.mind
     with _lock():
         if not settings.NOTEBOOK_MIRROR:
-            shutil.rmtree(get_folder(mind.adventure_id), ignore_errors=True)
+            remove_mirror(mind.adventure_id)
             return
         for player in () if mind.is_narrator else _find_readers(thread):
             notes = get_open_notes(Scope.alone_with(mind, player), player.pk).filter(secret=False)
@@ -46,6 +46,11 @@ def update_mirror(thread: Thread) -> None:
                 draft = folder / f"{name}.new"
                 draft.write_text(text, encoding="utf-8")
                 draft.replace(folder / name)
+
+
+def remove_mirror(adventure_id: UUID) -> None:
+    """Remove all of an adventure's files. Its threads' jobs write them anew."""
+    shutil.rmtree(get_folder(adventure_id), ignore_errors=True)
 
 
 def remove_after_commit(owner: Mind | Player) -> None:

@@ -26,7 +26,7 @@ from memory import bank, upkeep
 from memory.models import Memory, Note, Summary, Thread
 from memory.notebooks import markdown_files
 from memory.recall.candidates import drop_cached
-from moderation.erasure import wal_checkpoint
+from moderation.erasure import slots, wal_checkpoint
 from moderation.erasure.player_rows import Footprint, find_citing, find_descendants
 from moderation.erasure.redaction import Redactor
 from personas.models import Attention, Goal, GroupChat, Thought
@@ -70,6 +70,8 @@ def _erase_rows(player: Player, by: User, reason: str) -> set[int]:
         try:
             footprint = Footprint(player)
             thread_ids |= _erase_words(footprint)
+            slots.add_to_earlier_slots(player)
+            _erase_from_slots(player, by)
             thread_ids |= _finish(footprint, by, reason)
             purge.purge_abandoned_forks(player.adventure_id)
             return thread_ids
@@ -77,6 +79,12 @@ def _erase_rows(player: Player, by: User, reason: str) -> set[int]:
             if not is_vanished_row(error):
                 raise
     raise Vanished
+
+
+def _erase_from_slots(player: Player, by: User) -> None:
+    for saved in slots.list_saved_players(player):
+        _erase_rows(saved, by, "")
+        markdown_files.remove_mirror(saved.adventure_id)
 
 
 @atomic_with_retry
@@ -93,6 +101,7 @@ def _finish(footprint: Footprint, by: User, reason: str) -> set[int]:
         model.objects.filter(character__adventure=adventure, audience=player.audience).delete()
     _unname_groups(footprint)
     purge.abandon_forks(adventure.pk)
+    _erase_from_slots(player, by)  # Those that were saved meanwhile.
     if player.user_id:
         # An account has one player in an adventure, so the old one gives it up first.
         row.update(user=None)
@@ -107,7 +116,9 @@ def _finish(footprint: Footprint, by: User, reason: str) -> set[int]:
     # A player token's sockets are its owner's.
     events.recheck_sockets(adventure.owner_id)
     bank.drop_caches(adventure.pk)
-    audit.record(by, "erase player", adventure=adventure, subject=f"#{player.pk}", reason=reason)
+    if not player.saved_from_id:
+        subject = f"#{player.pk}"
+        audit.record(by, "erase player", adventure=adventure, subject=subject, reason=reason)
     return thread_ids
 
 
@@ -238,6 +249,7 @@ def _leave_tombstones(conversation_id: int, turn_ids: list[int]) -> None:
         **dict.fromkeys(words, ""),
         emote=NEUTRAL,
         action=NO_ACTION,
+        actions=[],
         erased=True,
         spare=False,
         revision=F("revision") + 1,

@@ -9,6 +9,7 @@ from adventures.state.replay import replay_from
 from adventures.triggers.firing import unsettle
 from memory import bank, upkeep
 from memory.models import Memory, Thread
+from moderation.erasure.slots import list_saved_players
 from moderation.identity import merge_chats
 from personas.models import Feeling, Goal, Talk, Thought
 from turns import events, log
@@ -46,6 +47,7 @@ def merge_players(other: Player, *, into: Player) -> None:
     first_step = Step.objects.filter(player=other).aggregate(depth=Min("depth"))["depth"]
     into.groups.add(*other.groups.all())
     other.groups.clear()
+    _merge_in_slots(other, into)
     _repoint_foreign_keys(other, into)
     if first_step is not None:
         replay_from(adventure, first_step)
@@ -61,6 +63,14 @@ def merge_players(other: Player, *, into: Player) -> None:
     if into.user_id:
         events.recheck_sockets(into.user_id)
         announce_members(adventure)
+
+
+def _merge_in_slots(other: Player, into: Player) -> None:
+    """Merge the two in each save slot that has both, so that a load finds one person."""
+    kept = {saved.adventure_id: saved for saved in list_saved_players(into)}
+    for saved in list_saved_players(other):
+        if saved.adventure_id in kept:
+            merge_players(saved, into=kept[saved.adventure_id])
 
 
 def _lock_idle(adventure: Adventure, other: Player, into: Player) -> None:

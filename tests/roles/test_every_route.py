@@ -13,6 +13,7 @@ MODEL_VIEW = re.compile(r"admin:[a-z]+_([a-z]+)_(changelist|add|change|history|d
 UNNAMED = {"<path:object_id>/", "(?P<url>.*)$"}
 WORDS = {
     **dict.fromkeys(("npc", "teller"), "marta"),
+    **dict.fromkeys(("game", "slot"), "village"),
     **dict.fromkeys(("secret", "content_type_id"), "0"),
     "key": "0" * 16,
     "card": "0",

@@ -119,6 +119,9 @@ class Turn(models.Model):
     emote = models.CharField(max_length=NAME_LENGTH, default=NEUTRAL)
     action = models.CharField(max_length=NAME_LENGTH, default=NO_ACTION, help_text="For the game.")
     target = models.CharField(max_length=NAME_LENGTH, blank=True, help_text="Of that action.")
+    actions = models.JSONField(
+        default=list, blank=True, help_text="All that it does, each as {name, arguments}."
+    )
     lines = models.PositiveSmallIntegerField(
         null=True, blank=True, help_text="Of the talk that this asks of `character` and `target`."
     )

@@ -27,6 +27,14 @@ class Player(models.Model):
         validators=[validate_time_zone],
         help_text="Such as Europe/Berlin. Left empty, it is UTC.",
     )
+    saved_from = models.ForeignKey(
+        "self",
+        models.SET_NULL,
+        null=True,
+        blank=True,
+        related_name="+",
+        help_text="In a save slot, the same player in the adventure that was saved.",
+    )
 
     # The id that the request at hand knows them by, which may be one of their aliases.
     called = ""

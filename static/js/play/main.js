@@ -141,6 +141,7 @@ const handlers = {
   groups: () => party.refresh(),
   presence: (event) => party.hear(event),
   musing: showMusing(parts, conversation),
+  loaded: () => location.reload(),
   stale() {
     conversation.reload();
     party.refresh();
