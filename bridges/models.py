@@ -91,6 +91,7 @@ class Chat(models.Model):
 
     bridge = models.ForeignKey(Bridge, models.CASCADE, related_name="chats", db_index=False)
     room_id = models.CharField(max_length=ID_LENGTH)
+    former_room_id = models.CharField(max_length=ID_LENGTH, blank=True, help_text="If it moved.")
     is_group = models.BooleanField()
     title = models.CharField(max_length=NAME_LENGTH, blank=True)
     status = models.CharField(max_length=10, choices=Status, default=Status.KNOCKING)
@@ -130,7 +131,7 @@ class Chat(models.Model):
 
 
 class Incoming(models.Model):
-    """An event that was received. Once it is dealt with, only a message's id and turn are kept."""
+    """An event that was received. Once it is dealt with, no words of it are kept here."""
 
     class Kind(models.TextChoices):
         MESSAGE = "message"

@@ -1,14 +1,16 @@
 """Run Daphne in this process, and preload what the first reply would otherwise wait for."""
 
+import asyncio
 import gc
 import sys
-from collections.abc import Callable
+from collections.abc import Callable, Coroutine
 from typing import Any
 
 from channels.routing import get_default_application
 from daphne.endpoints import build_endpoint_description_strings
-from daphne.server import Server
+from daphne.server import Server, twisted_loop
 from django.core.management import CommandError
+from twisted.internet.defer import Deferred
 
 from inference.choice import get_story_model
 from inference.interface import get_window
@@ -19,6 +21,7 @@ from prose.words import load_common_words
 from turns.database import release_connection
 
 WAITING_CONNECTIONS = 1024
+TIDYING_SECONDS = 4
 
 # Collect garbage little and often: a pass over 20,000 objects holds an action up for 20 ms.
 COLLECTION_THRESHOLDS = (2_000, 2, 40)
@@ -38,6 +41,20 @@ class WebServer(Server):
         )
         self.address = f"{host}:{port}"
         self.listen_failure: Exception | None = None
+        self.companions: list[asyncio.Task[None]] = []
+
+    def run_beside(self, work: Coroutine[Any, Any, None]) -> None:
+        """Run it on the server's event loop. At shutdown it is cancelled, and may tidy up."""
+        self.companions.append(twisted_loop.create_task(work))
+
+    def kill_all_applications(self) -> Any:
+        for task in self.companions:
+            task.cancel()
+        applications = super().kill_all_applications()
+        if not self.companions:
+            return applications
+        tidying = twisted_loop.create_task(asyncio.wait(self.companions, timeout=TIDYING_SECONDS))
+        return Deferred.fromFuture(tidying).addBoth(lambda _: applications)
 
     def listen_success(self, port: Any) -> None:
         # Daphne has no setting for its class of request.

@@ -5,7 +5,7 @@ from random import Random
 from django.utils import timezone
 
 from adventures.models import Adventure
-from adventures.play.addressees import Addressed, choose_addressed
+from adventures.play.addressees import Addressed, choose_addressed, find_addressed
 from adventures.play.speaker_choice import choose_speaker, list_speakers
 from memory import bank
 from memory.requests.parsing import Request
@@ -34,12 +34,26 @@ def submit_line(
     to: str | None = None,
     default_to: str | None = None,
     request_id: str | None = None,
+    has_silent_readers: bool = False,
 ) -> Accepted:
-    """Store a line for all in the group. It comes with an attempt only if someone will answer."""
+    """Store a line for all in the group. It comes with an attempt only if someone will answer.
+
+    A group on a chat service `has_silent_readers`, so its only player isn't alone there, and
+    "hi everyone" isn't meant for the characters.
+    """
     request = requests.read_post(Turn.Mode.SAY, require_text("text", text), player)
-    volunteer = None if to else _find_volunteer(chat, text, default_to)
+    volunteer = None if to or has_silent_readers else _find_volunteer(chat, text, default_to)
     return _store_line(
-        adventure, chat, player, text, request, to, default_to, request_id, volunteer
+        adventure,
+        chat,
+        player,
+        text,
+        request,
+        to,
+        default_to,
+        request_id,
+        volunteer,
+        needs_name=has_silent_readers and not (to or default_to),
     )
 
 
@@ -67,6 +81,8 @@ def _store_line(
     default_to: str | None,
     request_id: str | None,
     volunteer: Character | None,
+    *,
+    needs_name: bool,
 ) -> Accepted:
     turn = Turn(
         mode=Turn.Mode.SAY, text=require_text("text", text), speaker=str(player), player=player
@@ -79,6 +95,8 @@ def _store_line(
     company = list_chat_characters(conversation.pk)
     turn.audience = conversation.audience
     addressed = _find_addressed(conversation, company, turn.text, to, default_to)
+    if needs_name and not find_addressed(turn.text, company).characters:
+        addressed = Addressed([], is_spoken_to=False)
     if not addressed.characters and volunteer and volunteer in company:
         addressed = Addressed([volunteer], is_spoken_to=False)
     if addressed.characters:
@@ -126,6 +144,7 @@ def _will_be_answered(adventure: Adventure, chat: GroupChat, line: Turn) -> bool
         (rng.random() < chance or _asks_the_room(chat, line))
         and not attempts.get_writing(line.conversation_id).exists()
         and speech_limits.has_calls_left(adventure.pk, adventure.unprompted_calls_per_hour)
+        and limits.has_tokens(adventure.pk)
     )
 
 

@@ -43,6 +43,7 @@ class Migration(migrations.Migration):
             fields=[
                 ('id', models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name='ID')),
                 ('room_id', models.CharField(max_length=100)),
+                ('former_room_id', models.CharField(blank=True, help_text='If it moved.', max_length=100)),
                 ('is_group', models.BooleanField()),
                 ('title', models.CharField(blank=True, max_length=200)),
                 ('status', models.CharField(choices=[('knocking', 'Knocking'), ('let_in', 'Let In'), ('blocked', 'Blocked')], default='knocking', max_length=10)),

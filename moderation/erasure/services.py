@@ -29,6 +29,7 @@ from memory.recall.candidates import drop_cached
 from moderation.erasure import slots, wal_checkpoint
 from moderation.erasure.player_rows import Footprint, find_citing, find_descendants
 from moderation.erasure.redaction import Redactor
+from moderation.signals import erasing_player
 from personas.models import Attention, Goal, GroupChat, Thought
 from turns import events, jobs, log, provenance
 from turns.database import atomic_with_retry, in_batches, long_work
@@ -95,6 +96,7 @@ def _finish(footprint: Footprint, by: User, reason: str) -> set[int]:
         return set()
     # Erase what they said meanwhile. With their row locked, they can add nothing more.
     thread_ids = _erase_words(footprint) if footprint.get_turns().exists() else set()
+    erasing_player.send(Player, player=player)
     footprint.get_chats().delete()
     footprint.get_threads().delete()
     for model in (Goal, Thought):

@@ -9,6 +9,7 @@ from django.core.management import BaseCommand, CommandError, CommandParser
 from django.urls import reverse
 
 from accounts.invitations import invite_owner
+from bridges.runner import run_bridges
 from operations.database import serve_database
 from operations.hosts import LOOPBACK_NAMES, build_local_url, choose_allowed_hosts
 from operations.process_registry import Role, count_processes
@@ -22,7 +23,7 @@ HIGHEST_PORT = 65535
 
 
 class Command(BaseCommand):
-    help = "Serve the whole app: pages, sockets, both APIs and, outside a cluster, upkeep."
+    help = "Serve the whole app: pages, sockets, both APIs, bridges and, outside a cluster, upkeep."
     requires_system_checks = ()
 
     def add_arguments(self, parser: CommandParser) -> None:
@@ -41,7 +42,11 @@ class Command(BaseCommand):
                 # The last server held these leases and is gone, so don't wait for them to expire.
                 attempts.fail_all()
                 jobs.release_all()
-            WebServer(host, port, lambda bound: self.open_doors(build_local_url(host, bound))).run()
+            server = WebServer(
+                host, port, lambda bound: self.open_doors(build_local_url(host, bound))
+            )
+            server.run_beside(run_bridges())
+            server.run()
             stop_background_work()
 
     def open_doors(self, url: str) -> None:

@@ -1,0 +1,3 @@
+from tests.bridges.in_memory import bot, unstarted_bot
+
+__all__ = ["bot", "unstarted_bot"]
