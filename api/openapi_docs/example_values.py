@@ -124,6 +124,18 @@ REQUESTS: dict[str, dict[str, Any]] = {
 
 # By operation, for the replies whose schema is a bare object.
 REPLIES: dict[str, dict[str, Any]] = {
+    "worlds_scripts_test_create": {
+        "text": "The door opens.",
+        "stop": False,
+        "state": {"doors": 1},
+        "cards": [],
+        "state_changes": {"set": {"doors": 1}, "removed": []},
+        "card_changes": {"added": [], "updated": [], "removed": []},
+        "proposals": [],
+        "log": ["Counted a door."],
+        "error": None,
+        "milliseconds": 3,
+    },
     "adventures_conversation_retrieve": {
         "id": 1,
         "head_id": 12,
