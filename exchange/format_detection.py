@@ -15,6 +15,7 @@ from exchange.readers.sillytavern_chats import read_chat
 from exchange.readers.spreadsheets import read_spreadsheet
 from exchange.readers.yaml_characters import read_yaml_character
 from exchange.uploads import Upload
+from prose.messages import gettext_noop
 
 # Returns None for a file of another format, and raises `BadFile` for a bad one of its own.
 Reader = Callable[[Upload], Bundle | None]
@@ -38,10 +39,10 @@ def read_upload(upload: Upload) -> Bundle | None:
     """Return what the file holds, or None if it is an archive of other files."""
     limits.check_size(upload.size, limits.FILE_LIMIT_MB, "The file")
     if not upload.size:
-        raise BadFile("The file is empty.")
+        raise BadFile(gettext_noop("The file is empty."))
     for read in ARCHIVE_READERS if upload.archive else READERS:
         if bundle := read(upload):
             return bundle
     if upload.archive:
         return None
-    raise BadFile("The file is in no format that Hearsay knows.")
+    raise BadFile(gettext_noop("The file is in no format that Hearsay knows."))

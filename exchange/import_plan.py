@@ -20,6 +20,7 @@ from inference.choice import get_story_model
 from personas.cast import is_same_place
 from personas.models import Persona
 from prose.cleaning import clean_text
+from prose.messages import gettext_noop
 from turns.clock import Clock
 from turns.models.players import NAME_LENGTH
 from turns.replies.generation_settings import Layout
@@ -67,7 +68,11 @@ class Plan:
 
 def plan_import(upload: Upload, bundle: Bundle, order: ImportOptions) -> Plan:
     if bundle.needs_own_world and order.world:
-        raise BadFile("A Hearsay archive makes a world of its own. Import it without naming one.")
+        raise BadFile(
+            gettext_noop(
+                "A Hearsay archive makes a world of its own. Import it without naming one."
+            )
+        )
     batch = Batch(file_name=shorten(upload.name, NAME_LENGTH), digest=upload.digest)
     if bundle.is_transcript and (home := order.world or find_world_for_chat(bundle, order)):
         return _plan_transcript(Plan(home, batch), order)

@@ -23,6 +23,7 @@ from exchange.readers.sprite_folders import find_sprite_folders, read_sprite_mem
 from exchange.sprite_import import choose_persona
 from exchange.uploads import Upload, list_files, open_member
 from personas.sprites import TOO_MANY, set_sprites
+from prose.messages import gettext_noop
 from turns.database import long_work
 from turns.errors import Refused
 
@@ -121,7 +122,7 @@ def _import_upload(
         elif upload.archive and not zipped:
             yield from _import_folder(upload, upload.archive, order)
         else:
-            raise BadFile("A ZIP inside a ZIP isn't opened. Import it by itself.")
+            raise BadFile(gettext_noop("A ZIP inside a ZIP isn't opened. Import it by itself."))
     except Refused as refusal:
         yield Outcome(upload.name, error=str(refusal))
 

@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from functools import cache
 
 from inference.interface import Finished, LanguageModel, ModelError, Part, Request, Waiting
-from prose.messages import gettext_noop
+from prose.messages import fill_message, join_messages
 
 TRIAL = Request(
     system="You answer in one word.",
@@ -68,12 +68,5 @@ async def try_model(model: LanguageModel) -> Verdict:
                     return Verdict(False, f"{model.name} isn't ready yet. {event.message}")
     except ModelError as error:
         return Verdict(True, str(error))
-    return Verdict(
-        False,
-        " ".join(
-            [
-                gettext_noop("%(name)s answered.") % {"name": model.name},
-                *getattr(model, "notes", ()),
-            ]
-        ),
-    )
+    answered = fill_message("%(name)s answered.", name=model.name)
+    return Verdict(False, join_messages(answered, *getattr(model, "notes", ())))

@@ -21,7 +21,7 @@ from inference.guard import GuardedModel
 from inference.interface import Event, Failure, LanguageModel, ModelError, Request, Waiting
 from inference.key_encryption import unseal_key
 from inference.models import ModelChoice
-from prose.messages import gettext_noop
+from prose.messages import fill_message, gettext_noop
 
 STORY_VARIABLE = "HEARSAY_MODEL"
 UPKEEP_VARIABLE = "HEARSAY_UPKEEP_MODEL"
@@ -84,7 +84,7 @@ def describe_story_model() -> ModelStatus:
             model.name, gettext_noop("No model"), built_in=False, notice=model.problem
         )
     if backend := get_built_in_backend(choice):
-        label = f"{backend.loader.label} (built in)"
+        label = fill_message("%(label)s (built in)", label=backend.loader.label)
         return ModelStatus(model.name, label, True, backend.notice, backend.progress)
     return ModelStatus(model.name, parse_model_name(model.name)[1], built_in=False, notice="")
 

@@ -14,6 +14,7 @@ from inference.embedding.choice import describe_embedder
 from inference.forms import ModelChoiceForm
 from inference.models import ModelChoice
 from inference.signals import model_settings_saved
+from prose.messages import translate
 
 
 @sensitive_post_parameters()
@@ -53,4 +54,6 @@ def _report_trials(request: HttpRequest, choice: ModelChoice) -> None:
     for report, model in models.items():
         verdict = async_to_sync(try_model)(model)
         level = messages.ERROR if verdict.has_failed else messages.SUCCESS
-        messages.add_message(request, level, report % {"verdict": gettext(verdict.message)})
+        messages.add_message(
+            request, level, report % {"verdict": translate(verdict.message, gettext)}
+        )

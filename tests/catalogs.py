@@ -16,7 +16,7 @@ from django.utils.translation.template import templatize
 
 ROOT = Path(__file__).resolve().parent.parent
 LOCALES = ROOT / "config" / "locale"
-NOOP = {"gettext_noop": None}
+NOOP = {"gettext_noop": None, "fill_message": None}
 KEYWORDS = DEFAULT_KEYWORDS | NOOP | {"gettext_lazy": None}
 PLACEHOLDER = re.compile(r"%\(\w+\)[sd]|%|<[^>]+>")
 
@@ -29,13 +29,13 @@ def find_marked() -> dict[str, set[Marked]]:
     project = tomllib.loads((ROOT / "pyproject.toml").read_text(encoding="utf-8"))
     folders = project["tool"]["hatch"]["build"]["targets"]["wheel"]["only-include"]
     pages, scripts = set(), set()
-    for source in _read(folders, "*.py", "gettext"):
+    for source in _read(folders, "*.py", "gettext|fill_message"):
         pages |= _extract("python", source, KEYWORDS)
         scripts |= _extract("python", source, NOOP)
     for source in _read(folders, "*.html", "i18n"):
         calls = "\n".join(line.strip() for line in templatize(source).splitlines())
         pages |= _extract("python", calls, KEYWORDS)
-    for source in _read(folders, "*.js", "gettext("):
+    for source in _read(folders, "*.js", "gettext"):
         scripts |= _extract("javascript", source, KEYWORDS)
     return {"django": pages, "djangojs": scripts}
 
@@ -43,7 +43,7 @@ def find_marked() -> dict[str, set[Marked]]:
 def _read(folders: list[str], pattern: str, sign: str) -> Iterator[str]:
     for folder in folders:
         for path in (ROOT / folder).rglob(pattern):
-            if sign in (source := path.read_text(encoding="utf-8")):
+            if re.search(sign, source := path.read_text(encoding="utf-8")):
                 yield source
 
 

@@ -4,8 +4,11 @@ import re
 
 import pytest
 from babel.messages import Catalog
+from django.utils import translation
 
+from prose.messages import fill_message, join_messages
 from tests import catalogs
+from web.templatetags.server_messages import translate_message
 
 CHINESE = {"Accept-Language": "zh-CN,zh;q=0.9,en;q=0.8"}
 HAN = re.compile("[一-鿿]")
@@ -67,3 +70,11 @@ def test_a_browser_keeps_the_catalog_until_it_changes(client):
 
     assert "Erase this turn?" in first.text
     assert again.status_code == 304
+
+
+def test_a_template_translates_a_message_around_its_values():
+    message = join_messages(fill_message("%(name)s answered.", name="100% Qwen"), "", "Unknown.")
+
+    with translation.override("zh-hans"):
+        assert translate_message(message) == "100% Qwen 已响应。 Unknown."
+    assert message == "100% Qwen answered. Unknown."

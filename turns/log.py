@@ -9,6 +9,7 @@ from django.db import connection
 from django.db.models import Exists, F, OuterRef, Q, QuerySet
 
 from accounts.models import Allowance
+from prose.messages import gettext_noop
 from turns import events, provenance, variables
 from turns.errors import Conflict
 from turns.models import Attempt, Conversation, StandingDirection, Turn, Variable
@@ -112,7 +113,7 @@ def undo(conversation: Conversation) -> None:
     """Take back the last action with its replies."""
     action = get_last_action(conversation)
     if action is None:
-        raise Conflict("There is nothing to undo.")
+        raise Conflict(gettext_noop("There is nothing to undo."))
     _deactivate(conversation, action, redoable=True)
 
 
@@ -122,7 +123,7 @@ def redo(conversation: Conversation) -> None:
     actions = undone.filter(mode__in=Turn.ACTION_MODES).values_list("depth", flat=True)[:2]
     match list(actions):
         case []:
-            raise Conflict("There is nothing to redo.")
+            raise Conflict(gettext_noop("There is nothing to redo."))
         case [_, next_action_depth]:
             undone = undone.filter(depth__lt=next_action_depth)
     _activate(conversation, list(undone))

@@ -11,6 +11,7 @@ from memory import bank
 from personas.conversations import list_chat_characters, list_witnesses
 from personas.models import Character
 from personas.muting import list_unmuted
+from prose.messages import gettext_noop
 from turns import log
 from turns.database import atomic_with_retry
 from turns.errors import Conflict, Invalid
@@ -63,7 +64,7 @@ def call_on(
 def _choose_next(chat: Conversation, free: list[Character]) -> Character:
     """Nobody answers their own line, unless there is nobody else."""
     if not free:
-        raise Conflict("Everyone here is muted. Call on one of them, or unmute them.")
+        raise Conflict(gettext_noop("Everyone here is muted. Call on one of them, or unmute them."))
     last = log.get_path(chat).exclude(text="").last()
     if last is None:
         return choose_speaker(chat, free, "", depth=0)

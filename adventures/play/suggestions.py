@@ -19,6 +19,7 @@ from inference.prompts import Prompt, Section
 from personas.cast import list_names
 from prose.cleaning import clean_text
 from prose.lists import read_list, unwrap
+from prose.messages import gettext_noop
 from prose.quoting import quote, quote_name
 from prose.sentences import trim_to_sentences
 from turns import limits, usage
@@ -84,7 +85,7 @@ async def suggest_actions(seat: Seat) -> list[str]:
         entries.pop()
     entries = [_drop_own_label(entry, seat.player) for entry in entries]
     if not (entries := [entry for entry in entries if entry and not find_refusal(f"{entry}\n")]):
-        raise Unavailable(Failure.EMPTY, "The model suggested nothing. Try again.")
+        raise Unavailable(Failure.EMPTY, gettext_noop("The model suggested nothing. Try again."))
     return entries[:SUGGESTIONS]
 
 
@@ -100,7 +101,9 @@ async def write_post(seat: Seat, notes: str = "") -> str:
     if call.cut_off:
         text = trim_to_sentences(text) or text
     if not text or find_refusal(f"{text}\n"):
-        raise Unavailable(Failure.EMPTY, "The model wrote nothing for you. Try again.")
+        raise Unavailable(
+            Failure.EMPTY, gettext_noop("The model wrote nothing for you. Try again.")
+        )
     return unwrap(text)
 
 

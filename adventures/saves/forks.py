@@ -48,6 +48,7 @@ from personas.models import (
     Talk,
     Thought,
 )
+from prose.messages import gettext_noop
 from turns import log, provenance
 from turns.audience import EVERYONE, for_group, for_player
 from turns.database import in_batches, long_work
@@ -112,7 +113,9 @@ def copy_hidden(
         _copy_state(copier, adventure)
         _copy_reports(copier, forker)
         if not revisions.items() <= dict(turns.values_list("pk", "revision")).items():
-            raise Conflict("The story was changed while it was being copied. Try again.")
+            raise Conflict(
+                gettext_noop("The story was changed while it was being copied. Try again.")
+            )
         _set_heads(fork)
         yield fork, copier
     except Exception:

@@ -16,6 +16,7 @@ from adventures.models import Adventure, Guest, GuestLink
 from adventures.state.selectors import list_sheets
 from memory import bank
 from personas.executive import speech_limits
+from prose.messages import gettext_noop
 from prose.names import fold_name
 from turns import events, players
 from turns.audience import EVERYONE
@@ -59,7 +60,7 @@ def join(link: GuestLink, user: User, profile: Mapping[str, str]) -> Player:
     """Add the user as a guest with these profile fields. A former guest keeps their player."""
     adventure = _lock(link.adventure)
     if not _get_open_links().filter(pk=link.pk).exists():
-        raise Missing("This link no longer works.")
+        raise Missing(gettext_noop("This link no longer works."))
     if adventure.guests.exclude(user=user).count() >= GUESTS_LIMIT:
         raise Conflict(f"This adventure is full: it has {GUESTS_LIMIT} guests.")
     host = players.get_player(adventure.pk, user_id=adventure.owner_id)
@@ -83,7 +84,7 @@ def join(link: GuestLink, user: User, profile: Mapping[str, str]) -> Player:
 def leave(adventure: Adventure, player: Player) -> None:
     """End a guest's stay. Their turns remain, and their secrets stay theirs."""
     if player.user_id is None or player.user_id == adventure.owner_id:
-        raise Conflict("The owner can't leave an adventure, only delete it.")
+        raise Conflict(gettext_noop("The owner can't leave an adventure, only delete it."))
     _lock(adventure).guests.filter(user=player.user_id).delete()
     Player.objects.filter(pk=player.pk).update(in_story=False)
     player.groups.remove(*player.groups.filter(chat__isnull=False))
@@ -107,7 +108,9 @@ def require_free_name(adventure: Adventure, player: Player, name: str) -> None:
     for other, sheet in list_sheets(adventure, list(others.exclude(pk=player.pk))):
         taken += [str(other), sheet.name or str(other)]
     if fold_name(name) in map(fold_name, taken):
-        raise Invalid("name", "Someone in this adventure has that name. Choose another.")
+        raise Invalid(
+            "name", gettext_noop("Someone in this adventure has that name. Choose another.")
+        )
 
 
 def announce_members(adventure: Adventure) -> None:

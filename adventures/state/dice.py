@@ -5,6 +5,16 @@ from collections.abc import Mapping
 from adventures.state.definition import Definition
 from adventures.state.values import StateModel
 from prose.matching import Matcher
+from prose.messages import gettext_noop
+
+_SUCCESS = gettext_noop(
+    "%(skill)s check: rolled %(die)s on a d%(sides)s, %(bonus)s makes %(total)s "
+    "against %(difficulty)s: success"
+)
+_FAILURE = gettext_noop(
+    "%(skill)s check: rolled %(die)s on a d%(sides)s, %(bonus)s makes %(total)s "
+    "against %(difficulty)s: failure"
+)
 
 
 class Roll(StateModel):
@@ -19,11 +29,8 @@ class Roll(StateModel):
         return self.die + self.bonus >= self.difficulty
 
     def __str__(self) -> str:
-        return (
-            f"{self.skill} check: rolled {self.die} on a d{self.sides}, {self.bonus:+} makes "
-            f"{self.die + self.bonus} against {self.difficulty}: "
-            f"{'success' if self.succeeded else 'failure'}"
-        )
+        values = {"bonus": f"{self.bonus:+}", "total": self.die + self.bonus}
+        return (_SUCCESS if self.succeeded else _FAILURE) % (self.model_dump() | values)
 
 
 def find_skill(deed: str, skills: Mapping[str, int], definition: Definition) -> str:

@@ -15,8 +15,23 @@ from adventures.state.values import (
     Status,
     Value,
 )
+from prose.messages import gettext_noop
 
 STATUSES = get_args(Status)
+
+_GAINED = gettext_noop("Gained %(number)s %(name)s")
+_LOST = gettext_noop("Lost %(number)s %(name)s")
+_TEXT_CHANGES = {
+    "location": gettext_noop("Location: %(value)s"),
+    "name": gettext_noop("Name: %(value)s"),
+    "class": gettext_noop("Class: %(value)s"),
+}
+_QUEST_CHANGES = {
+    "active": gettext_noop("Quest active: %(name)s"),
+    "done": gettext_noop("Quest done: %(name)s"),
+    "failed": gettext_noop("Quest failed: %(name)s"),
+    "removed": gettext_noop("Quest removed: %(name)s"),
+}
 
 
 class Outcome(StateModel):
@@ -62,7 +77,12 @@ def apply_proposal(
         return after, outcomes
     goods = [each for each in changes if each.section == "inventory" and int(each.value or 0) > 0]
     after, outcomes = apply_changes(state, [c for c in changes if c not in goods], definition)
-    unpaid = [Outcome(change=c, text=f"Can't pay for {c.name}", rejected=True) for c in goods]
+    unpaid = [
+        Outcome(
+            change=c, text=gettext_noop("Can't pay for %(name)s") % {"name": c.name}, rejected=True
+        )
+        for c in goods
+    ]
     return after, outcomes + unpaid
 
 
@@ -125,7 +145,7 @@ def _apply(state: State, change: Change, definition: Definition, manual: bool) -
             sheet.name = text
         case "class":
             sheet.class_ = text
-    return Outcome(change=change, text=f"{change.section.capitalize()}: {show_value(text)}")
+    return Outcome(change=change, text=_TEXT_CHANGES[change.section] % {"value": show_value(text)})
 
 
 def _change_item(inventory: dict[str, int], change: Change, manual: bool) -> Outcome:
@@ -144,8 +164,8 @@ def _change_item(inventory: dict[str, int], change: Change, manual: bool) -> Out
     if count > NUMBER_LIMIT:
         raise Rejected(f"{name} can't go above {NUMBER_LIMIT}")
     _put(inventory, name, count or None)
-    verb = "Gained" if count > held else "Lost"
-    return Outcome(change=_move_item(name, count - held), text=f"{verb} {abs(count - held)} {name}")
+    text = (_GAINED if count > held else _LOST) % {"number": abs(count - held), "name": name}
+    return Outcome(change=_move_item(name, count - held), text=text)
 
 
 def _change_score(
@@ -175,7 +195,9 @@ def _change_quest(quests: dict[str, Status], change: Change, manual: bool) -> Ou
     if change.value not in (*STATUSES, None):
         raise Rejected(f"The quest {name} must be one of {', '.join(STATUSES)}")
     _put(quests, name, change.value)
-    return Outcome(change=change, text=f"Quest {change.value or 'removed'}: {name}")
+    return Outcome(
+        change=change, text=_QUEST_CHANGES[str(change.value or "removed")] % {"name": name}
+    )
 
 
 def _change_field(state: State, change: Change, definition: Definition) -> Outcome:

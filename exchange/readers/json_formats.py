@@ -10,6 +10,7 @@ from exchange.readers import character_cards, lorebooks, novelai
 from exchange.readers.fields import Fields, normalize_name
 from exchange.readers.portraits import attach_icon
 from exchange.uploads import Upload
+from prose.messages import gettext_noop
 
 Format = tuple[str, Callable[[Fields], None]]
 
@@ -73,7 +74,11 @@ def _recognize(document: Any, fields: Fields) -> Format:
         return "Character card V1", character_cards.read_character
     if _GREETINGS & _list_names([data]):
         return _SPECS["chara_card_v2"]
-    raise BadFile("The file is JSON, but no card, lorebook, scenario or chat that Hearsay knows.")
+    raise BadFile(
+        gettext_noop(
+            "The file is JSON, but no card, lorebook, scenario or chat that Hearsay knows."
+        )
+    )
 
 
 def _list_names(objects: Any) -> set[str]:

@@ -13,12 +13,13 @@ from exchange.readers.json_formats import read_document
 from exchange.readers.portraits import attach_assets, attach_icon, attach_portrait
 from exchange.uploads import JPEG_SIGNATURE, Upload
 from personas.portraits import check_file_size
+from prose.messages import gettext_noop
 
 # The first that a PNG holds wins.
 KEYWORDS = ("ccv3", "chara", "naidata")
-NO_CARD = (
-    "The picture holds no character card. Chat apps and image editors strip the card out, "
-    "so use the file as it was first downloaded."
+NO_CARD = gettext_noop(
+    "The picture holds no character card. Chat apps and image editors strip the "
+    "card out, so use the file as it was first downloaded."
 )
 _BYTE_LIST = re.compile(r"\d{1,3}(?:,\d{1,3})++")
 
@@ -88,7 +89,9 @@ def _decode(payload: bytes) -> Any:
     """Read JSON that is plain, in base64, or spelled out byte by byte."""
     text = decode_text(payload).strip()
     if text.startswith("rcc||"):
-        raise BadFile("The card is in Risu's sealed format. Export it from Risu as V2 or V3.")
+        raise BadFile(
+            gettext_noop("The card is in Risu's sealed format. Export it from Risu as V2 or V3.")
+        )
     try:
         if _BYTE_LIST.fullmatch(text):
             text = decode_text(bytes(map(int, text.split(","))))

@@ -7,7 +7,7 @@ from inference.embedding.embedder import Embedder
 from inference.embedding.files import MULTILINGUAL_EMBEDDER
 from inference.embedding.loader import Loader
 from inference.models import ModelChoice
-from prose.messages import gettext_noop
+from prose.messages import fill_message, gettext_noop, join_messages
 
 EMBEDDER_VARIABLE = "HEARSAY_EMBEDDER"
 # A folder with a copy of the multilingual embedder, or `none`.
@@ -44,21 +44,26 @@ def describe_embedder() -> str:
     if loader is None:
         return gettext_noop("Memories are now found by keywords alone.")
     if loader.is_loading:
-        return gettext_noop(
-            "%(source)s is being loaded. Until then, memories are found by keywords."
-        ) % {"source": loader.source}
+        return fill_message(
+            "%(source)s is being loaded. Until then, memories are found by keywords.",
+            source=loader.source,
+        )
     if loader.problem:
-        return f"{loader.problem} Memories are found by keywords meanwhile. Save to try again."
-    found = gettext_noop("Memories are now found by keywords, and by meaning with %(source)s.") % {
-        "source": loader.source
-    }
+        advice = gettext_noop("Memories are found by keywords meanwhile. Save to try again.")
+        return join_messages(loader.problem, advice)
+    found = fill_message(
+        "Memories are now found by keywords, and by meaning with %(source)s.", source=loader.source
+    )
     if (second := get_second_loader()) is None:
         return found
     if second.problem:
-        return f"{found} {second.problem} Other languages than English are found less well."
-    if second.embedder:
-        return f"{found} Other languages than English go to {second.source}."
-    return f"{found} Other languages than English will go to {second.source} once it is loaded."
+        loss = gettext_noop("Other languages than English are found less well.")
+        return join_messages(found, second.problem, loss)
+    now = gettext_noop("Other languages than English go to %(source)s.")
+    later = gettext_noop("Other languages than English will go to %(source)s once it is loaded.")
+    return join_messages(
+        found, fill_message(now if second.embedder else later, source=second.source)
+    )
 
 
 def _read_chosen_name() -> str:

@@ -6,6 +6,7 @@ from memory.recent_history import is_prose
 from memory.requests import standing
 from memory.requests.parsing import keep_telling
 from memory.requests.remembering import file_words
+from prose.messages import gettext_noop
 from turns import events, log
 from turns.database import atomic_with_retry
 from turns.errors import Conflict
@@ -47,7 +48,9 @@ def _list_holders(turn: Turn, kind: str) -> list[Memory]:
     )
     holders = [memory for memory in heard if memory.valid and memory.text]
     if not (holders or (kind == Command.Kind.FORGET and pressed)):
-        raise Conflict("Nobody has this turn in mind, because it is forgotten or held.")
+        raise Conflict(
+            gettext_noop("Nobody has this turn in mind, because it is forgotten or held.")
+        )
     if kind == Command.Kind.REMEMBER:
         done = {command.memory_id for command in pressed if command.memory.mind.is_narrator}
         lines = standing.get_asked_lines([memory.provenance_id for memory in holders])

@@ -3,7 +3,7 @@
 from django import template
 from django.utils.translation import gettext
 
-from prose.messages import gettext_noop
+from prose.messages import gettext_noop, translate
 
 register = template.Library()
 
@@ -24,6 +24,5 @@ ROLES = (
 
 
 @register.filter
-def translate_message(message: object) -> str:
-    """Translate a message that has no placeholders. Any other text comes back as it is."""
-    return gettext(str(message))
+def translate_message(message: str) -> str:
+    return translate(message, gettext)

@@ -21,7 +21,7 @@ from inference.backends.local.speed import warn_of_slowness
 from inference.endpoints import Service
 from inference.interface import ModelError, Request, Waiting
 from inference.tokens import count_tokens
-from prose.messages import gettext_noop
+from prose.messages import gettext_noop, join_messages
 
 STATUS_INTERVAL_SECONDS = 0.5
 # A CPU can take minutes over a long prompt, so each this many tokens earn one more timeout.
@@ -77,7 +77,7 @@ class LocalBackend:
         """What a player should know about the model, or ""."""
         reading, writing = self.engine.reading.rate, self.engine.writing.rate
         slowness = warn_of_slowness(self.loader.label, reading=reading, writing=writing)
-        return f"{self.loader.notice} {slowness}".strip()
+        return join_messages(self.loader.notice, slowness)
 
     @property
     def progress(self) -> Waiting | None:

@@ -6,7 +6,7 @@ from importlib.util import find_spec
 from inference.backends.local.process import WorkerProcess
 from inference.backends.local.weights import find_weights, is_downloadable, is_small, name_source
 from inference.interface import Failure, ModelError, Waiting
-from prose.messages import gettext_noop
+from prose.messages import fill_message, gettext_noop
 
 DEFAULT_MODEL = "unsloth/Qwen3-1.7B-GGUF:Q4_0"
 FALLBACK_MODEL = "HuggingFaceTB/SmolLM2-1.7B-Instruct"
@@ -43,9 +43,11 @@ class Loader:
     def notice(self) -> str:
         if self.source == self._wanted:
             return ""
-        return gettext_noop(
-            "%(wanted)s could not be downloaded or loaded, so %(label)s is telling the story."
-        ) % {"wanted": name_source(self._wanted), "label": self.label}
+        return fill_message(
+            "%(wanted)s could not be downloaded or loaded, so %(label)s is telling the story.",
+            wanted=name_source(self._wanted),
+            label=self.label,
+        )
 
     def start(self) -> WorkerProcess:
         """Block until a model is ready to answer, or raise `ModelError`."""

@@ -2,7 +2,7 @@
 
 from collections import deque
 
-from prose.messages import gettext_noop
+from prose.messages import fill_message
 
 KEPT_SAMPLES = 5
 # A shorter stretch says more about the overhead than about the machine.
@@ -36,8 +36,10 @@ def warn_of_slowness(label: str, *, reading: float | None, writing: float | None
         return ""
     rates = {"reads": reading, "writes": writing}
     measured = " and ".join(f"{verb} {rate:.1f}" for verb, rate in rates.items() if rate)
-    return gettext_noop(
+    return fill_message(
         "This machine is too slow for %(label)s to be fun: it %(measured)s tokens a "
         "second, and a token is most of a word. Claude, an OpenAI-compatible server "
-        "or a smaller built-in model would answer sooner."
-    ) % {"label": label, "measured": measured}
+        "or a smaller built-in model would answer sooner.",
+        label=label,
+        measured=measured,
+    )

@@ -1,5 +1,5 @@
 import { findParts, showText } from "../../dom.js";
-import { formatTokens, gettext, ngettext } from "../../i18n.js";
+import { formatTokens, gettext, ngettext, translateMessage } from "../../i18n.js";
 import { listFields, readField, showFormError, writeField } from "./fields.js";
 import { describeCost, describeFixedLimit, describeLowered, describeMostCost } from "./token-costs.js";
 
@@ -75,7 +75,7 @@ export class SettingsView {
     for (const button of form.querySelectorAll("[data-automate]")) {
       button.hidden = details.automatic.includes(button.dataset.automate);
     }
-    model.textContent = details.model.label;
+    model.textContent = translateMessage(details.model.label);
     usage.textContent = describeUsage(details.usage);
     const { fixedLimit, lastCost, mostCost, lowered } = this.#parts;
     const last = details.last_reply_usage;
