@@ -8,6 +8,7 @@ import regex
 from adventures.play import history
 from adventures.sharing.undo_permissions import OwnActions
 from bridges import chats, inbox
+from bridges.follow_ups.consent import set_consent
 from bridges.models import Incoming
 from memory.notebooks.selectors import get_open_notes
 from memory.scope import Scope
@@ -29,6 +30,7 @@ DESCRIPTIONS = {
     "remember": "Have something remembered",
     "forget": "Have your last message, or a subject, forgotten",
     "memory": "See what is remembered of you",
+    "writefirst": "Let the character write first, or stop it",
     "report": "Send a reply to a moderator",
     "erase": "Erase yourself from every memory",
     "help": "List these commands",
@@ -155,6 +157,7 @@ ANSWERS: Mapping[str, Callable[[Incoming, Player, str], str]] = {
     "help": _help,
     "undo": _undo,
     "memory": _show_memory,
+    "writefirst": lambda incoming, player, words: set_consent(incoming.chat, player, words),
     "report": _report,
     "erase": lambda incoming, player, words: ERASURE_WARNING,
 }

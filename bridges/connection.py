@@ -9,6 +9,7 @@ from functools import partial
 from django.db.models import Q
 
 from bridges import answering, inbox, outbox
+from bridges.follow_ups.writer import write_follow_ups
 from bridges.interface import Account, Event, Revoked, Service, ServiceError
 from bridges.leases import Lease
 from bridges.models import Outgoing
@@ -16,6 +17,7 @@ from turns.database import run_in_db_thread
 
 # Work that this connection stored is begun at once. The sweep finds the rest.
 SWEEP_SECONDS = 1.0
+FOLLOW_UP_SECONDS = 600
 
 logger = logging.getLogger(__name__)
 
@@ -59,7 +61,8 @@ class Connection:
 
     async def run(self) -> None:
         """Run until cancelled, or raise what ended it. Either way the service is closed."""
-        tasks = [asyncio.create_task(each) for each in (self._service.connect(self), self._sweep())]
+        work = (self._service.connect(self), self._sweep(), self._follow_up())
+        tasks = [asyncio.create_task(each) for each in work]
         try:
             done, _ = await asyncio.wait([*tasks, self._ended], return_when=asyncio.FIRST_COMPLETED)
             (self._ended if self._ended.done() else done.pop()).result()
@@ -96,6 +99,12 @@ class Connection:
                 for chat_id in chat_ids - tasks.tasks.keys():
                     tasks.wake(chat_id)
             await asyncio.sleep(SWEEP_SECONDS)
+
+    async def _follow_up(self) -> None:
+        await self._is_connected.wait()
+        while True:
+            await write_follow_ups(self._lease.bridge.pk)
+            await asyncio.sleep(FOLLOW_UP_SECONDS)
 
     def _list_work(self) -> list[set[int]]:
         here = Q(chat__bridge=self._lease.bridge)

@@ -154,7 +154,7 @@ def _is_ordinary(
         return bool(start and _HANGUL.match(text, spans[start].start() - 1))
     if _HAN.match(words[start]):
         # The halves of two other words, as in "然后|天黑".
-        is_cut = before + words[start] in _load_words("zh", 4.5)
+        is_cut = bool(before) and before + words[start] in _load_words("zh", 4.5)
         return is_cut and words[end - 1] + after in _load_words("zh", 3.0)
     return False
 

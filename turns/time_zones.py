@@ -1,5 +1,6 @@
 """Check and look up the names of time zones."""
 
+import re
 from datetime import UTC, datetime, tzinfo
 from functools import cache
 from zoneinfo import ZoneInfo, available_timezones
@@ -9,6 +10,8 @@ from django.core.exceptions import ValidationError
 TIME_ZONE_LENGTH = 64
 UNKNOWN_ZONE = "Name a time zone as the IANA database does, such as Europe/Berlin."
 
+_OFFSET = re.compile(r"(?:utc|gmt)?_?([+-])_?0?([0-9]{1,2})(?::00)?")
+
 
 def is_time_zone(name: str) -> bool:
     return name in _load_names()
@@ -17,6 +20,16 @@ def is_time_zone(name: str) -> bool:
 def validate_time_zone(name: str) -> None:
     if not is_time_zone(name):
         raise ValidationError(UNKNOWN_ZONE)
+
+
+def find_zone_name(words: str) -> str:
+    """Return the zone that a person means by "new york", "Asia/Tokyo" or "UTC+8", or else ""."""
+    wanted = "_".join(words.casefold().split())
+    if offset := _OFFSET.fullmatch(wanted):
+        # These names count hours westward.
+        wanted = f"etc/gmt{'-' if offset[1] == '+' else '+'}{offset[2]}"
+    named = (name for name in _load_names() if f"/{name.casefold()}".endswith(f"/{wanted}"))
+    return min(named, default="")
 
 
 def get_zone(name: str | None) -> tzinfo:
