@@ -10,7 +10,7 @@ from django.db.models import Q
 
 from bridges import answering, inbox, outbox
 from bridges.follow_ups.writer import write_follow_ups
-from bridges.interface import Account, Event, Revoked, Service, ServiceError
+from bridges.interface import Account, Event, LastHeard, Revoked, Service, ServiceError
 from bridges.leases import Lease
 from bridges.models import Outgoing
 from turns.database import run_in_db_thread
@@ -83,6 +83,9 @@ class Connection:
     async def receive(self, event: Event) -> None:
         if chat_id := await inbox.receive(self._lease.bridge.pk, event):
             self._answering.wake(chat_id)
+
+    async def list_last_heard(self) -> list[LastHeard]:
+        return await run_in_db_thread(inbox.list_last_heard, self._lease.bridge.pk)
 
     async def _answer(self, chat_id: int) -> None:
         await self._is_connected.wait()

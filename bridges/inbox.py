@@ -4,12 +4,12 @@ from collections.abc import Sequence
 from uuid import UUID
 
 from django.db import transaction
-from django.db.models import QuerySet
+from django.db.models import OuterRef, QuerySet, Subquery
 from django.utils import timezone
 
 from accounts.throttling import Throttle
-from bridges import chats
-from bridges.interface import Edit, Event, Message, RoomMoved, TakenBack
+from bridges import chats, selectors
+from bridges.interface import Edit, Event, LastHeard, Message, RoomMoved, TakenBack
 from bridges.models import Chat, Incoming, Outgoing
 from bridges.wording import clean_name, describe_message
 from moderation.identity import link_codes
@@ -26,6 +26,16 @@ async def receive(bridge_id: UUID, event: Event) -> int | None:
 
 def get_waiting() -> QuerySet[Incoming]:
     return Incoming.objects.filter(waiting=True)
+
+
+def list_last_heard(bridge_id: UUID) -> list[LastHeard]:
+    """Return the newest stored message of each chat that is let in and has one."""
+    messages = Incoming.objects.filter(kind=Incoming.Kind.MESSAGE)
+    newest = messages.filter(chat=OuterRef("pk")).order_by("-pk").values("pk")[:1]
+    admitted = selectors.get_admitted_chats().filter(bridge=bridge_id)
+    found = Incoming.objects.filter(pk__in=admitted.annotate(last=Subquery(newest)).values("last"))
+    latest_first = found.select_related("chat").order_by("-pk")
+    return [LastHeard(each.chat.room, each.message_id, each.at) for each in latest_first]
 
 
 def find_next(chat_id: int) -> Incoming | None:

@@ -7,7 +7,11 @@ a string of at most 100 characters.
 
 from abc import ABC, abstractmethod
 from dataclasses import dataclass
-from typing import ClassVar, Protocol
+from datetime import datetime, timedelta
+from typing import Any, ClassVar, Protocol
+
+# What was missed for longer than this isn't fetched. Telegram keeps a message for as long.
+CATCH_UP_PERIOD = timedelta(days=1)
 
 
 @dataclass(frozen=True)
@@ -99,6 +103,15 @@ Event = Message | Edit | TakenBack | RoomMoved
 
 
 @dataclass(frozen=True)
+class LastHeard:
+    """The newest message that is stored of a room, and when it was stored."""
+
+    room: Room
+    message_id: str
+    at: datetime
+
+
+@dataclass(frozen=True)
 class Post:
     """One message to send. `text` is plain, fits the limit, and must arrive as it reads.
 
@@ -162,14 +175,17 @@ class Listener(Protocol):
         event may not be stored: let the error end `connect`.
         """
 
+    async def list_last_heard(self) -> list[LastHeard]:
+        """Say where to read on from, if the service keeps no queue while Hearsay is away."""
+
 
 class Service(ABC):
     """One connection of one bot. A new one is made for each try at connecting.
 
     Most services are called by Hearsay: one process makes `SERVICE(token)` and runs it.
 
-    One that `dials_in` opens a socket to Hearsay, which may land on any web process. Its consumer
-    finds the bridge with `bridges.selectors.find_by_token`, makes the service, and runs
+    One that `dials_in` opens a socket to Hearsay, which may land on any web process. Its
+    `make_consumer` gives what serves that socket, which makes the service and runs
     `bridges.runner.run_dialed_in(bridge, service)` as a task, which it cancels when the socket
     closes. That moves the bridge to this process. When it returns, close the socket. A socket that
     only brings events needs none of that, and calls `bridges.inbox.receive(bridge.pk, event)`.
@@ -207,6 +223,11 @@ class Service(ABC):
     @abstractmethod
     async def close(self) -> None:
         """Let go of all connections. It is called once, last, whatever came before."""
+
+    @classmethod
+    def make_consumer(cls) -> Any:
+        """Return an ASGI application for one socket that dials in. Its scope has the `bridge`."""
+        raise NotImplementedError
 
     @staticmethod
     def measure(text: str) -> int:

@@ -3,6 +3,7 @@
 from django.db.models import Q, QuerySet
 from django.utils.crypto import constant_time_compare
 
+from adventures.models import Adventure
 from bridges.models import Bridge, Chat
 from turns.models import Player
 
@@ -21,6 +22,13 @@ def find_by_token(service: str, token: str) -> Bridge | None:
         if constant_time_compare(bridge.read_token(), token):
             return bridge
     return None
+
+
+def is_fellow_bot(bridge: Bridge, account_id: str) -> bool:
+    """Say whether one of the same owner's bridges is signed in to this account."""
+    owners = Adventure.objects.filter(pk=bridge.adventure_id).values("owner")
+    fellows = Bridge.objects.filter(service=bridge.service, adventure__owner__in=owners)
+    return fellows.filter(enabled=True, account_id=account_id).exists()
 
 
 def get_admitted_chats() -> QuerySet[Chat]:

@@ -12,6 +12,7 @@ os.environ.setdefault("DJANGO_SETTINGS_MODULE", "config.settings")
 django_application = get_asgi_application()
 
 # These need Django's apps, which the line above loads.
+from bridges.dial_in import open_socket  # noqa: E402
 from config.middleware import build_static_application  # noqa: E402
 from config.proxy import ForwardingMiddleware  # noqa: E402
 from config.socket_auth import SocketAuthMiddleware  # noqa: E402
@@ -29,7 +30,13 @@ socket_routes: list[Any] = [*websocket_urlpatterns, route("", WebsocketDenier.as
 protocols = ProtocolTypeRouter(
     {
         "http": pages,
-        "websocket": SocketAuthMiddleware(URLRouter(socket_routes)),
+        "websocket": URLRouter(
+            [
+                # A bridge's token is no account's.
+                route(r"^ws/bridges/(?P<service>\w+)/?$", open_socket),
+                route("", SocketAuthMiddleware(URLRouter(socket_routes))),
+            ]
+        ),
     }
 )
 application = ForwardingMiddleware(protocols)

@@ -113,6 +113,8 @@ MODEL_TIMEOUT_SECONDS = environment.read_number("HEARSAY_MODEL_TIMEOUT", 120, le
 NOTEBOOK_SORT_MESSAGES = int(environment.read_number("HEARSAY_SORT_MESSAGES", 10, least=1))
 NOTEBOOK_FILING_HOURS = environment.read_number("HEARSAY_FILING_HOURS", 18, least=0)
 NOTEBOOK_MIRROR = os.environ.get("HEARSAY_NOTEBOOK_FILES") == "on"
+TELEGRAM_API = (os.environ.get("HEARSAY_TELEGRAM_API") or "https://api.telegram.org").rstrip("/")
+DISCORD_API = (os.environ.get("HEARSAY_DISCORD_API") or "https://discord.com/api/v10").rstrip("/")
 SCRIPTS_ALLOWED = os.environ.get("HEARSAY_SCRIPTS") != "off"
 
 AUTH_USER_MODEL = "accounts.User"

@@ -41,6 +41,8 @@ class LiveServer:
         self.data_dir = self.folder / "data"
         self.command = command
         own = {"HEARSAY_DATA_DIR": str(self.data_dir), "HEARSAY_EMBEDDER": "none"}
+        # Nothing can listen on port 0, so no test reaches a real service.
+        own |= dict.fromkeys(["HEARSAY_TELEGRAM_API", "HEARSAY_DISCORD_API"], "http://127.0.0.1:0")
         self.env = {**get_clean_environment(), **own, **(env or {})}
         self.port = 0
         self.process = None

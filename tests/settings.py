@@ -23,6 +23,8 @@ if database["ENGINE"].endswith("sqlite3"):
     database["OPTIONS"]["init_command"] += "; PRAGMA synchronous=OFF"
 DATABASES = {"default": database}
 
+# Nothing can listen on port 0, so no test reaches a real service.
+TELEGRAM_API = DISCORD_API = "http://127.0.0.1:0"
 RATE_LIMITS = False
 METRICS_SAVE_SECONDS = None
 ALLOWED_HOSTS = ["localhost", "127.0.0.1", "testserver"]

@@ -1,0 +1,1 @@
+"""Stand-ins for the chat services, on loopback. Each refuses what its service would refuse."""
