@@ -10,6 +10,7 @@ from django.utils import timezone
 
 from memory import bank
 from personas.conversations import get_conversation, list_chat_characters
+from personas.gossip import same_event
 from personas.models import Character
 from turns import log
 from turns.database import atomic_with_retry, in_batches
@@ -93,6 +94,7 @@ def _store(
             )
             for _, event in run
         ]
+        same_event.replace_hearsay(turns, witnesses)
         bank.record_turns(conversation, turns, [each.mind for each in witnesses], place=place)
     return len(unseen)
 

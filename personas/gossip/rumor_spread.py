@@ -4,7 +4,7 @@ import time
 from collections import defaultdict
 from collections.abc import Collection
 from datetime import timedelta
-from functools import cached_property
+from functools import cached_property, partial
 from itertools import groupby
 from operator import attrgetter
 from typing import Any, NamedTuple
@@ -17,6 +17,7 @@ from memory import bank
 from memory.models import Memory
 from personas import cast, impressions
 from personas.beliefs import changes
+from personas.gossip import same_event
 from personas.gossip.links import choose_hearers, get_links
 from personas.gossip.promises import find_promise
 from personas.gossip.retelling import word_rumor
@@ -110,7 +111,8 @@ class _Round:
 
         If a source changed meanwhile, store nothing and return None.
         """
-        aware = _find_aware(rumors[0])
+        find_fellows = partial(same_event.find_aware, self.adventure_id, rumors[0].first_hand)
+        aware = _find_aware(rumors[0]) | find_fellows()
         tellers, retellings, heard = list(rumors), [], []
         claims = {}
         self._hearers = {}
@@ -128,6 +130,8 @@ class _Round:
 
         audience = EVERYONE if self.rules.crosses_players else rumors[0].memory.thread.audience
         with transaction.atomic(), jobs.together():
+            if heard and not find_fellows().isdisjoint(new.memory.mind_id for new in heard):
+                return None  # The game has just told one of them itself.
             if heard and not bank.plant_retellings(audience, retellings, claims):
                 return None
             Rumor.objects.bulk_create(heard)

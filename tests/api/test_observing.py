@@ -1,5 +1,9 @@
 """One event with several witnesses."""
 
+from itertools import combinations
+
+import pytest
+
 from turns.models import Turn
 
 THEFT = {"speaker": "Ana", "text": "Ana pockets the chalice.", "ref": "event-1"}
@@ -57,3 +61,38 @@ def test_witnesses_that_make_no_sense_are_refused(inn):
 
     assert inn.call("observe", place="the moon", events=[THEFT]) == {"stored": 0, "npcs": []}
     assert count_memories(inn, "marta") == 0
+
+
+@pytest.mark.parametrize("is_gossip_quicker", [False, True])
+def test_an_event_sent_to_linked_npcs_one_at_a_time_is_one_memory_each(inn, is_gossip_quicker):
+    inn.add_npc("dora")
+    witnesses = ("marta", "ode", "bram")
+    for teller, hearer in combinations((*witnesses, "dora"), 2):
+        inn.link(teller, hearer, mutual=True)
+    event = THEFT | {"text": "I stole the chalice from the chapel."}
+
+    for npc in witnesses:
+        inn.call(f"npcs/{npc}/observe", events=[event], player_id="ana")
+        if is_gossip_quicker:
+            inn.run_upkeep()
+    inn.run_upkeep()
+
+    origins = [[each["origin"] for each in inn.memories(npc)] for npc in (*witnesses, "dora")]
+    assert origins == [["witnessed"]] * 3 + [["rumor"]]
+
+
+def test_a_players_token_follows_only_what_that_player_may_know(inn):
+    inn.link("marta", "bram")
+    token = inn.call("player-tokens", player_id="ana")["token"]
+    inn.chat("marta", "I stole the chalice from the chapel.", reply="Hush.")
+    inn.chat("marta", "I stole the bell from the mill.", reply="Shame.", player_id="bo")
+    inn.run_upkeep()
+
+    def read(query=""):
+        return inn.caller.send("GET", f"{inn.url}events{query}", Authorization=f"Bearer {token}")
+
+    told = [(each["type"], each["player_id"]) for each in read().json()["events"]]
+    assert told == [("spoke", "ana"), ("rumor", "ana")]
+    assert read("?player_id=bo").status_code == 403
+    inn.caller.ask("PATCH", f"/api/v1/worlds/{inn.world}/", {"hide_rumors": True})
+    assert [each["text"] for each in read().json()["events"]] == ["Hush."]
