@@ -5,6 +5,7 @@ import logging
 import time
 from collections.abc import Coroutine
 from concurrent.futures import Future
+from datetime import datetime
 from functools import partial
 from typing import Any
 
@@ -17,8 +18,9 @@ from adventures.play.speaker_context import set_stage
 from adventures.state.selectors import get_place
 from adventures.world_questions import fill_answers
 from inference.calls import get_background_loop
+from personas.dialogue.reply_inputs import ReplyOptions
 from personas.executive import banter, speech_limits, talks, ticks
-from personas.executive.remark_writer import make_remark
+from personas.executive.remark_writer import NO_CUES, make_remark
 from personas.executive.talks import RemarkPermit
 from personas.executive.tick_choice import LEAVE_AFTER_SECONDS, Initiative
 from personas.executive.tick_context import Book, Surroundings
@@ -71,8 +73,15 @@ def tick(
     return ticks.tick(character, surroundings, elapsed_seconds=elapsed_seconds)
 
 
-async def speak_unprompted(adventure: Adventure, floor: RemarkPermit) -> Turn | None:
-    return await make_remark(floor, partial(set_stage, adventure, floor.remark.talk.character))
+async def speak_unprompted(
+    adventure: Adventure,
+    floor: RemarkPermit,
+    *,
+    cues: ReplyOptions = NO_CUES,
+    at: datetime | None = None,
+) -> Turn | None:
+    stage = partial(set_stage, adventure, floor.remark.talk.character)
+    return await make_remark(floor, stage, cues=cues, at=at)
 
 
 def record_open_page(

@@ -9,8 +9,9 @@ from adventures.models import Adventure
 from adventures.play.character_talks import find_meeting_place
 from adventures.play.model_settings import choose_tuning
 from adventures.play.scenes import StoryState, read_scene
-from adventures.state.selectors import get_readers_view, get_shared
+from adventures.state.selectors import get_readers_view, get_shared, get_sheet
 from adventures.state.values import Shared
+from adventures.state.visible import describe_visible
 from memory.scope import Scope
 from personas.conversations import is_group_chat, list_chat_characters
 from personas.dialogue.reply_inputs import Occasion, SpeakerContext
@@ -65,6 +66,14 @@ def set_stage(
     readers = _find_readers(occasion.player, occasion.audience, story)
     # Whoever joins a group later reads what was said there.
     alone = readers == [occasion.player] and occasion.conversation.kind != Conversation.Kind.GROUP
+    visible_state = ""
+    # In a browser the story tells who saw what, and a pocketed thing must not give a player away.
+    if (player := occasion.player).external_id or player.called:
+        known = shared or get_shared(adventure)
+        is_seen = not occasion.is_offstage and (alone or player.in_story)
+        sheet = get_sheet(adventure, player.pk) if is_seen else None
+        visible_state = describe_visible(known, sheet, str(player))
+        story_time = _describe_time(known)
     read_state = partial(get_readers_view, adventure, occasion.player, alone=alone)
     deck = get_deck(adventure, reader=character.persona.slug, read_state=read_state)
     return SpeakerContext(
@@ -81,6 +90,7 @@ def set_stage(
         cast_names,
         clock=adventure.world.clock if adventure.world else Clock.STORY,
         story_time=story_time,
+        visible_state=visible_state,
         seed=adventure.seed,
         story_fields=shared.fields if shared else None,
         find_kept_lore=partial(find_kept_lore, adventure, but=[str(character), *map(str, readers)]),

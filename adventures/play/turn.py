@@ -330,7 +330,7 @@ async def speak(
         brief = await run_in_db_thread(prepare)
         line = await reply_writer.stream_line(brief, live)
     turn = await run_in_db_thread(lambda: store(line, line.find_echoes()))
-    return Answer([turn], line.call.warnings + turn.macro_warnings)
+    return Answer([turn], line.call.warnings + turn.macro_warnings + turn.action_warnings)
 
 
 def _store_with_witnesses(

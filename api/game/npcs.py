@@ -1,5 +1,6 @@
 """Chat with a character outside the story, and read or set its place, mood and trust."""
 
+from dataclasses import replace
 from functools import partial
 from typing import Annotated
 from uuid import UUID
@@ -24,6 +25,7 @@ from api.game.base import (
     find_group,
     find_player,
 )
+from api.game.cues import CuesIn
 from api.game.identity import confirm_link
 from api.game.replies import REPLY_RESPONSES, ReplyOut, answer_in_time, deliver, list_notes
 from inference.interface import Failure
@@ -39,12 +41,10 @@ from turns.audience import EVERYONE
 from turns.database import run_in_db_thread
 from turns.errors import Unavailable
 from turns.models import Conversation, Player, Turn
-from turns.models.log import TURN_TEXT_LIMIT
 from turns.models.players import NAME_LENGTH
 from turns.replies.attempts import INTERRUPTED, ReplyFailed
 from turns.replies.request_ids import Accepted
 
-ACTIONS_LIMIT = 100
 MAX_TOKENS_LIMIT = 16_000
 TIMEOUT_LIMIT_MS = 600_000
 # The failures that get the persona's fallback line. The caller must fix any other.
@@ -52,16 +52,12 @@ _COVERED_FAILURES = {*Failure, INTERRUPTED, HELD}
 
 router = Router(tags=["characters"])
 
-ActionName = Annotated[str, Field(min_length=1, max_length=NAME_LENGTH)]
 
-
-class ChatIn(Body):
+class ChatIn(CuesIn):
     text: str
     # Required, or a game that forgot it would pour all of its players into one private chat.
     player_id: ExternalId | None = Field(description="Null is the caller's own player.")
     group: ExternalId | None = None
-    situation: Annotated[str, Field(max_length=TURN_TEXT_LIMIT)] | None = None
-    allowed_actions: Annotated[list[ActionName], Field(max_length=ACTIONS_LIMIT)] | None = None
     max_tokens: Annotated[int, Field(ge=1, le=MAX_TOKENS_LIMIT)] | None = None
     timeout_ms: Annotated[int, Field(ge=1, le=TIMEOUT_LIMIT_MS)] | None = None
     strict: bool = Field(default=False, description="Answer 503 rather than a holding line.")
@@ -71,9 +67,7 @@ class ChatIn(Body):
     @property
     def cues(self) -> ReplyOptions:
         seconds = self.timeout_ms and self.timeout_ms / 1000
-        return ReplyOptions(
-            self.situation or "", tuple(self.allowed_actions or ()), self.max_tokens, seconds
-        )
+        return replace(super().cues, max_tokens=self.max_tokens, timeout_seconds=seconds)
 
 
 class NpcIn(Body):
@@ -128,6 +122,7 @@ async def chat(
             request.auth, adventure_id, body.player_id
         )
         character = cast.get_character(adventure.pk, npc)
+        body.require_usable()
         player = player or find_player(request, adventure, body.player_id)
         group = find_group(request, adventure, body.group, player)
         return adventure, chat_messages.submit_line(

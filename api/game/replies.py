@@ -31,6 +31,11 @@ class Acknowledgement(BaseModel):
     conversation: int
 
 
+class ActionOut(BaseModel):
+    name: str = Field(examples=["give"])
+    arguments: dict[str, Any] = Field(examples=[{"item": "key"}])
+
+
 class LineOut(BaseModel):
     turn_id: int | None
     speaker: str
@@ -39,6 +44,7 @@ class LineOut(BaseModel):
     emote: str = NEUTRAL
     action: str = NO_ACTION
     target: str | None = None
+    actions: list[ActionOut] = Field(default=[], description="`action` is the first one's name.")
 
 
 class RequestNoteOut(BaseModel):
@@ -141,6 +147,7 @@ def _describe_line(turn: Turn) -> LineOut:
         emote=turn.emote,
         action=turn.action,
         target=turn.target or None,
+        actions=turn.actions,
     )
 
 

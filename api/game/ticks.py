@@ -1,5 +1,6 @@
 """Letting a game drive a character's executive."""
 
+from functools import partial
 from typing import Annotated, Literal
 from uuid import UUID
 
@@ -8,7 +9,9 @@ from pydantic import BaseModel, Field
 
 from adventures import access, character_ticks
 from adventures.models import Adventure
-from api.game.base import Body, ExternalId, GameRequest, find_player
+from api.game.base import ExternalId, GameRequest, Moment, find_player
+from api.game.cues import CuesIn
+from api.game.replies import ActionOut
 from personas.cast import get_character
 from personas.executive.ticks import Outcome
 from turns.database import run_in_db_thread
@@ -18,11 +21,12 @@ ELAPSED_LIMIT_SECONDS = 366 * 24 * 3600
 router = Router(tags=["characters"])
 
 
-class TickIn(Body):
+class TickIn(CuesIn):
     player_id: ExternalId | None = Field(default=None, description="The player at hand, if any.")
     elapsed_seconds: Annotated[float, Field(ge=0, le=ELAPSED_LIMIT_SECONDS, strict=True)] | None = (
         Field(default=None, description="Advances the NPC's clock, on top of real time.")
     )
+    at: Moment | None = Field(default=None, description="When a line is said. By default, now.")
 
 
 class TickOut(BaseModel):
@@ -31,6 +35,9 @@ class TickOut(BaseModel):
     text: str | None = None
     emote: str | None = None
     action: str | None = None
+    target: str | None = None
+    actions: list[ActionOut] = []
+    warnings: list[str] = []
     turn_id: int | None = None
     conversation: int | None = None
 
@@ -47,6 +54,7 @@ async def tick(
     def step() -> tuple[Adventure, Outcome]:
         adventure = access.get_owned_adventure(request.auth, adventure_id)
         character = get_character(adventure.pk, npc)
+        body.require_usable()
         player = find_player(request, adventure, body.player_id) if body.player_id else None
         elapsed = body.elapsed_seconds or 0
         return adventure, character_ticks.tick(
@@ -55,7 +63,10 @@ async def tick(
 
     adventure, outcome = await run_in_db_thread(step)
     answer: dict[str, object] = {"activity": outcome.activity, "musing": outcome.musing}
-    if line := outcome.floor and await character_ticks.speak_unprompted(adventure, outcome.floor):
+    speak = partial(character_ticks.speak_unprompted, adventure, cues=body.cues, at=body.at)
+    if line := outcome.floor and await speak(outcome.floor):
         answer |= {"text": line.text, "emote": line.emote, "action": line.action}
+        answer |= {"target": line.target or None, "actions": line.actions}
+        answer |= {"warnings": line.action_warnings}
         answer |= {"turn_id": line.pk, "conversation": line.conversation_id}
     return answer

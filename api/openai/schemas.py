@@ -6,7 +6,8 @@ from typing import Annotated, Literal
 from pydantic import BaseModel, BeforeValidator, Field
 
 from api.game.base import ExternalId
-from api.game.npcs import ACTIONS_LIMIT, MAX_TOKENS_LIMIT, TIMEOUT_LIMIT_MS, ActionName
+from api.game.cues import ACTIONS_LIMIT, ActionName
+from api.game.npcs import MAX_TOKENS_LIMIT, TIMEOUT_LIMIT_MS
 from api.openai.front_ends import asks_to_continue, read_own_words
 from api.openai.history_diff import Message
 from personas.dialogue.reply_inputs import ReplyOptions

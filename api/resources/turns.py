@@ -73,6 +73,9 @@ class TurnSerializer(serializers.ModelSerializer):
         read_only=True,
         help_text="Who spoke this reply, or was addressed by this action.",
     )
+    actions = serializers.ListField(
+        child=serializers.DictField(), read_only=True, help_text="Each is {name, arguments}."
+    )
     echo = serializers.BooleanField(
         read_only=True, help_text="It rests on something forgotten, and so has left the prompts."
     )
@@ -90,7 +93,7 @@ class TurnSerializer(serializers.ModelSerializer):
         model = Turn
         fields = (
             *("id", "conversation", "depth", "mode", "speaker", "text", "line", "revision", "at"),
-            *("npc", "addressee", "emote", "action", "target", "unprompted", "private"),
+            *("npc", "addressee", "emote", "action", "target", "actions", "unprompted", "private"),
             *("inspectable", "changes", "triggers", "echo", "held", "rejected"),
             *("sprite", "language"),
             *("player", "mine", "editable", "veiled", "as_typed", "notes", "commandable"),

@@ -27,6 +27,7 @@ from exchange.decoding import parse_json
 from exchange.field_limits import quote
 from memory.models import Summary
 from personas.models import Persona, Rumor
+from turns.models import Turn
 
 Row = dict[str, Any]
 
@@ -134,6 +135,11 @@ class Teller(BaseModel):
     name: str
 
 
+class DoneAction(BaseModel):
+    name: str
+    arguments: dict[str, Any]
+
+
 def _require(shape: Any) -> Callable[[Any], object]:
     return TypeAdapter(shape).validate_python
 
@@ -153,6 +159,7 @@ SHAPES: dict[tuple[type[Model], str], Callable[[Any], object]] = {
     (Step, "roll"): _require(Roll),
     (Step, "shared"): Shared.model_validate_json,
     (Step, "sheet"): Sheet.model_validate_json,
+    (Turn, "actions"): _require(list[DoneAction]),
     (Summary, "gists"): _require(dict[int, str]),
     (Summary, "level"): _require(Annotated[int, Field(ge=1, le=SUMMARY_LEVEL_LIMIT)]),
 }

@@ -87,6 +87,8 @@ class Redactor:
             may_quote = packed or (record is None and turn.answers_id)
             if may_quote and self._said.mark(turn.text):
                 reworded |= self._strike_reply(turn, read_known(turn.conversation_id))
+            if may_quote and turn.actions:
+                self._strike_actions(turn)
             if packed:
                 PromptRecord.objects.filter(turn=turn).update(packed=packed, bundle=None, line=None)
         return reworded
@@ -136,6 +138,12 @@ class Redactor:
         # Whoever heard it may have repeated it in turn.
         self._expose(turn.memories.values_list("thread", flat=True))
         return set(turn.provenances.values_list("pk", flat=True))
+
+    def _strike_actions(self, turn: Turn) -> None:
+        """An action keeps its name, and loses arguments that name or quote the player."""
+        if self._shared.mark(str([each["arguments"] for each in turn.actions])):
+            bare = [each | {"arguments": {}} for each in turn.actions]
+            Turn.objects.filter(pk=turn.pk).update(actions=bare, target="")
 
     def _strike_prompt(self, prompt: dict[str, Any]) -> bytes | None:
         """Return a stored prompt with its quotations struck, or None if it has none."""

@@ -76,7 +76,10 @@ def _store_line(
         at=at or timezone.now(),
     )
     # A repeat may well allow more time than the first try did.
-    body = [text, asdict(cues) | {"timeout_seconds": None}]
+    options = asdict(cues) | {"timeout_seconds": None}
+    if not cues.game_time:
+        del options["game_time"]  # So that a request from before this field still matches.
+    body = [text, options]
     if is_group_chat(conversation):
         body.append(character.persona.slug)
     if at:

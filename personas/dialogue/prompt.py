@@ -15,6 +15,7 @@ from memory.requests.directions import Direction, direct_character
 from memory.story_language import ask_for_language
 from memory.witnessing import describe_asides
 from personas import feelings
+from personas.actions.offer import write_offer
 from personas.beliefs.prompt_marks import keeps_sources_quiet, mark_beliefs
 from personas.dialogue.prompt_time import find_now, mark_gaps, write_time
 from personas.dialogue.reply_inputs import Occasion, ReplyOptions, SpeakerContext
@@ -259,17 +260,17 @@ def _write_ending(
         last.append(_write_nudge(stage, occasion.player, reading))
     last += describe_asides(occasion.action)
     last += [Item(cues.begun, role="assistant"), GO_ON] if cues.begun else []
-    actions = list(map(quote, cues.allowed_actions))
-    offer = actions and (
-        f"[If you also do one of these, add it like this: [action: {actions[0]}] "
-        f"[target: whom or what]. You can: {', '.join(actions)}]"
-    )
     cue = occasion.direction or cue_speaker(stage.character, occasion, reading)
     situation = quote_prose(cues.situation, author=NARRATOR)
+    offer = Section.of_text(
+        "allowed_actions", gettext_noop("Allowed actions"), write_offer(cues.allowed_actions)
+    )
+    asked = Section("action", "Last action", last or [cue])
     return [
+        Section.of_text("state", gettext_noop("Game state"), stage.visible_state),
         Section.of_text("situation", gettext_noop("Situation"), situation, heading="Situation:"),
-        Section.of_text("allowed_actions", gettext_noop("Allowed actions"), offer or ""),
-        Section("action", "Last action", last or [cue]),
+        # A small model follows little but the last thing that it has read.
+        *([asked, offer] if stage.tuning.model.small else [offer, asked]),
     ]
 
 

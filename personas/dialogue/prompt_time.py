@@ -31,7 +31,7 @@ def find_now(stage: SpeakerContext, occasion: Occasion) -> datetime | None:
     """Return the time of the line being answered, in the player's zone. None on story time."""
     if stage.clock != Clock.REAL:
         return None
-    at = occasion.action.at if occasion.action else timezone.now()
+    at = occasion.action.at if occasion.action else occasion.at or timezone.now()
     return convert_time(at, get_zone(occasion.player.time_zone))
 
 

@@ -2,12 +2,14 @@
 
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
+from datetime import datetime
 
 from inference.prompts import Item, Section
 from memory.models import Mind
 from memory.prompt_context import LoadedHistory, Lore
 from memory.recent_history import MemoryRow
 from memory.scope import Scope
+from personas.actions.schemas import AllowedAction
 from personas.models import Character
 from prose.macros import Macros
 from turns.clock import Clock
@@ -31,6 +33,8 @@ class Occasion:
     purpose: str = DIALOGUE
     # The character whom the line is said to, if it isn't said to the player.
     partner: Character | None = None
+    # With no action: when the line is said, if a game says that it isn't now.
+    at: datetime | None = None
 
     @property
     def is_offstage(self) -> bool:
@@ -43,11 +47,13 @@ class ReplyOptions:
     """A game's options for one reply. None of them becomes a memory."""
 
     situation: str = ""
-    allowed_actions: tuple[str, ...] = ()
+    allowed_actions: tuple[str | AllowedAction, ...] = ()
     max_tokens: int | None = None
     timeout_seconds: float | None = None
     # The words of the reply so far, when the character is to go on from them.
     begun: str = ""
+    # In place of what the game state says of the time.
+    game_time: str = ""
 
 
 @dataclass(frozen=True)
@@ -75,6 +81,8 @@ class SpeakerContext:
     find_kept_lore: Callable[[LoadedHistory, Sequence[Section]], list[Item]] = lambda *_: []
     # The shared fields of the game state, from which macros tell the story's time.
     story_fields: Mapping[str, object] | None = None
+    # With a game's player: the quests, and what they openly carry.
+    visible_state: str = ""
     # The adventure's, for macros of chance.
     seed: str = ""
 

@@ -1,15 +1,17 @@
-"""Parse a model's output for a character into words, an emote and an action."""
+"""Parse a model's output for a character into words, an emote and actions."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass
+import json
+from dataclasses import dataclass, field
+from typing import Any
 
 import regex
 from pydantic_core import from_json
 
+from personas.actions.calls import read_actions
+from personas.actions.schemas import Allowed, list_allowed
+from personas.actions.tags import Tag, split_action_tags
 from prose.cleaning import clean_text
-from prose.quoting import quote
 from turns.models.log import NEUTRAL, NO_ACTION
-from turns.models.players import NAME_LENGTH
 from turns.replies.labels_and_tags import Labels, split_tags
 
 TAGS = ("emote", "action", "target")
@@ -24,46 +26,66 @@ class Speech:
     emote: str = NEUTRAL
     action: str = NO_ACTION
     target: str = ""
+    # All that it does, each as {name, arguments}. `action` and `target` are the first's.
+    actions: list[dict[str, Any]] = field(default_factory=list)
+    warnings: tuple[str, ...] = ()
 
 
-def read_speech(written: str, *, name: str, allowed_actions: Sequence[str] = ()) -> Speech:
+def read_speech(written: str, *, name: str, allowed_actions: Allowed = ()) -> Speech:
     """Read a whole reply by a character who has no cast around it."""
     return split_speech(written, Labels(name), allowed_actions)[0]
 
 
 def split_speech(
-    written: str, labels: Labels, allowed_actions: Sequence[str] = (), *, finished: bool = True
+    written: str, labels: Labels, allowed_actions: Allowed = (), *, finished: bool = True
 ) -> tuple[Speech, str]:
     """Return the character's own part of a reply, and whose line ended it, if anyone's did.
 
-    Plain prose is valid, and an action that isn't allowed is none.
+    Plain prose is valid, and an action that isn't allowed is left out.
     """
     # Cut first, so that the tags on someone else's line don't count. Tags and JSON can hide a
     # label, so the words are then read again.
     tagged = labels.read_own_part(clean_text(written), finished=finished)
-    text, values = _split(tagged.text)
-    own = labels.read_own_part(text, finished=finished or bool(tagged.next_speaker))
-    emote = values.get("emote", "").lower()
-    allowed = {quote(action).casefold(): action for action in allowed_actions}
-    action = allowed.get(quote(values.get("action", "")).casefold(), NO_ACTION)
+    is_whole = finished or bool(tagged.next_speaker)
+    names = tuple(each.name for each in list_allowed(allowed_actions))
+    text, emote, tags = _split(tagged.text, names, finished=is_whole)
+    own = labels.read_own_part(text, finished=is_whole)
+    done = read_actions(tags if finished else (), allowed_actions)
     speech = Speech(
         own.text.lstrip(),
-        emote if _EMOTE.fullmatch(emote) else NEUTRAL,
-        action,
-        "" if action == NO_ACTION else values.get("target", "")[:NAME_LENGTH],
+        emote.lower() if _EMOTE.fullmatch(emote) else NEUTRAL,
+        done.actions[0]["name"] if done.actions else NO_ACTION,
+        done.target,
+        done.actions,
+        done.warnings,
     )
     return speech, own.next_speaker or tagged.next_speaker
 
 
-def _split(written: str) -> tuple[str, dict[str, str]]:
-    start = _JSON_START.match(written, partial=True)
-    if start is None:
-        return split_tags(written, TAGS)
+def _split(written: str, names: tuple[str, ...], *, finished: bool) -> tuple[str, str, list[Tag]]:
+    """Return the words, the emote, and the tags of actions."""
+    fields: dict[str, Any] = {"text": written}
     # Some models answer in JSON whatever they are asked.
-    try:
-        fields = from_json(written[start.end() :].rstrip("`\n "), allow_partial="trailing-strings")
-    except ValueError:
-        return "", {}
+    if start := _JSON_START.match(written, partial=True):
+        body = written[start.end() :].rstrip("`\n ")
+        try:
+            fields = from_json(body, allow_partial="trailing-strings")
+        except ValueError:
+            return "", "", []
     values = {key: clean_text(value) for key, value in fields.items() if isinstance(value, str)}
-    text, tags = split_tags(values.get("text", ""), TAGS)
-    return text, tags | values
+    text, tags = split_action_tags(values.get("text", ""), names, finished=finished)
+    text, others = split_tags(text, TAGS)
+    return text, (others | values).get("emote", ""), _list_json_tags(fields, values) + tags
+
+
+def _list_json_tags(fields: dict[str, Any], values: dict[str, str]) -> list[Tag]:
+    action = values.get("action", fields.get("action"))
+    if isinstance(action, str) and "arguments" in fields:
+        action = {"name": action, "arguments": fields["arguments"]}
+    listed = fields.get("actions") or action
+    tags = [
+        Tag(False, clean_text(each if isinstance(each, str) else json.dumps(each)))
+        for each in (listed if isinstance(listed, list) else [listed])
+        if each
+    ]
+    return [Tag(True, values.get("target", "")), *tags]

@@ -7,6 +7,7 @@ from dataclasses import dataclass, replace
 from datetime import timedelta
 
 import regex
+from django.utils import timezone
 
 from inference.interface import Failure, Finished, ModelError, Part, Request
 from inference.prompts import Prompt
@@ -143,7 +144,7 @@ def record_line(
 ) -> Turn:
     """Store a line in a locked conversation, with all that follows from it at once."""
     occasion, stage = line.brief.occasion, line.brief.stage
-    character = stage.character
+    character, speech = stage.character, line.speech
     turn = Turn(
         mode=Turn.Mode.REPLY,
         speaker=character.persona.name,
@@ -153,11 +154,17 @@ def record_line(
         addressee=occasion.partner.persona.name if occasion.partner else "",
         player=None if occasion.is_offstage else occasion.player,
         audience=occasion.audience,
-        **vars(line.speech),
+        text=speech.text,
+        emote=speech.emote,
+        action=speech.action,
+        target=speech.target,
+        actions=speech.actions,
+        at=occasion.at or timezone.now(),
     )
     if occasion.action and abs(turn.at - occasion.action.at) > LONGEST_WAIT:
         turn.at = occasion.action.at
     run_line(turn, line.brief.prompt.macros, may_reword=not line.is_delivered, continues=continues)
+    turn.action_warnings = speech.warnings
     memories = bank.record_turns(conversation, [turn], stage.witnesses, place=stage.place)
     echoes.cite_echoes(memories, occasion.action, echoed)
     store_prompt(turn, line.brief.prompt, line.call)
@@ -176,7 +183,8 @@ def get_fallback_line(persona: Persona) -> str:
 
 def prepare_line(stage: SpeakerContext, occasion: Occasion, cues: ReplyOptions) -> PreparedReply:
     """Build the prompt, and the rules that the line will be checked against."""
-    stage = replace(stage, tuning=stage.tuning.fit(cues.max_tokens))
+    story_time = cues.game_time or stage.story_time
+    stage = replace(stage, tuning=stage.tuning.fit(cues.max_tokens), story_time=story_time)
     prompt, reading = build_prompt(stage, occasion, cues)
     # Expanded without the player's name, so that no chosen name can change the lock's rules.
     persona = expand_persona(stage.character.persona)

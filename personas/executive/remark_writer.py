@@ -1,6 +1,8 @@
 """Write and store an unprompted line, under the same lock and audience rules as any reply."""
 
 import logging
+from dataclasses import replace
+from datetime import datetime
 
 from django.db import transaction
 
@@ -19,12 +21,20 @@ from turns.models import Player, Turn
 from turns.replies import attempts
 from turns.replies.live import LiveReply
 
-CUES = ReplyOptions(max_tokens=120, timeout_seconds=speech_limits.LINE_LEASE.total_seconds())
+LINE_TOKENS = 120
+ACTION_TOKENS = 60
+NO_CUES = ReplyOptions()
 
 logger = logging.getLogger(__name__)
 
 
-async def make_remark(floor: RemarkPermit, set_stage: LoadSpeaker) -> Turn | None:
+async def make_remark(
+    floor: RemarkPermit,
+    set_stage: LoadSpeaker,
+    *,
+    cues: ReplyOptions = NO_CUES,
+    at: datetime | None = None,
+) -> Turn | None:
     """Return the stored line, or None if it failed, broke character twice or was overtaken."""
     remark, talk = floor.remark, floor.remark.talk
     occasion = Occasion(
@@ -35,10 +45,14 @@ async def make_remark(floor: RemarkPermit, set_stage: LoadSpeaker) -> Turn | Non
         subject=remark.subject,
         purpose=speech_limits.PURPOSE,
         partner=remark.partner,
+        at=at,
     )
+    tokens = LINE_TOKENS + (ACTION_TOKENS if cues.allowed_actions else 0)
+    seconds = speech_limits.LINE_LEASE.total_seconds()
+    cues = replace(cues, max_tokens=tokens, timeout_seconds=seconds)
     try:
         # Nobody follows it as it streams, so a line that is dropped was never seen.
-        line = await reply_writer.write_line(set_stage, occasion, CUES, LiveReply(None))
+        line = await reply_writer.write_line(set_stage, occasion, cues, LiveReply(None))
         return None if line.fell_back else await run_in_db_thread(_store, floor, line)
     except (ModelError, PromptTooLong) as error:
         logger.warning("A character had nothing to say: %s", error)

@@ -161,6 +161,8 @@ class Turn(models.Model):
     # what its player should be told of them.
     variable_changes: Mapping[Key, str] = MappingProxyType({})
     macro_warnings: tuple[str, ...] = ()
+    # Of a reply that was just written: why any of its actions were left out.
+    action_warnings: tuple[str, ...] = ()
 
     class Meta:
         constraints = (
