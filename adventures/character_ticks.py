@@ -20,7 +20,7 @@ from adventures.world_questions import fill_answers
 from inference.calls import get_background_loop
 from personas.dialogue.reply_inputs import ReplyOptions
 from personas.executive import banter, speech_limits, talks, ticks
-from personas.executive.remark_writer import NO_CUES, make_remark
+from personas.executive.remark_writer import CUES, make_remark
 from personas.executive.talks import RemarkPermit
 from personas.executive.tick_choice import LEAVE_AFTER_SECONDS, Initiative
 from personas.executive.tick_context import Book, Surroundings
@@ -77,7 +77,7 @@ async def speak_unprompted(
     adventure: Adventure,
     floor: RemarkPermit,
     *,
-    cues: ReplyOptions = NO_CUES,
+    cues: ReplyOptions = CUES,
     at: datetime | None = None,
 ) -> Turn | None:
     stage = partial(set_stage, adventure, floor.remark.talk.character)

@@ -23,7 +23,9 @@ from turns.replies.live import LiveReply
 
 LINE_TOKENS = 120
 ACTION_TOKENS = 60
-NO_CUES = ReplyOptions()
+CUES = ReplyOptions(
+    max_tokens=LINE_TOKENS, timeout_seconds=speech_limits.LINE_LEASE.total_seconds()
+)
 
 logger = logging.getLogger(__name__)
 
@@ -32,7 +34,7 @@ async def make_remark(
     floor: RemarkPermit,
     set_stage: LoadSpeaker,
     *,
-    cues: ReplyOptions = NO_CUES,
+    cues: ReplyOptions = CUES,
     at: datetime | None = None,
 ) -> Turn | None:
     """Return the stored line, or None if it failed, broke character twice or was overtaken."""
@@ -48,8 +50,7 @@ async def make_remark(
         at=at,
     )
     tokens = LINE_TOKENS + (ACTION_TOKENS if cues.allowed_actions else 0)
-    seconds = speech_limits.LINE_LEASE.total_seconds()
-    cues = replace(cues, max_tokens=tokens, timeout_seconds=seconds)
+    cues = replace(cues, max_tokens=tokens, timeout_seconds=CUES.timeout_seconds)
     try:
         # Nobody follows it as it streams, so a line that is dropped was never seen.
         line = await reply_writer.write_line(set_stage, occasion, cues, LiveReply(None))
