@@ -81,7 +81,9 @@ def compare(server: CountedServer, scripts: dict[str, dict[str, str]], turns: in
 
 def stop_runaways(server: CountedServer) -> None:
     other = start_story(server, SMALL)
-    print("| Runaway | ms for its whole turn | Turns of another adventure meanwhile |")
+    print(
+        "| Runaway | ms until stopped | ms for its whole turn | Turns of another adventure meanwhile |"
+    )
     for name, source in RUNAWAYS.items():
         story, played = start_story(server, {"input": source}), 0
         with ThreadPoolExecutor(1) as pool:
@@ -89,7 +91,10 @@ def stop_runaways(server: CountedServer) -> None:
             while not stuck.done():
                 play(server, other)
                 played += 1
-        print(f"| {name} | {stuck.result():.0f} | {played} |")
+        turns = f"/api/v1/adventures/{story}/turns/"
+        reply = server.call("GET", turns)["results"][-1]
+        [run] = server.call("GET", f"{turns}{reply['id']}/context/")["scripts"]
+        print(f"| {name} | {run['milliseconds']} | {stuck.result():.0f} | {played} |")
 
 
 def main() -> None:
@@ -102,7 +107,7 @@ def main() -> None:
         for folder in options.folders
     }
     with tempfile.TemporaryDirectory() as folder, ModelServer(REPLY) as model:
-        env = {"HEARSAY_UPKEEP_MODEL": "none", "HEARSAY_PLAYER_RATE": "100000"}
+        env = {"HEARSAY_UPKEEP_MODEL": "none", "HEARSAY_PLAYER_RATE": "10000"}
         with CountedServer(folder, model.environment() | env) as server:
             compare(server, scripts, options.turns)
             stop_runaways(server)

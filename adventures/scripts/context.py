@@ -5,7 +5,7 @@ from dataclasses import replace
 
 from inference.budget import find_room, take_newest
 from inference.prompts import Item, Prompt, Section
-from inference.tokens import clip_to_tokens
+from inference.tokens import clip_to_tokens, count_tokens
 from prose.messages import gettext_noop
 
 # On the low side, so that a script that fills `info.maxChars` still fits.
@@ -31,10 +31,12 @@ def replace_context(prompt: Prompt, text: str) -> Prompt:
     has_secrets = any(item.secret for item in items)
     open_text = "\n".join(item.text for item in items if not item.secret)
     room = _measure_room(prompt)
+    if count_tokens(text) > room:
+        text = clip_to_tokens(text, room, keep="end")
     # There is no telling where a secret went, so whatever the script touched may hold it.
     lines = [
         Item(line, secret=has_secrets and line not in open_text)
-        for line in _SINGLE_BREAK.split(clip_to_tokens(text, room, keep="end"))
+        for line in _SINGLE_BREAK.split(text)
     ]
     written = Section("script", gettext_noop("As the script left it"), take_newest(lines, room))
     written.dropped = [item for section in prompt.body for item in section.dropped]
