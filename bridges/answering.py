@@ -27,6 +27,7 @@ from memory.requests.receipts import Outcome, list_receipts
 from moderation.identity import link_codes
 from personas.conversations import Meeting
 from personas.dialogue import chat_messages
+from prose.messages import gettext_noop
 from turns import limits
 from turns.database import run_in_db_thread, run_long_work, run_side_work
 from turns.errors import OUTAGES, Refused, ReplyInProgress, TooMany
@@ -37,8 +38,10 @@ from turns.replies.request_ids import Accepted
 PAUSE_SECONDS = 0.25
 # Or whoever is over a limit could have the bot flood a chat.
 LIMIT_NOTICES = Throttle("bridge-limit-notice", "1/minute")
-NO_REPLY = "No reply could be written just now. Send /retry to try again."
-BROKEN = "Something went wrong on the server, and that message may not have been heard."
+NO_REPLY = gettext_noop("No reply could be written just now. Send /retry to try again.")
+BROKEN = gettext_noop(
+    "Something went wrong on the server, and that message may not have been heard."
+)
 
 logger = logging.getLogger(__name__)
 
@@ -157,7 +160,7 @@ def _queue_answer(
             incoming,
             turn=action if is_kept else None,
             replies=list(replies) if is_wanted else [],
-            notice="\n".join(notices),
+            notice=notices,
         )
 
 
@@ -212,4 +215,4 @@ def _find_pause(incoming: Incoming, refusal: Refused) -> float:
 
 def _refuse(incoming: Incoming, refusal: Refused) -> None:
     is_repeated = isinstance(refusal, TooMany) and LIMIT_NOTICES.spend(incoming.chat_id)
-    inbox.finish(incoming, notice="" if is_repeated else str(refusal))
+    inbox.finish(incoming, notice="" if is_repeated else refusal.args[0])

@@ -10,12 +10,14 @@ from adventures.sharing.undo_permissions import OwnActions
 from bridges import chats, inbox
 from bridges.follow_ups.consent import set_consent
 from bridges.models import Incoming
+from bridges.notices import Notice, find_language, write_notice
 from memory.notebooks.selectors import get_open_notes
 from memory.scope import Scope
 from moderation import report_queue
 from moderation.erasure.services import erase_player
 from moderation.identity import account_links
 from personas.dialogue.chat_messages import open_chat
+from prose.messages import fill_message, gettext_noop, join_messages
 from turns import limits
 from turns.database import atomic_with_retry
 from turns.errors import Conflict, ReplyInProgress
@@ -25,24 +27,24 @@ from turns.replies.request_ids import Accepted
 
 # For /help, and for a service that shows a menu. `/remember` and `/forget` are stored as turns.
 DESCRIPTIONS = {
-    "retry": "Get another reply to your last message",
-    "undo": "Take back your last message and its reply",
-    "remember": "Have something remembered",
-    "forget": "Have your last message, or a subject, forgotten",
-    "memory": "See what is remembered of you",
-    "writefirst": "Let the character write first, or stop it",
-    "report": "Send a reply to a moderator",
-    "erase": "Erase yourself from every memory",
-    "help": "List these commands",
+    "retry": gettext_noop("Get another reply to your last message"),
+    "undo": gettext_noop("Take back your last message and its reply"),
+    "remember": gettext_noop("Have something remembered"),
+    "forget": gettext_noop("Have your last message, or a subject, forgotten"),
+    "memory": gettext_noop("See what is remembered of you"),
+    "writefirst": gettext_noop("Let the character write first, or stop it"),
+    "report": gettext_noop("Send a reply to a moderator"),
+    "erase": gettext_noop("Erase yourself from every memory"),
+    "help": gettext_noop("List these commands"),
 }
 SHOWN_NOTES = 40
 CONFIRMATION = "yes"
-ERASURE_WARNING = (
+ERASURE_WARNING = gettext_noop(
     "This erases all that you have said and all that the characters know of you, in every chat, "
     "and in the browser too if you have linked it. It can't be undone. To go on, send /erase yes"
 )
-ERASED = "You are erased. The characters no longer know you."
-LET_IN_AGAIN = "To chat here again, you have to be let in again."
+ERASED = gettext_noop("You are erased. The characters no longer know you.")
+LET_IN_AGAIN = gettext_noop("To chat here again, you have to be let in again.")
 
 _COMMAND = regex.compile(r"(?s)/([A-Za-z]+)(?:\s+(.*))?")
 
@@ -101,12 +103,13 @@ def link(incoming: Incoming) -> None:
 def erase(incoming: Incoming) -> str:
     """Erase the sender, and return the last words, for which a private chat has no outbox left."""
     chat = incoming.chat
-    owner = chat.bridge.adventure.owner
+    owner, language = chat.bridge.adventure.owner, find_language(chat)
     erase_player(chats.get_player(incoming), by=owner, reason="They asked for it in a chat.")
-    return ERASED if chat.is_group or chat.bridge.open else f"{ERASED} {LET_IN_AGAIN}"
+    is_still_in = chat.is_group or chat.bridge.open
+    return write_notice([ERASED] if is_still_in else [ERASED, LET_IN_AGAIN], language)
 
 
-def _start(incoming: Incoming, player: Player, words: str) -> str:
+def _start(incoming: Incoming, player: Player, words: str) -> Notice:
     """Telegram sends this as a chat is opened. A new one begins with the greeting."""
     chat = incoming.chat
     is_new = not chat.is_group and chats.find_conversation(chat, player).head_id is None
@@ -116,16 +119,16 @@ def _start(incoming: Incoming, player: Player, words: str) -> str:
     return _help(incoming, player, words)
 
 
-def _help(incoming: Incoming, player: Player, words: str) -> str:
-    return "\n".join(f"/{name}: {description}" for name, description in DESCRIPTIONS.items())
+def _help(incoming: Incoming, player: Player, words: str) -> Notice:
+    return [join_messages(f"/{name}:", description) for name, description in DESCRIPTIONS.items()]
 
 
 def _undo(incoming: Incoming, player: Player, words: str) -> str:
     history.undo(chats.find_conversation(incoming.chat, player), OwnActions(player))
-    return "Undone. Your last message and its reply no longer count."
+    return gettext_noop("Undone. Your last message and its reply no longer count.")
 
 
-def _show_memory(incoming: Incoming, player: Player, words: str) -> str:
+def _show_memory(incoming: Incoming, player: Player, words: str) -> Notice:
     chat, character = incoming.chat, incoming.chat.bridge.character
     if chat.is_group:
         scope = Scope(character.mind_id, (chats.join_group(chat, player).group.audience,))
@@ -133,12 +136,14 @@ def _show_memory(incoming: Incoming, player: Player, words: str) -> str:
         scope = Scope.alone_with(character.mind, player)
     notes = get_open_notes(scope, player.pk).filter(player=player, secret=False).reverse()
     latest = list(notes.values_list("text", flat=True)[: SHOWN_NOTES + 1])
-    where = " from this group" if chat.is_group else ""
-    if not latest:
-        return f"{character} has noted nothing about you{where} yet."
+    if chat.is_group:
+        heading = fill_message("What %(name)s remembers of you from this group:", name=character)
+    else:
+        heading = fill_message("What %(name)s remembers of you:", name=character)
     lines = [f"• {text}" for text in reversed(latest[:SHOWN_NOTES])]
-    more = ["These are the latest. There are older ones too."] if latest[SHOWN_NOTES:] else []
-    return "\n".join([f"What {character} remembers of you{where}:", *lines, *more])
+    if latest[SHOWN_NOTES:]:
+        lines.append(gettext_noop("These are the latest. There are older ones too."))
+    return [heading, *(lines or [gettext_noop("Nothing has been noted yet.")])]
 
 
 def _report(incoming: Incoming, player: Player, words: str) -> str:
@@ -146,13 +151,15 @@ def _report(incoming: Incoming, player: Player, words: str) -> str:
     sent = incoming.chat.sent.filter(turn__erased=False, turn__mode=Turn.Mode.REPLY)
     meant = sent.filter(message_id=incoming.reply_to).last() or sent.last()
     if meant is None:
-        raise Conflict("There is no reply to report.")
+        raise Conflict(gettext_noop("There is no reply to report."))
     report_queue.report_turn(meant.turn, words or "Reported in a chat.")
-    return "Reported. The characters leave that reply out until a moderator has seen it."
+    return gettext_noop(
+        "Reported. The characters leave that reply out until a moderator has seen it."
+    )
 
 
 # Each takes the message, its sender and the words after the command, and returns the answer.
-ANSWERS: Mapping[str, Callable[[Incoming, Player, str], str]] = {
+ANSWERS: Mapping[str, Callable[[Incoming, Player, str], Notice]] = {
     "start": _start,
     "help": _help,
     "undo": _undo,

@@ -11,6 +11,7 @@ from accounts.throttling import Throttle
 from bridges import chats, selectors
 from bridges.interface import Edit, Event, LastHeard, Message, RoomMoved, TakenBack
 from bridges.models import Chat, Incoming, Outgoing
+from bridges.notices import Notice, find_language, write_notice
 from bridges.wording import clean_name, describe_message
 from moderation.identity import link_codes
 from turns.database import in_batches, run_in_db_thread
@@ -56,7 +57,7 @@ def finish(
     *,
     turn: Turn | None = None,
     replies: Sequence[Turn] = (),
-    notice: str = "",
+    notice: Notice = "",
 ) -> None:
     """Drop an event's words and queue what answers it, once. `turn` is what it was stored as."""
     if (current := lock_waiting(incoming)) is None:
@@ -73,7 +74,8 @@ def finish(
         "reply_to": current.message_id if is_quoted else "",
     }
     posts = [Outgoing(turn=reply, **where) for reply in replies]
-    posts += [Outgoing(notice=notice, **where)] if notice else []
+    if notice:
+        posts.append(Outgoing(notice=write_notice(notice, find_language(incoming.chat)), **where))
     Outgoing.objects.bulk_create(posts, ignore_conflicts=True)
 
 

@@ -5,6 +5,7 @@ import logging
 from contextlib import suppress
 from dataclasses import dataclass
 from datetime import timedelta
+from itertools import count
 from uuid import UUID
 
 from django.db import transaction
@@ -15,10 +16,13 @@ from adventures.models import Report
 from bridges import chats, selectors, status
 from bridges.interface import Moved, Post, Revoked, Service, Undeliverable, Wait
 from bridges.models import Chat, Incoming, Outgoing, Sent
+from bridges.notices import find_language, write_notice
 from bridges.wording import split_reply
 from personas.executive import speech_limits
+from prose.messages import gettext_noop
 from turns import log
 from turns.database import run_in_db_thread
+from turns.errors import OUTAGES
 from turns.models import Conversation, Turn
 
 SEND_TIMEOUT_SECONDS = 60
@@ -27,7 +31,7 @@ GRACE_SECONDS = 3
 # A post that keeps failing is dropped only once it is this old and has had so many tries.
 STALE_AFTER = timedelta(days=1)
 LEAST_TRIES = 10
-HELD_REPLY = "A reply was held back for a moderator."
+HELD_REPLY = gettext_noop("A reply was held back for a moderator.")
 
 logger = logging.getLogger(__name__)
 
@@ -105,7 +109,12 @@ async def _send_unless_cut_off(service: Service, part: Part) -> None:
 async def _send(service: Service, part: Part) -> None:
     async with asyncio.timeout(SEND_TIMEOUT_SECONDS):
         message_id = await service.send(part.post)
-    await run_in_db_thread(_mark_sent, part, message_id)
+    # To give up while the database is away would be to send it again.
+    for failures in count(1):
+        with suppress(*OUTAGES):
+            await run_in_db_thread(_mark_sent, part, message_id)
+            break
+        await asyncio.sleep(status.find_back_off(failures))
 
 
 def _find_next_part(service: Service, lease: UUID, chat_id: int) -> Part | None:
@@ -135,7 +144,7 @@ def _write_parts(service: Service, outgoing: Outgoing) -> tuple[str, list[str]]:
     if turn is None:
         return "", split_reply(outgoing.notice, service.text_limit, service.measure)
     if Report.objects.filter(turn=turn).exclude(status=Report.Status.APPROVED).exists():
-        return "", [HELD_REPLY]
+        return "", [write_notice(HELD_REPLY, find_language(chat))]
     label = f"{turn.speaker}: " if chat.is_group and chat.bridge.others.exists() else ""
     parts = split_reply(turn.text, service.text_limit, lambda text: service.measure(label + text))
     return turn.speaker, [label + part for part in parts]

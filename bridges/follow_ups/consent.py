@@ -10,18 +10,21 @@ from django.utils import timezone
 from bridges.follow_ups.choice import QuietHours
 from bridges.models import Chat
 from personas.executive.tick_choice import Initiative
+from prose.messages import fill_message, gettext_noop, join_messages
 from turns.models import Player
 from turns.time_zones import find_zone_name, get_zone
 
-HOW = (
+HOW = gettext_noop(
     "Send /writefirst on or /writefirst off. You can add your time zone and your quiet hours, "
     "as in: /writefirst on Berlin 23-8"
 )
-WHICH_ZONE = (
+WHICH_ZONE = gettext_noop(
     "Add your time zone, so that nobody writes at night. Give a large city or an offset, as in "
     "/writefirst on Berlin, /writefirst on Asia/Shanghai or /writefirst on UTC-5"
 )
-ONLY_IN_PRIVATE = "Send /writefirst in a private chat. Nobody writes first in a group."
+ONLY_IN_PRIVATE = gettext_noop(
+    "Send /writefirst in a private chat. Nobody writes first in a group."
+)
 
 _SWITCH = re.compile(r"(on|off)\b[ ,]*", re.IGNORECASE)
 _TIME = r"(\d\d?)(?::([0-5]\d))? ?([ap]m)?"
@@ -76,14 +79,25 @@ def set_consent(chat: Chat, player: Player, words: str) -> str:
 def _describe(chat: Chat, player: Player) -> str:
     name = chat.bridge.character.persona.name
     if not chat.may_write_first:
-        return f"{name} won't write first. {HOW}"
+        return join_messages(fill_message("%(name)s won't write first.", name=name), HOW)
     if chat.bridge.adventure.initiative == Initiative.OFF:
-        return f"{name} may write first, but won't while the bot's owner has Initiative off."
-    quiet = f"Never from {chat.quiet_from:%H:%M} to {chat.quiet_until:%H:%M}"
+        return fill_message(
+            "%(name)s may write first, but won't while the bot's owner has Initiative off.",
+            name=name,
+        )
+    now = f"{timezone.now().astimezone(get_zone(player.time_zone)):%H:%M}"
+    quiet = fill_message(
+        "Never from %(start)s to %(end)s, by your clock, which now says %(now)s.",
+        start=chat.quiet_from.strftime("%H:%M"),
+        end=chat.quiet_until.strftime("%H:%M"),
+        now=now,
+    )
     if chat.quiet_from == chat.quiet_until:
-        quiet = "At any hour"
-    now = timezone.now().astimezone(get_zone(player.time_zone))
-    return (
-        f"{name} may write first, to ask about something that you said was coming. "
-        f"{quiet}, by your clock, which now says {now:%H:%M}. To stop it, send /writefirst off"
+        quiet = fill_message("At any hour, by your clock, which now says %(now)s.", now=now)
+    return join_messages(
+        fill_message(
+            "%(name)s may write first, to ask about something that you said was coming.", name=name
+        ),
+        quiet,
+        gettext_noop("To stop it, send /writefirst off"),
     )

@@ -5,6 +5,7 @@ from django.utils import timezone
 from accounts.throttling import Throttle
 from moderation.identity import link_codes
 from moderation.identity.merge_players import merge_players
+from prose.messages import gettext_noop
 from turns.database import atomic_with_retry
 from turns.errors import Conflict, Invalid, Missing, TooMany
 from turns.models import Alias, Attempt, Player
@@ -14,7 +15,9 @@ GUESSES_OF_A_SENDER = Throttle("link-sender", "5/10 minutes")
 # A guesser can send each try under a new id.
 GUESSES_IN_AN_ADVENTURE = Throttle("link-adventure", "30/minute")
 
-LINKED = "Linked. From now on the characters here know you and your account as one person."
+LINKED = gettext_noop(
+    "Linked. From now on the characters here know you and your account as one person."
+)
 UNLINKED = (
     "Unlinked. From now on that id is a stranger to the characters. All that was said under it "
     "until now stays with your account: the chats, memories, notebooks, feelings and groups."
@@ -37,7 +40,7 @@ def redeem_code(sender: Player, text: str, *, field: str = "text") -> Player:
         return account
     for throttle, key in tries.items():
         throttle.spend(key)
-    raise Invalid(field, "That link code is wrong, used or too old. Get a new one.")
+    raise Invalid(field, gettext_noop("That link code is wrong, used or too old. Get a new one."))
 
 
 def list_links(player: Player) -> list[str]:

@@ -10,6 +10,7 @@ from django.db.models import QuerySet
 from django.utils import timezone
 from django.utils.crypto import salted_hmac
 
+from prose.messages import gettext_noop
 from turns.database import in_batches
 from turns.errors import Invalid
 from turns.models import LinkCode, Player
@@ -68,8 +69,10 @@ def refuse_codes(**fields: str | None) -> None:
         get_stored(batch).delete()
     raise Invalid(
         next(iter(found)),
-        "A link code works only as a message in a private chat. This one can no longer be used, "
-        "and nothing was stored. Get a new one, and send it in private.",
+        gettext_noop(
+            "A link code works only as a message in a private chat. This one can no longer be "
+            "used, and nothing was stored. Get a new one, and send it in private."
+        ),
     )
 
 

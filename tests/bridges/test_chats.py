@@ -206,3 +206,10 @@ def test_a_fork_and_an_archive_leave_the_bridge_behind_and_a_purge_takes_it(bot)
     assert not (Chat.objects.exists())
     assert not (Bridge.objects.exists())
     assert TOKEN not in bot.bridge.sealed_token
+
+
+def test_a_chat_in_chinese_gets_its_notices_in_chinese(bot):
+    bot.say("我家在成都，养了一只猫。")
+    assert "/undo: 撤销" in bot.say("/help")[0]
+    assert bot.say("/undo")[0].startswith("已撤销")
+    assert bot.say("/undo", BEN) == ["There is nothing to undo."]

@@ -1,6 +1,6 @@
+from random import Random
+
 import pytest
-from hypothesis import given, settings
-from hypothesis import strategies as st
 
 from bridges.interface import Attachment, Service
 from bridges.wording import describe_message, split_reply
@@ -23,12 +23,13 @@ def test_chinese_is_cut_at_sentences_and_an_emoji_is_never_cut():
     assert split_reply("👩‍🌾" * 3, 12, Service.measure) == ["👩‍🌾" * 2, "👩‍🌾"]
 
 
-@settings(max_examples=60, deadline=None)
-@given(st.text('ab .!"*\n。😀', max_size=80), st.integers(2, 20))
-def test_every_part_fits_and_nothing_is_lost(text, limit):
-    parts = split_reply(text, limit, Service.measure)
-    assert all(0 < Service.measure(part) <= limit for part in parts)
-    assert "".join("".join(parts).split()) == "".join(text.split())
+def test_every_part_fits_and_nothing_is_lost():
+    rng = Random(0)
+    for _ in range(300):
+        text, limit = "".join(rng.choices('ab .!"*\n。😀', k=rng.randrange(80))), rng.randint(2, 20)
+        parts = split_reply(text, limit, Service.measure)
+        assert all(0 < Service.measure(part) <= limit for part in parts)
+        assert "".join("".join(parts).split()) == "".join(text.split())
 
 
 def test_what_is_not_text_is_noted_as_a_gesture():
