@@ -23,9 +23,9 @@ from inference.prompts import Item
 from memory.models import ClaimKind, Note
 from memory.notebooks.selectors import keep_current
 from personas.dialogue import reply_writer
-from personas.dialogue.reply_inputs import Occasion
+from personas.dialogue.reply_inputs import Occasion, ReplyOptions
 from personas.executive import speech_limits
-from personas.executive.remark_writer import CUES
+from personas.executive.remark_writer import LINE_TOKENS
 from personas.executive.tick_choice import Initiative
 from personas.muting import is_muted
 from prose.durations import describe_day
@@ -36,6 +36,10 @@ from turns.models import Conversation, Player, Turn
 from turns.replies import attempts
 from turns.replies.live import LiveReply
 from turns.time_zones import get_zone
+
+CUES = ReplyOptions(
+    max_tokens=LINE_TOKENS, timeout_seconds=speech_limits.LINE_LEASE.total_seconds()
+)
 
 # The latest so many of a player's claims are looked at.
 MOST_CLAIMS = 200
