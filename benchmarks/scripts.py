@@ -81,9 +81,7 @@ def compare(server: CountedServer, scripts: dict[str, dict[str, str]], turns: in
 
 def stop_runaways(server: CountedServer) -> None:
     other = start_story(server, SMALL)
-    print(
-        "| Runaway | ms until stopped | ms for its whole turn | Turns of another adventure meanwhile |"
-    )
+    print("| Runaway | ms until stopped | ms for its turn | Other turns meanwhile |")
     for name, source in RUNAWAYS.items():
         story, played = start_story(server, {"input": source}), 0
         with ThreadPoolExecutor(1) as pool:
