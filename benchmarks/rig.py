@@ -82,7 +82,11 @@ def use_settings(**variables: str) -> None:
 
 @contextmanager
 def open_rig(
-    database_url: str | None, *, upkeep_model: str = "none", cluster: bool = False
+    database_url: str | None,
+    *,
+    upkeep_model: str = "none",
+    cluster: bool = False,
+    variables: dict[str, str] | None = None,
 ) -> Iterator[Rig]:
     """Start both servers, and set Django up on the same data so that a benchmark can fill it."""
     with tempfile.TemporaryDirectory() as folder, ModelServer() as model, ExitStack() as stack:
@@ -91,6 +95,7 @@ def open_rig(
             "HEARSAY_EMBEDDER": "",
             "HEARSAY_RATE_LIMITS": "off",
             "DATABASE_URL": database_url or "",
+            **(variables or {}),
         }
         if cluster:
             postgres, redis = stack.enter_context(Postgres()), stack.enter_context(Redis())

@@ -1,6 +1,7 @@
 """Look up bridges and their chats."""
 
 from django.db.models import Q, QuerySet
+from django.utils import timezone
 from django.utils.crypto import constant_time_compare
 
 from adventures.models import Adventure
@@ -14,6 +15,16 @@ def get_runnable() -> QuerySet[Bridge]:
         enabled=True, adventure__hidden=False, adventure__owner__is_active=True
     )
     return wanted.exclude(state=Bridge.State.REVOKED)
+
+
+def read_state(bridge: Bridge) -> str:
+    """Return the state that its owner is shown, which may also be "paused"."""
+    if not bridge.enabled:
+        return "paused"
+    # A process that was killed couldn't say so.
+    has_lapsed = bridge.leased_until and bridge.leased_until < timezone.now()
+    is_left = has_lapsed and bridge.state == Bridge.State.CONNECTED
+    return Bridge.State.CONNECTING if is_left else bridge.state
 
 
 def find_by_token(service: str, token: str) -> Bridge | None:

@@ -13,6 +13,8 @@ from django.core.management import CommandError
 from django.db import DatabaseError, connection
 from redis import Redis, RedisError
 
+from bridges.models import Bridge
+from bridges.selectors import read_state
 from inference.backends.context_window import build_headers
 from inference.backends.failures import explain_rejection, explain_unreachable
 from inference.backends.local.loader import NO_ENGINE, has_engine
@@ -44,6 +46,8 @@ SPARE_COPIES = 2
 
 REDIS_TIMEOUT_SECONDS = 3
 LATE_SECONDS = 300
+FAILING_STATES = (Bridge.State.RETRYING, Bridge.State.REVOKED)
+BRIDGES_SHOWN = 3
 
 
 class Health(StrEnum):
@@ -256,6 +260,22 @@ def check_worker() -> Finding:
             "The admin shows their errors, and can retry them.",
         )
     return Finding(Health.OK, f"Upkeep is running. Jobs due: {backlog.due:,}.")
+
+
+def check_bridges() -> Finding | None:
+    """Report what the bridges last said of themselves. Return None if none is switched on."""
+    bridges = list(Bridge.objects.filter(enabled=True, adventure__hidden=False))
+    failing = [each for each in bridges if each.state in FAILING_STATES]
+    if not failing:
+        connected = sum(read_state(each) == Bridge.State.CONNECTED for each in bridges)
+        fact = f"None is failing. Last seen connected: {connected} of {len(bridges)}."
+        return Finding(Health.OK, fact) if bridges else None
+    errors = " ".join(f"{each.service}: {each.last_error}" for each in failing[:BRIDGES_SHOWN])
+    return Finding(
+        Health.WARNING,
+        f"Failing: {len(failing)} of {len(bridges)}. {errors}",
+        "Bridges, in the admin, says whose each is. Its owner mends it on the character's page.",
+    )
 
 
 def _is_served() -> bool:

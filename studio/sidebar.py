@@ -46,6 +46,7 @@ SECTIONS = {
         Entry("People", "group", "accounts.User"),
         Entry("Invitations", "mail", "accounts.Invitation"),
         Entry("API tokens", "key", "accounts.ApiToken"),
+        Entry("Bridges", "forum", "bridges.Bridge"),
     ],
 }
 

@@ -108,6 +108,9 @@ REQUESTS: dict[str, dict[str, Any]] = {
     "TestChat": {"text": "A room, please."},
     "Texts": {"texts": {"opening": "The tide is out."}},
     "Trial": {"text": "I walk to the pier."},
+    "NewBridge": {"service": "onebot", "adventure": ADVENTURE, "npcs": ["marta"]},
+    "BridgeChange": {"open": True},
+    "BridgeChat": {"status": "let_in"},
     "Trigger": {
         "world": "harbor",
         "slug": "ledger-found",

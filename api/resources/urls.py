@@ -8,6 +8,7 @@ from api.resources import (
     adventures,
     authoring_tools,
     beliefs,
+    bridges,
     cards,
     dashboard,
     desk,
@@ -42,6 +43,8 @@ router.register("cards", cards.Cards)
 router.register("triggers", triggers.Triggers)
 router.register("adventures", adventures.Adventures)
 router.register("beliefs", beliefs.Beliefs, basename="belief")
+router.register("bridges", bridges.Bridges)
+router.register(f"bridges/(?P<bridge_id>{UUID_PATTERN})/chats", bridges.BridgeChats, "chat")
 router.register("memories", memories.Memories)
 router.register("notebooks", notebooks.Notebooks)
 router.register("summaries", summaries.Summaries)

@@ -1,6 +1,7 @@
 """The admin's model pages. Importing each module registers its pages."""
 
 from studio.admin import (
+    bridges,
     cards,
     imports,
     invitations,
@@ -15,6 +16,7 @@ from studio.admin import (
 )
 
 __all__ = [
+    "bridges",
     "cards",
     "imports",
     "invitations",

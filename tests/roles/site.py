@@ -8,6 +8,7 @@ from PIL import Image
 from accounts.models import ApiToken, User
 from adventures import audit, lifecycle
 from adventures.models import Adventure, Report, World
+from bridges.set_up import add_bridge
 from memory.models import Memory, Note, Summary
 from moderation import user_accounts
 from personas.models import Breach, Character, Growth, Link, Persona, Portrait
@@ -50,7 +51,10 @@ def build_site(model):
     adventure = lifecycle.start_adventure(users["player"], world=world, name="zzstory")
     reply = _play(Game(model, callers["player"], "mill", str(adventure.pk)))
     audit.record(users["moderator"], "forget memory", adventure=adventure, reason="zzstory")
+    bridge = add_bridge(adventure, "onebot", ["marta"])
     rows = {
+        "bridge": bridge,
+        "chat": bridge.chats.create(room_id="1", is_group=True, title="zzstory"),
         "world": world,
         "watchlist": world,
         "card": world.cards.get(),

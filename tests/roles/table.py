@@ -64,6 +64,7 @@ MODELS = {
     "user": AdminRule(OWNER, OWNER, OWNER),
     "invitation": AdminRule(OWNER, OWNER, OWNER),
     "apitoken": AdminRule(OWNER, OWNER, OWNER),
+    "bridge": AdminRule(OWNER, OWNER, OWNER),
     "world": AdminRule(CREATORS, AUTHORS, AUTHORS),
     "card": AdminRule(CREATORS, AUTHORS, AUTHORS),
     "trigger": AdminRule(CREATORS, AUTHORS, AUTHORS),
@@ -92,6 +93,8 @@ allow("resources: card-detail persona-list persona-detail", WORLD_READERS, AUTHO
 allow("resources: trigger-list", WORLD_READERS, AUTHORS, world="mill", slug="new", keys=["new"])
 allow("resources: trigger-detail trigger-history", WORLD_READERS, AUTHORS)
 allow("resources: trigger-revert", AUTHORS)
+allow("resources: bridge-list", PLAYER, adventure=ADVENTURE, service="onebot", npcs=["marta"])
+allow("resources: bridge-detail bridge-renew-token chat-list chat-detail", PLAYER)
 allow("resources: desk-triggers", TENDERS)
 allow("resources: link-detail", WORLD_READERS, AUTHORS)
 allow("resources: link-list", WORLD_READERS, AUTHORS, teller="bram", hearer="marta", leak_chance=1)

@@ -52,6 +52,8 @@ def examine(*, call_model: bool) -> Iterator[tuple[str, Finding]]:
     yield "embedder", doctor.check_embedder() if knows_embedder else NEEDS_DATABASE
     if knows_embedder and (multilingual := doctor.check_multilingual_embedder()):
         yield "languages", multilingual
+    if is_ready and (bridges := doctor.check_bridges()):
+        yield "bridges", bridges
     yield "disk", doctor.check_disk()
 
 

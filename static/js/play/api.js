@@ -30,6 +30,7 @@ export function createApi(adventureId, { npc, group } = {}) {
     request("POST", game + name, { ...body, ...(await locate()) }, headers, timeoutMs);
 
   return {
+    adventureId,
     npc,
     group,
     isChat: Boolean(npc || group),

@@ -1,5 +1,6 @@
 import { cloneTemplate, findParts, showText } from "../../dom.js";
 import { gettext, translateMessage } from "../../i18n.js";
+import { buildBridges } from "../bridges/section.js";
 import { MemoryList } from "../journal/memory-list.js";
 import { watchUpkeep } from "../upkeep-watch.js";
 import { GrowthList } from "./growth.js";
@@ -39,6 +40,7 @@ export class CharacterPage {
     whisper.addEventListener("click", () => address("whisper", slug));
     this.#drawVoice = runVoiceControls(this.#parts, slug, context);
     chat.href = api.locateChat(slug);
+    this.#parts.chatApps?.append(buildBridges(slug, api));
 
     // Forgetting also marks the replies that rested on it, and may change a mood.
     const shared = { api, onChange: () => conversation.refresh() };

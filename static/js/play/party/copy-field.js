@@ -19,7 +19,7 @@ export function runCopyField(root) {
     secret.value = text ?? "";
     if (!text) return;
     copy.textContent = gettext("Copy");
-    showText(expiry, gettext("It works until %(time)s, and is shown only now.", { time: moment.format(new Date(expiresAt)) }));
+    showText(expiry, expiresAt && gettext("It works until %(time)s, and is shown only now.", { time: moment.format(new Date(expiresAt)) }));
     copy.focus();
   };
 }
