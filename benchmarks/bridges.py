@@ -15,11 +15,11 @@ from random import Random
 from typing import Any
 
 import psutil
-from tests.bridges.loopback.base import BOT, Group, Message, Person, wait_for
-from tests.bridges.loopback.telegram import TelegramServer
 
 from benchmarks.chat import start_with_npc
 from benchmarks.rig import Rig, describe_times, make_parser, open_rig, read_lines
+from tests.bridges.loopback.base import BOT, Group, Message, Person, wait_for
+from tests.bridges.loopback.telegram import TelegramServer
 from tests.model_server import Reply
 
 PEOPLE_EACH = 5

@@ -93,13 +93,20 @@ async def _deal_with(service: Service, incoming: Incoming) -> None:
 async def _answer(
     service: Service, incoming: Incoming, submit: Callable[[], Accepted], *, is_turn: bool
 ) -> None:
+    is_unanswered = False
+
     def accept() -> tuple[Adventure, Accepted]:
+        nonlocal is_unanswered
         if not (accepted := submit()).mine:
             # Its writer may be dead, which shows only when the lease runs out.
             raise ReplyInProgress
+        is_unanswered = accepted.is_unanswered and not accepted.action.may_have_commands
         return incoming.chat.bridge.adventure, accepted
 
     action, live = await start_turn(accept)
+    if is_unanswered:
+        await run_in_db_thread(inbox.mark_heard, incoming, action)
+        return
     failure = None
     if live.attempt:
         typing = asyncio.create_task(_keep_typing(service, incoming))

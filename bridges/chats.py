@@ -3,7 +3,7 @@
 from uuid import UUID
 
 from django.db import transaction
-from django.db.models import Q, QuerySet, Value
+from django.db.models import Exists, Q, QuerySet, Value
 from django.db.models.functions import Concat, Left
 
 from adventures.group_chats import membership
@@ -11,19 +11,27 @@ from bridges.interface import Message
 from bridges.models import ID_LENGTH, Bridge, Chat, Incoming
 from bridges.wording import clean_name
 from personas.conversations import get_conversation
-from personas.models import GroupChat
+from personas.models import Character, GroupChat
 from turns import players
 from turns.models import Conversation, Player
+from turns.prepared import prepared
 
 # Anyone can knock, so beyond these the oldest knocks are dropped.
 MOST_KNOCKS = 100
 # Goes before the id of a message from before its group moved, since the ids then start again.
 FORMER = "former:"
 
+_list_named = prepared(players.get_named)
+
 
 def find_chat(bridge_id: UUID, room_id: str) -> Chat | None:
+    return next(iter(_list_chats(bridge_id, room_id)), None)
+
+
+@prepared
+def _list_chats(bridge_id: UUID, room_id: str) -> QuerySet[Chat]:
     rooms = Q(room_id=room_id) | Q(former_room_id=room_id)
-    return Chat.objects.filter(rooms, bridge=bridge_id).select_related("bridge").first()
+    return Chat.objects.filter(rooms, bridge=bridge_id).select_related("bridge").order_by("pk")
 
 
 def qualify_id(chat: Chat, room_id: str, message_id: str) -> str:
@@ -79,7 +87,7 @@ def get_named(incoming: Incoming) -> QuerySet[Player]:
 def get_player(incoming: Incoming) -> Player:
     """Return the sender's player. A new one gets the name that they have on the service."""
     player = (
-        get_named(incoming).first()
+        next(iter(_list_named(incoming.chat.bridge.adventure_id, incoming.person)), None)
         or Player.objects.get_or_create(
             adventure_id=incoming.chat.bridge.adventure_id,
             external_id=incoming.person,
@@ -93,6 +101,8 @@ def get_player(incoming: Incoming) -> Player:
 def join_group(chat: Chat, player: Player) -> GroupChat:
     """Return a group's chat in Hearsay, with this player and the bridge's characters in it."""
     bridge = chat.bridge
+    for ready in _list_ready(chat.group_id or 0, player.pk, bridge.pk, bridge.character_id):
+        return ready
     found = GroupChat.objects.filter(group=chat.group_id or 0).select_related("group")
     group_chat = found.first() or _make_group_chat(chat, player)
     if not group_chat.group.members.contains(player):
@@ -101,6 +111,22 @@ def join_group(chat: Chat, player: Player) -> GroupChat:
     if wanted != set(group_chat.characters.values_list("pk", flat=True)):
         group_chat.characters.set(wanted)
     return group_chat
+
+
+@prepared
+def _list_ready(
+    group_id: int, player_id: int, bridge_id: UUID, character_id: int
+) -> QuerySet[GroupChat]:
+    """Return the group's chat if nobody has to join or leave it, as for nearly every message."""
+    others = Bridge.others.through.objects.filter(bridge=bridge_id).values("character")
+    wanted = Character.objects.filter(Q(pk=character_id) | Q(pk__in=others)).values("pk")
+    seats = GroupChat.characters.through.objects.filter(groupchat__group=group_id)
+    return GroupChat.objects.select_related("group").filter(
+        ~Exists(wanted.exclude(pk__in=seats.values("character"))),
+        ~Exists(seats.exclude(character__in=wanted)),
+        group=group_id,
+        group__members=player_id,
+    )
 
 
 def find_conversation(chat: Chat, player: Player) -> Conversation:

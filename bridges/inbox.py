@@ -16,6 +16,7 @@ from bridges.wording import clean_name, describe_message
 from moderation.identity import link_codes
 from turns.database import in_batches, run_in_db_thread
 from turns.models import Turn
+from turns.prepared import prepared
 
 CODES_OF_A_STRANGER = Throttle("bridge-knock", "5/10 minutes")
 
@@ -41,9 +42,14 @@ def list_last_heard(bridge_id: UUID) -> list[LastHeard]:
 
 def find_next(chat_id: int) -> Incoming | None:
     """Return a chat's oldest waiting event, with all that a reply needs of its bridge."""
+    return next(iter(_list_next(chat_id)), None)
+
+
+@prepared
+def _list_next(chat_id: int) -> QuerySet[Incoming]:
     related = ("adventure__world", "character__persona", "character__mind")
     waiting = get_waiting().filter(chat=chat_id).order_by("pk")
-    return waiting.select_related(*(f"chat__bridge__{each}" for each in related)).first()
+    return waiting.select_related(*(f"chat__bridge__{each}" for each in related))[:1]
 
 
 def lock_waiting(incoming: Incoming) -> Incoming | None:
@@ -77,6 +83,13 @@ def finish(
     if notice:
         posts.append(Outgoing(notice=write_notice(notice, find_language(incoming.chat)), **where))
     Outgoing.objects.bulk_create(posts, ignore_conflicts=True)
+
+
+def mark_heard(message: Incoming, turn: Turn) -> None:
+    """Finish a message that has no answer, as most in a group don't, in one statement."""
+    # An erasure may have deleted its turn meanwhile.
+    kept = Subquery(Turn.objects.filter(pk=turn.pk).values("pk"))
+    get_waiting().filter(pk=message.pk).update(waiting=False, text="", name="", turn=kept)
 
 
 def _store(bridge_id: UUID, event: Event) -> int | None:

@@ -24,6 +24,7 @@ from turns import log
 from turns.database import run_in_db_thread
 from turns.errors import OUTAGES
 from turns.models import Conversation, Turn
+from turns.prepared import prepared
 
 SEND_TIMEOUT_SECONDS = 60
 # A post that is under way when its bridge stops gets this long, so as not to be sent twice.
@@ -119,8 +120,7 @@ async def _send(service: Service, part: Part) -> None:
 
 def _find_next_part(service: Service, lease: UUID, chat_id: int) -> Part | None:
     """Return what to send next, and drop whatever before it is no longer to be sent."""
-    waiting = Outgoing.objects.filter(chat=chat_id, chat__bridge__lease=lease).order_by("pk")
-    while outgoing := waiting.select_related("chat__bridge", "turn").first():
+    while outgoing := next(iter(_list_next(lease, chat_id)), None):
         speaker, texts = _write_parts(service, outgoing)
         if left := texts[outgoing.parts_sent :]:
             post = Post(
@@ -134,6 +134,12 @@ def _find_next_part(service: Service, lease: UUID, chat_id: int) -> Part | None:
             return Part(outgoing, post, is_last=not left[1:])
         outgoing.delete()
     return None
+
+
+@prepared
+def _list_next(lease: UUID, chat_id: int) -> QuerySet[Outgoing]:
+    waiting = Outgoing.objects.filter(chat=chat_id, chat__bridge__lease=lease).order_by("pk")
+    return waiting.select_related("chat__bridge", "turn")[:1]
 
 
 def _write_parts(service: Service, outgoing: Outgoing) -> tuple[str, list[str]]:

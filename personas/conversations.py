@@ -2,12 +2,15 @@
 
 from dataclasses import dataclass
 
+from django.db.models import QuerySet
+
 from memory.models import Mind
 from memory.scope import Scope
 from personas.models import Character, GroupChat
 from turns.audience import EVERYONE
 from turns.errors import Conflict
 from turns.models import Conversation, Group, Player
+from turns.prepared import prepared
 
 
 @dataclass(frozen=True)
@@ -66,7 +69,8 @@ def list_hearers(conversation: Conversation, character: Character) -> list[Chara
     return [character, *(each for each in company if each != character)]
 
 
-def list_chat_characters(conversation_id: int) -> list[Character]:
+@prepared
+def list_chat_characters(conversation_id: int) -> QuerySet[Character]:
     """Return the characters of a group chat."""
     company = Character.objects.filter(group_chats__conversation=conversation_id)
-    return list(company.select_related("persona", "mind").order_by("pk"))
+    return company.select_related("persona", "mind").order_by("pk")

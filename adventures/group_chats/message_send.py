@@ -121,7 +121,7 @@ def _store_line(
     is_heard = list_unmuted(conversation, company) and memories[0].valid
     if not (turn.character or (is_heard and _will_be_answered(adventure, chat, turn))):
         limits.admit_line(player)
-        return Accepted(turn)
+        return Accepted(turn, is_unanswered=True)
     return Accepted(turn, attempts.begin(conversation, player, turn))
 
 
@@ -171,7 +171,7 @@ def _find_addressed(
 
 def _accept_repeat(conversation: Conversation, player: Player, line: Turn) -> Accepted | None:
     """Handle a repeated request id. A line that no character chose to answer stays unanswered."""
-    if not line.request_key:
+    if request_ids.find_earlier(conversation, player, line) is None:
         return None
     sent = conversation.turns.filter(player=player, request_key__gt="", character=None)
     sent = sent.filter(request_key=line.request_key, request_digest=line.request_digest)

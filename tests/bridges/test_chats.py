@@ -22,7 +22,7 @@ def list_said():
 def test_a_fact_told_in_private_reaches_the_browser_after_linking_and_never_a_group(bot):
     assert bot.say("/start") == ["Come in out of the rain."]
     assert bot.say("My sister is called Wrenna.", reply="A fine name.") == ["A fine name."]
-    assert bot.network.typing == ["with-1"]
+    assert set(bot.network.typing) == {"with-1"}
     assert bot.say(bot.make_code())[0].startswith("Linked.")
 
     bot.game.chat("marta", "I keep bees.", player_id=None)

@@ -4,8 +4,11 @@ import hashlib
 import json
 from dataclasses import dataclass
 
+from django.db.models import QuerySet
+
 from turns.errors import Conflict
 from turns.models import Attempt, Conversation, Player, Turn
+from turns.prepared import prepared
 from turns.replies import attempts
 
 
@@ -17,6 +20,8 @@ class Accepted:
     attempt: Attempt | None = None
     # False when another request is already writing the reply.
     mine: bool = True
+    # It has only just been stored, and nobody will answer it.
+    is_unanswered: bool = False
 
 
 def mark_request(action: Turn, request_id: str | None, body: object) -> None:
@@ -28,12 +33,7 @@ def mark_request(action: Turn, request_id: str | None, body: object) -> None:
 
 def accept_repeat(conversation: Conversation, player: Player, action: Turn) -> Accepted | None:
     """If the action's request came before, pick up where that one got to."""
-    if not action.request_key:
-        return None
-    # The comparison with "" lets the database use the partial index.
-    sent = Turn.objects.filter(conversation=conversation, player=player, request_key__gt="")
-    sent = sent.select_related("character__persona", "character__mind")
-    earlier = next(iter(sent.filter(request_key=action.request_key)), None)
+    earlier = find_earlier(conversation, player, action)
     if earlier is None:
         return None
     if earlier.request_digest != action.request_digest:
@@ -46,6 +46,19 @@ def accept_repeat(conversation: Conversation, player: Player, action: Turn) -> A
         raise Conflict("The action with this request_id was undone.")
     attempts.require_idle(conversation, player)
     return Accepted(earlier, attempts.begin(conversation, player, earlier, is_retry=True))
+
+
+def find_earlier(conversation: Conversation, player: Player, action: Turn) -> Turn | None:
+    """Return the turn that was stored under the action's request id."""
+    key = action.request_key
+    return next(iter(_list_sent(conversation.pk, player.pk, key)), None) if key else None
+
+
+@prepared
+def _list_sent(conversation_id: int, player_id: int, key: str) -> QuerySet[Turn]:
+    # The comparison with "" lets the database use the partial index.
+    sent = Turn.objects.filter(conversation=conversation_id, player=player_id, request_key__gt="")
+    return sent.select_related("character__persona", "character__mind").filter(request_key=key)
 
 
 def get_answer(action: Turn) -> list[Turn]:

@@ -42,6 +42,8 @@ def start_reply(accepted: Accepted, writer: Writer) -> LiveReply:
         _writing[accepted.attempt.pk] = live, asyncio.get_running_loop()
         _spawn(_write(accepted.attempt, live, writer))
         _spawn(_relay(accepted.attempt, live))
+    elif accepted.is_unanswered:
+        live.end(Interrupted())
     else:
         _spawn(_watch(accepted.action, live))
     return live
