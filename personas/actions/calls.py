@@ -50,9 +50,11 @@ class _Call:
 
 def read_actions(tags: Sequence[Tag], allowed: Allowed) -> Done:
     """Return the valid actions in order, each once, and a warning for each that isn't."""
+    if not (tags and allowed):
+        return Done([], "", ())
     by_name = {_fold(each.name): each for each in list_allowed(allowed)}
     actions, targets, warnings = [], [], []
-    for call in _read_calls(tags, by_name) if by_name else ():
+    for call in _read_calls(tags, by_name):
         if (offered := by_name.get(_fold(call.name))) is None:
             if _fold(call.name) not in ("", NO_ACTION):
                 warnings.append(_warn(call.name, "it isn't in allowed_actions"))
@@ -165,6 +167,8 @@ def _bind(call: _Call, offered: AllowedAction) -> dict[str, Any]:
     if len(call.listed) > len(free):
         raise BadArguments("it has too many arguments")
     arguments = dict(zip(free, call.listed, strict=False)) | named
+    if arguments and all(name == value for name, value in arguments.items()):
+        raise BadArguments("it only repeats the names of its arguments")
     if call.target and "target" in properties:
         arguments.setdefault("target", call.target)
     fitted: dict[str, Any] = fit(arguments, schema, schema)

@@ -79,6 +79,34 @@ def test_a_load_brings_everything_back_under_the_same_ids(inn):
     assert Adventure.objects.count() == 2
 
 
+def test_a_slot_brings_back_a_newcomer_and_variables_that_another_load_took_away(inn):
+    save(inn, "before")
+    inn.caller.ask("POST", inn.resource + "characters/", {"name": "Tobin"})
+    inn.add_card(["tally"], "The tally is {{getglobalvar::tally}}.")
+    inn.chat("tobin", "I sell eels.", reply="Good.{{setglobalvar::tally::seven}}")
+    save(inn, "after")
+    inn.chat("tobin", "Again.", reply="Fine.{{setglobalvar::tally::eight}}")
+
+    for name in ("after", "before", "after"):
+        load(inn, name)
+
+    inn.chat("tobin", "What is the tally?")
+    assert "I sell eels." in inn.prompt
+    assert "The tally is seven." in inn.prompt
+
+
+def test_a_script_goes_on_from_its_saved_state(game):
+    source = "state.n = (state.n ?? 0) + 1; ({text: `${text} Count ${state.n}.`})"
+    game.caller.ask("PUT", f"/api/v1/worlds/{game.world}/scripts/", {"output": source})
+    game.do("wait")
+    save(game)
+    game.do("wait")
+
+    load(game)
+
+    assert game.do("wait")["text"].endswith("Count 2.")
+
+
 def test_slots_are_replaced_listed_and_deleted_by_the_owner_alone(inn, stranger):
     save(inn)
     save(inn, "Before the storm")

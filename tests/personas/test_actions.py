@@ -100,6 +100,7 @@ def test_a_reply_in_json_has_actions_too():
     [
         ("[action: give(ale, 99)]", "count: 99 is greater than the maximum of 5"),
         ("[action: give(ale, two)]", "not of type 'integer'"),
+        ("[action: note(text)]", "only repeats the names"),
         ("[action: give]", "'item' is a required property"),
         ("[action: give(ale, 1, 2)]", "too many arguments"),
         ("[action: give(ale, 2]", "unfinished"),
@@ -109,7 +110,7 @@ def test_a_reply_in_json_has_actions_too():
         (f"[action: note({'word ' * 300})]", "over 1,000 characters"),
         (f"[action: note(to={'[' * 450}{']' * 450})]", "note was left out"),
     ],
-    ids=range(10),
+    ids=range(11),
 )
 def test_an_invalid_action_is_left_out_with_a_warning(tag, why):
     speech = read(f"Here. [action: wave] {tag}")
