@@ -32,7 +32,8 @@ def split_action_tags(
 
     `names` are of the allowed actions, by which a tag is known even if it is badly formed.
     """
-    kept, tags, position = [], [], 0
+    tags: list[Tag] = []
+    kept, position = [], 0
     while start := _compile_starts(names).search(text, position, partial=not finished):
         kept.append(text[position : start.start()])
         if start.partial:
