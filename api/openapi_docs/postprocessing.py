@@ -7,6 +7,7 @@ from typing import Any
 
 from api.game.replies import EVENT_STREAM, Acknowledgement, format_event
 from api.openapi_docs import error_responses, examples
+from api.openapi_docs.request_defaults import describe_defaults
 
 _EVENTS = f"""\
 The reply. Under `Accept: {EVENT_STREAM}` it comes as these events, each with JSON as its data:
@@ -19,20 +20,11 @@ The reply. Under `Accept: {EVENT_STREAM}` it comes as these events, each with JS
 | `done` | The reply as stored, as in the JSON form. It ends the stream |
 | `error` | A `Problem`. It ends the stream |
 """
-_EVENT_SCHEMA = {
-    "type": "object",
-    "description": "One event of the stream.",
-    "properties": {
-        "event": {"enum": ["waiting", "chunk", "reset", "done", "error"]},
-        "data": {"type": "string", "contentMediaType": "application/json"},
-    },
-}
-_PREFER = {
-    "name": "Prefer",
-    "in": "header",
-    "description": "`respond-async` answers 202 as soon as the action is stored.",
-    "schema": {"type": "string", "enum": ["respond-async"]},
-}
+_RESPOND_ASYNC = f"""\
+With the header `Prefer: respond-async`, it answers 202 as soon as the action is stored, and the
+reply goes to the socket. The body is then an `{Acknowledgement.__name__}`:
+`{{{", ".join(Acknowledgement.model_fields)}}}`.
+"""
 
 Document = dict[str, Any]
 
@@ -40,25 +32,35 @@ _SENTENCE_END = re.compile(r"\.(?:\s+|$)")
 
 
 def add_stream(operation: dict[str, Any]) -> None:
+    """Describe the forms of a reply that a header asks for, and leave the reply one type.
+
+    A generated client joins every successful body into a union, on which `reply.text` wouldn't
+    compile. So the stream is typed by its last event, and the 202 is told in words.
+    """
     responses = operation["responses"]
     if f"/{Acknowledgement.__name__}" not in json.dumps(responses.get("202")):
         return
-    reply = responses["200"]["content"]["application/json"]["example"]
+    whole = responses["200"]["content"]["application/json"]
+    reply = whole["example"]
     chunk = {"speaker": reply["speaker"], "offset": 0, "text": reply["text"]}
     example = format_event("chunk", chunk) + format_event("done", reply)
-    responses["200"]["content"][EVENT_STREAM] = {"schema": _EVENT_SCHEMA, "example": example}
+    responses["200"]["content"][EVENT_STREAM] = {"schema": whole["schema"], "example": example}
     responses["200"]["description"] = _EVENTS
-    responses["202"]["description"] = "The action is stored. Its reply goes to the socket."
-    operation["parameters"] = [*operation.get("parameters", ()), _PREFER]
+    del responses["202"]
+    operation["description"] = f"{operation['description']}\n\n{_RESPOND_ASYNC}".strip()
 
 
 def postprocess(document: Document) -> Document:
-    document["components"]["schemas"]["Problem"] = error_responses.PROBLEM_SCHEMA
+    schemas = document["components"]["schemas"]
+    schemas["Problem"] = error_responses.PROBLEM_SCHEMA
     document["components"]["responses"] = error_responses.describe_responses()
     for path, method, operation in list_operations(document):
-        examples.add_examples(operation, document["components"]["schemas"])
-        add_stream(operation)
+        examples.add_examples(operation, schemas)
         error_responses.add_errors(path, method, operation)
+        add_stream(operation)
+    # Last, since a reply's example may be made from a schema that a request shares.
+    for _, _, operation in list_operations(document):
+        describe_defaults(operation, schemas)
     return document
 
 

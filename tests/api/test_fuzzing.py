@@ -130,8 +130,6 @@ def point_at(site, case):
 
 def send(client, case):
     """Send it through Django's test client, under which a request can be rolled back."""
-    # No event loop outlives a request here, to write the reply that a 202 promises.
-    case.headers.pop("Prefer", None)
     request = requests.Request(**case.as_transport_kwargs("http://testserver")).prepare()
     headers = {name: value for name, value in request.headers.items() if name != "Content-Length"}
     kind = headers.pop("Content-Type", "")
