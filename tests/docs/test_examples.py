@@ -3,13 +3,11 @@
 import json
 import os
 import shlex
-import shutil
 import subprocess
 import sys
 from pathlib import Path
 from zipfile import ZipFile
 
-import playwright
 import pytest
 
 from inference.backends.openai_fields import parse_extra_fields
@@ -18,11 +16,9 @@ from tests.exchange.files import make_character, make_chunk, make_png, make_stor
 from tests.live_server import HEARSAY, TIMEOUT_SECONDS, LiveServer
 from tests.model_server import ModelServer
 
-NODE = shutil.which("node") or str(Path(playwright.__file__).parent / "driver" / "node")
 RUNNERS = {
     "sh": ["sh", "-ec"],
     "python": [sys.executable, "-c"],
-    "js": [NODE, "--input-type=module", "-e"],
 }
 RUMOR = "Marta says that it lies under the pier."
 
@@ -30,6 +26,7 @@ RUMOR = "Marta says that it lies under the pier."
 RUN_HERE = {
     "api.md": "sh sh sh sh sh sh sh sh sh sh sh json",
     "backup.md": "sh sh",
+    "clients.md": "js python js python js",  # In tests/clients.
     "deploying.md": "sh",
     "exporting.md": "sh",
     "importing.md": "sh",
@@ -38,7 +35,7 @@ RUN_HERE = {
     "monitoring.md": "sh",
     "openai.md": "python json",  # tests/api/test_live.py sends the JSON.
     "players.md": "sh sh",
-    "quickstart.md": "sh sh python js",
+    "quickstart.md": "sh js js python python sh",  # tests/clients runs the JavaScript and Python.
     "running.md": "sh",
     "state.md": "json",
     "time.md": "sh",
@@ -123,11 +120,8 @@ def test_the_quick_start_makes_a_token(server):
     assert server.request("GET", "/api/v1/worlds/", token=token).status == 200
 
 
-@pytest.mark.parametrize("language", RUNNERS)
-def test_the_quick_start_hears_the_secret_from_the_other_persona(server, language):
-    code = list_examples("quickstart.md", language)[-1]
-
-    assert RUMOR in run(server, code, language).splitlines()[-1]
+def test_the_quick_start_hears_the_secret_from_the_other_persona(server):
+    assert RUMOR in run(server, list_commands("quickstart.md")[1]).splitlines()[-1]
 
 
 @pytest.mark.parametrize(
