@@ -5,7 +5,8 @@
 A folder holds a script's `library.js`, `input.js`, `context.js` and `output.js`. A real server on
 SQLite plays a world with no script, one with a small script and one for each folder, turn about,
 against a stand-in model that answers at once. Processor time is that of the server and its
-children, from the request until upkeep is done.
+children, from the request until upkeep is done. A script that makes a card with "enable" in its
+title, as Auto-Cards does, is switched on through that card.
 """
 
 import argparse
@@ -56,6 +57,14 @@ def play(server: CountedServer, story: str, *, fails: bool = False) -> float:
     return (time.perf_counter() - started) * 1000
 
 
+def switch_on(server: CountedServer, story: str) -> None:
+    path = f"/api/v1/adventures/{story}/script-cards/"
+    for card in server.call("GET", path)["results"]:
+        if "enable" in card["title"].lower():
+            entry = card["entry"].replace("false", "true")
+            server.call("PATCH", f"{path}{card['id']}/", {"entry": entry})
+
+
 def measure_processor_ms(server: CountedServer) -> float:
     process = psutil.Process(server.process.pid)
     seconds = sum(process.cpu_times()[:4])
@@ -68,6 +77,9 @@ def measure_processor_ms(server: CountedServer) -> float:
 def compare(server: CountedServer, scripts: dict[str, dict[str, str]], turns: int) -> None:
     stories = {name: start_story(server, texts) for name, texts in scripts.items()}
     rows: dict[str, list[tuple[float, float]]] = {name: [] for name in stories}
+    for story in stories.values():
+        play(server, story)
+        switch_on(server, story)
     for _ in range(WARM_UP_TURNS + turns):
         for name, story in stories.items():
             before, waited = measure_processor_ms(server), play(server, story)

@@ -12,7 +12,7 @@ from accounts.models import User
 from adventures.authoring.dry_run import temporary_adventure
 from adventures.models import World
 from adventures.scripts.cards import load_originals
-from adventures.scripts.runner import run_hook_async
+from adventures.scripts.runner import run_hook, run_on_script_thread
 from adventures.scripts.story_view import read_hearsay
 from adventures.scripts.values import Hook, HookCall, HookResult, ScriptCard, Texts
 from personas.models.personas import NARRATOR_SLUG
@@ -48,7 +48,7 @@ def try_hook(
         info |= {"maxChars": SAMPLE_MAX_CHARS, "memoryLength": 0}
     call = HookCall(hook, text, state, cards, history, info, hearsay, seed=uuid4().hex)
     # Not on the world's own threads, where a test that loops would hold up its players.
-    return _describe(async_to_sync(run_hook_async)(texts, call, world_id=None), state)
+    return _describe(async_to_sync(run_on_script_thread)(None, run_hook, texts, call), state)
 
 
 def _describe(result: HookResult, before: Mapping[str, Any]) -> dict[str, Any]:

@@ -67,14 +67,19 @@ def get_deck(
 
     `read_state` is called only if a card depends on the state. Without it, those are left out.
     """
-    stamps, adventure.card_stamps = adventure.card_stamps, None
-    if stamps is None:
-        homes = _get_stamps(_get_all_cards(adventure.world_id, adventure.pk))
-        by_home = dict(homes.values_list("adventure", "stamp"))
-        stamps = by_home.get(None), by_home.get(adventure.pk)
+    stamps, adventure.card_stamps = read_stamps(adventure), None
     # Adventures with no cards of their own share their world's.
     adventure_id = adventure.pk if stamps[1] else None
     return _load_cards(adventure.world_id, adventure_id, stamps).get_deck(reader, read_state)
+
+
+def read_stamps(adventure: Adventure) -> tuple[str | None, str | None]:
+    """Return what changes whenever a card does: of the world's, and of the adventure's own."""
+    if adventure.card_stamps is not None:
+        return adventure.card_stamps
+    homes = _get_stamps(_get_all_cards(adventure.world_id, adventure.pk))
+    by_home = dict(homes.values_list("adventure", "stamp"))
+    return by_home.get(None), by_home.get(adventure.pk)
 
 
 def select_stamp(**home: OuterRef) -> Subquery:

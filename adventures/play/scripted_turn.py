@@ -16,7 +16,7 @@ from adventures.authoring.scripts import has_script_to_run
 from adventures.models import Adventure, ScriptRun
 from adventures.play import narrator
 from adventures.play.narrator_prompt import ScriptParts
-from adventures.play.scenes import read_scene
+from adventures.play.scenes import StoryState, read_scene
 from adventures.scripts import story_text
 from adventures.scripts.cards import CardOverlay
 from adventures.scripts.context import replace_context, write_context
@@ -30,6 +30,7 @@ from memory import bank
 from memory.models import Memory
 from personas.models import Character
 from prose.cleaning import clean_text
+from turns import players
 from turns.audience import EVERYONE
 from turns.database import atomic_with_retry, run_in_db_thread
 from turns.models import Attempt, Conversation, Turn
@@ -63,11 +64,12 @@ async def answer(
     attempt: Attempt,
     live: LiveReply,
     choose_speakers: Callable[[Narrate], Awaitable[Answer]],
+    story: StoryState | None,
 ) -> Answer:
     """Answer with the script's hooks. `choose_speakers` is the rest of an ordinary turn."""
     if live.stopped.is_set():
         raise Stopped  # It didn't wait for the turn before, whose hooks may still be running.
-    turn = await run_in_db_thread(_ScriptedTurn, adventure, attempt, live)
+    turn = await run_in_db_thread(_ScriptedTurn, adventure, attempt, live, story)
     text = await turn.run_input()
     if text is None and attempt.action.character_id:
         # A command is for the script, whoever would have heard it.
@@ -79,10 +81,15 @@ async def answer(
 
 
 class _ScriptedTurn:
-    def __init__(self, adventure: Adventure, attempt: Attempt, live: LiveReply) -> None:
+    def __init__(
+        self, adventure: Adventure, attempt: Attempt, live: LiveReply, story: StoryState | None
+    ) -> None:
         self.adventure, self.attempt, self.live = adventure, attempt, live
         self.action = action = attempt.action
-        self.session = Session.load(adventure, attempt)
+        # As the action left it, until the input hook changes that.
+        self.story = story
+        readers = story.readers if story else players.get_story_players(adventure.pk)
+        self.session = Session.load(adventure, attempt, readers)
         self.name = action.speaker if self.session.view.names else None
         self.typed = story_text.write_action(action.mode, action.text, self.name)
         # The input hook runs once for an action, however often that is answered.
@@ -117,7 +124,7 @@ class _ScriptedTurn:
             Layout.CLASSIC if session.has("context") else None,
         )
         brief = await run_in_db_thread(
-            narrator.prepare_narration, self.adventure, self.attempt, None, parts
+            narrator.prepare_narration, self.adventure, self.attempt, self.story, parts
         )
         if session.has("context"):
             given, info = write_context(brief.prompt)
@@ -166,9 +173,10 @@ class _ScriptedTurn:
         if session.proposed:
             add_changes(self.adventure, action, session.proposed)
         if written is not None or session.proposed:
+            self.story = None
             hearsay = read_hearsay(self.adventure, self.attempt.player, session.texts.source)
             session.view.hearsay.update(hearsay)
-        session.store(action)
+        session.store(action, is_newest=story.head_id == action.pk)
 
     @atomic_with_retry
     def _store_answer(self, text: str) -> Turn:

@@ -204,7 +204,7 @@ async def answer(
         return await _speak_in_turn(adventure, talkers, cues, attempt, live)
     choose_speakers = partial(_choose_speakers, adventure, attempt, live, cues)
     if await scripted_turn.is_scripted(adventure, attempt):
-        return await scripted_turn.answer(adventure, attempt, live, choose_speakers)
+        return await scripted_turn.answer(adventure, attempt, live, choose_speakers, story)
     return await choose_speakers(partial(narrate, adventure, attempt, live, story), story)
 
 

@@ -7,9 +7,7 @@ from hashlib import sha256
 from itertools import pairwise
 from typing import NamedTuple
 
-from django.db.models import Count, Max
-
-from adventures.cards.cache import CACHED_HOMES, get_cards
+from adventures.cards.cache import CACHED_HOMES, get_cards, read_stamps
 from adventures.cards.conditions import CardSpec
 from adventures.cards.keys import Memo
 from adventures.cards.triggers import Deck
@@ -39,12 +37,13 @@ _decks: Memo[object, tuple[object, Deck]] = Memo(CACHED_HOMES)
 
 def load_originals(adventure: Adventure) -> Originals:
     """Return the cards that the narrator may know, by the ids that a script knows them by."""
-    cards = get_cards(adventure.world_id, adventure.pk)
-    stamp = cards.aggregate(Count("pk"), Max("updated_at"))
-    if (known := _originals.get(adventure.pk)) and known[0] == stamp:
+    stamp = read_stamps(adventure)
+    # Adventures with no cards of their own share their world's.
+    home = adventure.world_id, adventure.pk if stamp[1] else None
+    if (known := _originals.get(home)) and known[0] == stamp:
         return known[1]
     found, seen = {}, Counter[str]()
-    for row in cards.filter(enabled=True).order_by("pk").defer("extras"):
+    for row in get_cards(*home).filter(enabled=True).order_by("pk").defer("extras"):
         if row.known_to and NARRATOR_SLUG not in row.known_to:
             continue
         # Forks and archives renumber rows, so the id comes of the words. A card that someone
@@ -60,7 +59,7 @@ def load_originals(adventure: Adventure) -> Originals:
             description=row.notes,
         )
         found[card.id] = Original(card, row.pk, row.world_id is not None, row.is_secret)
-    return _originals.keep(adventure.pk, (stamp, found))[1]
+    return _originals.keep(home, (stamp, found))[1]
 
 
 def list_cards(originals: Originals, saved: Saved) -> list[ScriptCard]:

@@ -1,16 +1,22 @@
 """Describe one JSON object by how it differs from another."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import suppress
 from typing import Any
 
 # `[path, value]` sets a value, and `[path]` removes one. A path lists keys and indexes.
 Change = list[Any]
 
+# By how many characters the changes to one of an object's values may outgrow that value.
+SLACK_CHARACTERS = 1_000
+
 
 def list_changes(old: dict[str, Any], new: dict[str, Any]) -> list[Change]:
-    """Return what `apply_changes` needs to make `new` of `old`, with its keys in their order."""
-    return list(_compare_objects(old, new, []))
+    """Return what `apply_changes` needs to make `new` of `old`, with its keys in their order.
+
+    Each change spells out its path, so a value whose changes would outgrow it is set whole.
+    """
+    return list(_compare_objects(old, new, [], _compare_or_replace))
 
 
 def apply_changes(target: dict[str, Any], changes: Iterable[Change]) -> None:
@@ -30,15 +36,32 @@ def apply_changes(target: dict[str, Any], changes: Iterable[Change]) -> None:
 
 
 def _compare(old: Any, new: Any, path: list[Any]) -> Iterator[Change]:
+    # To Python, 1 equals True, and the order of keys counts for nothing.
+    if old == new and repr(old) == repr(new):
+        return
     if isinstance(old, dict) and isinstance(new, dict):
         yield from _compare_objects(old, new, path)
     elif isinstance(old, list) and isinstance(new, list):
         yield from _compare_lists(old, new, path)
-    elif old != new or type(old) is not type(new):
+    else:
         yield [path, new]
 
 
-def _compare_objects(old: dict[str, Any], new: dict[str, Any], path: list[Any]) -> Iterator[Change]:
+def _compare_or_replace(old: Any, new: Any, path: list[Any]) -> Iterable[Change]:
+    changes, room = [], len(repr([path, new])) + SLACK_CHARACTERS
+    for change in _compare(old, new, path):
+        if (room := room - len(repr(change))) < 0:
+            return [[path, new]]
+        changes.append(change)
+    return changes
+
+
+def _compare_objects(
+    old: dict[str, Any],
+    new: dict[str, Any],
+    path: list[Any],
+    compare: Callable[[Any, Any, list[Any]], Iterable[Change]] = _compare,
+) -> Iterator[Change]:
     # A key that is set goes last, so those after the first that is out of order are set anew.
     remaining, kept = iter(old), set()
     for key in new:
@@ -48,7 +71,7 @@ def _compare_objects(old: dict[str, Any], new: dict[str, Any], path: list[Any]) 
     yield from ([[*path, key]] for key in old if key not in kept)
     for key, value in new.items():
         yield from (
-            _compare(old[key], value, [*path, key]) if key in kept else [[[*path, key], value]]
+            compare(old[key], value, [*path, key]) if key in kept else [[[*path, key], value]]
         )
 
 

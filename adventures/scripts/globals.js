@@ -73,6 +73,8 @@
     throw new Error("The text is withheld.");
   };
 
+  const console = { log, info: log, warn: log, error: log, debug: log };
+
   Object.assign(globalThis, {
     text: given.text ?? new Proxy({}, { get: refuse, has: refuse, ownKeys: refuse }),
     stop: false,
@@ -89,7 +91,8 @@
     updateWorldEntry: updateStoryCard,
     removeWorldEntry: removeStoryCard,
     log,
-    console: { log, info: log, warn: log, error: log, debug: log },
+    console,
+    sandboxConsole: console,
     hearsay: { ...given.hearsay, propose: (changes) => void proposals.push(changes) },
   });
 

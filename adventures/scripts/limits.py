@@ -2,7 +2,7 @@
 
 PROCESSOR_SECONDS = 2
 # The engine can't interrupt its own native code, so the process is killed after this long.
-KILL_SECONDS = 2.5
+KILL_SECONDS = 2.25
 MEMORY_BYTES = 64 * 2**20
 STACK_BYTES = 4 * 2**20
 RESULT_BYTES = 4 * 2**20
@@ -12,7 +12,6 @@ CONTEXT_CHARACTERS = 1_000_000
 TEXT_CHARACTERS = {"input": 20_000, "context": CONTEXT_CHARACTERS, "output": 50_000}
 CARDS = 5_000
 CARD_CHARACTERS = 100_000
-
 ALL_CARDS_CHARACTERS = 4_000_000
 PROPOSALS = 20
 LOG_LINES = 100

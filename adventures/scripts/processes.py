@@ -39,13 +39,19 @@ class _Worker:
             # Python can't start on Windows without this one.
             env={"SYSTEMROOT": os.environ["SYSTEMROOT"]} if sys.platform == "win32" else {},
         )
-        self.ask(b"", START_SECONDS)
+        self._is_ready = False
 
     @property
     def is_alive(self) -> bool:
         return self._process.poll() is None
 
-    def ask(self, request: bytes, seconds: float) -> bytes:
+    def ask(self, request: bytes) -> bytes:
+        if not self._is_ready:
+            self._exchange(b"", START_SECONDS)
+            self._is_ready = True
+        return self._exchange(request, limits.KILL_SECONDS)
+
+    def _exchange(self, request: bytes, seconds: float) -> bytes:
         assert self._process.stdin
         assert self._process.stdout
         is_late, answer = threading.Event(), b""
@@ -81,9 +87,11 @@ _idle: LifoQueue[_Worker] = LifoQueue(MOST_IDLE)
 
 def run_source(source: str, given: object) -> bytes:
     """Run JavaScript after `globals.js`, which is passed `given`. Return the worker's answer."""
-    request = "".join(f"{json.dumps(part)}\n" for part in (_LIMITS, source, given)).encode()
+    code = source.encode()
+    head = json.dumps(_LIMITS | {"source_bytes": len(code)})
+    request = f"{head}\n{json.dumps(given)}\n".encode() + code
     with _running, _borrow_worker() as worker:
-        return worker.ask(request, limits.KILL_SECONDS)
+        return worker.ask(request)
 
 
 @contextmanager
@@ -92,7 +100,18 @@ def _borrow_worker() -> Iterator[_Worker]:
         worker = next((each for each in _take_idle() if each.is_alive), None) or _Worker()
     except OSError as error:
         raise Killed("The JavaScript engine couldn't start.") from error
-    yield worker
+    try:
+        yield worker
+    except Killed:
+        # Another starts meanwhile, so that the next hook, whoever's it is, needn't wait for one.
+        with suppress(OSError):
+            if _idle.empty():
+                _keep_idle(_Worker())
+        raise
+    _keep_idle(worker)
+
+
+def _keep_idle(worker: _Worker) -> None:
     try:
         _idle.put_nowait(worker)
     except Full:

@@ -6,11 +6,11 @@ import json
 import re
 import struct
 import time
-from collections.abc import Hashable, Sequence
+from collections.abc import Callable, Hashable, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
 from importlib.util import find_spec
-from typing import Any
+from typing import Any, ParamSpec, TypeVar
 from weakref import WeakValueDictionary
 
 import pydantic
@@ -34,7 +34,10 @@ from adventures.state.values import Shared, Sheet
 HAS_ENGINE = find_spec("quickjs") is not None
 RUNS_AT_ONCE_PER_WORLD = 3
 
-_FRAME = re.compile(r"^\s+at .*?<input>:(\d+)", re.MULTILINE)
+P = ParamSpec("P")
+T = TypeVar("T")
+
+_FRAME = re.compile(r"^ +at .*?<input>:(\d{1,9})", re.MULTILINE)
 # Half of a character and NUL, which a database refuses. An escaped backslash is matched to pass it.
 _UNSTORABLE = re.compile(rb"(\\\\)|\\u(?:d[89a-f][0-9a-f]{2}|0000)")
 _PLAINER = {
@@ -90,10 +93,12 @@ def run_hook(texts: Texts, call: HookCall) -> HookResult:
     return replace(result, log=log, milliseconds=round(1000 * (time.monotonic() - started)))
 
 
-async def run_hook_async(texts: Texts, call: HookCall, *, world_id: int | None) -> HookResult:
-    """Do `run_hook` on the world's own threads, so that a slow script waits only for itself."""
+async def run_on_script_thread(
+    world_id: int | None, work: Callable[P, T], *args: P.args, **kwargs: P.kwargs
+) -> T:
+    """Do `work` on the world's own threads, so that a slow script waits only for itself."""
     threads = _threads.setdefault(world_id, ThreadPoolExecutor(RUNS_AT_ONCE_PER_WORLD, "script"))
-    return await asyncio.wrap_future(threads.submit(run_hook, texts, call))
+    return await asyncio.wrap_future(threads.submit(work, *args, **kwargs))
 
 
 def _ask(texts: Texts, call: HookCall) -> _Answer:
@@ -120,10 +125,13 @@ def _ask(texts: Texts, call: HookCall) -> _Answer:
 
 
 def _read_result(answer: _Answer, call: HookCall) -> HookResult:
-    text = answer.text
+    text, stop = answer.text, answer.stop
+    # The word is AI Dungeon's older way to stop, unless it is what the player typed.
+    if call.hook != "output" and text == "stop" != call.text:
+        text, stop = "", True
     if call.hook == "context":
         text = text or call.text or ""
-    elif not text and not answer.stop:
+    elif not text and not stop:
         raise _Refused('It gave an empty text. To show nothing, give " ".')
     longest = limits.TEXT_CHARACTERS[call.hook]
     if len(text) > max(longest, len(call.text or "")):
@@ -138,7 +146,7 @@ def _read_result(answer: _Answer, call: HookCall) -> HookResult:
     except ValidationError as error:
         raise _Refused(f"hearsay.propose: {error.messages[0]}") from error
     cards, changes = _read_cards(answer.cards, call.cards)
-    return HookResult(text, answer.state, cards, answer.stop, changes, answer.proposals)
+    return HookResult(text, answer.state, cards, stop, changes, answer.proposals)
 
 
 def _read_cards(

@@ -1,7 +1,7 @@
 """Read and store what an adventure's script has kept: its state, and its changes to cards.
 
 Each run stores only what it changed, and counts while its turn is on the path, so undo, redo and
-retry write nothing here. Now and then a reply also takes a snapshot, from which reading starts.
+retry write nothing here. Now and then a turn also takes a snapshot, from which reading starts.
 """
 
 import json
@@ -10,12 +10,15 @@ from contextlib import suppress
 from typing import Any, NamedTuple
 from uuid import UUID
 
+from django.db.models import QuerySet, Subquery
+from django.db.models.functions import Coalesce
 from pydantic import BaseModel, ValidationError
 
 from adventures.models import ScriptRun
 from adventures.scripts.changes import apply_changes, list_changes
 from turns.database import in_batches
 from turns.models import Turn
+from turns.prepared import prepared_rows
 
 RUNS_BETWEEN_SNAPSHOTS = 48
 
@@ -33,11 +36,29 @@ class Loaded(NamedTuple):
     runs_since_snapshot: int
 
 
-def load_saved(adventure_id: UUID) -> Loaded:
+class _Run(NamedTuple):
+    changes: str
+    snapshot: str
+
+
+def _get_runs(adventure_id: UUID) -> QuerySet[ScriptRun]:
+    """Return the runs that count, from the last one that has a snapshot."""
     runs = ScriptRun.objects.filter(adventure=adventure_id, turn__active=True)
-    snapshots = runs.filter(snapshot__gt="").order_by("-pk").values_list("pk", "snapshot")
-    start, snapshot = snapshots.first() or (0, Saved().model_dump_json())
-    later = list(runs.filter(pk__gt=start).order_by("pk").values_list("changes", flat=True))
+    return runs.filter(pk__gte=Coalesce(_select_last_snapshot(adventure_id), 0)).order_by("pk")
+
+
+_read_runs = prepared_rows(_Run, _get_runs)
+
+
+def _select_last_snapshot(adventure_id: UUID) -> Subquery:
+    runs = ScriptRun.objects.filter(adventure=adventure_id, turn__active=True, snapshot__gt="")
+    return Subquery(runs.order_by("-pk").values("pk")[:1])
+
+
+def load_saved(adventure_id: UUID) -> Loaded:
+    runs = _read_runs(adventure_id)
+    snapshot = runs.pop(0).snapshot if runs and runs[0].snapshot else Saved().model_dump_json()
+    later = [run.changes for run in runs]
     document = json.loads(snapshot)
     # An archive can hold anything.
     for changes in filter(None, later):
@@ -61,10 +82,10 @@ def store_runs(turn: Turn, runs: Sequence[ScriptRun], snapshot: Saved | None = N
     for run in runs:
         run.pk, run.adventure_id, run.turn = None, adventure_id, turn
     if snapshot and runs:
-        # The one before stays, so that an undo or a retry needn't read from the beginning.
-        older = ScriptRun.objects.filter(adventure=adventure_id, snapshot__gt="")
-        newest = older.filter(turn__active=True).order_by("-pk").values("pk")[:1]
-        older.exclude(pk__in=newest).update(snapshot="")
+        # The one before stays, so that an undo or a retry needn't read from the beginning. Any
+        # that are newer belong to other replies, which a player may still choose.
+        snapshots = ScriptRun.objects.filter(adventure=adventure_id, snapshot__gt="")
+        snapshots.filter(pk__lt=_select_last_snapshot(adventure_id)).update(snapshot="")
         runs[-1].snapshot = write_json(vars(snapshot))
     ScriptRun.objects.bulk_create(runs)
 

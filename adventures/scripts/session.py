@@ -1,6 +1,6 @@
 """The hooks of one turn, each of which starts from what the one before left."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from copy import copy
 from dataclasses import dataclass, field, replace
 from typing import Any
@@ -9,7 +9,7 @@ from adventures.cards.keys import Memo
 from adventures.models import Adventure, Script, ScriptRun, World
 from adventures.scripts import cards
 from adventures.scripts.reports import write_report
-from adventures.scripts.runner import run_hook_async
+from adventures.scripts.runner import run_hook, run_on_script_thread
 from adventures.scripts.saved import (
     RUNS_BETWEEN_SNAPSHOTS,
     Saved,
@@ -22,7 +22,7 @@ from adventures.scripts.values import Hook, HookCall, HookResult, Texts
 from adventures.state.patches import list_effects
 from adventures.state.values import Change
 from prose.messages import gettext_noop
-from turns.models import Attempt, Turn
+from turns.models import Attempt, Player, Turn
 from turns.models.log import TURN_TEXT_LIMIT
 
 CACHED_SCRIPTS = 8
@@ -57,17 +57,17 @@ class Session:
     has_overrun: bool = False
 
     @classmethod
-    def load(cls, adventure: Adventure, attempt: Attempt) -> "Session":
+    def load(cls, adventure: Adventure, attempt: Attempt, readers: Sequence[Player]) -> "Session":
         world, action = adventure.world, attempt.action
         assert world
         texts = _load_texts(world)
         saved, runs = load_saved(adventure.pk)
         answers = [{"question": asked, "answer": said} for asked, said in adventure.answers.items()]
         saved.state.setdefault("placeholders", answers)
-        # A fork's turns have new ids, but keep their times.
-        number = action.replies.count() if attempt.is_retry else 0
-        seed = f"{action.at.timestamp()} {action.depth} {number}"
-        view = load_view(adventure, action, attempt.player, texts.source)
+        # A fork's turns have new ids and no alternatives, but keep their times.
+        last = action.replies.order_by("pk").last() if attempt.is_retry else None
+        seed = f"{(last or action).at.timestamp()} {action.depth}"
+        view = load_view(adventure, action, attempt.player, readers, texts.source)
         originals = cards.load_originals(adventure)
         return cls(world, texts, originals, view, saved, runs, seed, action.depth)
 
@@ -93,12 +93,9 @@ class Session:
 
     async def run(self, hook: Hook, text: str, info: Mapping[str, int] | None = None) -> HookResult:
         """Run a hook, and take over its changes."""
-        call = self._prepare(hook, text, info or {})
         if not self.has(hook):
-            return HookResult(text, call.state, call.cards)
-        result = await self._ask(call)
-        self._take_over(call, result)
-        return result
+            return HookResult(text, self.saved.state, ())
+        return await run_on_script_thread(self.world.pk, self._run, hook, text, info or {})
 
     async def answer_alone(self) -> str | None:
         """If the output hook would say the same whatever the model wrote, run it and return that.
@@ -107,22 +104,33 @@ class Session:
         """
         if not self.has("output"):
             return None
+        return await run_on_script_thread(self.world.pk, self._answer_alone)
+
+    def store(self, turn: Turn, *, is_newest: bool = True) -> None:
+        """Store the runs so far with their turn, in its transaction."""
+        is_due = is_newest and self.runs_since_snapshot >= RUNS_BETWEEN_SNAPSHOTS
+        store_runs(turn, self.runs, self.saved if is_due else None)
+        if is_due and self.runs:
+            self.runs_since_snapshot = 0
+
+    def _run(self, hook: Hook, text: str, info: Mapping[str, int]) -> HookResult:
+        call = self._prepare(hook, text, info)
+        result = run_hook(self.texts, call)
+        self._take_over(call, result)
+        return result
+
+    def _answer_alone(self) -> str | None:
         call = self._prepare("output", STAND_IN_REPLY, {})
-        result = await self._ask(call)
+        result = run_hook(self.texts, call)
         if result.error and result.error.is_limit:
             self._take_over(call, result)
         if result.error or STAND_IN_REPLY in result.text:
             return None
-        blind = await self._ask(replace(call, text=None))
+        blind = run_hook(self.texts, replace(call, text=None))
         if replace(blind, log=result.log, milliseconds=result.milliseconds) != result:
             return None
         self._take_over(replace(call, text=""), result)
         return result.text
-
-    def store(self, turn: Turn) -> None:
-        """Store the runs so far with their turn, in its transaction."""
-        is_due = self.runs_since_snapshot >= RUNS_BETWEEN_SNAPSHOTS and not turn.is_action
-        store_runs(turn, self.runs, self.saved if is_due else None)
 
     def _prepare(self, hook: Hook, text: str, info: Mapping[str, int]) -> HookCall:
         names = self.view.names
@@ -138,9 +146,6 @@ class Session:
             f"{self.seed} {hook}",
         )
 
-    async def _ask(self, call: HookCall) -> HookResult:
-        return await run_hook_async(self.texts, call, world_id=self.world.pk)
-
     def _take_over(self, call: HookCall, result: HookResult) -> None:
         before, message = self.saved, self.message
         self.saved = before.model_copy(update={"state": result.state})
@@ -154,7 +159,7 @@ class Session:
             self.has_overrun = result.error.is_limit
         report = write_report(call, result)
         if result.stop and call.hook == "input":
-            is_new = result.text.strip() not in ("", "stop", (call.text or "").strip())
+            is_new = result.text.strip() not in ("", (call.text or "").strip())
             report.answer = result.text[:TURN_TEXT_LIMIT] if is_new else self.message
         self.runs.append(
             ScriptRun(

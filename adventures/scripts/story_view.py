@@ -2,9 +2,9 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, NamedTuple
 
-from django.db.models import Exists, OuterRef
+from django.db.models import Exists, OuterRef, QuerySet
 
 from adventures.models import Adventure
 from adventures.play.scenes import read_scene
@@ -14,9 +14,9 @@ from memory.models import Memory
 from personas.beliefs.selectors import keep_believing, list_beliefs_in
 from personas.beliefs.weighing import Stance
 from personas.models import Character
-from turns import players
 from turns.audience import EVERYONE
 from turns.models import Player, Provenance, Turn
+from turns.prepared import prepared_rows
 
 HISTORY_TURNS = 100
 BELIEVERS = 20
@@ -41,9 +41,17 @@ class StoryView:
     hearsay: dict[str, Any]
 
 
-def load_view(adventure: Adventure, action: Turn, player: Player, source: str) -> StoryView:
+class _Line(NamedTuple):
+    mode: str
+    speaker: str
+    text: str
+    character_id: int | None
+
+
+def load_view(
+    adventure: Adventure, action: Turn, player: Player, readers: Sequence[Player], source: str
+) -> StoryView:
     """Read the story for a script. What its `source` never names isn't read."""
-    readers = players.get_story_players(adventure.pk)
     names = [str(each) for each in readers] if readers[1:] else []
     hearsay = read_hearsay(adventure, player, source)
     return StoryView(_read_history(action, is_shared=bool(names)), names, hearsay)
@@ -73,21 +81,25 @@ def _read_beliefs(cast: Sequence[Character]) -> dict[str, list[str]]:
     return {str(who): [each.text for each in held if each.mind_id == who.mind_id] for who in cast}
 
 
-def _read_history(action: Turn, *, is_shared: bool) -> list[dict[str, str]]:
+def _get_lines(conversation_id: int, depth: int) -> QuerySet[Turn]:
     # Such as a turn that is held for a moderator.
     withdrawn = Provenance.objects.filter(turn=OuterRef("pk"), withdrawn=True)
-    turns = (
-        Turn.objects.filter(~Exists(withdrawn), conversation=action.conversation_id, active=True)
+    return (
+        Turn.objects.filter(~Exists(withdrawn), conversation=conversation_id, active=True)
         .filter(audience=EVERYONE, mode__in=_TYPES)
         .exclude(text="")
         # Later actions wait for their own turn.
-        .exclude(depth__gte=action.depth, mode__in=Turn.ACTION_MODES)
-        .order_by("-depth")
+        .exclude(depth__gte=depth, mode__in=Turn.ACTION_MODES)
+        .order_by("-depth")[:HISTORY_TURNS]
     )
+
+
+_read_lines = prepared_rows(_Line, _get_lines)
+
+
+def _read_history(action: Turn, *, is_shared: bool) -> list[dict[str, str]]:
     history = []
-    for mode, speaker, text, character_id in turns.values_list(
-        "mode", "speaker", "text", "character"
-    )[:HISTORY_TURNS]:
+    for mode, speaker, text, character_id in _read_lines(action.conversation_id, action.depth):
         if mode == Turn.Mode.REPLY and character_id:
             text = f"{speaker}: {text}"
         history.append(describe_turn(mode, text, speaker if is_shared else None))

@@ -1,7 +1,8 @@
 """The child process that runs scripts, each in a new engine that has no files and no network.
 
-It is run by its path, and imports nothing of Hearsay's. A request is three lines of JSON: the
-limits, the source, and the argument of `globals.js`. The answer is one line.
+It is run by its path, and imports nothing of Hearsay's. A request is a line of JSON with the
+limits and the source's length, another with the argument of `globals.js`, and then the source.
+The answer is one line.
 """
 
 import faulthandler
@@ -46,10 +47,11 @@ def serve() -> None:
         answers.flush()
         if not (line := requests.readline()):
             return
-        limits, source = json.loads(line), json.loads(requests.readline())
+        limits, given = json.loads(line), requests.readline().decode()
+        source = requests.read(limits["source_bytes"]).decode()
         # In case the server has died, and can't kill this process.
         faulthandler.dump_traceback_later(2 * limits["seconds"], exit=True)
-        answer = run(limits, source, requests.readline().decode())
+        answer = run(limits, source, given)
         faulthandler.cancel_dump_traceback_later()
 
 

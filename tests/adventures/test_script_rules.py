@@ -40,6 +40,7 @@ def run(source, hook="input", text="Hi.", **given):
         ("({text: ''})", "empty text"),
         ("for (let n = 0; n < 5001; n++) storyCards.push({})", "5,000 story cards"),
         ("hearsay.propose({luck: 1})", "no such part"),
+        ("throw 'Odd.\\n at <input>:' + '9'.repeat(4400)", "Odd."),
         ("removeStoryCard(3)", "no story card at index 3"),
     ],
 )
@@ -65,6 +66,9 @@ def test_a_run_finds_nothing_of_the_last_and_no_way_out():
 def test_results_take_each_form_that_ai_dungeon_allows():
     assert run("text = 'Bye.'; stop = true; void 0").stop
     assert run("text = 'Bye.'; void 0").text == "Bye."
+    assert run("({text: 'stop'})").stop
+    assert not run("({text})", text="stop").stop
+    assert run("sandboxConsole.log(1)").log == ["1"]
     assert run("state.last = 'Bye.'").text == "Hi."
     assert run("({text: ''})", "context").text == "Hi."
     assert run("({text: 'a' + '😀'[0] + '\\0'})").text == "a"
@@ -93,6 +97,11 @@ def test_a_small_change_to_a_large_state_is_small():
     old = {"log": list(range(1_000)), "hero": {"hp": 3, "name": "x" * 1_000}}
     new = {"log": list(range(1, 1_001)), "hero": old["hero"] | {"hp": 2}}
     assert list_changes(old, new) == [[["log", 0]], [["log", 999], 1_000], [["hero", "hp"], 2]]
+
+
+def test_changes_are_never_much_larger_than_the_state():
+    old, new = ({"map": {"k" * 1_000: [cell] * 1_000}} for cell in (0, 1))
+    assert list_changes(old, new) == [[["map"], new["map"]]]
 
 
 @given(st.lists(st.lists(st.sampled_from("abcdxyz"), unique=True), max_size=3))

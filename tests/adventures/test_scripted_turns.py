@@ -4,6 +4,8 @@ import json
 import re
 from concurrent.futures import ThreadPoolExecutor
 
+import pytest
+
 from adventures.models import ScriptRun
 from adventures.scripts import saved
 from inference.interface import Failure, ModelError
@@ -137,6 +139,32 @@ def test_state_and_cards_follow_undo_redo_retry_forks_and_archives(game, monkeyp
     assert game.do("wait")["text"].endswith("[4 4 4]")
     assert game.retry()["text"].endswith("[4 4 4]")
     assert len(list_cards(game)) == 4
+
+
+@pytest.mark.parametrize(("hook", "candidates"), [("input", 1), ("output", 2)])
+def test_a_turn_reads_only_the_latest_runs(game, monkeypatch, hook, candidates):
+    monkeypatch.setattr("adventures.scripts.session.RUNS_BETWEEN_SNAPSHOTS", 1)
+    set_script(game, **{hook: "state.turns = (state.turns ?? 0) + 1; ({text})"})
+    game.configure(candidates=candidates)
+
+    for _ in range(3):
+        game.model.queue(*["One thing.", "Another thing."][:candidates])
+        game.do("wait")
+
+    kept, runs_since_snapshot = saved.load_saved(game.id)
+    assert (kept.state["turns"], runs_since_snapshot) == (3, 1)
+    game.undo(), game.undo()
+    assert read_all(game)[0]["turns"] == 1
+
+
+def test_a_retry_rolls_anew_and_alike_in_a_fork(game):
+    set_script(game, output="({text: `${text} ${Math.random()}`})")
+    rolls = [game.do("wait")["text"], game.retry()["text"]]
+
+    rolls.append(game.fork().retry()["text"])
+
+    assert len(set(rolls)) == 3
+    assert game.retry()["text"] == rolls[-1]
 
 
 def test_commands_and_menus_call_no_model_and_reach_no_character(inn):
