@@ -5,6 +5,7 @@ numbered, and a stand-in model names the number that it answers. The service is 
 """
 
 import argparse
+import math
 import re
 import sys
 import tempfile
@@ -24,7 +25,7 @@ MENTIONED_SHARE = 0.3
 SECONDS_BETWEEN_MESSAGES = 0.15
 # Of each round's messages, so many are sent after its kill.
 SHARE_WHILE_DOWN = 0.2
-PATIENCE_SECONDS = 180
+PATIENCE_SECONDS = 300
 
 SAID, ANSWERED = re.compile(r"Crate (\d+) has come"), re.compile(r"Noted, number (\d+)\.")
 
@@ -63,6 +64,14 @@ def is_idle(bot: Bot) -> bool:
     return not bot.query(waiting)
 
 
+def restart(bot: Bot) -> None:
+    """Return once the bridge is storing messages again."""
+    stored = "SELECT count(*) FROM bridges_incoming"
+    before = bot.query(stored)
+    bot.server.start()
+    wait_for(lambda: bot.query(stored) != before, PATIENCE_SECONDS)
+
+
 def count_numbers(pattern: re.Pattern[str], texts: list[str]) -> Counter[int]:
     return Counter(int(number) for text in texts for number in pattern.findall(text))
 
@@ -71,9 +80,8 @@ def run(bot: Bot, crowd: Crowd, *, messages: int, kills: int) -> tuple[int, str]
     """Return how many kills found work under way, and all that the server logged."""
     busy_kills, logs = 0, ""
     for kill in range(1, kills + 1):
-        bot.wait_until("connected")
         share = messages * kill // kills - crowd.said
-        while_down = int(share * SHARE_WHILE_DOWN)
+        while_down = math.ceil(share * SHARE_WHILE_DOWN)
         for _ in range(share - while_down):
             crowd.say()
             time.sleep(crowd.rng.uniform(0, 2 * SECONDS_BETWEEN_MESSAGES))
@@ -82,7 +90,7 @@ def run(bot: Bot, crowd: Crowd, *, messages: int, kills: int) -> tuple[int, str]
         logs += bot.server.output
         for _ in range(while_down):
             crowd.say()
-        bot.server.start()
+        restart(bot)
     with suppress(AssertionError):  # What is still missing then is counted as lost.
         wait_for(
             lambda: len(count_numbers(SAID, bot.list_memories())) == messages and is_idle(bot),
@@ -126,6 +134,8 @@ def main() -> None:
     parser.add_argument("--kills", type=int, default=20)
     parser.add_argument("--seed", type=int, default=1)
     options = parser.parse_args()
+    if not 0 < options.kills <= options.messages:
+        parser.error("Give at least one kill, and at least one message for each.")
     with (
         tempfile.TemporaryDirectory() as folder,
         ModelServer(answer) as model,

@@ -6,7 +6,6 @@ import logging
 import re
 from collections import Counter
 from collections.abc import Awaitable, Callable
-from contextlib import suppress
 from itertools import count
 from typing import Any
 
@@ -37,8 +36,8 @@ from bridges.models import Bridge
 from turns.database import run_in_db_thread
 
 # Long, because a send that times out may have arrived, and is then sent twice.
-ANSWER_SECONDS = 60
-LOOK_UP_SECONDS = 5
+ANSWER_SECONDS = 45
+LOOK_UP_SECONDS = 10
 # QQ fails a send in the same way whether the bot is too fast, muted or blocked.
 RETRY_SECONDS = (1, 10, 30)
 CATCH_UP_MESSAGES = 50
@@ -264,10 +263,7 @@ class OneBot(Service):
     async def _list_missed(self, last: LastHeard, account: Account) -> list[dict[str, Any]]:
         """The protocol keeps nothing while no socket is open, but NapCat can read the history."""
         action = "get_group_msg_history" if last.room.is_group else "get_friend_msg_history"
-        try:
-            history = await self._call(action, count=CATCH_UP_MESSAGES, **_address(last.room))
-        except CallFailed:
-            return []
+        history = await self._try_call(action, count=CATCH_UP_MESSAGES, **_address(last.room))
         reports = history.get("messages") or []
         ids = [str(report.get("message_id")) for report in reports]
         oldest = timezone.now() - CATCH_UP_PERIOD
@@ -280,19 +276,20 @@ class OneBot(Service):
         return [report | {"self_id": account.id} for report in recent]
 
     async def _check_online(self) -> None:
-        with suppress(CallFailed):
-            _require_online(await self._call("get_status"))
+        _require_online(await self._try_call("get_status"))
 
     async def _look_up(self, action: str, **params: object) -> dict[str, Any]:
-        """Return {} if it fails, since a message matters more than a name in it."""
         key = (action, *params.values())
         if (found := self._looked_up.get(key)) is None:
-            try:
-                found = await asyncio.wait_for(self._call(action, **params), LOOK_UP_SECONDS)
-            except (CallFailed, TimeoutError):
-                found = {}
-            self._looked_up[key] = found
+            found = self._looked_up[key] = await self._try_call(action, **params)
         return found
+
+    async def _try_call(self, action: str, **params: object) -> dict[str, Any]:
+        """Return {} if it fails. Not every program has every call, and messages matter more."""
+        try:
+            return await asyncio.wait_for(self._call(action, **params), LOOK_UP_SECONDS)
+        except (CallFailed, TimeoutError):
+            return {}
 
     async def _call(self, action: str, **params: object) -> dict[str, Any]:
         if self._write is None:

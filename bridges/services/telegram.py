@@ -1,6 +1,5 @@
 """Telegram, by long polling, which needs no public address."""
 
-import asyncio
 import re
 import time
 from collections import deque
@@ -103,7 +102,7 @@ class Telegram(Service):
             updates = await self._poll(offset, seconds=POLL_SECONDS)
 
     async def send(self, post: Post) -> str:
-        await self._keep_pace(post.room)
+        self._keep_pace(post.room)
         reply = post.reply_to and telegram.ReplyParameters(
             int(post.reply_to), allow_sending_without_reply=True
         )
@@ -135,11 +134,11 @@ class Telegram(Service):
         with _explaining_errors():
             return await self._bot.get_updates(offset, timeout=seconds, allowed_updates=kinds)
 
-    async def _keep_pace(self, room: Room) -> None:
+    def _keep_pace(self, room: Room) -> None:
         most, seconds = GROUP_PACE if room.is_group else PRIVATE_PACE
         sent_at = self._sent_at.setdefault(room.id, deque(maxlen=most))
-        if len(sent_at) == most:
-            await asyncio.sleep(sent_at[0] + seconds - time.monotonic())
+        if len(sent_at) == most and (early := sent_at[0] + seconds - time.monotonic()) > 0:
+            raise Wait(early)
         sent_at.append(time.monotonic())
 
     def _read_update(self, update: telegram.Update) -> Event | None:

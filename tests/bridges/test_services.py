@@ -6,6 +6,7 @@ Each service has one bridge for the whole file, and each test brings its own peo
 import json
 from contextlib import ExitStack
 
+import httpx2
 import pytest
 
 from tests.bridges.bot import STAND_INS, Bot, make_group, make_person
@@ -118,13 +119,14 @@ def test_a_reply_pings_nobody_and_a_long_one_comes_in_whole_sentences(bot, model
 
 @every_service
 def test_commands_are_given_as_the_service_has_them(bot, model):
-    ana = make_person()
-    bot.talk(ana, "Name a fish.")
+    ana, tavern = make_person(), make_group()
+    bot.talk(ana, "Name a fish.", group=tavern)
     model.queue("A herring.")
 
-    bot.service.command(ana, "/retry")
+    bot.service.command(ana, "/retry a small one", group=tavern)
 
-    wait_for(lambda: bot.service.read(ana) == ["I see.", "A herring."])
+    wait_for(lambda: bot.service.read(tavern) == ["I see.", "A herring."])
+    assert "a small one" in read_last_prompt(model)
     assert not bot.count_memories("/retry")
 
 
@@ -240,12 +242,18 @@ def test_telegram_answers_in_a_forums_topic_and_leaves_other_bots_commands_alone
 
 
 @only("telegram")
-def test_telegram_reports_a_webhook_that_takes_the_messages(bot):
+def test_telegram_reports_a_second_reader_and_a_webhook(bot):
+    def read_beside_it():
+        httpx2.post(f"{bot.service.url}/bot{bot.service.token}/getUpdates")
+        return "Another program is reading" in bot.ask("GET", bot.url)["last_error"]
+
+    wait_for(read_beside_it)
+
     ana = make_person()
     bot.service.has_webhook = True
     bot.service.say(ana, "Anyone there?")
 
-    assert "another program's webhook" in bot.wait_until("retrying")["last_error"]
+    wait_for(lambda: "another program's webhook" in bot.wait_until("retrying")["last_error"])
 
     bot.service.has_webhook = False
     wait_for(lambda: bot.service.read(ana) == ["I see."] and not bot.service.updates)
@@ -267,6 +275,19 @@ def test_discord_fetches_what_a_lost_session_missed_and_asks_for_the_content_int
     wait_for(lambda: len(service.read(ana)) == 3)
     heard = [text.split()[0] for text in bot.list_memories() if text.endswith(" the storm.")]
     assert heard[-3:] == ["Before", "During", "After"]
+
+
+@only("onebot")
+def test_qq_survives_nonsense_and_reports_being_signed_out(bot):
+    service, ana = bot.service, make_person()
+    for frame in ("{", "[]", '{"echo": [1]}', '{"post_type": "message", "message": 7}'):
+        service.write(frame)
+    assert bot.talk(ana, "Still there?").text == "I see."
+
+    service.sign_out()
+
+    wait_for(lambda: "signed out" in bot.ask("GET", bot.url)["last_error"])
+    service.is_online = True
 
 
 @only("onebot")

@@ -17,7 +17,7 @@ from itertools import count
 from aiohttp import web
 
 PATIENCE_SECONDS = 20
-POLL_SECONDS = 0.01
+POLL_SECONDS = 0.05
 
 
 @dataclass(frozen=True)

@@ -61,6 +61,16 @@ class OneBotClient(Loopback):
         await asyncio.wait(self.tasks)
         self.sockets.clear()
 
+    @on_loop
+    async def write(self, text):
+        await self.sockets["Universal"].send_str(text)
+
+    @on_loop
+    async def sign_out(self):
+        self.is_online = False
+        beat = {"post_type": "meta_event", "meta_event_type": "heartbeat", "interval": 30_000}
+        await self.push(v11.HeartbeatMetaEvent, status={"online": False, "good": True}, **beat)
+
     async def stay(self, address, role):
         async with aiohttp.ClientSession() as session:
             while True:
