@@ -3,7 +3,7 @@
 The action is already stored, as it was typed. Replies are written one at a time, so each turn's
 hooks run together, and start from what the last turn's left.
 
-1. The input hook may reword the action, or stop the turn.
+1. The input hook may reword the action, or stop the turn. At first it also sees the opening.
 2. For the narrator, the context hook may rewrite the prompt. A character's is never shown to it.
 3. If the output hook needs no reply to work on, it answers, and no model is called.
 4. Otherwise the model writes unseen, and the output hook rewrites the narration.
@@ -96,21 +96,26 @@ class _ScriptedTurn:
         self.earlier_input: Report | None = None
         self.was_answered = attempt.is_retry and action.replies.exists()
         if attempt.is_retry:
-            run = ScriptRun.objects.filter(turn=action, hook=ScriptRun.Hook.INPUT).first()
+            run = ScriptRun.objects.filter(turn=action, hook=ScriptRun.Hook.INPUT).last()
             if run or self.was_answered:
                 self.earlier_input = Report.read(run.report) if run else Report()
 
     async def run_input(self) -> str | None:
         """Run the input hook, and return its answer if it stops the turn."""
         action, session, report = self.action, self.session, self.earlier_input
-        if not action.text:
-            return None
-        if report is None and session.has("input"):
+        reworded = None
+        if report is None:
+            await session.run_opening()
+        if report is None and action.text and session.has("input"):
             result = await session.run("input", self.typed)
             report = Report.read(session.runs[-1].report)
-            is_reworded = result.text.strip() != self.typed.strip() and not result.stop
-            await run_in_db_thread(self._store_input, result.text if is_reworded else None)
+            if result.text.strip() != self.typed.strip() and not result.stop:
+                reworded = result.text
+        if session.runs:
+            await run_in_db_thread(self._store_input, reworded)
             session.runs, session.proposed = [], []
+        if not action.text:
+            return None
         session.view.history.append(describe_turn(action.mode, action.text, self.name))
         session.action_count += 1
         return report.answer if report else None

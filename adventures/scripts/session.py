@@ -97,6 +97,16 @@ class Session:
             return HookResult(text, self.saved.state, ())
         return await run_on_script_thread(self.world.pk, self._run, hook, text, info or {})
 
+    async def run_opening(self) -> None:
+        """At the first action, show the input hook the opening, as scripts set themselves up then.
+
+        The opening stays as it is.
+        """
+        history = self.view.history
+        is_first = not self.runs_since_snapshot and {turn["type"] for turn in history} == {"start"}
+        if is_first and self.has("input"):
+            await run_on_script_thread(self.world.pk, self._run_opening)
+
     async def answer_alone(self) -> str | None:
         """If the output hook would say the same whatever the model wrote, run it and return that.
 
@@ -118,6 +128,14 @@ class Session:
         result = run_hook(self.texts, call)
         self._take_over(call, result)
         return result
+
+    def _run_opening(self) -> None:
+        opening = "\n\n".join(turn["text"] for turn in self.view.history)
+        call = replace(self._prepare("input", opening, {"actionCount": 0}), history=())
+        result = run_hook(self.texts, replace(call, seed=f"{call.seed} opening"))
+        # A script that was written for actions alone may throw, which is no news to the player.
+        if result.error is None or result.error.is_limit:
+            self._take_over(call, replace(result, text=opening, stop=False))
 
     def _answer_alone(self) -> str | None:
         call = self._prepare("output", STAND_IN_REPLY, {})

@@ -9,13 +9,14 @@ import pytest
 from adventures.models import ScriptRun
 from adventures.scripts import saved
 from inference.interface import Failure, ModelError
+from tests.api.test_save_slots import load, save
 from tests.docs.manual import list_examples
 from tests.exchange.test_archives import export_game, move
 from tests.game import _then_disconnect
 from turns.replies.live import LiveReply
 
 COUNTER = {
-    "input": "state.actions = (state.actions ?? 0) + 1; state.said = text; ({text})",
+    "input": "state.actions = (state.actions ?? -1) + 1; state.said = text; ({text})",
     "context": "state.prompts = (state.prompts ?? 0) + 1; void 0",
     "output": """
         state.luck = Math.random();
@@ -95,15 +96,16 @@ def test_three_hooks_change_the_action_the_prompt_and_the_reply(start_game, monk
     assert not re.search("Old Wren|oak|window", game.prompt)
     logs = [run["details"][-1]["text"] for run in game.inspect(reply)["scripts"]]
     opening = {"text": "You stand at the gate.", "type": "start"}
-    assert json.loads(logs[0]) == [
+    assert json.loads(logs[0])[:3] == [opening["text"], [], 0]
+    assert json.loads(logs[1]) == [
         "\n> You open the window.\n",
         [opening | {"rawText": opening["text"]}],
         1,
         [{"question": "Your ship?", "answer": "Wren"}],
     ]
-    assert not re.search(r"You are the narrator|Go\.", logs[1])
+    assert not re.search(r"You are the narrator|Go\.", logs[2])
     assert game.do("open the window", request_id="r")["turn_id"] == reply["turn_id"]
-    assert ScriptRun.objects.count() == 3
+    assert ScriptRun.objects.count() == 4
 
 
 def test_state_and_cards_follow_undo_redo_retry_forks_and_archives(game, monkeypatch):
@@ -128,6 +130,8 @@ def test_state_and_cards_follow_undo_redo_retry_forks_and_archives(game, monkeyp
     game.redo(), game.redo()
     assert read_all(game) == after_three
     assert read_all(game.fork(turn_id=first["turn_id"])) == after_one
+    save(game), game.do("wait"), load(game)
+    assert read_all(game) == after_three
     assert read_all(game.fork()) == read_all(move(game, export_game(game))) == after_three
     assert "Entry" not in "".join(
         ScriptRun.objects.filter(hook="input").values_list("changes", flat=True)
@@ -144,7 +148,7 @@ def test_state_and_cards_follow_undo_redo_retry_forks_and_archives(game, monkeyp
 @pytest.mark.parametrize(("hook", "candidates"), [("input", 1), ("output", 2)])
 def test_a_turn_reads_only_the_latest_runs(game, monkeypatch, hook, candidates):
     monkeypatch.setattr("adventures.scripts.session.RUNS_BETWEEN_SNAPSHOTS", 1)
-    set_script(game, **{hook: "state.turns = (state.turns ?? 0) + 1; ({text})"})
+    set_script(game, **{hook: "state.turns = (state.turns ?? 0) + !!history[0]; ({text})"})
     game.configure(candidates=candidates)
 
     for _ in range(3):
@@ -155,6 +159,26 @@ def test_a_turn_reads_only_the_latest_runs(game, monkeypatch, hook, candidates):
     assert (kept.state["turns"], runs_since_snapshot) == (3, 1)
     game.undo(), game.undo()
     assert read_all(game)[0]["turns"] == 1
+
+
+def test_a_script_sets_itself_up_on_the_opening(game):
+    set_script(
+        game,
+        input="""
+            const wasReady = state.isReady;
+            state.isReady = true;
+            ({text: wasReady ? "Ready." : "Setting up.", stop: true})
+        """,
+    )
+
+    assert game.do("#create")["text"] == game.retry()["text"] == "Ready."
+
+    assert game.story == ["You stand at the gate.", "#create", "Ready."]
+    game.undo()
+    assert read_all(game)[0] == {}
+    assert game.act("continue")["text"] == "The story goes on."
+    assert game.do("#create")["text"] == "Ready."
+    assert ScriptRun.objects.filter(turn__active=True).count() == 2
 
 
 def test_a_retry_rolls_anew_and_alike_in_a_fork(game):
@@ -298,7 +322,7 @@ def test_an_erased_player_leaves_no_words_in_what_a_script_keeps(game):
     game.do("hide the zeppelin", player_id="ana")
     game.do("nod", player_id="bo")
     state = read_all(game)[0]
-    assert state["lines"][1] == state["before"] == "\n> ana hide the zeppelin\n"
+    assert state["lines"][2] == state["before"] == "\n> ana hide the zeppelin\n"
 
     game.caller.ask("DELETE", f"{game.url}players/ana")
 
