@@ -77,6 +77,16 @@ def test_chat_and_actions_describe_their_streams_and_limits():
     assert "Retry-After" in document["components"]["responses"]["Error429"]["headers"]
 
 
+@each_api
+def test_no_field_of_a_request_has_a_default_that_would_make_a_client_require_it(api):
+    schemas = read_document(api)["components"]["schemas"]
+    requests = {name: each for name, each in schemas.items() if name.endswith(("In", "Request"))}
+
+    fields = [field for each in requests.values() for field in each.get("properties", {}).values()]
+    assert [field for field in fields if field.keys() & {"default", "readOnly"}] == []
+    assert any("By default `false`." in field.get("description", "") for field in fields)
+
+
 def test_every_body_refuses_an_unknown_or_wrong_field_by_name(transactional_db, model):
     site = Site(model)
     client = Client(headers=site.headers)
