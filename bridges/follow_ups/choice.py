@@ -10,7 +10,7 @@ from typing import NamedTuple
 from dateutil.relativedelta import relativedelta
 
 from memory.recall.dates import Period, find_periods
-from prose.dates import find_relative_dates
+from prose.dates import Days, find_relative_dates
 
 # A follow-up never cuts into a talk, or comes hard on its heels.
 LULL = timedelta(hours=3)
@@ -98,7 +98,7 @@ def find_last_day(plan: Plan, said_on: date) -> date | None:
     return None
 
 
-def _find_named_days(words: str, said_on: date, *, is_promise: bool) -> Iterator[tuple[date, date]]:
+def _find_named_days(words: str, said_on: date, *, is_promise: bool) -> Iterator[Days]:
     """Yield the first and last day of each "March 20", "in June" or "on the 14th"."""
     periods = [period for period in find_periods(words) if period.month]
     furthest = FURTHEST_PROMISE if is_promise else FURTHEST_OTHER
@@ -114,4 +114,4 @@ def _find_named_days(words: str, said_on: date, *, is_promise: bool) -> Iterator
                 first += relativedelta(years=1)
             if not year and first - said_on > furthest:
                 first -= relativedelta(years=1)
-            yield first, first + length
+            yield Days(first, first + length)
