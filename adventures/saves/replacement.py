@@ -30,7 +30,8 @@ def replace_contents(live: Adventure, staged: Adventure, copied: Collection[type
     `copied` are the tables that the fork copied. Any other table's rows stay with the adventure.
     """
     # An alias says who a player is. A reply that loses its attempt is never stored.
-    contents = [each for each in (*copied, Attempt) if each not in (*KEPT_MODELS, Alias)]
+    contents = [each for each in copied if each not in (*KEPT_MODELS, Alias)]
+    contents.append(Attempt)
     # From here on, a job that has read any of it can't store its result.
     Provenance.objects.filter(adventure=live).update(withdrawn=True, forgotten=True)
     Turn.objects.filter(conversation__adventure=live).update(active=False)
@@ -74,7 +75,9 @@ def _pair_rows(source: Adventure, target: Adventure) -> Copier:
         lambda character: ids[Persona][character.persona_id],
     )
     # An account that was erased has a new player on either side.
-    players = {(None, pk): pk for pk in target.players.values_list("pk", flat=True)}
+    players: dict[tuple[int | None, int | None], int] = {
+        (None, pk): pk for pk in target.players.values_list("pk", flat=True)
+    }
     players |= {(each.user_id, None): each.pk for each in target.players.exclude(user=None)}
     pair(
         source.players.all(),
