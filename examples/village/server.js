@@ -15,7 +15,8 @@ for (const signal of ["SIGINT", "SIGTERM"]) process.on(signal, () => process.exi
 
 const { HEARSAY, TOKEN, PORT = 8080 } = process.env;
 const { url, token } = HEARSAY ? { url: HEARSAY, token: TOKEN } : await startHearsay();
-const game = await buildVillage(new Hearsay({ url, token }));
+const hearsay = new Hearsay({ url, token });
+const game = await buildVillage(hearsay);
 const files = new Map([
   ...readFolder("/", new URL("public/", import.meta.url)),
   ...readFolder("/hearsay-client/", new URL(".", import.meta.resolve("hearsay-client"))),
@@ -28,7 +29,7 @@ function readFolder(prefix, folder) {
 }
 
 async function arrive() {
-  const visit = new Visit(game);
+  const visit = new Visit(hearsay, game);
   const token = await game.playerToken(visit.playerId, { seconds: VISIT_SECONDS });
   visits.set(`Bearer ${token}`, visit);
   setTimeout(() => visits.delete(`Bearer ${token}`), VISIT_SECONDS * 1000);

@@ -1,5 +1,6 @@
 // The game's rules. They run on the game's server, which alone has the owner's token.
 import { randomInt } from "node:crypto";
+import { setTimeout as wait } from "node:timers/promises";
 
 const DISTRACTED_MS = 6000;
 const QUEST = "Get out of the gate";
@@ -42,11 +43,13 @@ export async function buildVillage(hearsay) {
 /** One player's day in the village. What the villagers learn of it is kept from other players. */
 export class Visit {
   playerId = `Traveler ${randomInt(1e5, 1e6)}`;
+  #hearsay;
   #game;
   #hasCake = false;
   #distractedUntil = 0;
 
-  constructor(game) {
+  constructor(hearsay, game) {
+    this.#hearsay = hearsay;
     this.#game = game;
   }
 
@@ -66,7 +69,10 @@ export class Visit {
     return { isSeen };
   }
 
+  /** Nobody outruns the news, however long Hearsay takes to spread it. */
   async leave() {
+    const upkeep = `game/v1/adventures/${this.#game.id}/upkeep`;
+    while ((await this.#hearsay.request("GET", upkeep)).pending) await wait(300);
     const { quests } = await this.#game.state(this.playerId);
     return { isOut: quests[QUEST] !== "failed", hasCake: this.#hasCake };
   }

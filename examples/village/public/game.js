@@ -95,6 +95,7 @@ const deeds = {
   },
   async leave() {
     await walk("gate");
+    note("Bram looks you over, and takes his time.");
     const { isOut, hasCake } = await post("/deeds/leave", token);
     if (isOut && !hasCake) return note("You aren't leaving without that cake.");
     note(isOut ? "You stroll out with the cake. You win." : "The gate is shut. You lose.", "end");
