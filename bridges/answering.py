@@ -20,7 +20,7 @@ from adventures.play.turn import NO_CUES, start_turn
 from adventures.report_holds import HELD
 from adventures.sharing.undo_permissions import Unchecked
 from bridges import chats, commands, inbox, status
-from bridges.interface import Post, Service
+from bridges.interface import Post, Service, Wait
 from bridges.models import Incoming, Outgoing
 from memory.requests.parsing import is_command
 from memory.requests.receipts import Outcome, list_receipts
@@ -32,10 +32,12 @@ from turns import limits
 from turns.database import run_in_db_thread, run_long_work, run_side_work
 from turns.errors import OUTAGES, Refused, ReplyInProgress, TooMany
 from turns.models import Turn
+from turns.replies import request_ids
 from turns.replies.attempts import ReplyFailed
 from turns.replies.request_ids import Accepted
 
-PAUSE_SECONDS = 0.25
+# A try may count against its sender's rate limit, which faster ones would use up.
+PAUSE_SECONDS = 1.0
 # Or whoever is over a limit could have the bot flood a chat.
 LIMIT_NOTICES = Throttle("bridge-limit-notice", "1/minute")
 NO_REPLY = gettext_noop("No reply could be written just now. Send /retry to try again.")
@@ -78,14 +80,19 @@ async def _deal_with(service: Service, incoming: Incoming) -> None:
     elif incoming.kind == Incoming.Kind.EDIT:
         await run_in_db_thread(_edit, incoming)
     elif command is None:
-        await _answer(service, incoming, partial(_submit, incoming), is_turn=True)
+        try:
+            await _answer(service, incoming, partial(_submit, incoming), is_turn=True)
+        except TooMany as refusal:
+            if refusal.code != "daily_cap":
+                raise
+            await run_in_db_thread(_only_hear, incoming, refusal)
     elif command.name == "retry":
         retry = partial(commands.begin_retry, incoming, command.words)
         await _answer(service, incoming, retry, is_turn=False)
     elif command.is_erasure:
         farewell = await run_long_work(commands.erase, incoming)
-        with suppress(Exception):
-            await service.send(Post(chat.room, farewell, incoming.key.hex[:24], incoming.thread_id))
+        post = Post(chat.room, farewell, incoming.key.hex[:24], incoming.thread_id)
+        await _send_last_words(service, post)
     else:
         await run_in_db_thread(commands.carry_out, incoming, command)
 
@@ -119,14 +126,32 @@ async def _answer(
     await run_in_db_thread(_queue_answer, incoming, action, failure, is_turn=is_turn)
 
 
-def _submit(incoming: Incoming) -> Accepted:
+async def _send_last_words(service: Service, post: Post) -> None:
+    with suppress(Exception):
+        try:
+            await service.send(post)
+        except Wait as wait:
+            await asyncio.sleep(wait.seconds)
+            await service.send(post)
+
+
+def _only_hear(incoming: Incoming, refusal: Refused) -> None:
+    """Store a message that can't be answered today. No box keeps it, as one does in a browser."""
+    action = _submit(incoming, may_answer=False).action
+    notices = [*_list_receipts(incoming, action), *_list_reasons(incoming, refusal)]
+    inbox.finish(incoming, turn=action, notice=notices)
+
+
+def _submit(incoming: Incoming, *, may_answer: bool = True) -> Accepted:
     chat, bridge = incoming.chat, incoming.chat.bridge
     player, request_id = chats.get_player(incoming), incoming.key.hex
     # A bare mention of the bot has no words.
     text = incoming.text or f"@{bridge.character}"
     if not chat.is_group:
         meeting = Meeting(bridge.character, player)
-        return chat_messages.submit_line(meeting, player, text, cues=NO_CUES, request_id=request_id)
+        return chat_messages.submit_line(
+            meeting, player, text, cues=NO_CUES, request_id=request_id, may_answer=may_answer
+        )
     return message_send.submit_line(
         bridge.adventure,
         chats.join_group(chat, player),
@@ -135,6 +160,7 @@ def _submit(incoming: Incoming) -> Accepted:
         default_to=_find_called(incoming),
         request_id=request_id,
         has_silent_readers=True,
+        may_answer=may_answer,
     )
 
 
@@ -188,8 +214,13 @@ async def _keep_typing(service: Service, incoming: Incoming) -> None:
 
 
 def _find_turn(change: Incoming) -> Turn | None:
+    """Go by the request id, since loading a save replaces every turn with a copy."""
     messages = change.chat.incoming.filter(kind=Incoming.Kind.MESSAGE, message_id=change.message_id)
-    turns = Turn.objects.filter(pk__in=messages.values("turn"), erased=False)
+    if (message := messages.first()) is None:
+        return None
+    turns = request_ids.get_requested(message.key.hex).filter(
+        player__in=chats.get_named(change), erased=False
+    )
     return turns.select_related("conversation", "player").first()
 
 
@@ -221,5 +252,9 @@ def _find_pause(incoming: Incoming, refusal: Refused) -> float:
 
 
 def _refuse(incoming: Incoming, refusal: Refused) -> None:
+    inbox.finish(incoming, notice=_list_reasons(incoming, refusal))
+
+
+def _list_reasons(incoming: Incoming, refusal: Refused) -> list[str]:
     is_repeated = isinstance(refusal, TooMany) and LIMIT_NOTICES.spend(incoming.chat_id)
-    inbox.finish(incoming, notice="" if is_repeated else refusal.args[0])
+    return [] if is_repeated else [refusal.args[0]]

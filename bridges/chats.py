@@ -1,6 +1,6 @@
 """Keep track of a bridge's chats, and find the player and the group chat that each stands for."""
 
-from uuid import UUID
+from uuid import UUID, uuid5
 
 from django.db import transaction
 from django.db.models import Exists, Q, QuerySet, Value
@@ -8,7 +8,7 @@ from django.db.models.functions import Concat, Left
 
 from adventures.group_chats import membership
 from bridges.interface import Message
-from bridges.models import ID_LENGTH, Bridge, Chat, Incoming
+from bridges.models import ID_LENGTH, Bridge, Chat, Incoming, Outgoing, Sent
 from bridges.wording import clean_name
 from personas.conversations import get_conversation
 from personas.models import Character, GroupChat
@@ -18,7 +18,7 @@ from turns.prepared import prepared
 
 # Anyone can knock, so beyond these the oldest knocks are dropped.
 MOST_KNOCKS = 100
-# Goes before the id of a message from before its group moved, since the ids then start again.
+# Goes before the id of a message from before its group moved or the bot changed: ids start again.
 FORMER = "former:"
 
 _list_named = prepared(players.get_named)
@@ -64,9 +64,7 @@ def move_chat(bridge_id: UUID, room_id: str, new_id: str) -> None:
     chats = Chat.objects.filter(bridge=bridge_id).select_for_update()
     if room_id == new_id or (chat := chats.filter(room_id=room_id).first()) is None:
         return
-    chat.incoming.update(message_id=Left(Concat(Value(FORMER), "message_id"), ID_LENGTH))
-    chat.outgoing.update(reply_to="")
-    chat.sent.all().delete()
+    _retire_ids(Q(chat=chat))
     # A message under the new id may have come before the news of it.
     if early := chats.filter(room_id=new_id).first():
         for rows in (early.incoming, early.outgoing, early.sent):
@@ -77,6 +75,21 @@ def move_chat(bridge_id: UUID, room_id: str, new_id: str) -> None:
         early.delete()
     chat.room_id, chat.former_room_id = new_id, room_id
     chat.save(update_fields=["room_id", "former_room_id", "status", "group"])
+
+
+def forget_ids(bridge_id: UUID) -> None:
+    """Make way for another bot, whose messages would be taken for repeats of the last one's."""
+    here = Q(chat__bridge=bridge_id)
+    Incoming.objects.filter(here, waiting=False).delete()
+    _retire_ids(here)
+
+
+def _retire_ids(where: Q) -> None:
+    Incoming.objects.filter(where).update(
+        message_id=Left(Concat(Value(FORMER), "message_id"), ID_LENGTH)
+    )
+    Outgoing.objects.filter(where).update(reply_to="")
+    Sent.objects.filter(where).delete()
 
 
 def get_named(incoming: Incoming) -> QuerySet[Player]:
@@ -140,8 +153,13 @@ def _make_group_chat(chat: Chat, player: Player) -> GroupChat:
     row = Chat.objects.filter(pk=chat.pk)
     if group_id := row.select_for_update().get().group_id:
         return GroupChat.objects.get(group=group_id)
-    slugs = [chat.bridge.character.persona.slug]
-    group_chat = membership.make_chat(chat.bridge.adventure, player, [], slugs, chat.title)
+    # Always the same, because one load may remove the group, and a later one bring it back.
+    external_id = uuid5(chat.bridge_id, str(chat.pk)).hex
+    adventure, slugs = chat.bridge.adventure, [chat.bridge.character.persona.slug]
+    known = GroupChat.objects.filter(group__adventure=adventure, group__external_id=external_id)
+    group_chat = known.first() or membership.make_chat(
+        adventure, player, [], slugs, chat.title, external_id
+    )
     chat.group = group_chat.group
     row.update(group=chat.group)
     return group_chat

@@ -38,6 +38,7 @@ DESCRIPTIONS = {
     "help": gettext_noop("List these commands"),
 }
 SHOWN_NOTES = 40
+ERASURES_PER_MINUTE = 1
 CONFIRMATION = "yes"
 ERASURE_WARNING = gettext_noop(
     "This erases all that you have said and all that the characters know of you, in every chat, "
@@ -103,6 +104,9 @@ def link(incoming: Incoming) -> None:
 def erase(incoming: Incoming) -> str:
     """Erase the sender, and return the last words, for which a private chat has no outbox left."""
     chat = incoming.chat
+    # By their id on the service, since each erasure makes a new player of them.
+    eraser = (chat.bridge.adventure_id, incoming.person)
+    limits.limit_rate("bridge-erasures", eraser, ERASURES_PER_MINUTE, "This player")
     owner, language = chat.bridge.adventure.owner, find_language(chat)
     erase_player(chats.get_player(incoming), by=owner, reason="They asked for it in a chat.")
     is_still_in = chat.is_group or chat.bridge.open

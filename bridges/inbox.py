@@ -33,6 +33,7 @@ def get_waiting() -> QuerySet[Incoming]:
 def list_last_heard(bridge_id: UUID) -> list[LastHeard]:
     """Return the newest stored message of each chat that is let in and has one."""
     messages = Incoming.objects.filter(kind=Incoming.Kind.MESSAGE)
+    messages = messages.exclude(message_id__startswith=chats.FORMER)
     newest = messages.filter(chat=OuterRef("pk")).order_by("-pk").values("pk")[:1]
     admitted = selectors.get_admitted_chats().filter(bridge=bridge_id)
     found = Incoming.objects.filter(pk__in=admitted.annotate(last=Subquery(newest)).values("last"))
@@ -140,7 +141,8 @@ def _store_change(bridge_id: UUID, change: Edit | TakenBack) -> int | None:
         if not (text and chat.is_admitted):
             return None
     message_id = chats.qualify_id(chat, change.room_id, change.message_id)
-    if (first := chat.incoming.filter(message_id=message_id).first()) is None:
+    # A message whose sender was erased has no person.
+    if (first := chat.incoming.filter(message_id=message_id).exclude(person="").first()) is None:
         return None
     chat.incoming.create(
         kind=kind, message_id=message_id, text=text, person=first.person, thread_id=first.thread_id

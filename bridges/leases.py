@@ -8,10 +8,11 @@ from datetime import datetime, timedelta
 from uuid import UUID, uuid4
 
 from django.conf import settings
+from django.db import transaction
 from django.db.models import Q, QuerySet
 from django.utils import timezone
 
-from bridges import selectors, status
+from bridges import chats, selectors, status
 from bridges.interface import Account
 from bridges.models import Bridge
 from bridges.wording import clean_name
@@ -59,7 +60,10 @@ class Lease:
         mine.filter(state=Bridge.State.CONNECTED).update(state=Bridge.State.CONNECTING)
         mine.update(lease=None, leased_until=None)
 
+    @transaction.atomic
     def mark_connected(self, account: Account) -> None:
+        if self._get_held().exclude(account_id__in=("", account.id)).exists():
+            chats.forget_ids(self.bridge.pk)
         name = clean_name(account.name)
         self._get_held().update(
             state=Bridge.State.CONNECTED, account_id=account.id, account_name=name

@@ -14,16 +14,19 @@ from django.utils import timezone
 
 from adventures.models import Report
 from bridges import chats, selectors, status
+from bridges.follow_ups.consent import is_welcome
 from bridges.interface import Moved, Post, Revoked, Service, Undeliverable, Wait
 from bridges.models import Chat, Incoming, Outgoing, Sent
 from bridges.notices import find_language, write_notice
 from bridges.wording import split_reply
+from personas.display_scripts import DisplayScripts
 from personas.executive import speech_limits
 from prose.messages import gettext_noop
-from turns import log
+from prose.safe_html import strip_html
+from turns import log, players
 from turns.database import run_in_db_thread
 from turns.errors import OUTAGES
-from turns.models import Conversation, Turn
+from turns.models import Conversation, Player, Turn
 from turns.prepared import prepared
 
 SEND_TIMEOUT_SECONDS = 60
@@ -32,6 +35,8 @@ GRACE_SECONDS = 3
 # A post that keeps failing is dropped only once it is this old and has had so many tries.
 STALE_AFTER = timedelta(days=1)
 LEAST_TRIES = 10
+# An unprompted line that has waited this long would come out of the blue.
+LATE_AFTER = timedelta(minutes=5)
 HELD_REPLY = gettext_noop("A reply was held back for a moderator.")
 
 logger = logging.getLogger(__name__)
@@ -139,21 +144,41 @@ def _find_next_part(service: Service, lease: UUID, chat_id: int) -> Part | None:
 @prepared
 def _list_next(lease: UUID, chat_id: int) -> QuerySet[Outgoing]:
     waiting = Outgoing.objects.filter(chat=chat_id, chat__bridge__lease=lease).order_by("pk")
-    return waiting.select_related("chat__bridge", "turn")[:1]
+    return waiting.select_related("chat__bridge", "turn__character__persona", "turn__player")[:1]
 
 
 def _write_parts(service: Service, outgoing: Outgoing) -> tuple[str, list[str]]:
     """Return who speaks, and the messages. An undone or erased reply has none."""
     chat, turn = outgoing.chat, outgoing.turn
-    if not chat.is_admitted or (turn and not turn.active):
+    if not chat.is_admitted or (turn and not turn.active) or _is_untimely(outgoing):
         return "", []
     if turn is None:
         return "", split_reply(outgoing.notice, service.text_limit, service.measure)
     if Report.objects.filter(turn=turn).exclude(status=Report.Status.APPROVED).exists():
         return "", [write_notice(HELD_REPLY, find_language(chat))]
     label = f"{turn.speaker}: " if chat.is_group and chat.bridge.others.exists() else ""
-    parts = split_reply(turn.text, service.text_limit, lambda text: service.measure(label + text))
+    parts = split_reply(
+        _show(turn, chat), service.text_limit, lambda text: service.measure(label + text)
+    )
     return turn.speaker, [label + part for part in parts]
+
+
+def _is_untimely(outgoing: Outgoing) -> bool:
+    """Say whether an outage has held up an unprompted line until it is no longer welcome."""
+    chat, turn, now = outgoing.chat, outgoing.turn, timezone.now()
+    if chat.is_group or not (turn and turn.unprompted and turn.player):
+        return False
+    return now - outgoing.at > LATE_AFTER and not is_welcome(chat, turn.player, now)
+
+
+def _show(turn: Turn, chat: Chat) -> str:
+    """Return a reply as its character's display scripts have it, which may hide some of it."""
+    reader = turn.player
+    if reader is None and not chat.is_group:  # A greeting names no player.
+        reader = players.get_named(chat.bridge.adventure_id, chat.person).first()
+    rewritten = DisplayScripts(reader or Player()).rewrite(turn)
+    text = turn.text if rewritten is None else strip_html(rewritten)
+    return turn.text if text is None else text
 
 
 @transaction.atomic

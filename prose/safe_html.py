@@ -2,6 +2,7 @@
 
 import re
 from functools import lru_cache
+from html import unescape
 
 import nh3
 from markdown_it import MarkdownIt
@@ -38,6 +39,8 @@ _CLEANER = nh3.Cleaner(
     url_schemes={"http", "https"},
     url_relative="deny",
 )
+_TAG = re.compile(r"<[^>]*>")
+_LINE_BREAKS = re.compile(r"(?:</?(?:p|div|br|hr|li|tr|h\d|details|summary)\b[^>]*>\s*)+")
 # Authors write *gestures* inside their tags and indent them freely, so no line is taken as raw.
 _MARKDOWN = MarkdownIt("commonmark").disable(["html_block", "code", "reference"])
 
@@ -55,6 +58,14 @@ def render_safe_html(text: str) -> str | None:
     # Cleaned first too, because Markdown would show a comment that has a blank line in it.
     cleaned = _clean(text)
     return cleaned and _clean(_MARKDOWN.render(cleaned.replace("&gt;", ">")))
+
+
+def strip_html(text: str) -> str | None:
+    """Return the words that a page would show, in lines, or None if it is past a limit."""
+    if (cleaned := _clean(text)) is None:
+        return None
+    lines = _LINE_BREAKS.split(cleaned)
+    return unescape("\n".join(_TAG.sub("", line).strip() for line in lines)).strip()
 
 
 def _clean(html: str) -> str | None:

@@ -43,7 +43,12 @@ def find_members(adventure: Adventure, ids: Sequence[int]) -> list[Player]:
 
 @transaction.atomic
 def make_chat(
-    adventure: Adventure, maker: Player, others: Sequence[Player], slugs: Sequence[str], name: str
+    adventure: Adventure,
+    maker: Player,
+    others: Sequence[Player],
+    slugs: Sequence[str],
+    name: str,
+    external_id: str = "",
 ) -> GroupChat:
     """Create an empty group chat. With no name, it is named after its characters."""
     cast = {each.persona.slug: each for each in adventure.cast}
@@ -55,7 +60,7 @@ def make_chat(
             raise Conflict(f"{member} is in {GROUPS_PER_PLAYER} group chats, and must leave one.")
     characters = [cast[slug] for slug in dict.fromkeys(slugs)]
 
-    group = Group.objects.create(adventure=adventure, external_id=uuid4().hex)
+    group = Group.objects.create(adventure=adventure, external_id=external_id or uuid4().hex)
     group.members.set(members)
     conversation = Conversation.objects.create(
         adventure=adventure, kind=Conversation.Kind.GROUP, audience=group.audience

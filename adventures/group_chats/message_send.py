@@ -35,11 +35,12 @@ def submit_line(
     default_to: str | None = None,
     request_id: str | None = None,
     has_silent_readers: bool = False,
+    may_answer: bool = True,
 ) -> Accepted:
     """Store a line for all in the group. It comes with an attempt only if someone will answer.
 
     A group on a chat service `has_silent_readers`, so its only player isn't alone there, and
-    "hi everyone" isn't meant for the characters.
+    "hi everyone" isn't meant for the characters. Unless they `may_answer`, they only hear the line.
     """
     request = requests.read_post(Turn.Mode.SAY, require_text("text", text), player)
     volunteer = None if to or has_silent_readers else _find_volunteer(chat, text, default_to)
@@ -54,6 +55,7 @@ def submit_line(
         request_id,
         volunteer,
         needs_name=has_silent_readers and not (to or default_to),
+        may_answer=may_answer,
     )
 
 
@@ -83,6 +85,7 @@ def _store_line(
     volunteer: Character | None,
     *,
     needs_name: bool,
+    may_answer: bool,
 ) -> Accepted:
     turn = Turn(
         mode=Turn.Mode.SAY, text=require_text("text", text), speaker=str(player), player=player
@@ -119,7 +122,8 @@ def _store_line(
         to=turn.character if to else None,
     )
     is_heard = list_unmuted(conversation, company) and memories[0].valid
-    if not (turn.character or (is_heard and _will_be_answered(adventure, chat, turn))):
+    is_wanted = turn.character or (is_heard and _will_be_answered(adventure, chat, turn))
+    if not (may_answer and is_wanted):
         limits.admit_line(player)
         return Accepted(turn, is_unanswered=True)
     return Accepted(turn, attempts.begin(conversation, player, turn))

@@ -1,7 +1,7 @@
 """The `/writefirst` command, with which a player allows follow-ups and sets their quiet hours."""
 
 import re
-from datetime import time
+from datetime import datetime, time
 from typing import NamedTuple
 
 from django.db import transaction
@@ -76,10 +76,20 @@ def set_consent(chat: Chat, player: Player, words: str) -> str:
     return _describe(chat, player)
 
 
+def is_welcome(chat: Chat, player: Player, now: datetime) -> bool:
+    """Say whether the player wants to be written to now. With no zone, it may be their night."""
+    if not (chat.may_write_first and player.time_zone):
+        return False
+    quiet = QuietHours(chat.quiet_from, chat.quiet_until)
+    return not quiet.covers(now.astimezone(get_zone(player.time_zone)))
+
+
 def _describe(chat: Chat, player: Player) -> str:
     name = chat.bridge.character.persona.name
     if not chat.may_write_first:
         return join_messages(fill_message("%(name)s won't write first.", name=name), HOW)
+    if not player.time_zone:
+        return WHICH_ZONE
     if chat.bridge.adventure.initiative == Initiative.OFF:
         return fill_message(
             "%(name)s may write first, but won't while the bot's owner has Initiative off.",

@@ -95,7 +95,9 @@ def find_follow_up(chat_id: int, now: datetime) -> FollowUp | None:
     if (chat := _get_willing().select_related(*related).filter(pk=chat_id).first()) is None:
         return None
     adventure, character = chat.bridge.adventure, chat.bridge.character
-    if (player := players.get_named(adventure.pk, chat.person).first()) is None:
+    player = players.get_named(adventure.pk, chat.person).first()
+    # Unlinking leaves the chat with a new player, whose night could be at any hour.
+    if player is None or not player.time_zone:
         return None
     conversation = Conversation.objects.filter(
         character=character, audience=player.audience

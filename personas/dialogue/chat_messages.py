@@ -19,7 +19,7 @@ from personas.executive import remark_choice
 from personas.models import Character
 from personas.prompt_text import build_scene_macros
 from personas.turn_macros import bind_macros, run_action, run_greetings
-from turns import log
+from turns import limits, log
 from turns.database import atomic_with_retry
 from turns.models import Conversation, Player, Turn
 from turns.player_text import require_text
@@ -37,15 +37,25 @@ def submit_line(
     greets: bool = False,
     at: datetime | None = None,
     as_sent: bool = False,
+    may_answer: bool = True,
 ) -> Accepted:
     """Store what a player says in a chat. The same request again gives the same turn.
 
     A character who `greets` has the first word in a new private chat. No regex script rewords a
-    line that is to be stored `as_sent`.
+    line that is to be stored `as_sent`. Unless the character `may_answer`, it only hears the line.
     """
     request = requests.read_post(Turn.Mode.SAY, require_text("text", text), player)
     return _store_line(
-        meeting, player, text, request, cues, request_id, greets=greets, at=at, as_sent=as_sent
+        meeting,
+        player,
+        text,
+        request,
+        cues,
+        request_id,
+        greets=greets,
+        at=at,
+        as_sent=as_sent,
+        may_answer=may_answer,
     )
 
 
@@ -61,6 +71,7 @@ def _store_line(
     greets: bool,
     at: datetime | None,
     as_sent: bool,
+    may_answer: bool,
 ) -> Accepted:
     character = meeting.character
     conversation = log.lock(get_conversation(character, player, meeting.group).pk)
@@ -96,6 +107,9 @@ def _store_line(
     requests.carry_out(
         request, turn, memories, company, lambda each: Meeting(each, player, meeting.group).scope
     )
+    if not may_answer:
+        limits.admit_line(player)
+        return Accepted(turn, is_unanswered=True)
     return Accepted(turn, attempts.begin(conversation, player, turn))
 
 

@@ -145,6 +145,7 @@ def test_a_follow_up_reaches_the_private_chat_once_across_a_restart(bot, monkeyp
     for _ in range(2):
         bot.server.start(runner.run_bridges())
         wait_until(lambda: bot.network.connections and bot.network.posts[before:])
+        bot.read()  # To stop between a send and its record is to send it twice.
         bot.server.stop()
 
     assert [(post.room.id, post.text) for post in bot.network.posts[before:]] == [("with-1", ASKED)]

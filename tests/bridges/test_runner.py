@@ -13,6 +13,7 @@ from bridges.interface import Moved, Revoked, Undeliverable, Wait
 from bridges.models import Bridge, Chat, Outgoing
 from memory import bank
 from tests.bridges.in_memory import PUB, TOKEN, InMemory, wait_until
+from tests.game import PATIENCE_SECONDS
 from tests.scripted import Hold
 from turns import log
 from turns.database import atomic_with_retry
@@ -140,7 +141,7 @@ def test_the_newest_socket_that_dials_in_takes_the_bridge(unstarted_bot, monkeyp
     old = bot.server.start(runner.run_dialed_in(bridge, InMemory(TOKEN)))
     wait_for_state(bot, "connected")
     new = bot.server.start(runner.run_dialed_in(bridge, newer))
-    old.result(5)
+    old.result(PATIENCE_SECONDS)
     assert len(bot.say("Hello.")) == 1
     assert bot.network.connections == [newer]
     assert bot.read_bridge().state == "connected"

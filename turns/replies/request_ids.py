@@ -61,6 +61,11 @@ def _list_sent(conversation_id: int, player_id: int, key: str) -> QuerySet[Turn]
     return sent.select_related("character__persona", "character__mind").filter(request_key=key)
 
 
+def get_requested(request_id: str) -> QuerySet[Turn]:
+    """Return the turns that were stored under a request id, and their copies in forks."""
+    return Turn.objects.filter(request_key__gt="", request_key=_digest(request_id))
+
+
 def get_answer(action: Turn) -> list[Turn]:
     """Return the turns that answer an action: those on the path, or else the latest."""
     replies = list(
