@@ -33,7 +33,7 @@ class CountedServer(LiveServer):
         """Send a request that must work, and return what it answers."""
         answer = self.request(method, path, body, token=self.token)
         assert answer.status < 300, f"{answer.text}\n{self.output}"
-        return answer.json()
+        return answer.json() if answer.text else None
 
     def query(self, sql):
         """Read the database from outside, at no cost to the server."""
