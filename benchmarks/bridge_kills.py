@@ -65,11 +65,11 @@ def is_idle(bot: Bot) -> bool:
 
 
 def restart(bot: Bot) -> None:
-    """Return once the bridge is storing messages again."""
+    """Return once the bridge is at work again, so that the next kill doesn't hit its start."""
     stored = "SELECT count(*) FROM bridges_incoming"
     before = bot.query(stored)
     bot.server.start()
-    wait_for(lambda: bot.query(stored) != before, PATIENCE_SECONDS)
+    wait_for(lambda: bot.query(stored) != before and is_idle(bot), PATIENCE_SECONDS)
 
 
 def count_numbers(pattern: re.Pattern[str], texts: list[str]) -> Counter[int]:
