@@ -24,12 +24,14 @@ RUMOR = "Marta says that it lies under the pier."
 
 # The languages of each page's examples, in order. A new example fails until it is listed here.
 RUN_HERE = {
-    "api.md": "sh sh sh sh sh sh sh sh sh sh sh json",
+    "actions.md": "json json",
+    "api.md": "sh " * 15 + "json",
     "backup.md": "sh sh",
     "clients.md": "js python js python js",  # In tests/clients.
     "deploying.md": "sh",
     "exporting.md": "sh",
-    "importing.md": "sh",
+    "importing.md": "sh sh",
+    "macros.md": "text sh",  # The text is no code.
     "model-servers.md": "sh json",
     "models.md": "sh",
     "monitoring.md": "sh",
@@ -37,6 +39,7 @@ RUN_HERE = {
     "players.md": "sh sh",
     "quickstart.md": "sh js js python python sh",  # tests/clients runs the JavaScript and Python.
     "running.md": "sh",
+    "scripts.md": "js",  # In tests/adventures/test_scripted_turns.py.
     "state.md": "json",
     "time.md": "sh",
     "tokens.md": "sh",
@@ -130,6 +133,7 @@ def test_the_quick_start_hears_the_secret_from_the_other_persona(server):
         ("api.md", ["event: done", "sailing on Sunday", '"activity"', '"coin": 3', '"personas"']),
         ("time.md", ['"clock":"real"', "Europe/Berlin", '"degraded": false']),
         ("tokens.md", ['"token": "hsp_']),
+        ("macros.md", ["Fondness"]),
         ("players.md", ['"player_id": "bo"', "Unlinked"]),
         ("exporting.md", [".hearsay", ".png", "story.md"]),
     ],
@@ -147,6 +151,17 @@ def test_the_error_shown_is_the_one_answered(server):
     answer = server.request("POST", observe, {"events": [{"speaker": "Ana"}]}, token=server.token)
 
     assert answer.json() == json.loads(list_examples("api.md", "json")[0])
+
+
+def test_the_actions_shown_are_the_ones_answered(server, stand_in):
+    adventure = run(server, list_commands("quickstart.md")[1].replace("harbor", "tap") + "echo $ID")
+    chat = f"/api/game/v1/adventures/{adventure.split()[-1]}/npcs/marta/chat"
+    request, shown = map(json.loads, list_examples("actions.md", "json"))
+    stand_in.queue("Here you are. [action: give(ale, 2)]")
+
+    answer = server.request("POST", chat, request, token=server.token).json()
+
+    assert {name: answer[name] for name in shown} == shown
 
 
 def test_the_official_client_streams_a_reply(server, stand_in):
@@ -180,12 +195,18 @@ def test_the_imports_make_a_world_and_add_to_it(server):
     (server.folder / "lore.json").write_text(json.dumps(make_story_cards(2)))
     with ZipFile(server.folder / "collection.zip", "w") as collection:
         collection.write(server.folder / "odile.png", "odile.png")
+    with ZipFile(server.folder / "Auto-Cards-main.zip", "w") as script:
+        for name in ("library", "input", "context", "output"):
+            (server.folder / f"{name}.js").write_text(f"// Loose {name}")
+            script.writestr(f"Auto-Cards-main/src/{name}.js", f"// Zipped {name}")
 
-    run(server, list_commands("importing.md")[0])
+    run(server, "".join(list_commands("importing.md")))
 
     owner = server.issue_token("owner", "--admin")
     cards = server.request("GET", "/api/v1/cards/?world=odile", token=owner).json()["results"]
     assert [card["title"] for card in cards] == ["Isle 0", "Isle 1"]
+    script = server.request("GET", "/api/v1/worlds/odile/scripts/", token=owner).json()
+    assert (script["input"], script["enabled"]) == ("// Zipped input", False)
 
 
 @pytest.mark.parametrize("page", ["monitoring.md", "model-servers.md"])
