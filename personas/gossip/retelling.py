@@ -52,7 +52,7 @@ def word_rumor(held: Memory) -> Account:
 
 def word_plainly(first_hand: Memory, words: str = "") -> str:
     """Return what was said or done, and by whom: all of it, unless given some `words`."""
-    account = _ACCOUNTS.get(first_hand.mode, "{text}")
+    account = _ACCOUNTS.get(first_hand.mode, "{text}") if first_hand.speaker else "{text}"
     return account.format(speaker=first_hand.speaker, text=words or first_hand.text)
 
 

@@ -4,8 +4,10 @@ from uuid import UUID
 import pytest
 
 from memory.classifier.labels import tells_something
+from memory.models import Memory
 from personas.gossip.links import choose_hearers
 from personas.gossip.promises import agrees, asks_for_silence
+from personas.gossip.retelling import word_plainly
 
 ROLLS = 2_000
 SEEDS = [UUID(int=Random(number).getrandbits(128)) for number in range(ROLLS)]
@@ -104,3 +106,8 @@ def test_a_request_for_silence_is_recognized(text, asks):
 )
 def test_only_a_reply_that_agrees_is_a_promise(reply, promised):
     assert agrees(reply) == promised
+
+
+@pytest.mark.parametrize(("speaker", "told"), [("Ana", "Ana: “It fell.”"), ("", "It fell.")])
+def test_an_event_is_quoted_only_if_it_has_a_speaker(speaker, told):
+    assert word_plainly(Memory(mode="observed", speaker=speaker, text="It fell.")) == told
