@@ -5,7 +5,7 @@ import sqlite3
 from contextlib import closing
 from itertools import count
 
-from tests.bridges.loopback.base import BOT, Group, Person, wait_for
+from tests.bridges.loopback.base import BOT, PATIENCE_SECONDS, Group, Person, wait_for
 from tests.bridges.loopback.discord import DiscordServer
 from tests.bridges.loopback.onebot import OneBotClient
 from tests.bridges.loopback.telegram import TelegramServer
@@ -48,9 +48,11 @@ class Bot:
         assert answer.status < 300, answer.text
         return answer.json() if answer.text else None
 
-    def wait_until(self, state):
+    def wait_until(self, state, seconds=PATIENCE_SECONDS):
         """Return the bridge, once it is in this state."""
-        return wait_for(lambda: (bridge := self.ask("GET", self.url))["state"] == state and bridge)
+        return wait_for(
+            lambda: (bridge := self.ask("GET", self.url))["state"] == state and bridge, seconds
+        )
 
     def talk(self, person, text, *, group=None, **details):
         """Say something to the bot, and return the first message of its answer."""

@@ -4,6 +4,7 @@ Each service has one bridge for the whole file, and each test brings its own peo
 """
 
 import json
+import threading
 from contextlib import ExitStack
 
 import httpx2
@@ -11,7 +12,7 @@ import pytest
 
 from tests.bridges.bot import STAND_INS, Bot, make_group, make_person
 from tests.bridges.loopback.base import BOT, wait_for
-from tests.live_server import LiveServer
+from tests.live_server import TIMEOUT_SECONDS, LiveServer
 from tests.model_server import ModelServer, Reply
 
 
@@ -35,7 +36,11 @@ def bots(tmp_path_factory, model):
         for service in services:
             env |= service.environment
         server = stack.enter_context(LiveServer(tmp_path_factory.mktemp("bridges"), env))
-        yield {service.name: Bot(server, service) for service in services}
+        bots = {service.name: Bot(server, service) for service in services}
+        for bot in bots.values():
+            # The first connection imports a library, which is slow on a busy machine.
+            bot.wait_until("connected", TIMEOUT_SECONDS)
+        yield bots
 
 
 @pytest.fixture
@@ -106,15 +111,16 @@ def test_a_reply_pings_nobody_and_a_long_one_comes_in_whole_sentences(bot, model
     assert not bot.talk(ana, "Call them all.").pings
 
     story = " ".join(f"Wave {number} broke on the_old_pier." for number in range(150))
-    model.queue(Reply([story], delay_seconds=0.2))
-    bot.talk(ben, "Tell me of the storm.")
+    model.queue(Reply([story], hold=(hold := threading.Event())))
+    bot.service.say(ben, "Tell me of the storm.")
+    wait_for(lambda: ben in bot.service.typing)
+    hold.set()
 
-    wait_for(lambda: "Wave 149" in bot.service.read(ben)[-1])
+    wait_for(lambda: "Wave 149" in "".join(bot.service.read(ben)))
     parts = bot.service.read(ben)
     assert len(parts) > 1
     assert all(part.endswith("pier.") for part in parts)
     assert " ".join(parts).replace("\\_", "_") == story
-    assert ben in bot.service.typing
 
 
 @every_service
@@ -215,10 +221,11 @@ def test_a_revoked_token_is_reported_plainly(bot):
 @pytest.mark.parametrize("announce", [True, False])
 def test_a_group_that_becomes_a_supergroup_is_the_same_group(bot, model, announce):
     service, ana, tavern = bot.service, make_person(), make_group()
-    model.queue(Reply("Noted.", delay_seconds=0.2))
+    model.queue(Reply("Noted.", hold=(hold := threading.Event())))
     service.say(ana, "The regatta is on Sunday.", group=tavern, mention=BOT)
 
     service.upgrade(tavern, ana, announce=announce)
+    hold.set()
 
     wait_for(lambda: service.read(tavern) == ["Noted."])
     bot.talk(ana, "When is it?", group=tavern)
