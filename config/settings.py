@@ -184,7 +184,11 @@ SPECTACULAR_SETTINGS = {
         "drf_spectacular.hooks.postprocess_schema_enums",
         "api.openapi_docs.generators.finish_document",
     ],
-    "ENUM_NAME_OVERRIDES": {"PromptRoleEnum": "memory.placement.Role"},
+    "ENUM_NAME_OVERRIDES": {
+        "PromptRoleEnum": "memory.placement.Role",
+        "StatusEnum": "adventures.models.Report.Status",
+        "ChatStatusEnum": "bridges.models.Chat.Status",
+    },
     "SWAGGER_UI_DIST": "SIDECAR",
     "SWAGGER_UI_FAVICON_HREF": "SIDECAR",
 }
