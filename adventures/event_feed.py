@@ -74,8 +74,8 @@ class Feed:
     def read(self, after: Cursor) -> list[Entry]:
         """Return the next events, oldest first."""
         tables = self._read_tables(after, None)
-        if any(tables) and wait_for_writers(Turn, Rumor, TriggerEvent):
-            # A row with a lower id may have been committed since.
+        if any(tables) and (wait_for_writers(Turn, Rumor, TriggerEvent) or tables[-1]):
+            # A row with a lower id may have been committed since, or a load have taken some away.
             last = Cursor(*(max((row.pk for row in rows), default=0) for rows in tables))
             tables = self._read_tables(after, last)
         entries = []

@@ -5,6 +5,7 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 from django.db import connection
 
+from adventures.event_feed import Feed
 from adventures.models import Adventure, SaveSlot
 from adventures.saves import slots
 from memory.models import Memory
@@ -177,6 +178,21 @@ def test_a_reply_or_a_job_under_way_stores_nothing_after_a_load(inn, upkeep_mode
     assert not inn.knows("marta", "ledger")
     assert not Turn.objects.filter(text__in=[THEFT, "Too late."]).exists()
     assert inn.caller.ask("GET", inn.url + "upkeep") == {"pending": 0, "failed": 0}
+
+
+def test_a_line_that_a_load_takes_away_is_never_told_after_it(inn, monkeypatch):
+    save(inn)
+    inn.chat("marta", THEFT)
+    read_loads = Feed._read_loads
+
+    def load_first(feed, among):
+        if not feed.viewer.adventure.loads.exists():
+            slots.load_slot(feed.viewer.adventure, "one")
+        return read_loads(feed, among)
+
+    monkeypatch.setattr(Feed, "_read_loads", load_first)
+
+    assert [each["type"] for each in inn.read_events()["events"]] == ["loaded"]
 
 
 def test_a_load_that_is_cut_off_changes_nothing(inn, monkeypatch):
