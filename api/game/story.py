@@ -1,6 +1,6 @@
 """Play the story: act, retry, undo, redo, stop and fork."""
 
-from collections.abc import Callable
+from functools import partial
 from typing import Annotated, Literal
 from uuid import UUID
 
@@ -16,6 +16,7 @@ from adventures.saves.forks import fork_adventure
 from adventures.sharing.undo_permissions import UndoPermissions
 from adventures.sharing.viewers import Viewer
 from api.game.base import Body, ExternalId, GameRequest, PlayerIn, RequestId, enter, enter_to_read
+from api.game.cues import CuesIn
 from api.game.replies import REPLY_RESPONSES, deliver
 from moderation.identity.link_codes import refuse_codes
 from personas.models.personas import SLUG_LENGTH
@@ -51,7 +52,7 @@ class ConversationIn(PlayerIn):
     conversation: int | None = Field(default=None, description="The story, unless given.")
 
 
-class RetryIn(ConversationIn):
+class RetryIn(ConversationIn, CuesIn):
     instruction: Annotated[str, Field(max_length=DIRECTION_LENGTH)] | None = Field(
         default=None, description="What this one reply should be like. It isn't stored."
     )
@@ -105,7 +106,8 @@ async def act(
         )
         return adventure, turn.submit_action(adventure, player, action)
 
-    return await _answer(request, accept)
+    _, live = await turn.start_turn(accept)
+    return await deliver(request, live)
 
 
 @router.post("/{uuid:adventure_id}/retry", response=REPLY_RESPONSES)
@@ -115,15 +117,20 @@ async def retry(
     body: RetryIn = PLAIN_RETRY,
     player_id: ExternalId | None = None,
 ) -> HttpResponseBase:
-    """Answer the last action again. The reply that it had stays as an alternative."""
+    """Answer the last action again. The reply that it had stays as an alternative.
+
+    A line's `situation`, `allowed_actions` and `game_time` aren't stored, so send them again.
+    """
 
     def accept() -> tuple[Adventure, Accepted]:
         conversation, by = _find_conversation(request, adventure_id, body, player_id)
         refuse_codes(instruction=body.instruction)
+        body.require_usable()
         accepted = history.retry(conversation, by, instruction=body.instruction or "")
         return conversation.adventure, accepted
 
-    return await _answer(request, accept)
+    _, live = await turn.start_turn(accept, partial(turn.answer, cues=body.cues))
+    return await deliver(request, live)
 
 
 @router.post("/{uuid:adventure_id}/undo", response=HeadOut)
@@ -216,13 +223,6 @@ async def fork(request: GameRequest, adventure_id: UUID, body: ForkIn = WHOLE_ST
     return await run_long_work(
         fork_adventure, Viewer(request.auth, adventure), at_turn_id=body.turn_id, name=body.name
     )
-
-
-async def _answer(
-    request: GameRequest, accept: Callable[[], tuple[Adventure, Accepted]]
-) -> HttpResponseBase:
-    _, live = await turn.start_turn(accept)
-    return await deliver(request, live)
 
 
 def _find_conversation(

@@ -81,7 +81,11 @@ def fit(value: Any, part: object, root: Schema) -> Any:
     forms = list_forms(part, root)
     if isinstance(value, dict):
         properties = gather_properties(forms)
-        return {key: fit(each, properties.get(key), root) for key, each in value.items()}
+        return {
+            key: fit(each, properties.get(key), root)
+            for key, each in value.items()
+            if not _is_left_out(each, list_forms(properties.get(key), root))
+        }
     if isinstance(value, list):
         items = next((form["items"] for form in forms if "items" in form), None)
         return [fit(each, items, root) for each in value]
@@ -97,6 +101,15 @@ def fit(value: Any, part: object, root: Schema) -> Any:
     is_wanted = not types or types & _TYPES.get(type(scalar), set())
     # JSON's null isn't the word "null", even where a text is wanted.
     return scalar if is_wanted or value == "null" else str(value)
+
+
+def _is_left_out(value: Any, forms: list[Schema]) -> bool:
+    """Models write null or None for an argument that they don't give."""
+    if isinstance(value, Quoted) or value not in ("null", "None"):
+        return False
+    types, choices = list_types(forms), list_choices(forms)
+    is_choice = any(str(each).casefold() in ("none", value) for each in choices)
+    return bool(types or choices) and "null" not in types and not is_choice
 
 
 def _sort_parts(parts: list[str]) -> tuple[list[Any], dict[str, Any]]:

@@ -16,7 +16,7 @@ from personas.actions.schemas import (
     list_allowed,
     list_forms,
 )
-from personas.actions.tags import Tag
+from personas.actions.tags import Tag, scan
 from prose.quoting import quote
 from turns.models.log import NO_ACTION
 from turns.models.players import NAME_LENGTH
@@ -28,6 +28,8 @@ QUOTED_LENGTH = 200
 _NAME_KEYS = ("name", "action")
 _ARGUMENT_KEYS = ("arguments", "parameters", "args")
 _WRAPPING = " \t\n\"'*`."
+# A call in the midst of Chinese or Japanese is written with their punctuation.
+_NARROW = {"（": "(", "）": ")", "，": ",", "、": ","}
 _CALL = regex.compile(r"(?s)([^(]+?)\s*(\(.*)")
 
 
@@ -76,11 +78,11 @@ def _read_calls(tags: Sequence[Tag], by_name: dict[str, AllowedAction]) -> list[
     calls: list[_Call] = []
     early_target = ""
     for tag in tags:
-        if tag.is_target and calls:
+        if tag.kind == "target" and calls:
             calls[-1].target = calls[-1].target or tag.value.strip(" \t\"'*")
-        elif tag.is_target:
+        elif tag.kind == "target":
             early_target = early_target or tag.value.strip(" \t\"'*")
-        elif len(calls) <= MOST_ACTIONS:
+        elif tag.kind == "action" and len(calls) <= MOST_ACTIONS:
             try:
                 if len(tag.value) > TAG_LENGTH:
                     raise BadArguments(f"it has over {TAG_LENGTH:,} characters")
@@ -96,6 +98,8 @@ def _read_calls(tags: Sequence[Tag], by_name: dict[str, AllowedAction]) -> list[
 
 
 def _read_tag(written: str, by_name: dict[str, AllowedAction]) -> Iterator[_Call]:
+    if "（" in written and not {"(", "{"} & set(written) and _fold(written) not in by_name:
+        written = "".join(_NARROW.get(piece[0], piece[0]) for piece, _ in scan(written))
     # A comma starts another action only before a name: `give(ale), wave`, but `give: ale, 2`.
     parts = [written] if _fold(written) in by_name else split_list(written, ",;\n")
     joined: list[str] = []
@@ -127,7 +131,7 @@ def _split_name(written: str, by_name: dict[str, AllowedAction]) -> tuple[str, s
             rest = written[end:].strip()
             # "give up" isn't `give`.
             if offered.parameters is not None or not rest[:1].isalnum():
-                return written[:end], rest.lstrip(":,| ")
+                return written[:end], rest.removeprefix("->").lstrip(":,| ")
     found = _CALL.fullmatch(written)
     return (found[1], "") if found else (written, "")
 
@@ -141,7 +145,9 @@ def _read_object(fields: Any) -> _Call:
         name, inner = fields.popitem()
     else:
         inner = next((fields.pop(key) for key in _ARGUMENT_KEYS if key in fields), fields)
-    call = _Call(str(name or json.dumps(fields)), target=str(fields.get("target", "")))
+    call = _Call(
+        str(name or json.dumps(fields, ensure_ascii=False)), target=str(fields.get("target", ""))
+    )
     if isinstance(inner, dict):
         call.named = inner
     elif isinstance(inner, list):

@@ -17,6 +17,9 @@ from turns.errors import Invalid
 
 # Of all of a request's schemas together, as compact JSON.
 SCHEMAS_LENGTH = 20_000
+# These two bound the time that it takes to find out whether the schemas are valid.
+OBJECTS_LIMIT = 1_000
+LIST_LENGTH = 500
 # These three are of one schema, with each `$ref` written out, and each repeat in its patterns.
 NESTING_LIMIT = 8
 PARTS_LIMIT = 200
@@ -56,7 +59,7 @@ def list_allowed(allowed: Allowed) -> list[AllowedAction]:
 
 def require_usable(allowed: Allowed) -> None:
     """Refuse actions whose arguments can't be checked, and say which and why."""
-    actions, room = list_allowed(allowed), SCHEMAS_LENGTH
+    actions, room, objects = list_allowed(allowed), SCHEMAS_LENGTH, 0
     names = [action.name.casefold() for action in actions]
     for index, action in enumerate(actions):
         if action.parameters is None:
@@ -68,6 +71,8 @@ def require_usable(allowed: Allowed) -> None:
         try:
             if (room := room - len(written)) < 0:
                 raise BadSchema(f"the schemas together have over {SCHEMAS_LENGTH:,} characters")
+            if (objects := objects + _count_objects(action.parameters)) > OBJECTS_LIMIT:
+                raise BadSchema(f"the schemas together have over {OBJECTS_LIMIT:,} objects")
             _check_schema(written)
         except (BadSchema, BadPattern) as error:
             why = f"a pattern is unusable: {error}" if isinstance(error, BadPattern) else error
@@ -128,6 +133,17 @@ def list_choices(forms: Sequence[Schema]) -> list[Any]:
 
 def gather_properties(forms: Sequence[Schema]) -> dict[str, object]:
     return {name: part for form in forms for name, part in form.get("properties", {}).items()}
+
+
+def _count_objects(value: object) -> int:
+    """`true` and `false` count, since they are schemas too."""
+    if isinstance(value, dict):
+        return 1 + sum(map(_count_objects, value.values()))
+    if isinstance(value, list):
+        if len(value) > LIST_LENGTH:
+            raise BadSchema(f"it has a list of over {LIST_LENGTH} entries")
+        return sum(map(_count_objects, value))
+    return int(isinstance(value, bool))
 
 
 @lru_cache(maxsize=CACHED_SCHEMAS)

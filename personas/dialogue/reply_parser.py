@@ -75,7 +75,9 @@ def _split(written: str, names: tuple[str, ...], *, finished: bool) -> tuple[str
     values = {key: clean_text(value) for key, value in fields.items() if isinstance(value, str)}
     text, tags = split_action_tags(values.get("text", ""), names, finished=finished)
     text, others = split_tags(text, TAGS)
-    return text, (others | values).get("emote", ""), _list_json_tags(fields, values) + tags
+    emotes = (tag.value.strip(" \t\"'*") for tag in tags if tag.kind == "emote")
+    emote = values.get("emote", next(emotes, others.get("emote", "")))
+    return text, emote, _list_json_tags(fields, values) + tags
 
 
 def _list_json_tags(fields: dict[str, Any], values: dict[str, str]) -> list[Tag]:
@@ -83,9 +85,12 @@ def _list_json_tags(fields: dict[str, Any], values: dict[str, str]) -> list[Tag]
     if isinstance(action, str) and "arguments" in fields:
         action = {"name": action, "arguments": fields["arguments"]}
     listed = fields.get("actions") or action
-    tags = [
-        Tag(False, clean_text(each if isinstance(each, str) else json.dumps(each)))
+    written = [
+        each if isinstance(each, str) else json.dumps(each, ensure_ascii=False)
         for each in (listed if isinstance(listed, list) else [listed])
         if each
     ]
-    return [Tag(True, values.get("target", "")), *tags]
+    return [
+        Tag("target", values.get("target", "")),
+        *(Tag("action", clean_text(each)) for each in written),
+    ]

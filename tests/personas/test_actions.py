@@ -60,6 +60,18 @@ def read(written):
         ("<action>give(ale, 2)</action>", [TWO_ALES]),
         ("[give(ale, 2)] [wave]", [TWO_ALES, WAVE]),
         ("\n**Action:** give(ale, 2)", [TWO_ALES]),
+        ("(action: give(ale, 2)) 【action：wave】", [TWO_ALES, WAVE]),
+        ("[**action**: give（ale，2）]", [TWO_ALES]),
+        (f"<tool_call>\n{json.dumps(TWO_ALES)}\n</tool_call>", [TWO_ALES]),
+        ("Action: give(ale, 2)", [TWO_ALES]),
+        ("\ngive(ale, 2)", [TWO_ALES]),
+        ("[emote: warm, action: give(ale, 2)]", [TWO_ALES]),
+        ("[action: give(ale, 2), target: Ana; emote: warm]", [TWO_ALES]),
+        ("[emote: warm | action: wave | target: Ana]", [WAVE | {"arguments": {"target": "Ana"}}]),
+        ("[action: give(ale, None)]", [TWO_ALES | {"arguments": {"item": "ale"}}]),
+        ('[action: note({"text": "null", "to": null})]', [note(text="null")]),
+        ("[action: wave -> Ana]", [WAVE | {"arguments": {"target": "Ana"}}]),
+        ("*action: give(ale, 2)* [action: wave>", [TWO_ALES, WAVE]),
         ("[action: none]", []),
         ("[action: open gate(north)]", [{"name": "open gate", "arguments": {"target": "north"}}]),
         (
@@ -93,6 +105,16 @@ def test_a_reply_in_json_has_actions_too():
         {"action": "give", "arguments": TWO_ALES["arguments"]},
     ):
         assert read(json.dumps({"text": "Here."} | fields)).actions == [TWO_ALES]
+    written = json.dumps({"text": "给你。", "actions": [note(物品="酒")]}, ensure_ascii=False)
+    assert read(written).actions == [note(物品="酒")]
+
+
+@pytest.mark.parametrize("tag", ["**[action: wave]**", "`[wave]`", "[action: note('tis so)]"])
+def test_the_marks_in_and_around_a_tag_go_with_it(tag):
+    speech = read(f"*nods* {tag} *smiles* [emote: warm]")
+
+    assert (speech.text.strip(), speech.emote) == ("*nods* *smiles*", "warm")
+    assert len(speech.actions) == 1
 
 
 @pytest.mark.parametrize(
@@ -130,6 +152,8 @@ def test_an_invalid_action_is_left_out_with_a_warning(tag, why):
         ({"pattern": "(a{99}){99}"}, "repeat too much"),
         ({"patternProperties": {"a": {}}}, "patternProperties isn't supported"),
         ({"anyOf": [{}] * 300}, "over 200 parts"),
+        ({"anyOf": [{"anyOf": [True] * 400}] * 3}, "over 1,000 objects"),
+        ({"type": [[], *range(4_000)]}, "over 500 entries"),
         ({"description": "x" * 20_000}, "over 20,000 characters"),
     ],
 )
@@ -165,7 +189,14 @@ def test_every_way_of_reading_a_reply_gives_the_same_actions(inn):
     ):
         assert same["actions"] == reply["actions"]
 
+    again = {"conversation": reply["conversation"], "player_id": "ana"}
+    inn.model.queue("Take them. [action: give(ale, 2)]")
+    retried = inn.call("retry", **again, allowed_actions=[GIVE], situation="The bell rings.")
+    assert retried["actions"] == [TWO_ALES]
+    assert "The bell rings." in inn.prompt
+
     bad = {"name": "give", "parameters": {"type": "string"}}
+    assert inn.post("retry", **again, allowed_actions=[bad]).status_code == 400
     refusal = inn.post("npcs/marta/chat", player_id="bo", text="Eels!", allowed_actions=[bad])
     assert list(refusal.json()["errors"]) == ["allowed_actions.0.parameters"]
     assert inn.caller.send("DELETE", inn.url + "players/bo").status_code == 404
