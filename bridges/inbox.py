@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from uuid import UUID
 
 from django.db import transaction
-from django.db.models import OuterRef, QuerySet, Subquery
+from django.db.models import F, OuterRef, Q, QuerySet, Subquery
 from django.utils import timezone
 
 from accounts.throttling import Throttle
@@ -37,6 +37,8 @@ def list_last_heard(bridge_id: UUID) -> list[LastHeard]:
     newest = messages.filter(chat=OuterRef("pk")).order_by("-pk").values("pk")[:1]
     admitted = selectors.get_admitted_chats().filter(bridge=bridge_id)
     found = Incoming.objects.filter(pk__in=admitted.annotate(last=Subquery(newest)).values("last"))
+    # What was written while a chat was shut out must not be fetched once it is let in again.
+    found = found.filter(Q(chat__decided_at=None) | Q(at__gte=F("chat__decided_at")))
     latest_first = found.select_related("chat").order_by("-pk")
     return [LastHeard(each.chat.room, each.message_id, each.at) for each in latest_first]
 

@@ -95,6 +95,7 @@ class Chat(models.Model):
     is_group = models.BooleanField()
     title = models.CharField(max_length=NAME_LENGTH, blank=True)
     status = models.CharField(max_length=10, choices=Status, default=Status.KNOCKING)
+    decided_at = models.DateTimeField(null=True, blank=True, help_text="When its status changed.")
     created_at = models.DateTimeField(default=timezone.now, editable=False)
     group = models.OneToOneField(
         Group, models.SET_NULL, null=True, blank=True, related_name="bridged_chat"

@@ -4,6 +4,7 @@ import secrets
 from collections.abc import Sequence
 
 from django.db import transaction
+from django.utils import timezone
 from django.utils.crypto import constant_time_compare
 
 from adventures.models import Adventure
@@ -75,8 +76,9 @@ def renew_token(bridge: Bridge) -> None:
 
 
 def set_status(chat: Chat, status: str) -> None:
-    chat.status = status
-    chat.save(update_fields=["status"])
+    if status != chat.status:
+        chat.status, chat.decided_at = status, timezone.now()
+        chat.save(update_fields=["status", "decided_at"])
 
 
 def _find_cast(adventure: Adventure, npcs: Sequence[str]) -> list[Character]:

@@ -47,6 +47,7 @@ class Migration(migrations.Migration):
                 ('is_group', models.BooleanField()),
                 ('title', models.CharField(blank=True, max_length=200)),
                 ('status', models.CharField(choices=[('knocking', 'Knocking'), ('let_in', 'Let In'), ('blocked', 'Blocked')], default='knocking', max_length=10)),
+                ('decided_at', models.DateTimeField(blank=True, help_text='When its status changed.', null=True)),
                 ('created_at', models.DateTimeField(default=django.utils.timezone.now, editable=False)),
                 ('person', models.CharField(blank=True, db_index=True, help_text="In a private chat, its player's external id. See turns.players.get_named.", max_length=200)),
                 ('may_write_first', models.BooleanField(default=False, help_text='The player has agreed to it.')),

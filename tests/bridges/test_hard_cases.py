@@ -5,8 +5,9 @@ from datetime import timedelta
 from django.utils import timezone
 
 from accounts.models import Allowance
-from bridges import outbox
+from bridges import inbox, outbox, set_up
 from bridges.interface import Account, Edit, TakenBack, Wait
+from bridges.models import Chat
 from tests.bridges.in_memory import BEN, PUB, InMemory, wait_until
 from tests.bridges.test_chats import list_said
 from tests.bridges.test_runner import speak_up
@@ -43,6 +44,18 @@ def test_after_a_load_a_group_is_the_same_and_its_messages_can_be_changed(bot):
     bot.say("Marta, where do I live?", room=PUB)
     assert "York" in bot.model.last_prompt
     assert not bot.game.knows("marta", "4711")
+
+
+def test_nothing_is_fetched_from_while_a_chat_was_shut_out(bot):
+    bot.say("Hello.")
+    chat = Chat.objects.get()
+    for status in (Chat.Status.BLOCKED, Chat.Status.LET_IN):
+        set_up.set_status(chat, status)
+    assert inbox.list_last_heard(chat.bridge_id) == []
+
+    bot.say("Hello again.", id="back")
+
+    assert [each.message_id for each in inbox.list_last_heard(chat.bridge_id)] == ["back"]
 
 
 def test_another_bot_numbers_its_messages_afresh(bot, monkeypatch):
