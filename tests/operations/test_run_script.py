@@ -155,7 +155,7 @@ def test_it_picks_another_python_when_wheels_are_missing(checkout, monkeypatch, 
         ("manylinux.*x86_64", (11, 12, 13, 14), set()),
         ("macosx.*(arm64|universal2)", (11, 12, 13, 14), set()),
         ("win_amd64", (11, 12, 13, 14), set()),
-        ("win_arm64", (12, 13, 14), {"mistralrs", "psycopg-binary", "xllamacpp"}),
+        ("win_arm64", (12, 13, 14), {"mistralrs", "psycopg-binary", "quickjs-ng", "xllamacpp"}),
     ],
 )
 def test_the_lock_has_wheels_for_the_pythons_that_it_picks(platform, pythons, lacking):
