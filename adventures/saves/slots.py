@@ -73,7 +73,7 @@ def _require_room(adventure: Adventure, name: str) -> None:
 def _load(
     adventure: Adventure, slot: SaveSlot, staged: Adventure, tables: list[type[Model]]
 ) -> None:
-    list(adventure.conversations.select_for_update(no_key=True).order_by("pk").values_list("pk"))
+    _lock_all(adventure)
     purge.finish_fork(staged.pk)
     if not SaveSlot.objects.select_for_update().filter(pk=slot.pk):
         raise Conflict("The slot was replaced or deleted while it was being loaded.")
@@ -102,6 +102,15 @@ def _load(
     forks.resume_minds(adventure, mended=False)
     firing.unsettle(adventure.firings.filter(unsettled=True))
     _announce(adventure)
+
+
+def _lock_all(adventure: Adventure) -> None:
+    """Hold up all play, even in a chat that doesn't exist yet. Turns lock in the same order."""
+    chats = adventure.conversations.select_for_update(no_key=True).order_by("pk").values_list("pk")
+    list(chats.all())
+    # From here on, no new row that points at the adventure can be committed.
+    Adventure.objects.select_for_update().get(pk=adventure.pk)
+    list(chats.all())
 
 
 def _read_standing(adventure: Adventure) -> dict[settling.Fired, Firing]:

@@ -1,13 +1,13 @@
 """Save slots, which load in place, and the name by which a game finds its adventure."""
 
-from concurrent.futures import ThreadPoolExecutor
+from concurrent.futures import ThreadPoolExecutor, wait
 
 import pytest
 from django.db import connection
 
 from adventures.event_feed import Feed
 from adventures.models import Adventure, SaveSlot
-from adventures.saves import slots
+from adventures.saves import replacement, slots
 from memory.models import Memory
 from tests.game import Caller, in_thread
 from turns.models import Turn
@@ -193,6 +193,26 @@ def test_a_line_that_a_load_takes_away_is_never_told_after_it(inn, monkeypatch):
     monkeypatch.setattr(Feed, "_read_loads", load_first)
 
     assert [each["type"] for each in inn.read_events()["events"]] == ["loaded"]
+
+
+@pytest.mark.skipif(connection.vendor != "postgresql", reason="SQLite has one writer at a time.")
+def test_a_first_chat_waits_for_a_load_that_is_under_way(inn, monkeypatch):
+    inn.chat("marta", "Hello.")
+    save(inn)
+    restore, chats = replacement._restore_kept_rows, []
+
+    def chat_meanwhile(*rows):
+        chats.append(pool.submit(inn.chat, "bram", "I sell eels."))
+        wait(chats, timeout=2)
+        restore(*rows)
+
+    monkeypatch.setattr(replacement, "_restore_kept_rows", chat_meanwhile)
+    with ThreadPoolExecutor(1) as pool:
+        load(inn)
+
+    assert not chats[0].result()["degraded"]
+    inn.chat("bram", "What do I sell?")
+    assert "eels" in inn.prompt
 
 
 def test_a_load_that_is_cut_off_changes_nothing(inn, monkeypatch):
