@@ -60,6 +60,7 @@ class Site:
         ids = {f"{kind}_id": row.pk for kind, row in rows.items()}
         return ids | {
             **dict.fromkeys(("adventure", "adventure_id"), str(rows["adventure"].pk)),
+            "bridge_id": str(rows["bridge"].pk),
             **dict.fromkeys(("npc", "npcs", "slugs", "teller", "to", "persona"), "marta"),
             **dict.fromkeys(("id", "memories"), rows["memory"].pk),
             "conversation": rows["turn"].conversation_id,

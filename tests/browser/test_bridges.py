@@ -1,10 +1,13 @@
 import re
 
+import pytest
 from playwright.sync_api import expect
 
 from tests.bridges.loopback.base import Group, Person, wait_for
 from tests.bridges.loopback.onebot import OneBotClient
 from tests.browser.test_cast import open_character
+
+pytestmark = pytest.mark.browser
 
 ANA, BO = Person(11, "Ana"), Person(12, "Bo")
 CLUB = Group(21, "Book club")

@@ -1,6 +1,9 @@
+import pytest
 from playwright.sync_api import expect
 
 from tests.browser.play_page import PlayPage
+
+pytestmark = pytest.mark.browser
 
 PHONE = {"viewport": {"width": 360, "height": 700}, "has_touch": True, "is_mobile": True}
 IDEAS = "1. I knock.\n2. I wait for the rain to stop.\n3. I walk around the house."

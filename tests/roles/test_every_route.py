@@ -146,7 +146,9 @@ def test_nobody_sees_or_changes_more_than_their_role_allows(transactional_db, mo
 
     walk_admin_tools(visitors, rows, request)
     # The game API comes last, because what it changes can't be rolled back.
-    for name, view, arguments in sorted(list_routes(), key=lambda route: "game:" in route[0]):
+    # Last of all comes a load, which gives every turn a new id.
+    routes = sorted(list_routes(), key=lambda route: ("game:" in route[0], "load_save" in route[0]))
+    for name, view, arguments in routes:
         if rule := ROUTES.get(name):
             path = locate(name, arguments, rows)
             walk_route(visitors, view, path, rule, fill_in(rule.data, rows))
