@@ -24,11 +24,11 @@ def get_clean_environment():
 
 def copy_database(target):
     target.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
-    shutil.copy(_get_template(), target)
+    shutil.copy(get_template(), target)
 
 
 @cache
-def _get_template():
+def get_template():
     sources = [ROOT / "uv.lock", *sorted(ROOT.glob("*/migrations/*.py"))]
     digest = hashlib.sha256(b"".join(path.read_bytes() for path in sources)).hexdigest()
     folder = ROOT / ".cache"
