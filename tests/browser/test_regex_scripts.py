@@ -40,6 +40,7 @@ def test_a_creator_writes_a_display_script_and_switches_it_off(
 
     play = PlayPage(context.new_page(), adventure_id)
     play.page.goto(f"/adventures/{adventure_id}/chat/mei/")
+    play.expect_idle()
     model.queue("*Stirs.* Mood is calm.")
     say(play.page, "a" * 60 + "!")
     first = play.turns.nth(1).locator(".prose")
