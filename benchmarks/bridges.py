@@ -28,7 +28,7 @@ MODEL_SECONDS = 1
 MESSAGE_CHARACTERS = 200
 PATIENCE_SECONDS = 300
 
-# Each message ends with its number, and so the highest in a prompt is the one being answered.
+# Each message ends with its number, so the highest in a prompt tells which group it is for.
 _NUMBER = re.compile(r"#(\d+)#")
 
 
@@ -77,11 +77,10 @@ class Crowd:
 
 def measure_added(rig: Rig, crowd: Crowd, replies: list[Message]) -> tuple[list[float], int]:
     """Return each reply's added milliseconds, and how many calls were for unmentioned messages."""
-    calls, unasked = defaultdict(list), 0
+    calls = defaultdict(list)
     for call in rig.model.requests:
-        answered = crowd.said[max(map(int, _NUMBER.findall(call.prompt)))]
-        calls[answered.place].append(call)
-        unasked += answered.mention is None
+        calls[crowd.said[max(map(int, _NUMBER.findall(call.prompt)))].place].append(call)
+    unasked = len(rig.model.requests) - sum(each.mention is not None for each in crowd.said)
     added = []
     for reply in replies:
         began, ended = (crowd.service.added_at[each.id] for each in (reply.reply_to, reply))
